@@ -1,0 +1,165 @@
+// The fields of each operation. All values are independent of the MPI library and of addresses.
+// Peers and roots are ranks in the communicator; sizes are bytes.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "model/event.hpp"
+
+namespace tracefold::op {
+
+inline constexpr std::int64_t kAnyPeer = -1;   ///< MPI_ANY_SOURCE; as a root, "this call has none".
+inline constexpr std::int64_t kNullPeer = -2;  ///< MPI_PROC_NULL
+inline constexpr std::int64_t kRootPeer = -3;  ///< MPI_ROOT
+inline constexpr std::int64_t kAnyTag = -1;
+inline constexpr std::int64_t kNoComm = -1;
+inline constexpr std::int64_t kNoRequest = 0;        ///< Requests count from 1; one to a null peer has none.
+inline constexpr std::int64_t kUnknown = INT64_MIN;  ///< A field that the trace's format does not hold.
+
+inline constexpr std::int64_t kWildcardPeer = 1;
+inline constexpr std::int64_t kWildcardTag = 2;
+
+/// The numbers are stored in files: append, never reorder.
+enum class CollectiveKind : std::int64_t {
+  Barrier,
+  Bcast,
+  Gather,
+  Gatherv,
+  Scatter,
+  Scatterv,
+  Allgather,
+  Allgatherv,
+  Alltoall,
+  Alltoallv,
+  Alltoallw,
+  Allreduce,
+  Reduce,
+  ReduceScatter,
+  Scan,
+  Exscan,
+  ReduceScatterBlock,
+};
+inline constexpr std::size_t kCollectiveKinds =
+    static_cast<std::size_t>(CollectiveKind::ReduceScatterBlock) + 1;
+
+struct Send {
+  static constexpr EventKind kKind = EventKind::Send;
+  std::int64_t comm, peer, tag, bytes;
+};
+
+/// Peer, tag and bytes are those of the message that matched.
+struct Receive {
+  static constexpr EventKind kKind = EventKind::Receive;
+  std::int64_t comm, peer, tag, bytes, capacity, wildcards;
+};
+
+struct SendStart {
+  static constexpr EventKind kKind = EventKind::SendStart;
+  std::int64_t comm, peer, tag, bytes, request;
+};
+
+struct SendDone {
+  static constexpr EventKind kKind = EventKind::SendDone;
+  std::int64_t request;
+};
+
+/// Peer and tag are as posted, wildcards included.
+struct ReceiveStart {
+  static constexpr EventKind kKind = EventKind::ReceiveStart;
+  std::int64_t comm, peer, tag, capacity, request;
+};
+
+struct ReceiveDone {
+  static constexpr EventKind kKind = EventKind::ReceiveDone;
+  std::int64_t comm, peer, tag, bytes, request;
+};
+
+/// The program asked to cancel; only Cancelled says that this took effect.
+struct Cancel {
+  static constexpr EventKind kKind = EventKind::Cancel;
+  std::int64_t request;
+};
+
+struct Cancelled {
+  static constexpr EventKind kKind = EventKind::Cancelled;
+  std::int64_t request;
+};
+
+struct RequestFree {
+  static constexpr EventKind kKind = EventKind::RequestFree;
+  std::int64_t request;
+};
+
+/// A probe that found a message.
+struct Probe {
+  static constexpr EventKind kKind = EventKind::Probe;
+  std::int64_t comm, peer, tag, bytes, wildcards;
+};
+
+/// `sent` and `received` count a naive exchange between all ranks, as other tools expect. The blocks
+/// are the call's own count arguments; where those are arrays, Arguments before this hold them.
+struct Collective {
+  static constexpr EventKind kKind = EventKind::Collective;
+  std::int64_t comm, root;
+  CollectiveKind kind;
+  std::int64_t sent, received, send_block, receive_block, element_size, in_place;
+};
+
+/// One element of an array argument of the operation that follows.
+struct Argument {
+  static constexpr EventKind kKind = EventKind::Argument;
+  std::int64_t value;
+};
+
+/// `created` is kNoComm on a rank that took part but is not a member.
+struct CommCreate {
+  static constexpr EventKind kKind = EventKind::CommCreate;
+  std::int64_t comm, created;
+};
+
+struct CommFree {
+  static constexpr EventKind kKind = EventKind::CommFree;
+  std::int64_t comm;
+};
+
+struct CollectiveStart {
+  static constexpr EventKind kKind = EventKind::CollectiveStart;
+  Collective call;
+  std::int64_t request;
+};
+
+struct CollectiveDone {
+  static constexpr EventKind kKind = EventKind::CollectiveDone;
+  std::int64_t comm, root;
+  CollectiveKind kind;
+  std::int64_t sent, received, request;
+};
+
+/// A persistent request is made. `handle` is a small number that is reused after its Release.
+struct Persist {
+  static constexpr EventKind kKind = EventKind::Persist;
+  std::int64_t comm, peer, tag, bytes, handle;
+};
+
+/// The SendStart or ReceiveStart that follows starts this persistent request.
+struct Restart {
+  static constexpr EventKind kKind = EventKind::Restart;
+  std::int64_t handle;
+};
+
+struct Release {
+  static constexpr EventKind kKind = EventKind::Release;
+  std::int64_t handle;
+};
+
+/// The bytes that an event adds to a profile.
+struct Traffic {
+  std::uint64_t sent = 0;
+  std::uint64_t received = 0;
+};
+Traffic traffic_of(const Event& event);
+
+std::string_view name_of(CollectiveKind kind);
+
+}  // namespace tracefold::op
