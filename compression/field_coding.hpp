@@ -1,0 +1,52 @@
+// Reversible rewrites that make fields equal from pass to pass and from rank to rank.
+#pragma once
+
+#include <cstdint>
+
+#include "compression/folded_trace.hpp"
+#include "model/definitions.hpp"
+
+namespace tracefold {
+
+/// Special peers, and ranks beyond the communicator that `self` describes, stay as they are.
+inline std::int64_t encode_peer(std::int64_t peer, PeerForm form, Membership self) {
+  if (peer < 0 || form == PeerForm::Absolute) return peer;
+  if (form == PeerForm::Xor) return peer ^ self.rank;
+  return peer >= self.peers ? peer : (peer + self.peers - self.rank % self.peers) % self.peers;
+}
+
+inline std::int64_t decode_peer(std::int64_t code, PeerForm form, Membership self) {
+  if (code < 0 || form == PeerForm::Absolute) return code;
+  if (form == PeerForm::Xor) return code ^ self.rank;
+  return code >= self.peers ? code : (code + self.rank) % self.peers;
+}
+
+/// The place of a process in one of the communicators that it numbered.
+inline Membership membership_of(const Definitions& definitions, std::uint32_t rank, std::int64_t local_comm) {
+  const std::vector<CommId>& ids = definitions.processes[rank].communicators;
+  if (local_comm < 0 || static_cast<std::size_t>(local_comm) >= ids.size()) return {};
+  return membership_in(definitions.communicators[ids[static_cast<std::size_t>(local_comm)]], rank);
+}
+
+/// Request ids rise for ever; their distance from the newest one repeats. 0 stays "no request".
+class RequestAges {
+ public:
+  std::int64_t encode(std::int64_t request, FieldRole role) {
+    if (request == 0) return 0;
+    const std::int64_t age = wrapping_sub(newest_, request);
+    if (role == FieldRole::NewRequest) newest_ = request;
+    return age >= 0 ? age + 1 : age;
+  }
+
+  std::int64_t decode(std::int64_t code, FieldRole role) {
+    if (code == 0) return 0;
+    const std::int64_t request = wrapping_sub(newest_, code > 0 ? code - 1 : code);
+    if (role == FieldRole::NewRequest) newest_ = request;
+    return request;
+  }
+
+ private:
+  std::int64_t newest_ = 0;
+};
+
+}  // namespace tracefold

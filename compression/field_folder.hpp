@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "compression/folded_trace.hpp"
+#include "compression/value_folder.hpp"
+#include "model/definitions.hpp"
+#include "model/flat_map.hpp"
+
+namespace tracefold {
+
+/// Folds the values that one field takes at one step.
+class FieldFolder {
+ public:
+  explicit FieldFolder(FieldRole role) : role_{role} {}
+
+  void add(std::int64_t value) {
+    if (role_ == FieldRole::Peer) {
+      value =
+          !table_.empty() && value == table_[static_cast<std::size_t>(last_)] ? last_ : index_of_peer(value);
+    } else if (!started_) [[unlikely]] {
+      table_.push_back(value);
+    }
+    if (started_) differences_.add(wrapping_sub(value, last_));
+    started_ = true;
+    last_ = value;
+  }
+
+  [[nodiscard]] FieldRole role() const { return role_; }
+  [[nodiscard]] std::int64_t first_value() const { return table_.front(); }
+  Field finish(std::uint32_t location, Membership self);
+
+ private:
+  std::int64_t index_of_peer(std::int64_t peer);
+
+  FieldRole role_;
+  bool started_ = false;
+  std::int64_t last_ = 0;
+  ValueFolder differences_;
+  std::vector<std::int64_t> table_;
+  FlatMap<std::uint64_t, std::int64_t> peer_indices_;
+};
+
+}  // namespace tracefold

@@ -1,0 +1,87 @@
+#include "compression/flow_counts.hpp"
+
+namespace tracefold {
+namespace {
+
+/// A step with a choice has all its counts in its pattern; any other passes on whatever reaches it.
+void spread(const FlowNode& node, std::uint32_t location, std::uint64_t entries, NodeFlow& flow) {
+  struct Arrival {
+    std::uint32_t step;
+    std::uint64_t count;
+    std::size_t steps_since_choice;
+  };
+  std::vector<bool> counted(node.steps.size());
+  std::vector<Arrival> pending{{0, entries, 0}};
+  while (!pending.empty()) {
+    const Arrival arrival = pending.back();
+    pending.pop_back();
+    if (arrival.steps_since_choice > node.steps.size()) throw Error{"a loop has no way out"};
+    const Step& step = node.steps[arrival.step];
+    const Column& branch = value_at(step.branch, location);
+    std::vector<std::uint64_t> taken(branch.table.size());
+    if (branch.pattern.empty()) {
+      taken.front() = arrival.count;
+    } else if (!counted[arrival.step]) {
+      counted[arrival.step] = true;
+      tally(branch.pattern, [&taken](std::int64_t pick, std::uint64_t times) {
+        if (static_cast<std::size_t>(pick) >= taken.size())
+          throw Error{"a branch names an edge that does not exist"};
+        taken[static_cast<std::size_t>(pick)] += times;
+      });
+    }
+    for (std::size_t pick = 0; pick < taken.size(); ++pick) {
+      const auto edge = static_cast<std::size_t>(branch.table[pick]);
+      flow[arrival.step][edge] += taken[pick];
+      if (taken[pick] == 0 || step.edges[edge].target == Edge::kReturn) continue;
+      pending.push_back({step.edges[edge].target, taken[pick],
+                         branch.pattern.empty() ? arrival.steps_since_choice + 1 : 0});
+    }
+  }
+}
+
+}  // namespace
+
+FlowCounts flow_counts(const FoldedTrace& trace, std::uint32_t location) {
+  FlowCounts counts(trace.nodes.size());
+  std::vector<std::uint64_t> entries(trace.nodes.size());
+  entries.front() = 1;
+  for (std::size_t id = 0; id < trace.nodes.size(); ++id) {
+    const FlowNode& node = trace.nodes[id];
+    for (const Step& step : node.steps) counts[id].emplace_back(step.edges.size());
+    if (entries[id] == 0) continue;
+    spread(node, location, entries[id], counts[id]);
+    for (std::size_t step = 1; step < node.steps.size(); ++step) {
+      if (node.steps[step].kind != EventKind::Enter) continue;
+      for (const std::uint64_t count : counts[id][step]) entries[node.steps[step].callee] += count;
+    }
+  }
+  return counts;
+}
+
+Profile profile_of(const FoldedTrace& trace, std::size_t counter_count) {
+  Profile profile{counter_count};
+  std::vector<PathId> paths(trace.nodes.size(), CallTree::kTop);
+  for (std::size_t id = 1; id < trace.nodes.size(); ++id) {
+    paths[id] = profile.child(paths[trace.nodes[id].parent], trace.nodes[id].region);
+  }
+  std::vector<Nanoseconds> inclusive(trace.nodes.size());
+  for (std::size_t id = trace.nodes.size(); id-- > 1;) {
+    const FlowNode& node = trace.nodes[id];
+    PathTotals totals{.bytes_sent = node.bytes_sent, .bytes_received = node.bytes_received};
+    for (const Step& step : node.steps) {
+      for (const Edge& edge : step.edges) {
+        for (const Shared<Histogram>& timing : edge.timing) {
+          inclusive[id] += timing.value.sum;
+          if (edge.target == Edge::kReturn) totals.visits += timing.value.count;
+        }
+      }
+    }
+    totals.inclusive = inclusive[id];
+    inclusive[node.parent] += inclusive[id];
+    profile.totals(paths[id]).add(totals);
+    for (std::size_t i = 0; i < counter_count; ++i) profile.counters(paths[id])[i] += node.counters[i];
+  }
+  return profile;
+}
+
+}  // namespace tracefold

@@ -1,0 +1,167 @@
+#include "compression/loop_finder.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "model/flat_map.hpp"
+
+namespace tracefold {
+namespace {
+
+constexpr std::size_t kWindowTokens = 8192;
+constexpr std::size_t kShortPeriods = 8;
+constexpr std::uint64_t kHashBase = 0x2545f4914f6cdd1dULL;
+
+constexpr std::uint64_t base_to_the(std::size_t exponent) {
+  std::uint64_t power = 1;
+  for (; exponent > 0; --exponent) power *= kHashBase;
+  return power;
+}
+
+/// A long period is guessed from where the latest few items were last seen together. The longer
+/// context finds periods in sequences so monotonous that the shorter one recurs within a period.
+struct Context {
+  std::size_t items;
+  std::uint64_t weight;
+};
+constexpr std::array<Context, 2> kContexts{{{4, base_to_the(4)}, {32, base_to_the(32)}}};
+
+}  // namespace
+
+void LoopFinder::add_run(std::int64_t value, std::uint64_t count) {
+  const Token run{value, count, false};
+  if (!passes_.empty()) {
+    if (tokens_[expected_] == run) return advance();
+    close_loop();
+  }
+  if (tokens_.size() >= kWindowTokens) retire_oldest();
+  append_items({&run, 1});
+  find_repeat();
+}
+
+void LoopFinder::advance() {
+  ++expected_;
+  while (expected_ == passes_.back().head + tokens_[passes_.back().head].length()) {
+    Pass& pass = passes_.back();
+    if (++pass.done == tokens_[pass.head].count && passes_.size() > 1) {
+      passes_.pop_back();
+    } else {
+      expected_ = pass.head + 1;
+    }
+  }
+  descend();
+}
+
+void LoopFinder::descend() {
+  while (tokens_[expected_].is_loop) passes_.push_back({expected_++, 0});
+}
+
+/// Writes out the passes that were completed, then the start of the pass that was not.
+void LoopFinder::close_loop() {
+  const std::size_t base = passes_.front().head;
+  const std::vector<Token> loop(tokens_.begin() + static_cast<std::ptrdiff_t>(base), tokens_.end());
+  tokens_.resize(base);
+  for (std::size_t level = 0; level < passes_.size(); ++level) {
+    const auto [head, done] = passes_[level];
+    const auto whole = std::span{loop}.subspan(head - base, loop[head - base].length());
+    if (done == 1) append_items(whole.subspan(1));
+    if (done > 1) {
+      std::vector<Token> counted(whole.begin(), whole.end());
+      counted.front().count = done;
+      append_items(counted);
+    }
+    const std::size_t reached = level + 1 < passes_.size() ? passes_[level + 1].head : expected_;
+    append_items(whole.subspan(1, reached - head - 1));
+  }
+  passes_.clear();
+}
+
+void LoopFinder::append_items(std::span<const Token> tokens) {
+  while (!tokens.empty()) {
+    const auto item = tokens.first(tokens.front().length());
+    std::uint64_t hash = 0;
+    for (const Token& token : item) hash = mix_hash(mix_hash(hash, token.count), zigzag(token.value));
+    items_.push_back({tokens_.size(), (items_.empty() ? 0 : items_.back().prefix_hash * kHashBase) + hash});
+    tokens_.insert(tokens_.end(), item.begin(), item.end());
+    tokens = tokens.subspan(item.size());
+  }
+}
+
+void LoopFinder::find_repeat() {
+  for (std::size_t period = 2; period <= kShortPeriods; ++period) {
+    if (fold_halves(period)) return;
+  }
+  const std::size_t size = items_.size();
+  if (size <= kShortPeriods) return;
+  if (last_seen_.size() < std::min(4 * size, kWindowTokens)) {
+    last_seen_.assign(std::clamp<std::size_t>(8 * last_seen_.size(), 128, kWindowTokens), 0);
+  }
+  // Positions wrap at 16 bits, well beyond the window. A stale one is only a wrong guess.
+  const auto here = static_cast<std::uint16_t>(retired_items_ + size);
+  for (const Context& context : kContexts) {
+    if (size <= context.items) return;
+    const std::uint64_t hash =
+        items_.back().prefix_hash - items_[size - 1 - context.items].prefix_hash * context.weight;
+    std::uint16_t& seen = last_seen_[(mix_hash(0, hash) >> 32U) & (last_seen_.size() - 1)];
+    const auto period = static_cast<std::uint16_t>(here - std::exchange(seen, here));
+    if (period > kShortPeriods && fold_halves(period)) return;
+  }
+}
+
+bool LoopFinder::fold_halves(std::size_t period) {
+  if (2 * period > items_.size()) return false;
+  const std::size_t head = items_[items_.size() - 2 * period].start;
+  const auto first = tokens_.begin() + static_cast<std::ptrdiff_t>(head);
+  const auto second = tokens_.begin() + static_cast<std::ptrdiff_t>(items_[items_.size() - period].start);
+  // Compared from the old end, where a repeat that is not yet complete differs at once.
+  if (!std::equal(first, second, second, tokens_.end())) return false;
+  const Token loop{second - first, 0, true};
+  tokens_.erase(second, tokens_.end());
+  tokens_.insert(first, loop);
+  items_.resize(items_.size() - 2 * period);
+  passes_.push_back({head, 2});
+  expected_ = head + 1;
+  descend();
+  return true;
+}
+
+void LoopFinder::retire_oldest() {
+  const auto kept = std::ranges::find_if(
+      items_, [this](const Item& item) { return tokens_.size() - item.start <= kWindowTokens / 2; });
+  const std::size_t cut = kept == items_.end() ? tokens_.size() : kept->start;
+  write(std::span{tokens_}.first(cut));
+  retired_items_ += static_cast<std::size_t>(kept - items_.begin());
+  items_.erase(items_.begin(), kept);
+  tokens_.erase(tokens_.begin(), tokens_.begin() + static_cast<std::ptrdiff_t>(cut));
+  for (Item& item : items_) item.start -= cut;
+}
+
+void LoopFinder::write(std::span<const Token> tokens) {
+  std::vector<std::size_t> loop_ends;
+  for (std::size_t at = 0; at < tokens.size(); ++at) {
+    const Token& token = tokens[at];
+    shape_.number(token.count * 2 + (token.is_loop ? 1 : 0));
+    if (token.is_loop) {
+      loop_ends.push_back(at + token.length());
+    } else {
+      values_.signed_number(token.value);
+    }
+    for (; !loop_ends.empty() && loop_ends.back() == at + 1; loop_ends.pop_back())
+      shape_.number(Pattern::kLoopEnd);
+  }
+}
+
+Pattern LoopFinder::finish(std::int64_t value, std::uint64_t count, Ending ending) {
+  const bool predicted =
+      !passes_.empty() && tokens_[expected_].value == value && tokens_[expected_].count >= count;
+  if (ending == Ending::Exact || !predicted) add_run(value, count);
+  if (ending == Ending::Endless) {
+    tokens_[passes_.empty() ? items_.back().start : passes_.front().head].count = 1;
+  } else if (!passes_.empty()) {
+    close_loop();
+  }
+  write(tokens_);
+  return {shape_.take(), values_.take()};
+}
+
+}  // namespace tracefold

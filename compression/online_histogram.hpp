@@ -1,0 +1,69 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "compression/histogram.hpp"
+
+namespace tracefold {
+
+/// Gathers a Histogram in constant time and memory per sample.
+///
+/// The first samples are kept as they are and give the first cell boundaries. From then on, whenever the
+/// count has grown by a quarter, overfull cells are split and sparse neighbours joined, so that the cells
+/// follow a distribution that drifts.
+class OnlineHistogram {
+ public:
+  void add(Nanoseconds delta) {
+    if (!cells_) [[unlikely]] {
+      return add_early(delta);
+    }
+    Cells& cells = *cells_;
+    std::size_t index = 0;
+    for (std::size_t step = kCells / 2; step > 0; step /= 2)
+      index += delta >= cells.floor[index + step] ? step : 0;
+    cells.cell[index].add(delta);
+    if (--cells.until_rebalance == 0) [[unlikely]] {
+      rebalance();
+    }
+  }
+
+  [[nodiscard]] Histogram finish(std::uint32_t location) const;
+
+ private:
+  static constexpr std::size_t kCells = 16;
+  static constexpr std::size_t kEarlySamples = 4 * kCells;
+
+  struct Cell {
+    std::uint64_t count = 0;
+    Nanoseconds sum = 0;
+    Nanoseconds min = UINT64_MAX;
+    Nanoseconds max = 0;
+
+    void add(Nanoseconds delta) {
+      ++count;
+      sum += delta;
+      min = delta < min ? delta : min;
+      max = delta > max ? delta : max;
+    }
+    void absorb(const Cell& other);
+    /// Moves the samples above the mean to a new cell, as estimated from the mean's place in the range.
+    Cell split();
+  };
+  struct Cells {
+    std::uint64_t until_rebalance = 0;
+    std::array<Nanoseconds, kCells> floor{};
+    std::array<Cell, kCells> cell{};
+  };
+
+  void add_early(Nanoseconds delta);
+  void rebalance();
+  void install(const std::vector<Cell>& cells);
+
+  std::unique_ptr<Cells> cells_;
+  std::vector<Nanoseconds> early_;
+};
+
+}  // namespace tracefold
