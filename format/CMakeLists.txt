@@ -1,0 +1,10 @@
+tracefold_room(format
+  SOURCES file.cpp manifest.cpp run_files.cpp
+    cube/anchor_writer.cpp cube/layout.cpp cube/reader.cpp cube/tar.cpp cube/writer.cpp
+    otf2/definition_reader.cpp otf2/definition_writer.cpp otf2/event_reader.cpp otf2/event_writer.cpp
+    otf2/library.cpp otf2/reader.cpp otf2/team_callbacks.cpp otf2/writer.cpp
+    tfold/definitions_codec.cpp tfold/reader.cpp tfold/sections.cpp tfold/trace_decoder.cpp
+    tfold/trace_encoder.cpp tfold/writer.cpp
+  USES model compression
+  LIBRARIES PkgConfig::OTF2 PkgConfig::ZSTD PkgConfig::XXHASH PkgConfig::PUGIXML fmt::fmt-header-only
+    nlohmann_json::nlohmann_json)

@@ -1,0 +1,139 @@
+#include "format/cube/writer.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <optional>
+
+#include "format/cube/anchor_writer.hpp"
+#include "format/cube/layout.hpp"
+#include "format/cube/tar.hpp"
+
+namespace tracefold::cube {
+namespace {
+
+constexpr std::size_t kValueBytes = 8;
+constexpr std::size_t kBatchBytes = std::size_t{4} << 20U;
+
+Bytes pack(const CallTree& tree) {
+  ByteWriter out;
+  for (PathId path = 1; path < tree.size(); ++path) {
+    out.number(tree[path].parent);
+    out.number(tree[path].region);
+  }
+  return out.take();
+}
+
+CallTree unpack_tree(ByteSpan bytes) {
+  CallTree tree;
+  for (ByteReader in{bytes}; !in.at_end();) {
+    const PathId parent = in.index(tree.size(), "a call path");
+    tree.child(parent, in.index(kNone, "a region"));
+  }
+  return tree;
+}
+
+CallTree united_tree(Team& team, std::span<const Profile> profiles, FirstFailure& failure) {
+  CallTree tree;
+  for (const Profile& profile : profiles) tree.add_all(profile.tree());
+  failure.attempt([&] {
+    reduce(
+        team, [&](ByteSpan theirs) { tree.add_all(unpack_tree(theirs)); }, [&] { return pack(tree); });
+  });
+  return unpack_tree(broadcast(team, team.is_root() ? pack(tree) : Bytes{}));
+}
+
+std::uint64_t value_of(const Profile& profile, PathId path, std::size_t metric) {
+  if (path == kNone) return 0;
+  const PathTotals& totals = profile.totals(path);
+  const auto seconds = [](Nanoseconds time) { return std::bit_cast<std::uint64_t>(to_seconds(time)); };
+  switch (metric) {
+    case kVisits: return totals.visits;
+    case kTime: return seconds(totals.inclusive);
+    case kMinTime: return seconds(std::min(totals.shortest, totals.longest));
+    case kMaxTime: return seconds(totals.longest);
+    case kBytesSent: return totals.bytes_sent;
+    case kBytesReceived: return totals.bytes_received;
+    default:
+      return metric - kFixedMetrics < profile.counter_count() ? profile.counters(path)[metric - kFixedMetrics]
+                                                              : 0;
+  }
+}
+
+/// Lists every row, but in the sparse form, which is the only one that pyCubexR reads.
+Bytes index_for(std::size_t rows) {
+  ByteWriter out;
+  const auto put32 = [&out](std::size_t value) {
+    for (unsigned shift = 0; shift < 32; shift += 8)
+      out.raw(Bytes{static_cast<std::uint8_t>(value >> shift)});
+  };
+  out.raw(as_bytes(kIndexMagic));
+  put32(1);
+  out.raw(Bytes{0, 0, kSparseIndex});
+  put32(rows);
+  for (std::size_t row = 0; row < rows; ++row) put32(row);
+  return out.take();
+}
+
+/// Each part holds one rank's columns of all `rows`.
+Bytes interleaved(const std::vector<Bytes>& parts, std::size_t rows) {
+  ByteWriter out;
+  for (std::size_t row = 0; row < rows; ++row) {
+    for (const Bytes& part : parts)
+      out.raw(ByteSpan{part}.subspan(row * (part.size() / rows), part.size() / rows));
+  }
+  return out.take();
+}
+
+}  // namespace
+
+void write(const std::filesystem::path& path, Team& team, const Definitions& definitions,
+           std::span<const Profile> profiles) {
+  FirstFailure failure;
+  CallTree tree = united_tree(team, profiles, failure);
+  if (!all_agree(team, !failure)) return failure.rethrow();
+  std::vector<std::vector<PathId>> own_paths;
+  for (const Profile& profile : profiles) {
+    const std::vector<PathId> united = tree.add_all(profile.tree());
+    std::vector<PathId>& own = own_paths.emplace_back(tree.size(), kNone);
+    for (PathId id = 0; id < united.size(); ++id) own[united[id]] = id;
+  }
+
+  std::optional<TarWriter> file;
+  const auto on_root = [&](const auto& step) {
+    if (team.is_root()) failure.attempt(step);
+  };
+  const auto add_member = [&](const std::string& name, ByteSpan start, std::uint64_t more) {
+    file->begin_member(name, start.size() + more);
+    file->write(start);
+  };
+  on_root([&] { file.emplace(path); });
+
+  const std::size_t row_bytes = definitions.locations.size() * kValueBytes;
+  const std::size_t batch_rows = kBatchBytes / row_bytes + 1;
+  const std::vector<Metric> metrics = metrics_for(definitions.counters);
+  const auto children = tree.children();
+  for (std::size_t metric = 0; metric < metrics.size(); ++metric) {
+    const std::vector<PathId> rows = row_order(children, metrics[metric].inclusive);
+    on_root([&] {
+      add_member(std::to_string(metric) + ".index", index_for(rows.size()), 0);
+      add_member(std::to_string(metric) + ".data", as_bytes(kDataMagic), rows.size() * row_bytes);
+    });
+    for (std::size_t first = 0; first < rows.size(); first += batch_rows) {
+      const auto batch = std::span{rows}.subspan(first, std::min(batch_rows, rows.size() - first));
+      ByteWriter mine;
+      for (const PathId row : batch) {
+        for (std::size_t i = 0; i < profiles.size(); ++i)
+          mine.fixed64(value_of(profiles[i], own_paths[i][row], metric));
+      }
+      const std::vector<Bytes> parts = gather(team, mine.bytes());
+      on_root([&] { file->write(interleaved(parts, batch.size())); });
+    }
+  }
+  on_root([&] {
+    add_member(std::string{kAnchorName}, as_bytes(anchor_for(definitions, tree)), 0);
+    file->commit();
+  });
+  failure.rethrow();
+}
+
+}  // namespace tracefold::cube

@@ -1,0 +1,97 @@
+#include "format/file.hpp"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <utility>
+
+namespace tracefold {
+namespace {
+
+template <class Span, class Transfer>
+bool transfer_all(Span bytes, std::uint64_t offset, Transfer transfer) {
+  while (!bytes.empty()) {
+    const ssize_t moved = transfer(bytes, static_cast<off_t>(offset));
+    if (moved < 0 && errno == EINTR) continue;
+    if (moved == 0) errno = EIO;
+    if (moved <= 0) return false;
+    bytes = bytes.subspan(static_cast<std::size_t>(moved));
+    offset += static_cast<std::uint64_t>(moved);
+  }
+  return true;
+}
+
+}  // namespace
+
+Descriptor::Descriptor(Descriptor&& other) noexcept : number_{std::exchange(other.number_, -1)} {}
+
+Descriptor& Descriptor::operator=(Descriptor&& other) noexcept {
+  std::swap(number_, other.number_);
+  return *this;
+}
+
+Descriptor::~Descriptor() { close(); }
+
+bool Descriptor::close() { return !is_open() || ::close(std::exchange(number_, -1)) == 0; }
+
+bool write_at(const Descriptor& file, ByteSpan bytes, std::uint64_t offset) {
+  // Writing past the limit would raise SIGXFSZ and end the user's program.
+  if (rlimit limit{}; getrlimit(RLIMIT_FSIZE, &limit) == 0 && offset + bytes.size() > limit.rlim_cur) {
+    errno = EFBIG;
+    return false;
+  }
+  return transfer_all(bytes, offset, [&](ByteSpan rest, off_t at) {
+    return pwrite(file.get(), rest.data(), rest.size(), at);
+  });
+}
+
+bool read_at(const Descriptor& file, std::span<std::uint8_t> bytes, std::uint64_t offset) {
+  return transfer_all(bytes, offset, [&](std::span<std::uint8_t> rest, off_t at) {
+    return pread(file.get(), rest.data(), rest.size(), at);
+  });
+}
+
+OutputFile::OutputFile(std::filesystem::path path)
+    : path_{std::move(path)},
+      partial_path_{path_.string() + ".partial"},
+      file_{open(partial_path_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666)} {
+  if (!file_.is_open()) throw system_failure("cannot create " + path_.string());
+}
+
+OutputFile::~OutputFile() {
+  if (file_.is_open()) unlink(partial_path_.c_str());
+}
+
+void OutputFile::write(ByteSpan bytes) {
+  if (!write_at(file_, bytes, size_)) throw system_failure("cannot write " + path_.string());
+  size_ += bytes.size();
+}
+
+void OutputFile::commit() {
+  if (!file_.close() || rename(partial_path_.c_str(), path_.c_str()) != 0) {
+    throw system_failure("cannot write " + path_.string());
+  }
+}
+
+MappedFile::MappedFile(const std::filesystem::path& path) {
+  const Descriptor file{open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)};
+  struct stat status {};
+  if (!file.is_open() || fstat(file.get(), &status) != 0)
+    throw system_failure("cannot read " + path.string());
+  if (!S_ISREG(status.st_mode)) throw Error{path.string() + ": not a regular file"};
+  if (status.st_size == 0) return;
+  void* address =
+      mmap(nullptr, static_cast<std::size_t>(status.st_size), PROT_READ, MAP_PRIVATE, file.get(), 0);
+  if (address == MAP_FAILED) throw system_failure("cannot read " + path.string());
+  address_ = address;
+  size_ = static_cast<std::size_t>(status.st_size);
+}
+
+MappedFile::~MappedFile() {
+  if (address_ != nullptr) munmap(address_, size_);
+}
+
+}  // namespace tracefold

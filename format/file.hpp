@@ -1,0 +1,79 @@
+// Files whose every failure becomes an Error that names the path and the reason.
+#pragma once
+
+#include <filesystem>
+#include <string_view>
+
+#include "model/bytes.hpp"
+
+namespace tracefold {
+
+// The names in an experiment directory.
+inline constexpr std::string_view kManifestName = "manifest.json";
+inline constexpr std::string_view kProfileName = "profile.cubex";
+inline constexpr std::string_view kOtf2Name = "traces.otf2";
+inline constexpr std::string_view kFoldedName = "trace.tfold";
+
+class Descriptor {
+ public:
+  explicit Descriptor(int number = -1) : number_{number} {}
+  Descriptor(Descriptor&& other) noexcept;
+  Descriptor& operator=(Descriptor&& other) noexcept;
+  ~Descriptor();
+
+  [[nodiscard]] int get() const { return number_; }
+  [[nodiscard]] bool is_open() const { return number_ >= 0; }
+  /// False, with errno set, if data may have been lost.
+  bool close();
+
+ private:
+  int number_;
+};
+
+/// Both return false, with errno set, unless all bytes were moved.
+bool write_at(const Descriptor& file, ByteSpan bytes, std::uint64_t offset);
+bool read_at(const Descriptor& file, std::span<std::uint8_t> bytes, std::uint64_t offset);
+
+/// Appears under its name only when it is whole.
+class OutputFile {
+ public:
+  explicit OutputFile(std::filesystem::path path);
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+  ~OutputFile();
+
+  void write(ByteSpan bytes);
+  void commit();
+
+ private:
+  std::filesystem::path path_;
+  std::filesystem::path partial_path_;
+  Descriptor file_;
+  std::uint64_t size_ = 0;
+};
+
+class MappedFile {
+ public:
+  explicit MappedFile(const std::filesystem::path& path);
+  MappedFile(const MappedFile&) = delete;
+  MappedFile& operator=(const MappedFile&) = delete;
+  ~MappedFile();
+
+  [[nodiscard]] ByteSpan bytes() const { return {static_cast<const std::uint8_t*>(address_), size_}; }
+
+ private:
+  void* address_ = nullptr;
+  std::size_t size_ = 0;
+};
+
+/// Runs `read`, and puts the path in front of any Error that it throws.
+template <class Read>
+auto naming_file(const std::filesystem::path& path, Read read) {
+  try {
+    return read();
+  } catch (const Error& error) {
+    throw Error{path.string() + ": " + error.what()};
+  }
+}
+
+}  // namespace tracefold

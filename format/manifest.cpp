@@ -1,0 +1,54 @@
+#include "format/manifest.hpp"
+
+#include <array>
+#include <ctime>
+#include <nlohmann/json.hpp>
+
+#include "format/file.hpp"
+
+namespace tracefold {
+namespace {
+
+std::string utc_text(Nanoseconds since_1970) {
+  const auto seconds = static_cast<std::time_t>(since_1970 / 1'000'000'000);
+  std::tm parts{};
+  gmtime_r(&seconds, &parts);
+  std::array<char, 32> text{};
+  return {text.data(), std::strftime(text.data(), text.size(), "%Y-%m-%dT%H:%M:%SZ", &parts)};
+}
+
+}  // namespace
+
+void write_manifest(const std::filesystem::path& path, const Manifest& manifest) {
+  using Json = nlohmann::ordered_json;
+  Json hosts = Json::array();
+  for (const auto& [name, ranks] : manifest.hosts)
+    hosts.push_back({{"name", name}, {"ranks", ranks.to_string()}});
+  const Json json{{"command", manifest.run.command},  {"started", utc_text(manifest.run.started_at)},
+                  {"ranks", manifest.ranks},          {"hosts", hosts},
+                  {"settings", manifest.settings},    {"versions", manifest.versions},
+                  {"files", manifest.files},          {"complete", manifest.run.complete},
+                  {"warnings", manifest.run.warnings}};
+  OutputFile file{path};
+  file.write(as_bytes(json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n"));
+  file.commit();
+}
+
+RunFacts read_run_facts(const std::filesystem::path& manifest_path) {
+  const MappedFile file{manifest_path};
+  try {
+    const auto json = nlohmann::json::parse(as_text(file.bytes()));
+    RunFacts facts;
+    json.at("command").get_to(facts.command);
+    json.at("complete").get_to(facts.complete);
+    json.at("warnings").get_to(facts.warnings);
+    facts.mpi_library = json.at("versions").value("mpi", "");
+    return facts;
+  } catch (const nlohmann::json::exception& error) {
+    const std::string_view text = error.what();
+    throw Error{manifest_path.string() +
+                ": not a Tracefold manifest:" + std::string{text.substr(text.find(']') + 1)}};
+  }
+}
+
+}  // namespace tracefold

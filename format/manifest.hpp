@@ -1,0 +1,26 @@
+// manifest.json: what was run, how, where, and whether the files hold all of it.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "model/definitions.hpp"
+
+namespace tracefold {
+
+struct Manifest {
+  RunFacts run;
+  std::map<std::string, std::string> settings;
+  std::map<std::string, std::string> versions;
+  std::map<std::string, RankList> hosts;
+  std::size_t ranks = 0;
+  std::vector<std::string> files;
+};
+
+void write_manifest(const std::filesystem::path& path, const Manifest& manifest);
+
+RunFacts read_run_facts(const std::filesystem::path& manifest_path);
+
+}  // namespace tracefold

@@ -1,0 +1,85 @@
+// What the OTF2 writer and reader share: error checking, and OTF2's names for the model's values.
+#pragma once
+
+#include <otf2/otf2.h>
+
+#include <array>
+#include <string>
+
+#include "model/definitions.hpp"
+#include "model/operations.hpp"
+
+namespace tracefold::otf2 {
+
+/// While it lives, the library's complaints are kept for check() instead of being printed.
+class ErrorCapture {
+ public:
+  ErrorCapture();
+  ErrorCapture(const ErrorCapture&) = delete;
+  ErrorCapture& operator=(const ErrorCapture&) = delete;
+  ~ErrorCapture();
+
+  /// Some failures, such as those of a file's last write, reach the callback but no return code.
+  static void check_quiet_failures(const char* doing);
+  static void forget();
+
+ private:
+  OTF2_ErrorCallback previous_;
+};
+
+[[noreturn]] void fail(OTF2_ErrorCode code, const char* doing);
+
+inline void check(OTF2_ErrorCode code, const char* doing) {
+  if (code != OTF2_SUCCESS) [[unlikely]] {
+    fail(code, doing);
+  }
+}
+
+template <class Handle>
+Handle* checked(Handle* handle, const char* doing) {
+  if (handle == nullptr) fail(OTF2_ERROR_INVALID, doing);
+  return handle;
+}
+
+// Indexed by the model's enumerations.
+inline constexpr std::array<OTF2_Paradigm, kParadigms> kParadigmCodes{
+    OTF2_PARADIGM_MEASUREMENT_SYSTEM, OTF2_PARADIGM_COMPILER, OTF2_PARADIGM_USER, OTF2_PARADIGM_MPI,
+    OTF2_PARADIGM_UNKNOWN};
+
+inline constexpr std::array<OTF2_RegionRole, kRegionRoles> kRoleCodes{
+    OTF2_REGION_ROLE_ARTIFICIAL,   OTF2_REGION_ROLE_FUNCTION,     OTF2_REGION_ROLE_CODE,
+    OTF2_REGION_ROLE_POINT2POINT,  OTF2_REGION_ROLE_BARRIER,      OTF2_REGION_ROLE_COLL_ONE2ALL,
+    OTF2_REGION_ROLE_COLL_ALL2ONE, OTF2_REGION_ROLE_COLL_ALL2ALL, OTF2_REGION_ROLE_COLL_OTHER};
+
+inline constexpr std::array<OTF2_CollectiveOp, op::kCollectiveKinds> kCollectiveCodes{
+    OTF2_COLLECTIVE_OP_BARRIER,
+    OTF2_COLLECTIVE_OP_BCAST,
+    OTF2_COLLECTIVE_OP_GATHER,
+    OTF2_COLLECTIVE_OP_GATHERV,
+    OTF2_COLLECTIVE_OP_SCATTER,
+    OTF2_COLLECTIVE_OP_SCATTERV,
+    OTF2_COLLECTIVE_OP_ALLGATHER,
+    OTF2_COLLECTIVE_OP_ALLGATHERV,
+    OTF2_COLLECTIVE_OP_ALLTOALL,
+    OTF2_COLLECTIVE_OP_ALLTOALLV,
+    OTF2_COLLECTIVE_OP_ALLTOALLW,
+    OTF2_COLLECTIVE_OP_ALLREDUCE,
+    OTF2_COLLECTIVE_OP_REDUCE,
+    OTF2_COLLECTIVE_OP_REDUCE_SCATTER,
+    OTF2_COLLECTIVE_OP_SCAN,
+    OTF2_COLLECTIVE_OP_EXSCAN,
+    OTF2_COLLECTIVE_OP_REDUCE_SCATTER_BLOCK};
+
+std::uint32_t root_code(std::int64_t root);
+std::int64_t root_from_code(std::uint32_t code);
+
+constexpr OTF2_LocationRef location_ref(const Location& location) {
+  return std::uint64_t{location.thread} << 32U | location.rank;
+}
+
+// Events refer to these before rank 0 has written any definition, so their ids are fixed.
+inline constexpr OTF2_StringRef kFirstCommandString = 1;
+inline constexpr OTF2_AttributeRef kProcessIdAttribute = 0;
+inline constexpr OTF2_MetricRef kCounterClass = 0;
+
+}  // namespace tracefold::otf2

@@ -1,0 +1,140 @@
+#include "format/otf2/writer.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "format/file.hpp"
+#include "format/otf2/definition_writer.hpp"
+#include "format/otf2/event_writer.hpp"
+#include "format/otf2/team_callbacks.hpp"
+#include "model/version.hpp"
+
+namespace tracefold::otf2 {
+namespace {
+
+constexpr std::uint64_t kEventChunkBytes = std::uint64_t{1} << 20U;
+
+/// A definition must fit in one chunk: the longest are the group of all ranks and the command line.
+std::uint64_t definition_chunk_bytes(const Definitions& definitions) {
+  std::uint64_t longest = definitions.processes.size() * kMaxVarintBytes;
+  for (const Region& region : definitions.regions)
+    longest = std::max({longest, 3 * region.name.size(), 3 * region.canonical_name.size()});
+  return std::min<std::uint64_t>((longest / OTF2_CHUNK_SIZE_MIN + 1) * OTF2_CHUNK_SIZE_MIN,
+                                 OTF2_CHUNK_SIZE_MAX);
+}
+
+// With no callback after a flush, the library adds no flush records: the flushes happen after the run.
+constexpr OTF2_FlushCallbacks kFlushAlways{
+    [](void*, OTF2_FileType, OTF2_LocationRef, void*, bool) -> OTF2_FlushType { return OTF2_FLUSH; },
+    nullptr};
+
+// Left alone, the library holds 128 MiB a writer before it flushes. Refusing a second chunk makes it flush.
+constexpr OTF2_MemoryCallbacks kOneChunk{
+    [](void*, OTF2_FileType, OTF2_LocationRef, void** chunk, std::uint64_t size) -> void* {
+      return *chunk != nullptr ? nullptr : *chunk = std::malloc(size);
+    },
+    [](void*, OTF2_FileType, OTF2_LocationRef, void** chunk, bool) {
+      std::free(std::exchange(*chunk, nullptr));
+    }};
+
+void describe(OTF2_Archive* archive) {
+  check(OTF2_Archive_SetCreator(archive, ("Tracefold " + std::string{kTracefoldVersion}).c_str()),
+        "describing the archive");
+  for (const char* property :
+       {"OTF2::MPI_COMMUNICATION_COMPLETE", "OTF2::THREAD_FORK_JOIN_EVENT_COMPLETE",
+        "OTF2::THREAD_CREATE_WAIT_EVENT_COMPLETE", "OTF2::THREAD_LOCK_EVENT_COMPLETE"}) {
+    check(OTF2_Archive_SetBoolProperty(archive, property, true, false), "describing the archive");
+  }
+  check(OTF2_Archive_SetBoolProperty(archive, "OTF2::PTHREAD_LOCATION_REUSED", false, false),
+        "describing the archive");
+}
+
+/// Returns the number of records.
+std::uint64_t write_location(OTF2_Archive* archive, const Definitions& definitions, std::uint32_t index,
+                             const EventFeed& feed) {
+  const Location& location = definitions.locations[index];
+  OTF2_EvtWriter* events =
+      checked(OTF2_Archive_GetEvtWriter(archive, location_ref(location)), "opening an event file");
+  EventWriter sink{events, definitions, location};
+  feed(index, sink);
+  std::uint64_t records = 0;
+  check(OTF2_EvtWriter_GetNumberOfEvents(events, &records), "counting events");
+  check(OTF2_Archive_CloseEvtWriter(archive, events), "closing an event file");
+
+  OTF2_DefWriter* local =
+      checked(OTF2_Archive_GetDefWriter(archive, location_ref(location)), "opening a definition file");
+  const Process& process = definitions.processes[location.rank];
+  for (const ClockOffset& offset : {process.first_offset, process.last_offset}) {
+    check(OTF2_DefWriter_WriteClockOffset(local, offset.time, offset.offset, 0), "writing a clock offset");
+  }
+  check(OTF2_Archive_CloseDefWriter(archive, local), "closing a definition file");
+  ErrorCapture::check_quiet_failures("writing events");
+  return records;
+}
+
+void write_contents(OTF2_Archive* archive, Team& team, const Definitions& definitions, const EventFeed& feed,
+                    FirstFailure& failure) {
+  const auto collective = [&](OTF2_ErrorCode (*step)(OTF2_Archive*)) {
+    const OTF2_ErrorCode code = step(archive);
+    failure.attempt([code] { check(code, "opening or closing the files"); });
+  };
+  collective(OTF2_Archive_OpenEvtFiles);
+  collective(OTF2_Archive_OpenDefFiles);
+  ByteWriter counts;
+  for (const std::uint32_t index : locations_of(team, definitions)) {
+    failure.attempt([&] { counts.number(write_location(archive, definitions, index, feed)); });
+  }
+  collective(OTF2_Archive_CloseEvtFiles);
+  collective(OTF2_Archive_CloseDefFiles);
+
+  std::vector<std::uint64_t> records;
+  for (const Bytes& message : gather(team, counts.bytes())) {
+    for (ByteReader in{message}; !in.at_end();) records.push_back(in.number());
+  }
+  if (!team.is_root() || records.size() != definitions.locations.size()) return;
+  failure.attempt([&] {
+    describe(archive);
+    write_global_definitions(checked(OTF2_Archive_GetGlobalDefWriter(archive), "opening the definitions"),
+                             definitions, records);
+  });
+}
+
+}  // namespace
+
+void write(const std::filesystem::path& directory, Team& team, const Definitions& definitions,
+           const EventFeed& feed) {
+  const ErrorCapture capture;
+  FirstFailure failure;
+  OTF2_Archive* archive = nullptr;
+  failure.attempt([&] {
+    archive = checked(
+        OTF2_Archive_Open(directory.c_str(), "traces", OTF2_FILEMODE_WRITE, kEventChunkBytes,
+                          definition_chunk_bytes(definitions), OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE),
+        "opening the archive");
+    check(OTF2_Archive_SetFlushCallbacks(archive, &kFlushAlways, nullptr), "opening the archive");
+    check(OTF2_Archive_SetMemoryCallbacks(archive, &kOneChunk, nullptr), "opening the archive");
+  });
+  OTF2_CollectiveContext context{&team};
+  if (all_agree(team, !failure)) {
+    failure.attempt([&] {
+      check(OTF2_Archive_SetCollectiveCallbacks(archive, &team_callbacks(), nullptr, &context, nullptr),
+            "creating the archive");
+    });
+  }
+  if (all_agree(team, !failure)) write_contents(archive, team, definitions, feed, failure);
+
+  // An archive that has failed is left open: the library can crash when it flushes such a file again.
+  failure.attempt([&] {
+    check(OTF2_Archive_Close(archive), "closing the archive");
+    ErrorCapture::check_quiet_failures("closing the archive");
+  });
+  if (!all_agree(team, !failure) && team.is_root()) {
+    std::error_code ignored;
+    std::filesystem::remove(directory / kOtf2Name, ignored);
+  }
+  failure.rethrow();
+}
+
+std::string library_version() { return OTF2_VERSION; }
+
+}  // namespace tracefold::otf2

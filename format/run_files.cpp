@@ -1,0 +1,102 @@
+#include "format/run_files.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "format/file.hpp"
+#include "format/manifest.hpp"
+#include "format/tfold/sections.hpp"
+#include "model/text.hpp"
+
+namespace tracefold {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct KindFacts {
+  std::string_view file;
+  std::string_view mode;
+};
+constexpr std::array<KindFacts, 3> kKinds{
+    {{kProfileName, "profile"}, {kOtf2Name, "trace"}, {kFoldedName, "folded"}}};
+
+const KindFacts& facts_of(FileKind kind) { return kKinds[static_cast<std::size_t>(kind)]; }
+
+bool is_there(const fs::path& path) {
+  std::error_code ignored;
+  return fs::exists(path, ignored);
+}
+
+std::optional<FileKind> kind_of(const fs::path& path) {
+  const MappedFile file{path};
+  if (as_text(file.bytes()).starts_with(tfold::kMagic)) return FileKind::Folded;
+  const std::string extension = lower_case(path.extension().string());
+  for (const FileKind kind : {FileKind::Profile, FileKind::Otf2, FileKind::Folded}) {
+    if (fs::path{facts_of(kind).file}.extension() == extension) return kind;
+  }
+  return std::nullopt;
+}
+
+/// The experiment directory that `path` is a part of, going by its name.
+std::optional<fs::path> directory_around(const fs::path& path) {
+  const fs::path whole = fs::absolute(path).lexically_normal();
+  const fs::path name = whole.filename();
+  if (name == kManifestName || name == kProfileName || name == kOtf2Name || name == kFoldedName ||
+      name == "traces.def") {
+    return path.has_parent_path() ? path.parent_path() : ".";
+  }
+  // Also true of the folder itself, written with a closing slash.
+  if (whole.parent_path().filename() == "traces" && is_there(whole.parent_path().parent_path() / kOtf2Name)) {
+    return whole.parent_path().parent_path();
+  }
+  return std::nullopt;
+}
+
+std::string what_is_needed(std::initializer_list<FileKind> wanted) {
+  std::vector<std::string> files;
+  std::vector<std::string> modes;
+  for (const FileKind kind : wanted) {
+    files.emplace_back(facts_of(kind).file);
+    modes.emplace_back(facts_of(kind).mode);
+  }
+  return joined(files, " or ") + " (written with TRACEFOLD_MODE=" + joined(modes, " or ") + ")";
+}
+
+RunFile find_in(const fs::path& directory, std::initializer_list<FileKind> wanted) {
+  for (const FileKind kind : wanted) {
+    if (is_there(directory / facts_of(kind).file)) return {kind, directory / facts_of(kind).file};
+  }
+  if (is_there(directory / kManifestName)) {
+    if (const RunFacts facts = read_run_facts(directory / kManifestName); !facts.complete) {
+      const std::string why = facts.warnings.empty()
+                                  ? "the job is still running, or ended before MPI_Finalize"
+                                  : joined(facts.warnings, "; ");
+      throw Error{directory.string() + ": the run is not complete and has no results to read: " + why};
+    }
+  }
+  throw Error{directory.string() + ": it holds no " + what_is_needed(wanted)};
+}
+
+}  // namespace
+
+RunFile find_run_file(const fs::path& run, std::initializer_list<FileKind> wanted) {
+  if (run.empty()) throw Error{"the name of the run is empty"};
+  if (std::error_code ignored; fs::is_directory(run, ignored))
+    return find_in(directory_around(run / "").value_or(run), wanted);
+  const std::optional<FileKind> kind = kind_of(run);
+  if (kind && std::ranges::find(wanted, *kind) != wanted.end()) return {*kind, run};
+  if (const auto directory = directory_around(run)) return find_in(*directory, wanted);
+  throw Error{run.string() + ": not a " + what_is_needed(wanted)};
+}
+
+std::optional<RunFacts> manifest_beside(const RunFile& file) {
+  const fs::path manifest = file.path.parent_path() / kManifestName;
+  if (file.path.filename() != facts_of(file.kind).file || !is_there(manifest)) return std::nullopt;
+  try {
+    return read_run_facts(manifest);
+  } catch (const Error&) {
+    return std::nullopt;  // It may be another tool's, and the results do not depend on it.
+  }
+}
+
+}  // namespace tracefold

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <filesystem>
+#include <initializer_list>
+#include <optional>
+
+#include "model/definitions.hpp"
+
+namespace tracefold {
+
+enum class FileKind : std::uint8_t { Profile, Otf2, Folded };
+
+struct RunFile {
+  FileKind kind;
+  std::filesystem::path path;
+};
+
+/// Finds a run's file of the first of the `wanted` kinds that it has. `run` is an experiment directory or
+/// any file in it; a file of a wanted kind is always taken itself. Throws an Error that says what is missing.
+RunFile find_run_file(const std::filesystem::path& run, std::initializer_list<FileKind> wanted);
+
+/// The manifest beside a file that has its usual name. It knows of faults that came after that file was
+/// written.
+std::optional<RunFacts> manifest_beside(const RunFile& file);
+
+}  // namespace tracefold
