@@ -1,0 +1,58 @@
+tracefold_room(adapters USES model runtime)
+
+# A library that is loaded into the user's program: it has its own heap and C++ runtime, and exports only hooks.
+function(tracefold_loaded_library target type)
+  add_library(${target} ${type} ${ARGN})
+  target_link_libraries(${target} PRIVATE tracefold_adapters)
+  target_link_options(${target} PRIVATE
+    "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map" LINKER:--as-needed LINKER:--gc-sections
+    LINKER:-z,nodelete LINKER:-Bsymbolic)
+  set_target_properties(${target} PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+  if(TRACEFOLD_PRIVATE_RUNTIME)
+    target_link_libraries(${target} PRIVATE tracefold_private_heap)
+    target_link_options(${target} PRIVATE -static-libstdc++)
+  endif()
+  if(type STREQUAL MODULE)
+    string(REPLACE tracefold_adapter_ "" name ${target})
+    set_target_properties(${target} PROPERTIES
+      PREFIX "" OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/tracefold)
+    install(TARGETS ${target} DESTINATION lib/tracefold)
+  endif()
+endfunction()
+
+tracefold_loaded_library(tracefold_core SHARED
+  compiler/function_hooks.cpp mpi/binding.cpp mpi/entry_points.cpp mpi/fortran_redirect.cpp user/regions.cpp)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  target_sources(tracefold_core PRIVATE compiler/fentry_support.cpp compiler/fentry_x86_64.S)
+  set(sibling_calls -foptimize-sibling-calls)
+else()
+  set(sibling_calls -fno-optimize-sibling-calls)
+endif()
+target_link_libraries(tracefold_core PRIVATE tracefold_process_life tracefold_mpi_calls)
+target_include_directories(tracefold_core PRIVATE ${PROJECT_SOURCE_DIR}/include)
+# Binding a symbol lazily would take the loader's lock inside a hook.
+target_link_options(tracefold_core PRIVATE LINKER:-z,now $<$<NOT:$<BOOL:${TRACEFOLD_SANITIZE}>>:LINKER:-z,defs>)
+set_target_properties(tracefold_core PROPERTIES OUTPUT_NAME tracefold LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+install(TARGETS tracefold_core DESTINATION lib)
+# The entry points rely on the kind of call that they make, in every kind of build.
+set_source_files_properties(mpi/entry_points.cpp PROPERTIES
+  COMPILE_OPTIONS "-O2;${sibling_calls};-fno-sanitize=all;-fno-stack-protector;-fno-lto")
+
+add_library(tracefold_link_stub SHARED link_stub.c)
+set_target_properties(tracefold_link_stub PROPERTIES
+  OUTPUT_NAME tracefold LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/tracefold/stub)
+target_compile_options(tracefold_link_stub PRIVATE -fno-sanitize=all)
+install(TARGETS tracefold_link_stub DESTINATION lib/tracefold/stub)
+
+if(PAPI_FOUND)
+  tracefold_loaded_library(tracefold_adapter_papi MODULE papi/papi_source.cpp)
+  target_link_libraries(tracefold_adapter_papi PRIVATE PkgConfig::PAPI)
+endif()
+
+foreach(library IN LISTS TRACEFOLD_MPI_LIBRARIES)
+  tracefold_loaded_library(tracefold_adapter_${library} MODULE
+    mpi/communicator_table.cpp mpi/job.cpp mpi/mpi_team.cpp mpi/request_table.cpp mpi/wrappers.cpp)
+  target_link_libraries(tracefold_adapter_${library} PRIVATE tracefold_${library}_headers tracefold_mpi_calls)
+  target_compile_definitions(tracefold_adapter_${library} PRIVATE TRACEFOLD_LIBRARY_CALLS="mpi_calls/${library}.inc")
+  target_compile_options(tracefold_adapter_${library} PRIVATE -Wno-deprecated-declarations)
+endforeach()

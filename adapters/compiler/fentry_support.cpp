@@ -1,0 +1,39 @@
+// The compiled half of fentry_x86_64.S.
+#include <cpuid.h>
+
+#include <cstddef>
+
+#include "runtime/hooks.hpp"
+
+using namespace tracefold;
+
+static_assert(offsetof(HookState, cursor) == 0 && offsetof(HookState, limit) == 8 &&
+              offsetof(HookState, lost_events) == 16 && offsetof(HookState, activity) == 24);
+static_assert(static_cast<int>(Activity::Idle) == 0 && static_cast<int>(Activity::Recording) == 1);
+static_assert(header_of(RecordType::FunctionEnter) == 0 &&
+              header_of(RecordType::FunctionLeave) == 0x0100000000000000);
+
+namespace {
+
+bool system_supports_xsave() noexcept {
+  unsigned eax = 0;
+  unsigned ebx = 0;
+  unsigned ecx = 0;
+  unsigned edx = 0;
+  return __get_cpuid(1, &eax, &ebx, &ecx, &edx) != 0 && (ecx & bit_OSXSAVE) != 0;
+}
+
+}  // namespace
+
+extern "C" {
+
+extern const bool tracefold_has_xsave;
+const bool tracefold_has_xsave = system_supports_xsave();
+
+void tracefold_fentry_slowly(Word header, Word frame, Word site) noexcept {
+  const HookGuard guard;
+  const std::array words{frame, site};
+  if (guard)
+    append_slowly(header, kNow, std::span{words}.first(type_of(header) == RecordType::FunctionEnter ? 2 : 1));
+}
+}

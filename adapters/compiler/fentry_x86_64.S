@@ -1,0 +1,146 @@
+// GCC's hooks after inlining: -mfentry calls __fentry__ before a function's prologue, and
+// -minstrument-return calls __return__ after its epilogue. Arguments and results are live at those
+// points, so these may change no register but scratch ones. They write the records of runtime/record.hpp.
+
+// Offsets in HookState, checked in fentry_support.cpp.
+#define CURSOR %fs:0(%r11)
+#define LIMIT %fs:8(%r11)
+#define LOST_EVENTS %fs:16(%r11)
+#define ACTIVITY %fs:24(%r11)
+
+#define IDLE $0
+#define RECORDING $1
+#define LEAVE_HEADER $0x0100000000000000
+
+#define VECTOR_STATE_BYTES 2688
+#define VECTOR_STATE_MASK 0x47 /* x87, SSE, AVX and the upper halves of AVX-512's argument registers */
+
+.macro BEGIN_HOOK name
+  .globl \name
+  .type \name, @function
+  .p2align 5
+\name:
+  .cfi_startproc
+  endbr64
+  movq tracefold_hook_state@gottpoff(%rip), %r11
+  cmpb IDLE, ACTIVITY
+  jne .Lnot_idle
+  movb RECORDING, ACTIVITY
+.endm
+
+  .text
+
+BEGIN_HOOK __fentry__
+  // Signal handlers leave the 128 bytes below the stack pointer alone.
+  movq %rcx, -8(%rsp)
+  movq CURSOR, %rcx
+  cmpq LIMIT, %rcx
+  jae 1f
+  movq %rax, -16(%rsp)
+  movq %rdx, -24(%rsp)
+  movq (%rsp), %rax
+  movq %rax, (%rcx)
+  leaq 16(%rsp), %rax
+  movq %rax, 16(%rcx)
+  movq 8(%rsp), %rax
+  movq %rax, 24(%rcx)
+  rdtsc
+  shlq $32, %rdx
+  orq %rdx, %rax
+  movq %rax, 8(%rcx)
+  addq $32, %rcx
+  movq %rcx, CURSOR
+  movb IDLE, ACTIVITY
+  movq -8(%rsp), %rcx
+  movq -16(%rsp), %rax
+  movq -24(%rsp), %rdx
+  ret
+1:
+  movb IDLE, ACTIVITY
+  movq -8(%rsp), %rcx
+  movq (%rsp), %r11
+  jmp slow_path
+  .cfi_endproc
+  .size __fentry__, . - __fentry__
+
+BEGIN_HOOK __return__
+  movq CURSOR, %rcx
+  cmpq LIMIT, %rcx
+  jae 1f
+  movq %rax, %r8
+  movq %rdx, %r9
+  rdtsc
+  shlq $32, %rdx
+  orq %rdx, %rax
+  movq %rax, 8(%rcx)
+  movabsq LEAVE_HEADER, %rax
+  movq %rax, (%rcx)
+  leaq 16(%rsp), %rax
+  movq %rax, 16(%rcx)
+  addq $24, %rcx
+  movq %rcx, CURSOR
+  movb IDLE, ACTIVITY
+  movq %r8, %rax
+  movq %r9, %rdx
+  ret
+1:
+  movb IDLE, ACTIVITY
+  movabsq LEAVE_HEADER, %r11
+  jmp slow_path
+.Lnot_idle:
+  cmpb RECORDING, ACTIVITY
+  jne 1f
+  incq LOST_EVENTS
+1:
+  ret
+  .cfi_endproc
+  .size __return__, . - __return__
+
+// Saves whatever compiled code may change, and passes on the header in r11, the frame and the call site.
+  .type slow_path, @function
+slow_path:
+  .cfi_startproc
+  pushq %rbp
+  .cfi_def_cfa_offset 16
+  .cfi_offset %rbp, -16
+  movq %rsp, %rbp
+  .cfi_def_cfa_register %rbp
+  .irp register, rax, rcx, rdx, rsi, rdi, r8, r9, r10
+  pushq %\register
+  .endr
+  subq $VECTOR_STATE_BYTES, %rsp
+  andq $-64, %rsp
+  movq %r11, %rdi
+  leaq 24(%rbp), %rsi
+  cmpb $0, tracefold_has_xsave(%rip)
+  je 1f
+
+  xorl %edx, %edx
+  .irp offset, 512, 520, 528, 536, 544, 552, 560, 568
+  movq %rdx, \offset(%rsp)
+  .endr
+  movl $VECTOR_STATE_MASK, %eax
+  xsave64 (%rsp)
+  movq 16(%rbp), %rdx
+  call tracefold_fentry_slowly
+  xorl %edx, %edx
+  movl $VECTOR_STATE_MASK, %eax
+  xrstor64 (%rsp)
+  jmp 2f
+1:
+  fxsave64 (%rsp)
+  movq 16(%rbp), %rdx
+  call tracefold_fentry_slowly
+  fxrstor64 (%rsp)
+2:
+  leaq -64(%rbp), %rsp
+  .irp register, r10, r9, r8, rdi, rsi, rdx, rcx, rax
+  popq %\register
+  .endr
+  popq %rbp
+  .cfi_def_cfa %rsp, 8
+  ret
+  .cfi_endproc
+  .size slow_path, . - slow_path
+
+  .section .note.GNU-stack, "", @progbits

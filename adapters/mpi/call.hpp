@@ -1,0 +1,134 @@
+// One MPI call of the program, as the structs in semantics/ see it.
+#pragma once
+
+#include <mpi.h>
+
+#include <array>
+#include <memory>
+#include <span>
+
+#include "adapters/mpi/job.hpp"
+
+namespace tracefold::mpi {
+
+class Call {
+ public:
+  Call(MpiHost& host, const LibraryCall& function) : host_{host}, function_{function} {}
+  Call(const Call&) = delete;
+  Call& operator=(const Call&) = delete;
+  /// Also runs if an error handler throws.
+  ~Call() { host_.leave(returned_ != 0 ? returned_ : host_.now()); }
+
+  /// Makes the real call. The time that describing it takes afterwards is not charged to MPI.
+  template <class Function, class... Arguments>
+  auto forward(Function* real, Arguments... arguments) {
+    const auto result = real(arguments...);
+    returned_ = host_.now();
+    return result;
+  }
+
+  /// Runs `describe` if the call has succeeded; returns `result`.
+  template <class Describe>
+  int on_success(int result, Describe describe) noexcept {
+    try {
+      if (result == MPI_SUCCESS) describe();
+    } catch (...) {
+      host_.warn("out of memory: some MPI calls are recorded without their messages");
+    }
+    return result;
+  }
+
+  /// Records an operation at the time of the call's start, or of its end. One on a communicator that
+  /// reaches beyond this job has no meaning in its trace.
+  template <class Operation>
+  void at_start(const Operation& operation) {
+    record(operation, 0);
+  }
+  template <class Operation>
+  void at_end(const Operation& operation) {
+    record(operation, returned_);
+  }
+
+  CommInfo comm(MPI_Comm handle) {
+    const CommInfo info = Job::current()->communicators.find(handle);
+    if (!info.is_known())
+      host_.warn("messages to and from processes outside MPI_COMM_WORLD are not recorded");
+    return info;
+  }
+  static CommunicatorTable& communicators() { return Job::current()->communicators; }
+  static RequestTable& requests() { return Job::current()->requests; }
+  MpiHost& host() { return host_; }
+  [[nodiscard]] const char* name() const { return function_.name; }
+
+ private:
+  template <class Operation>
+  void record(const Operation& operation, Ticks ticks) {
+    if constexpr (requires { operation.comm; }) {
+      if (operation.comm == op::kNoComm) return;
+    }
+    host_.operation(Operation::kKind, ticks, fields_of(operation));
+  }
+
+  MpiHost& host_;
+  const LibraryCall& function_;
+  Ticks returned_ = 0;
+};
+
+/// The base of a meaning that only describes a call once it has succeeded, in a static `describe`.
+template <class Meaning>
+struct AfterSuccess {
+  static int run(Call& call, auto* real, auto... arguments) {
+    return call.on_success(call.forward(real, arguments...), [&] { Meaning::describe(call, arguments...); });
+  }
+};
+
+/// A library accepts a null type with a count of zero, so that type is never asked for its size.
+inline std::int64_t bytes_of(std::int64_t count, MPI_Datatype type) {
+  MPI_Count size = 0;
+  if (count > 0 && type != MPI_DATATYPE_NULL) PMPI_Type_size_x(type, &size);
+  return count * size;
+}
+
+inline std::int64_t bytes_in(const MPI_Status& status) {
+  MPI_Count bytes = 0;
+  PMPI_Get_elements_x(&status, MPI_BYTE, &bytes);
+  return bytes;
+}
+
+inline std::int64_t peer_of(int rank) {
+  if (rank == MPI_ANY_SOURCE) return op::kAnyPeer;
+  if (rank == MPI_PROC_NULL) return op::kNullPeer;
+  return rank == MPI_ROOT ? op::kRootPeer : rank;
+}
+
+inline std::int64_t tag_of(int tag) { return tag == MPI_ANY_TAG ? op::kAnyTag : tag; }
+
+/// Room for `count` values, on the stack unless there are many.
+template <class Value>
+class Scratch {
+ public:
+  explicit Scratch(int count) {  // NOLINT(cppcoreguidelines-pro-type-member-init): filled by its user
+    if (count > static_cast<int>(few_.size())) many_.reset(new Value[static_cast<std::size_t>(count)]);
+  }
+  Value* data() { return many_ ? many_.get() : few_.data(); }
+
+ private:
+  std::array<Value, 64> few_;
+  std::unique_ptr<Value[]> many_;  // NOLINT(modernize-avoid-c-arrays)
+};
+
+/// The program's status, or one of ours if it wants none.
+class StatusOut {
+ public:
+  explicit StatusOut(MPI_Status* given) : status_{given == MPI_STATUS_IGNORE ? &own_ : given} {}
+  StatusOut(const StatusOut&) = delete;
+  StatusOut& operator=(const StatusOut&) = delete;
+  ~StatusOut() = default;
+  [[nodiscard]] MPI_Status* get() const { return status_; }
+
+ private:
+  MPI_Status own_{};
+  MPI_Status* status_;
+};
+
+}  // namespace tracefold::mpi

@@ -1,0 +1,206 @@
+// Sends, receives and probes. Counts are `auto`, which covers the large-count forms.
+#pragma once
+
+#include "adapters/mpi/call.hpp"
+
+namespace tracefold::mpi::meaning {
+
+inline std::int64_t wildcards_of(int source, int tag) {
+  return (source == MPI_ANY_SOURCE ? op::kWildcardPeer : 0) | (tag == MPI_ANY_TAG ? op::kWildcardTag : 0);
+}
+
+inline op::Probe matched(const CommInfo& comm, int source, int tag, const MPI_Status& status) {
+  if (source == MPI_PROC_NULL) return {comm.id, op::kNullPeer, tag_of(tag), 0, 0};
+  return {comm.id, status.MPI_SOURCE, status.MPI_TAG, bytes_in(status), wildcards_of(source, tag)};
+}
+
+inline void record_receive(Call& call, const op::Probe& match, std::int64_t capacity) {
+  call.at_end(op::Receive{match.comm, match.peer, match.tag, match.bytes, capacity, match.wildcards});
+}
+
+/// A request with no message behind it is still entered in the table: its handle may be shared with a
+/// real one, whose completion it must not take.
+inline std::int64_t track(const MPI_Request* variable, PendingRequest::Kind kind, std::int64_t comm,
+                          std::int64_t peer) {
+  const std::int64_t id =
+      peer == op::kNullPeer || comm == op::kNoComm ? op::kNoRequest : Call::requests().next_id();
+  Call::requests().add(variable, {.kind = kind, .id = id, .comm = {.id = comm}});
+  return id;
+}
+
+inline void start_send(Call& call, const op::Send& message, const MPI_Request* variable) {
+  const std::int64_t id = track(variable, PendingRequest::Kind::Send, message.comm, message.peer);
+  call.at_start(op::SendStart{message.comm, message.peer, message.tag, message.bytes, id});
+}
+
+inline void start_receive(Call& call, const op::Send& posted, const MPI_Request* variable) {
+  const std::int64_t id = track(variable, PendingRequest::Kind::Receive, posted.comm, posted.peer);
+  call.at_start(op::ReceiveStart{posted.comm, posted.peer, posted.tag, posted.bytes, id});
+}
+
+inline op::Send envelope(Call& call, std::int64_t count, MPI_Datatype type, int peer, int tag,
+                         MPI_Comm comm) {
+  return {call.comm(comm).id, peer_of(peer), tag_of(tag), bytes_of(count, type)};
+}
+
+struct Send : AfterSuccess<Send> {
+  static void describe(Call& call, const void* /*buffer*/, auto count, MPI_Datatype type, int peer, int tag,
+                       MPI_Comm comm) {
+    call.at_start(envelope(call, count, type, peer, tag, comm));
+  }
+};
+
+struct Isend : AfterSuccess<Isend> {
+  static void describe(Call& call, const void* /*buffer*/, auto count, MPI_Datatype type, int peer, int tag,
+                       MPI_Comm comm, MPI_Request* request) {
+    start_send(call, envelope(call, count, type, peer, tag, comm), request);
+  }
+};
+
+struct Irecv : AfterSuccess<Irecv> {
+  static void describe(Call& call, void* /*buffer*/, auto count, MPI_Datatype type, int peer, int tag,
+                       MPI_Comm comm, MPI_Request* request) {
+    start_receive(call, envelope(call, count, type, peer, tag, comm), request);
+  }
+};
+
+struct Recv {
+  static int run(Call& call, auto* real, void* buffer, auto count, MPI_Datatype type, int source, int tag,
+                 MPI_Comm comm, MPI_Status* given) {
+    const StatusOut status{given};
+    return call.on_success(call.forward(real, buffer, count, type, source, tag, comm, status.get()), [&] {
+      record_receive(call, matched(call.comm(comm), source, tag, *status.get()), bytes_of(count, type));
+    });
+  }
+};
+
+struct Sendrecv {
+  static int run(Call& call, auto* real, const void* out, auto out_count, MPI_Datatype out_type,
+                 int destination, int out_tag, void* in, auto in_count, MPI_Datatype in_type, int source,
+                 int in_tag, MPI_Comm comm, MPI_Status* given) {
+    const StatusOut status{given};
+    const int result = call.forward(real, out, out_count, out_type, destination, out_tag, in, in_count,
+                                    in_type, source, in_tag, comm, status.get());
+    return call.on_success(result, [&] {
+      call.at_start(envelope(call, out_count, out_type, destination, out_tag, comm));
+      record_receive(call, matched(call.comm(comm), source, in_tag, *status.get()),
+                     bytes_of(in_count, in_type));
+    });
+  }
+};
+
+struct SendrecvReplace {
+  static int run(Call& call, auto* real, void* buffer, auto count, MPI_Datatype type, int destination,
+                 int out_tag, int source, int in_tag, MPI_Comm comm, MPI_Status* given) {
+    const StatusOut status{given};
+    return call.on_success(
+        call.forward(real, buffer, count, type, destination, out_tag, source, in_tag, comm, status.get()),
+        [&] {
+          call.at_start(envelope(call, count, type, destination, out_tag, comm));
+          record_receive(call, matched(call.comm(comm), source, in_tag, *status.get()),
+                         bytes_of(count, type));
+        });
+  }
+};
+
+/// `message` is null unless the probe takes the message for itself.
+inline void record_probe(Call& call, int source, int tag, MPI_Comm comm, const MPI_Status& status,
+                         const MPI_Message* message) {
+  const op::Probe probe = matched(call.comm(comm), source, tag, status);
+  if (message != nullptr && source != MPI_PROC_NULL) Call::requests().add_message(*message, probe);
+  call.at_end(probe);
+}
+
+struct Probe {
+  static int run(Call& call, auto* real, int source, int tag, MPI_Comm comm, MPI_Status* given) {
+    const StatusOut status{given};
+    return call.on_success(call.forward(real, source, tag, comm, status.get()),
+                           [&] { record_probe(call, source, tag, comm, *status.get(), nullptr); });
+  }
+};
+
+struct Iprobe {
+  static int run(Call& call, auto* real, int source, int tag, MPI_Comm comm, int* found, MPI_Status* given) {
+    const StatusOut status{given};
+    return call.on_success(call.forward(real, source, tag, comm, found, status.get()), [&] {
+      if (*found != 0) record_probe(call, source, tag, comm, *status.get(), nullptr);
+    });
+  }
+};
+
+struct Mprobe {
+  static int run(Call& call, auto* real, int source, int tag, MPI_Comm comm, MPI_Message* message,
+                 MPI_Status* given) {
+    const StatusOut status{given};
+    return call.on_success(call.forward(real, source, tag, comm, message, status.get()),
+                           [&] { record_probe(call, source, tag, comm, *status.get(), message); });
+  }
+};
+
+struct Improbe {
+  static int run(Call& call, auto* real, int source, int tag, MPI_Comm comm, int* found, MPI_Message* message,
+                 MPI_Status* given) {
+    const StatusOut status{given};
+    return call.on_success(call.forward(real, source, tag, comm, found, message, status.get()), [&] {
+      if (*found != 0) record_probe(call, source, tag, comm, *status.get(), message);
+    });
+  }
+};
+
+/// Taken before the receive frees the handle for another thread's probe.
+inline op::Probe take_probed(const MPI_Message* message) {
+  constexpr op::Probe kFromNobody{kSelfComm, op::kNullPeer, op::kAnyTag, 0, 0};
+  return message == nullptr ? kFromNobody : Call::requests().take_message(*message).value_or(kFromNobody);
+}
+
+struct Mrecv {
+  static int run(Call& call, auto* real, void* buffer, auto count, MPI_Datatype type, MPI_Message* message,
+                 MPI_Status* status) {
+    const op::Probe probe = take_probed(message);
+    return call.on_success(call.forward(real, buffer, count, type, message, status),
+                           [&] { record_receive(call, probe, bytes_of(count, type)); });
+  }
+};
+
+struct Imrecv {
+  static int run(Call& call, auto* real, void* buffer, auto count, MPI_Datatype type, MPI_Message* message,
+                 MPI_Request* request) {
+    const op::Probe probe = take_probed(message);
+    return call.on_success(call.forward(real, buffer, count, type, message, request), [&] {
+      start_receive(call, {probe.comm, probe.peer, probe.tag, bytes_of(count, type)}, request);
+    });
+  }
+};
+
+template <bool Sends>
+struct PersistentInit : AfterSuccess<PersistentInit<Sends>> {
+  static void describe(Call& call, const void* /*buffer*/, auto count, MPI_Datatype type, int peer, int tag,
+                       MPI_Comm comm, MPI_Request* request) {
+    const op::Send message = envelope(call, count, type, peer, tag, comm);
+    call.at_start(
+        Call::requests()
+            .add_persistent(*request, {{message.comm, message.peer, message.tag, message.bytes, 0}, Sends})
+            .message);
+  }
+};
+using SendInit = PersistentInit<true>;
+using RecvInit = PersistentInit<false>;
+
+struct Start : AfterSuccess<Start> {
+  static void describe(Call& call, MPI_Request* request) {
+    const std::optional<PersistentRequest> known = Call::requests().find_persistent(*request);
+    if (!known || known->message.comm == op::kNoComm) return;
+    const op::Persist& message = known->message;
+    call.at_start(op::Restart{message.handle});
+    (known->sends ? start_send : start_receive)(
+        call, {message.comm, message.peer, message.tag, message.bytes}, request);
+  }
+};
+
+struct Startall : AfterSuccess<Startall> {
+  static void describe(Call& call, int count, MPI_Request* requests) {
+    for (int i = 0; i < count; ++i) Start::describe(call, requests + i);
+  }
+};
+
+}  // namespace tracefold::mpi::meaning

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/flat_map.hpp"
+#include "runtime/record.hpp"
+
+namespace tracefold {
+
+/// Numbers the regions and call sites that one thread meets. Addresses get their names only at the end.
+class Catalog {
+ public:
+  static constexpr RegionId kProgram = 0;
+
+  struct RegionSource {
+    Paradigm paradigm = Paradigm::Measurement;
+    Word address = 0;  ///< Inside a function; a LibraryCall; or the first call that began a user region.
+    std::string name;  ///< Of a user region.
+
+    [[nodiscard]] const LibraryCall& library_call() const {
+      return *reinterpret_cast<const LibraryCall*>(address);  // NOLINT(performance-no-int-to-ptr)
+    }
+  };
+
+  struct Call {
+    RegionId region = 0;
+    SiteId site = kUnknownSite;
+  };
+
+  /// `header` is that of a function's or a library call's enter record.
+  Call call(Word header, Word site) {
+    return calls_.find_or_add({header, site}, [&] { return Call{region_at(header), site_at(site)}; });
+  }
+  Call user_region(std::string_view name, Word site);
+
+  [[nodiscard]] const std::vector<RegionSource>& regions() const { return regions_; }
+  /// Return addresses.
+  [[nodiscard]] const std::vector<Word>& sites() const { return sites_; }
+
+ private:
+  RegionId region_at(Word header);
+  SiteId site_at(Word address);
+
+  FlatMap<std::pair<Word, Word>, Call> calls_;
+  FlatMap<Word, RegionId> region_ids_;
+  FlatMap<Word, SiteId> site_ids_;
+  std::map<std::string, RegionId, std::less<>> user_ids_;
+  std::vector<RegionSource> regions_{RegionSource{}};
+  std::vector<Word> sites_{0};
+};
+
+}  // namespace tracefold

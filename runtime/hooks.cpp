@@ -1,0 +1,87 @@
+#include "runtime/hooks.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "runtime/own_work.hpp"
+#include "runtime/session.hpp"
+#include "runtime/thread_recorder.hpp"
+
+namespace tracefold {
+
+constinit thread_local HookState tracefold_hook_state{};
+
+namespace {
+
+bool opens_region(RecordType type) {
+  return type == RecordType::FunctionEnter || type == RecordType::AddressedEnter ||
+         type == RecordType::LibraryEnter || type == RecordType::UserBegin;
+}
+
+bool start_thread(HookState& state) {
+  Session* session = Session::instance();
+  if (session == nullptr) return false;  // Too early: the C library is still starting.
+  {
+    const OwnWork own_work;
+    state.recorder = session->start_thread(state);
+  }
+  if (state.recorder == nullptr) state.activity = Activity::Deaf;
+  return state.recorder != nullptr;
+}
+
+bool make_room(HookState& state) {
+  if (!state.recorder->is_full()) return true;
+  bool recording = false;
+  {
+    const ProgramState saved;
+    recording = state.recorder->drain();
+  }
+  if (!recording) state.activity = Activity::Deaf;
+  return recording;
+}
+
+}  // namespace
+
+void start_recording_thread() noexcept {
+  if (const HookGuard guard; guard && tracefold_hook_state.recorder == nullptr)
+    start_thread(tracefold_hook_state);
+}
+
+void append_slowly(Word header, Ticks ticks, std::span<const Word> words, std::string_view name) noexcept {
+  HookState& state = tracefold_hook_state;
+  if (state.recorder == nullptr && !start_thread(state)) return;
+
+  // A drain goes before an enter and after a leave, so that its time never lands in a short region.
+  const RecordType type = type_of(header);
+  if (opens_region(type) && !make_room(state)) return;
+  std::array<std::int64_t, kMaxValues>
+      counters;  // NOLINT(cppcoreguidelines-pro-type-member-init): filled next
+  const std::size_t counter_count =
+      type == RecordType::Operation ? 0 : state.recorder->read_counters(counters);
+  if (ticks == kNow) ticks = state.recorder->now();
+  if (!opens_region(type) && !make_room(state)) return;
+
+  Word* out = state.cursor;
+  *out++ = header;
+  *out++ = ticks;
+  out = std::ranges::copy(words, out).out;
+  if (!name.empty()) std::memcpy(out, name.data(), name.size());
+  out += words_for(name.size());
+  for (std::size_t i = 0; i < counter_count; ++i) *out++ = static_cast<Word>(counters[i]);
+  std::atomic_ref{state.cursor}.store(out, std::memory_order_release);
+}
+
+void append_operation(EventKind kind, Ticks ticks, std::span<const std::int64_t> fields) noexcept {
+  const HookGuard guard;
+  if (!guard) return;
+  const Word header = header_of(RecordType::Operation, static_cast<Word>(kind));
+  const std::span words{reinterpret_cast<const Word*>(fields.data()), fields.size()};
+  Word* out = tracefold_hook_state.cursor;
+  if (out >= tracefold_hook_state.limit) return append_slowly(header, ticks, words);
+  *out++ = header;
+  *out++ = ticks;
+  for (const Word word : words) *out++ = word;
+  std::atomic_ref{tracefold_hook_state.cursor}.store(out, std::memory_order_release);
+}
+
+}  // namespace tracefold

@@ -1,0 +1,49 @@
+// The raw records that hooks append to a thread's buffer.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "model/definitions.hpp"
+
+namespace tracefold {
+
+using Word = std::uint64_t;
+
+/// A record is a header, with its type in the top byte, then ticks, then what its type says here.
+/// A frame is the stack pointer before the call, or 0 if unknown. All but operations end in the counters.
+enum class RecordType : std::uint8_t {
+  FunctionEnter,   ///< Header: an address in the function. Then frame and call site.
+  FunctionLeave,   ///< Then frame.
+  AddressedEnter,  ///< As FunctionEnter, from a hook that may also fire for inlined functions.
+  AddressedLeave,  ///< Header: the function. Then frame.
+  LibraryEnter,    ///< Header: a LibraryCall. Then frame and call site.
+  LibraryLeave,    ///< Nothing more.
+  UserBegin,       ///< Header: the name's length. Then frame, call site and the name.
+  UserEnd,         ///< As UserBegin.
+  Operation,       ///< Header: the EventKind. Then its fields. Ticks of 0 mean "as the event before".
+};
+
+inline constexpr unsigned kTypeShift = 56;
+inline constexpr std::size_t kLongestName = 4096;
+inline constexpr std::size_t kLongestRecord = 4 + kLongestName / sizeof(Word) + kMaxValues;
+
+constexpr Word header_of(RecordType type, std::uint64_t payload = 0) {
+  return Word{static_cast<std::uint8_t>(type)} << kTypeShift | payload;
+}
+constexpr RecordType type_of(Word header) { return static_cast<RecordType>(header >> kTypeShift); }
+constexpr std::uint64_t payload_of(Word header) { return header & ((Word{1} << kTypeShift) - 1); }
+constexpr std::size_t words_for(std::size_t bytes) { return (bytes + sizeof(Word) - 1) / sizeof(Word); }
+
+inline Word address_of(const void* pointer) { return reinterpret_cast<Word>(pointer); }
+
+/// A function of a library that an adapter wraps. It must live as long as the process.
+struct LibraryCall {
+  enum class Milestone : std::uint8_t { None, StartsMpi, EndsMpi };
+
+  const char* name;
+  RegionRole role;
+  Milestone milestone = Milestone::None;
+};
+
+}  // namespace tracefold

@@ -1,0 +1,158 @@
+// A session's life inside one process. What the ranks do together is in session_team.cpp.
+#include "runtime/session.hpp"
+
+#include <pthread.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <fstream>
+
+#include "model/text.hpp"
+#include "runtime/messages.hpp"
+#include "runtime/own_work.hpp"
+#include "runtime/plugins.hpp"
+#include "runtime/thread_recorder.hpp"
+
+namespace tracefold {
+namespace {
+
+constinit std::atomic<Session*> the_session{nullptr};
+
+std::vector<std::string> own_command_line() {
+  std::vector<std::string> words;
+  std::ifstream file{"/proc/self/cmdline"};
+  for (std::string word; std::getline(file, word, '\0');) words.push_back(word);
+  if (words.empty()) words.emplace_back(program_invocation_name);
+  return words;
+}
+
+/// A script under `tracefold run` records nothing itself, and must not displace what its children wrote.
+bool is_childless_run_target() {
+  const char* target = std::getenv(kRunPidVariable);
+  rusage children{};
+  getrusage(RUSAGE_CHILDREN, &children);
+  return target != nullptr && target == std::to_string(getpid()) && children.ru_minflt == 0;
+}
+
+void end_thread(void* recorder) {
+  tracefold_hook_state.activity = Activity::Deaf;
+  const ProgramState saved;
+  static_cast<ThreadRecorder*>(recorder)->end_thread();
+}
+
+}  // namespace
+
+void Session::create(const char* const* environment) noexcept {
+  if (the_session != nullptr) return;
+  const OwnWork own_work;
+  try {
+    the_session = new Session{load_settings(environment)};
+  } catch (const std::exception& error) {
+    say_once_per_job(error.what());
+    _exit(kBadInputStatus);
+  }
+}
+
+Session* Session::instance() noexcept { return the_session; }
+
+Session::Session(Settings settings)
+    : settings_{std::move(settings)},
+      pid_{static_cast<std::uint64_t>(getpid())},
+      facts_{.command = own_command_line(), .mpi_library = {}, .started_at = realtime_now(), .warnings = {}},
+      directory_{settings_.directory, facts_.command.front()},
+      spool_{directory_.nearest_existing_parent()},
+      phase_{settings_.modes.any() ? Phase::Recording : Phase::Over} {
+  for (const std::string& warning : settings_.warnings) warn(warning);
+  pthread_key_create(&thread_exit_key_, end_thread);
+  // The child of a fork shares the parent's files and may hold its locks, so it records nothing.
+  pthread_atfork(nullptr, nullptr, [] {
+    tracefold_hook_state.activity = Activity::Deaf;
+    pthread_setspecific(instance()->thread_exit_key_, nullptr);
+    instance()->phase_ = Phase::Over;
+  });
+}
+
+const Settings& Session::settings_for_sinks() {
+  const std::scoped_lock lock{settings_mutex_};
+  settings_in_use_ = true;
+  return settings_;
+}
+
+void Session::start_counters() {
+  try {
+    counter_source_ =
+        reinterpret_cast<CounterPluginEntry*>(load_plugin(kCounterPlugin, kCounterPluginEntry))();
+    CounterSource::Choice choice = counter_source_->choose(settings_.metrics);
+    counter_names_ = std::move(choice.working);
+    if (!choice.problems.empty()) warn("these counters are left out: " + joined(choice.problems, "; "));
+  } catch (const Error& error) {
+    warn("the counters " + joined(settings_.metrics, ", ") + " are left out: " + error.what());
+  }
+}
+
+ThreadRecorder* Session::start_thread(HookState& state) noexcept {
+  if (phase_ != Phase::Recording) return nullptr;
+  try {
+    const std::scoped_lock lock{threads_mutex_};
+    if (phase_ != Phase::Recording) return nullptr;
+    if (threads_.empty() && !settings_.metrics.empty()) start_counters();
+    auto counters = counter_names_.empty() ? nullptr : counter_source_->start_thread();
+    if (!counter_names_.empty() && !counters) note_loss("the counters could not be started on every thread");
+    const bool is_main = static_cast<std::uint64_t>(gettid()) == pid_;
+    threads_.push_back(
+        std::make_unique<ThreadRecorder>(*this, &state, is_main, std::move(counters), counter_names_.size()));
+    pthread_setspecific(thread_exit_key_, threads_.back().get());
+    return threads_.back().get();
+  } catch (...) {
+    note_loss("out of memory: a thread's events are missing");
+    return nullptr;
+  }
+}
+
+std::vector<ThreadRecorder*> Session::close_threads() {
+  const std::scoped_lock lock{threads_mutex_};
+  phase_ = Phase::Over;
+  std::vector<ThreadRecorder*> usable;
+  for (const auto& thread : threads_) {
+    thread->close();
+    if (!thread->is_broken()) usable.push_back(thread.get());
+  }
+  // Every rank has a thread 0, even if all its events came from others.
+  if (std::ranges::none_of(usable, &ThreadRecorder::is_main)) {
+    usable.push_back(
+        threads_.emplace_back(std::make_unique<ThreadRecorder>(*this, nullptr, true, nullptr, 0)).get());
+    usable.back()->close();
+    if (usable.back()->is_broken()) throw std::bad_alloc{};
+  }
+  std::ranges::stable_partition(usable, &ThreadRecorder::is_main);
+  return usable;
+}
+
+void Session::give_up(std::string_view reason) {
+  if (phase_ == Phase::Recording && launcher_rank().value_or(0) == 0) say("warning: " + std::string{reason});
+  close_threads();
+}
+
+void Session::finish_alone() noexcept {
+  if (phase_ != Phase::Recording || static_cast<std::uint64_t>(getpid()) != pid_) return;
+  const OwnWork own_work;
+  if (joined_) {
+    if (launcher_rank().value_or(0) == 0)
+      say("the program ended without MPI_Finalize, so no profile or trace was written");
+    return;
+  }
+  try {
+    if (const std::scoped_lock lock{threads_mutex_}; threads_.empty()) {
+      if (!is_childless_run_target()) return;
+      warn(
+          "the program made no MPI call and has no instrumented function, so only its run time was recorded");
+    }
+  } catch (...) {
+    return;
+  }
+  SoloTeam team;
+  finish(team, {});
+}
+
+}  // namespace tracefold

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "format/manifest.hpp"
+#include "model/team.hpp"
+#include "runtime/clock.hpp"
+#include "runtime/counter_source.hpp"
+#include "runtime/experiment_directory.hpp"
+#include "runtime/hooks.hpp"
+#include "runtime/settings.hpp"
+#include "runtime/spool.hpp"
+#include "runtime/warnings.hpp"
+
+namespace tracefold {
+
+/// The measurement of one process, from the loading of the library to the writing of the files.
+/// It is never destroyed, because hooks may fire until the very end.
+class Session {
+ public:
+  /// Reads the settings, and ends the process if one is bad. Later calls do nothing.
+  static void create(const char* const* environment) noexcept;
+  /// Null while it is too early to create one.
+  static Session* instance() noexcept;
+
+  /// The calling thread's new recorder, or null if it is not to record.
+  ThreadRecorder* start_thread(HookState& state) noexcept;
+
+  /// Collective: makes this process part of an MPI job. False if the job records nothing.
+  bool join(Team& team, std::string_view mpi_library) noexcept;
+  /// Collective: ends the measurement and writes the files.
+  void finish(Team& team, std::span<const Communicator> communicators) noexcept;
+  /// For the process's exit: finishes a program that has not used MPI.
+  void finish_alone() noexcept;
+
+  /// Ends the measurement without results, for a reason that every rank meets.
+  void give_up(std::string_view reason);
+
+  void warn(std::string_view text) noexcept { warnings_.add(text, false); }
+  /// A warning that also marks the files as incomplete.
+  void note_loss(std::string_view text) noexcept { warnings_.add(text, true); }
+
+  [[nodiscard]] const Clock& clock() const { return clock_; }
+  Spool& spool() { return spool_; }
+  /// From this call on, the settings stay as they are.
+  const Settings& settings_for_sinks();
+
+ private:
+  enum class Phase : std::uint8_t { Recording, Over };
+
+  explicit Session(Settings settings);
+  void start_counters();
+  void agree_on_settings(Team& team);
+  std::vector<ThreadRecorder*> close_threads();
+  void write_results(Team& team, std::span<const Communicator> communicators);
+  void write_manifest(const Definitions& definitions, std::size_t ranks) const noexcept;
+
+  Settings settings_;
+  Clock clock_;
+  std::uint64_t pid_;
+  RunFacts facts_;
+  ExperimentDirectory directory_;
+  Spool spool_;
+  Warnings warnings_;
+  pthread_key_t thread_exit_key_{};
+  std::atomic<Phase> phase_;
+
+  std::mutex settings_mutex_;
+  bool settings_in_use_ = false;
+
+  std::mutex threads_mutex_;
+  std::vector<std::unique_ptr<ThreadRecorder>> threads_;
+  CounterSource* counter_source_ = nullptr;
+  std::vector<std::string> counter_names_;
+
+  bool joined_ = false;
+  ClockOffset first_offset_;
+};
+
+}  // namespace tracefold

@@ -1,0 +1,162 @@
+// What the sessions of a job's ranks do together, at its start and at its end.
+#include <unistd.h>
+
+#include <array>
+#include <climits>
+
+#include "format/otf2/writer.hpp"
+#include "model/version.hpp"
+#include "runtime/clock_sync.hpp"
+#include "runtime/messages.hpp"
+#include "runtime/output.hpp"
+#include "runtime/own_work.hpp"
+#include "runtime/session.hpp"
+#include "runtime/thread_recorder.hpp"
+
+namespace tracefold {
+namespace {
+
+std::string host_name() {
+  std::array<char, HOST_NAME_MAX + 1> name{};
+  gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
+
+Bytes pack_choice(const Settings& settings) {
+  ByteWriter out;
+  for (const bool flag : {settings.modes.profile, settings.modes.trace, settings.modes.folded,
+                          settings.timing.keeps_timestamps})
+    out.number(flag ? 1 : 0);
+  out.number(settings.timing.bound);
+  return out.take();
+}
+
+void unpack_choice(ByteSpan bytes, Settings& settings) {
+  ByteReader in{bytes};
+  for (bool* flag : {&settings.modes.profile, &settings.modes.trace, &settings.modes.folded,
+                     &settings.timing.keeps_timestamps})
+    *flag = in.number() != 0;
+  settings.timing.bound = in.number();
+}
+
+}  // namespace
+
+/// A launcher need not pass the environment to other nodes, and ranks that disagreed would hang at the
+/// end. So all take rank 0's choice, unless one has begun to record something else.
+void Session::agree_on_settings(Team& team) {
+  const Bytes wanted = broadcast(team, pack_choice(settings_));
+  {
+    const std::scoped_lock lock{settings_mutex_};
+    if (!settings_in_use_ && phase_ == Phase::Recording) unpack_choice(wanted, settings_);
+  }
+  if (all_agree(team, pack_choice(settings_) == wanted)) return;
+  warn(
+      "the ranks have different TRACEFOLD_MODE or TRACEFOLD_TIMING, so only what all of them record is "
+      "written; "
+      "pass the variables to every rank (with Open MPI: mpirun -x NAME)");
+  Settings common;
+  unpack_choice(wanted, common);
+  common.modes = {all_agree(team, settings_.modes.profile), all_agree(team, settings_.modes.trace),
+                  all_agree(team, settings_.modes.folded)};
+  common.timing.keeps_timestamps = all_agree(team, settings_.timing.keeps_timestamps);
+  const std::scoped_lock lock{settings_mutex_};
+  unpack_choice(pack_choice(common), settings_);
+}
+
+bool Session::join(Team& team, std::string_view mpi_library) noexcept {
+  const OwnWork own_work;
+  FirstFailure failure;
+  failure.attempt([&] {
+    joined_ = true;
+    facts_.mpi_library = mpi_library;
+    agree_on_settings(team);
+    if (settings_.modes.any()) {
+      if (const auto problem = directory_.create(team)) {
+        warn(*problem + "; nothing is recorded");
+        const std::scoped_lock lock{settings_mutex_};
+        settings_.modes = {};
+      }
+    }
+    warnings_.publish(team);
+    if (!settings_.modes.any()) return;
+    // Until the end, the manifest says that the run is not complete.
+    Definitions unfinished;
+    unfinished.run = facts_;
+    unfinished.run.complete = false;
+    unfinished.run.warnings = warnings_.published();
+    if (team.is_root()) write_manifest(unfinished, static_cast<std::size_t>(team.size()));
+    first_offset_ = measure_clock_offset(team);
+  });
+  if (!failure && settings_.modes.any()) return true;
+  phase_ = Phase::Over;
+  FirstFailure{}.attempt([this] { close_threads(); });
+  return false;
+}
+
+void Session::finish(Team& team, std::span<const Communicator> communicators) noexcept {
+  {
+    const OwnWork own_work;
+    try {
+      write_results(team, communicators);
+    } catch (const std::exception& error) {
+      if (team.is_root())
+        FirstFailure{}.attempt([&] { say(std::string{"no results were written: "} + error.what()); });
+    }
+  }
+  tracefold_hook_state.activity = Activity::Deaf;
+}
+
+void Session::write_results(Team& team, std::span<const Communicator> communicators) {
+  ProcessRecord record{.facts = facts_,
+                       .process = {},
+                       .communicators = communicators,
+                       .counters = counter_names_,
+                       .threads = {}};
+  FirstFailure failure;
+  failure.attempt([&] { record.threads = close_threads(); });
+  if (!joined_) first_offset_ = {clock_.start_time(), 0};
+  record.process = {host_name(), pid_, first_offset_, measure_clock_offset(team), {}};
+  if (!all_agree(team, !failure)) throw Error{"out of memory"};
+
+  Settings settings = settings_;
+  if (const int reason = spool_.failure(); reason != 0) {
+    note_loss(system_failure("events could not be stored during the run, so the trace ends early and a "
+                             "folded trace has only histograms",
+                             reason)
+                  .what());
+  }
+  settings.timing.keeps_timestamps =
+      all_agree(team, settings.timing.keeps_timestamps && spool_.failure() == 0);
+  if (!settings.timing.keeps_timestamps) settings.timing.bound = 0;
+
+  UnifiedRun run = unify(team, record, warnings_);
+  if (!joined_) directory_.stage();
+  write_outputs(team, settings, directory_.path(), run, warnings_);
+  if (!team.is_root()) return;
+  write_manifest(run.definitions, run.definitions.processes.size());
+  if (!joined_) directory_.unstage();
+}
+
+void Session::write_manifest(const Definitions& definitions, std::size_t ranks) const noexcept {
+  try {
+    Manifest manifest{definitions.run,
+                      settings_.as_given,
+                      {{"tracefold", std::string{kTracefoldVersion}}, {"otf2", otf2::library_version()}},
+                      {},
+                      ranks,
+                      {}};
+    if (!facts_.mpi_library.empty()) manifest.versions["mpi"] = facts_.mpi_library;
+    if (counter_source_ != nullptr) manifest.versions["papi"] = counter_source_->version();
+    std::int64_t rank = 0;
+    for (const Process& process : definitions.processes) manifest.hosts[process.host].push_back(rank++);
+    for (const std::string_view name : {kProfileName, kOtf2Name, kFoldedName}) {
+      if (std::filesystem::exists(directory_.path() / name)) manifest.files.emplace_back(name);
+    }
+    tracefold::write_manifest(directory_.path() / kManifestName, manifest);
+  } catch (const std::exception& error) {
+    // If data was lost as well, the user has had that warning, with the same cause.
+    if (definitions.run.complete) FirstFailure{}.attempt([&] { say(error.what()); });
+  }
+}
+
+}  // namespace tracefold

@@ -1,0 +1,140 @@
+#include "runtime/settings.hpp"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+
+#include "model/text.hpp"
+
+namespace tracefold {
+namespace {
+
+constexpr std::string_view kPrefix = "TRACEFOLD_";
+
+bool parse_modes(std::string_view value, Settings& settings) {
+  const std::vector<std::string> words = split_list(lower_case(value));
+  if (words == std::vector<std::string>{"off"}) return true;
+  for (const std::string& word : words) {
+    if (word != "profile" && word != "trace" && word != "folded") return false;
+    settings.modes.profile |= word == "profile";
+    settings.modes.trace |= word == "trace";
+    settings.modes.folded |= word == "folded";
+  }
+  return !words.empty();
+}
+
+bool parse_directory(std::string_view value, Settings& settings) {
+  settings.directory = value;
+  return true;
+}
+
+bool parse_timing(std::string_view value, Settings& settings) {
+  const std::string word = lower_case(value);
+  settings.timing = {word != "histogram", 0};
+  if (word == "histogram" || word == "exact") return true;
+  double number = 0;
+  const auto [rest, error] = std::from_chars(word.data(), word.data() + word.size(), number);
+  const std::map<std::string_view, double> units{
+      {"ns", 1}, {"us", 1e3}, {"\xc2\xb5s", 1e3}, {"ms", 1e6}, {"s", 1e9}};
+  const auto unit = units.find(trimmed(rest));
+  if (error != std::errc{} || unit == units.end()) return false;
+  const double bound = number * unit->second * (1 + 1e-12);
+  if (!(bound >= 1 && bound < 1e15)) return false;
+  settings.timing.bound = static_cast<Nanoseconds>(bound);
+  return true;
+}
+
+bool parse_metrics(std::string_view value, Settings& settings) {
+  if (lower_case(value) == "none") return true;
+  for (const std::string& name : split_list(value)) {
+    const auto same = [&name](const std::string& known) { return lower_case(known) == lower_case(name); };
+    if (std::ranges::none_of(settings.metrics, same)) settings.metrics.push_back(name);
+  }
+  return settings.metrics.size() <= kMaxValues;
+}
+
+bool is_on_or_off(std::string_view value) { return lower_case(value) == "on" || lower_case(value) == "off"; }
+
+void note_unsupported(std::string_view name, Settings& settings) {
+  settings.warnings.push_back(std::string{name} + " is not supported by this version and has no effect");
+}
+
+bool parse_filter(std::string_view value, Settings& settings) {
+  if (!value.empty()) note_unsupported("TRACEFOLD_FILTER", settings);
+  return true;
+}
+
+bool parse_throttle(std::string_view value, Settings& /*settings*/) { return is_on_or_off(value); }
+
+bool parse_sampling(std::string_view value, Settings& settings) {
+  if (lower_case(value) == "off") return true;
+  note_unsupported("TRACEFOLD_SAMPLING", settings);
+  return value.find_first_not_of("0123456789") == std::string_view::npos;
+}
+
+bool parse_os(std::string_view value, Settings& settings) {
+  if (lower_case(value) == "on") note_unsupported("TRACEFOLD_OS", settings);
+  return is_on_or_off(value);
+}
+
+constexpr std::array<SettingDescription, 8> kSettings{{
+    {"TRACEFOLD_MODE", "profile", "profile, trace, folded, a comma list of them, or off",
+     "What to write: a CUBE profile, an OTF2 trace, a folded trace.", parse_modes},
+    {"TRACEFOLD_DIR", "", "a path",
+     "The experiment directory. One that exists is moved aside. If unset: tracefold-PROGRAM-DATE-TIME.",
+     parse_directory},
+    {"TRACEFOLD_TIMING", "histogram", "histogram, exact, or a bound such as 100ns, 1us or 2ms",
+     "What a folded trace keeps of time: statistics, every timestamp, or every timestamp to within the "
+     "bound.",
+     parse_timing},
+    {"TRACEFOLD_METRICS", "", "a comma list of at most 16 PAPI event names",
+     "Counters to read at every enter and exit.", parse_metrics},
+    {"TRACEFOLD_THROTTLE", "on", "on or off",
+     "Whether tiny, hot functions may be muted. This version mutes none.", parse_throttle},
+    {"TRACEFOLD_FILTER", "", "a path", "A filter file. Not supported by this version.", parse_filter},
+    {"TRACEFOLD_SAMPLING", "off", "samples per second, or off", "Sampling. Not supported by this version.",
+     parse_sampling},
+    {"TRACEFOLD_OS", "off", "on or off", "Time spent off the CPU. Not supported by this version.", parse_os},
+}};
+
+}  // namespace
+
+std::string Modes::to_string() const {
+  std::vector<std::string> words;
+  if (profile) words.emplace_back("profile");
+  if (trace) words.emplace_back("trace");
+  if (folded) words.emplace_back("folded");
+  return words.empty() ? "off" : joined(words, ",");
+}
+
+std::span<const SettingDescription> setting_descriptions() { return kSettings; }
+
+Settings load_settings(const char* const* environment) {
+  Settings settings;
+  std::vector<std::string> names;
+  for (const SettingDescription& setting : kSettings)
+    settings.as_given[names.emplace_back(setting.name)] = setting.fallback;
+
+  for (; environment != nullptr && *environment != nullptr; ++environment) {
+    const std::string_view entry = *environment;
+    const std::string name{entry.substr(0, entry.find('='))};
+    if (!upper_case(name).starts_with(kPrefix) || name.size() == entry.size()) continue;
+    const std::string_view value = trimmed(entry.substr(name.size() + 1));
+    if (!settings.as_given.contains(name)) {
+      settings.warnings.push_back(name + " is not a setting; did you mean " +
+                                  nearest_word(upper_case(name), names) + "?");
+    } else if (!value.empty()) {
+      settings.as_given[name] = value;
+    }
+  }
+  for (const SettingDescription& setting : kSettings) {
+    const std::string& value = settings.as_given[std::string{setting.name}];
+    if (!setting.parse(value, settings)) {
+      throw Error{std::string{setting.name} + "='" + value + "' is not valid; use " +
+                  std::string{setting.accepted}};
+    }
+  }
+  return settings;
+}
+
+}  // namespace tracefold

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <elfutils/libdw.h>
+#include <gelf.h>
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "format/file.hpp"
+
+namespace tracefold {
+
+/// The symbols and source lines of one ELF file. Addresses are those of the file, before relocation.
+/// What cannot be read is simply not found.
+class DebugFile {
+ public:
+  struct Symbol {
+    std::uint64_t start = 0;
+    std::uint64_t size = 0;
+    std::string_view name;
+  };
+  struct SourceLine {
+    std::string file;
+    std::uint32_t line = 0;
+  };
+  struct Declaration {
+    SourceLine where;
+    std::string fortran_name;  ///< Empty in other languages.
+  };
+
+  explicit DebugFile(const std::string& path);
+
+  std::optional<Symbol> function_at(std::uint64_t address);
+  SourceLine line_at(std::uint64_t address);
+  Declaration declaration_at(std::uint64_t function_start);
+  /// Where a distribution installs this file's debug information; empty if it has its own.
+  std::string separate_debug_path();
+
+ private:
+  struct CodeRange {
+    std::uint64_t end;
+    Dwarf_Die die;
+  };
+  using RangeIndex = std::map<std::uint64_t, CodeRange>;
+
+  static void index_ranges(Dwarf_Die* die, RangeIndex& index);
+  static Dwarf_Die* find_range(RangeIndex& index, std::uint64_t address);
+  void load_symbols();
+  Dwarf_Die* unit_at(std::uint64_t address);
+
+  Descriptor file_;
+  std::unique_ptr<Elf, decltype(&elf_end)> elf_{nullptr, elf_end};
+  std::unique_ptr<Dwarf, decltype(&dwarf_end)> dwarf_{nullptr, dwarf_end};
+  std::optional<std::vector<Symbol>> symbols_;
+  std::optional<RangeIndex> units_;
+  std::map<Dwarf_Off, RangeIndex> functions_by_unit_;
+};
+
+}  // namespace tracefold

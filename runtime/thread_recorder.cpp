@@ -1,0 +1,144 @@
+#include "runtime/thread_recorder.hpp"
+
+#include <pthread.h>
+#include <sys/resource.h>
+
+#include <algorithm>
+
+#include "runtime/session.hpp"
+
+extern "C" void* __libc_stack_end;  // NOLINT(bugprone-reserved-identifier,readability-identifier-naming)
+
+namespace tracefold {
+namespace {
+
+void find_stack(HookState& state, bool is_main) {
+  if (is_main) {
+    // Asking pthreads would call malloc, and this may be running inside the program's own.
+    rlimit limit{};
+    getrlimit(RLIMIT_STACK, &limit);
+    state.stack_high = address_of(__libc_stack_end);
+    state.stack_low =
+        state.stack_high - std::min<Word>({limit.rlim_cur, Word{1} << 36U, state.stack_high / 2});
+    return;
+  }
+  pthread_attr_t attributes;
+  void* low = nullptr;
+  std::size_t size = 0;
+  if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
+    pthread_attr_getstack(&attributes, &low, &size);
+    pthread_attr_destroy(&attributes);
+  }
+  state.stack_low = std::max<Word>(address_of(low), 1);
+  state.stack_high = state.stack_low + size;
+}
+
+}  // namespace
+
+ThreadRecorder::ThreadRecorder(Session& session, HookState* state, bool is_main,
+                               std::unique_ptr<ThreadCounters> counters, std::size_t counter_count)
+    : session_{session},
+      clock_{session.clock()},
+      state_{state},
+      is_main_{is_main},
+      counters_{std::move(counters)},
+      counter_count_{counters_ ? counter_count : 0},
+      begin_{is_main ? clock_.start_time() : monotonic_now()},
+      log_blocks_{session.spool()} {
+  if (state == nullptr) return;
+  buffer_.resize(kBufferWords + kLongestRecord);
+  find_stack(*state, is_main);
+  state->cursor = buffer_.data();
+  state->limit = clock_.uses_counter() && counter_count_ == 0 ? buffer_.data() + kBufferWords : nullptr;
+}
+
+std::size_t ThreadRecorder::read_counters(std::span<std::int64_t> values) noexcept {
+  if (counter_count_ == 0) return 0;
+  const int program_errno = errno;
+  if (!counters_->read(values.first(counter_count_)) && !std::exchange(counters_failed_, true)) {
+    session_.note_loss("reading the counters failed, so their totals are too low");
+  }
+  errno = program_errno;
+  return counter_count_;
+}
+
+/// Put off until the first drain, by which time the ranks have usually agreed on what to record.
+void ThreadRecorder::make_sinks() {
+  const Settings& settings = session_.settings_for_sinks();
+  if (settings.modes.profile) profile_.emplace(counter_count_);
+  if (settings.modes.folded) {
+    folder_.emplace(counter_count_, [this](RegionId region) {
+      return catalog().regions()[region].paradigm == Paradigm::Mpi;
+    });
+  }
+  if (settings.keeps_events()) log_.emplace(log_blocks_);
+  RecordDecoder::Setup setup{counter_count_, 1, 1, [this](const std::string& text) { session_.warn(text); }};
+  if (state_ != nullptr) {
+    setup.stack_low = state_->stack_low;
+    setup.stack_high = state_->stack_high;
+  }
+  decoder_.emplace(std::move(setup), begin_, static_cast<EventSink&>(*this));
+}
+
+void ThreadRecorder::consume(std::span<const Event> events) {
+  if (profile_) profile_->consume(events);
+  if (folder_) folder_->consume(events);
+  if (log_) log_->consume(events);
+}
+
+void ThreadRecorder::decode_buffer() {
+  if (!decoder_) make_sinks();
+  if (state_ == nullptr) return;
+  const Word* const end = std::atomic_ref{state_->cursor}.load(std::memory_order_acquire);
+  decoder_->decode({buffer_.data(), end}, clock_.scale());
+}
+
+void ThreadRecorder::break_down() noexcept {
+  closed_ = broken_ = true;
+  profile_.reset();
+  folder_.reset();
+  log_.reset();
+  session_.note_loss("out of memory: a thread's events are missing");
+}
+
+bool ThreadRecorder::drain() noexcept {
+  const std::scoped_lock lock{mutex_};
+  if (closed_) return false;
+  try {
+    decode_buffer();
+  } catch (...) {
+    break_down();
+  }
+  state_->cursor = buffer_.data();
+  return !closed_;
+}
+
+void ThreadRecorder::close() noexcept {
+  const std::scoped_lock lock{mutex_};
+  if (std::exchange(closed_, true)) return;
+  try {
+    // The main thread lasts as long as the program. Any other ends with its last event, since it may
+    // have been idle in a pool ever since.
+    std::array<std::int64_t, kMaxValues> counters{};
+    const std::size_t counted = is_main_ && state_ == &tracefold_hook_state ? read_counters(counters) : 0;
+    const Nanoseconds end = is_main_ ? monotonic_now() : 0;
+    decode_buffer();
+    decoder_->close(end, std::span{counters}.first(counted));
+    if (log_) log_->flush();
+    if (state_ != nullptr && std::atomic_ref{state_->lost_events}.load(std::memory_order_relaxed) > 0) {
+      session_.warn(
+          "some calls made by signal handlers are missing, because the signal came while an event was being "
+          "recorded");
+    }
+  } catch (...) {
+    break_down();
+  }
+}
+
+void ThreadRecorder::end_thread() noexcept {
+  close();
+  counters_.reset();
+  buffer_ = std::vector<Word>{};
+}
+
+}  // namespace tracefold

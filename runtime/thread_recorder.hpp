@@ -1,0 +1,77 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <optional>
+
+#include "compression/event_log.hpp"
+#include "compression/folder.hpp"
+#include "model/profile.hpp"
+#include "runtime/counter_source.hpp"
+#include "runtime/hooks.hpp"
+#include "runtime/record_decoder.hpp"
+#include "runtime/spool.hpp"
+
+namespace tracefold {
+
+class Session;
+
+/// One thread's buffer, and what its events have become so far. Only drain() and close() take a lock,
+/// and only the end of the measurement ever contends for it.
+class ThreadRecorder final : private EventSink {
+ public:
+  /// Made on the thread that it records, or with no `state` for a thread that recorded nothing.
+  ThreadRecorder(Session& session, HookState* state, bool is_main, std::unique_ptr<ThreadCounters> counters,
+                 std::size_t counter_count);
+
+  // For the recorded thread.
+  [[nodiscard]] bool is_full() const { return state_->cursor >= buffer_.data() + kBufferWords; }
+  [[nodiscard]] Ticks now() const { return clock_.now(); }
+  std::size_t read_counters(std::span<std::int64_t> values) noexcept;
+  /// Empties the buffer into the sinks. False once this thread records no more.
+  bool drain() noexcept;
+  void end_thread() noexcept;
+
+  /// From any thread: takes what has been recorded so far, and closes all regions.
+  void close() noexcept;
+
+  // After close().
+  [[nodiscard]] bool is_main() const { return is_main_; }
+  /// True if a failure left the sinks in no state to be used.
+  [[nodiscard]] bool is_broken() const { return broken_; }
+  [[nodiscard]] const Catalog& catalog() const { return decoder_->catalog(); }
+  [[nodiscard]] const Location& summary() const { return decoder_->summary(); }
+  [[nodiscard]] const Profile& profile() const { return profile_->profile(); }
+  Folder& folder() { return *folder_; }
+  [[nodiscard]] const SpoolStream& log() const { return log_blocks_; }
+
+ private:
+  /// Small enough to stay in the cache, and for a drain to take microseconds.
+  static constexpr std::size_t kBufferWords = 2048;
+
+  void consume(std::span<const Event> events) override;
+  void decode_buffer();
+  void make_sinks();
+  void break_down() noexcept;
+
+  Session& session_;
+  const Clock& clock_;
+  HookState* state_;
+  bool is_main_;
+  std::unique_ptr<ThreadCounters> counters_;
+  std::size_t counter_count_;
+  bool counters_failed_ = false;
+  Nanoseconds begin_;
+  std::vector<Word> buffer_;
+
+  std::mutex mutex_;
+  bool closed_ = false;
+  bool broken_ = false;
+  std::optional<RecordDecoder> decoder_;
+  std::optional<ProfileBuilder> profile_;
+  std::optional<Folder> folder_;
+  SpoolStream log_blocks_;
+  std::optional<EventLogWriter> log_;
+};
+
+}  // namespace tracefold

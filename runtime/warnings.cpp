@@ -1,0 +1,53 @@
+#include "runtime/warnings.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "runtime/messages.hpp"
+
+namespace tracefold {
+namespace {
+
+/// Names made up at run time could otherwise give a warning for every event.
+constexpr std::size_t kMostWarnings = 20;
+
+bool add_new(std::vector<std::string>& list, std::string_view text) {
+  if (list.size() > kMostWarnings || std::ranges::find(list, text) != list.end()) return false;
+  list.emplace_back(list.size() < kMostWarnings ? text : "there were more warnings than these");
+  return true;
+}
+
+}  // namespace
+
+void Warnings::add(std::string_view text, bool data_lost) noexcept {
+  FirstFailure{}.attempt([&] {
+    const std::scoped_lock lock{mutex_};
+    pending_loss_ |= data_lost;
+    add_new(pending_, text);
+  });
+}
+
+void Warnings::publish(Team& team) {
+  std::vector<std::string> texts;
+  {
+    const std::scoped_lock lock{mutex_};
+    texts = std::exchange(pending_, {});
+    published_loss_ |= pending_loss_;
+  }
+  const auto absorb = [&](ByteSpan message) {
+    ByteReader in{message};
+    published_loss_ |= in.number() != 0;
+    for (const std::string& text : in.texts()) add_new(texts, text);
+  };
+  reduce(team, absorb, [&] {
+    ByteWriter out;
+    out.number(published_loss_ ? 1 : 0);
+    out.texts(texts);
+    return out.take();
+  });
+  for (const std::string& text : texts) {
+    if (team.is_root() && add_new(published_, text)) say("warning: " + published_.back());
+  }
+}
+
+}  // namespace tracefold
