@@ -1,0 +1,59 @@
+cmake_minimum_required(VERSION 3.21)
+file(STRINGS model/version.hpp version_line REGEX "kTracefoldVersion")
+string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
+project(Tracefold VERSION ${version} LANGUAGES C CXX ASM)
+
+option(BUILD_TESTING "Build the tests" ON)
+option(TRACEFOLD_WERROR "Treat compiler warnings as errors" OFF)
+set(TRACEFOLD_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+string(REPLACE -O3 -O2 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+add_compile_options(
+  "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-Wconversion;-Wno-missing-field-initializers;-ffunction-sections>"
+  # GCC 12 sees overlapping copies in std::string where there are none.
+  "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>"
+  $<$<BOOL:${TRACEFOLD_WERROR}>:-Werror>)
+if(TRACEFOLD_SANITIZE)
+  add_compile_options(-fsanitize=${TRACEFOLD_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${TRACEFOLD_SANITIZE})
+else()
+  include(CheckLinkerFlag)
+  check_linker_flag(CXX -static-libstdc++ TRACEFOLD_PRIVATE_RUNTIME)
+endif()
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+pkg_check_modules(OTF2 REQUIRED IMPORTED_TARGET otf2>=3)
+pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
+pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
+pkg_check_modules(PUGIXML REQUIRED IMPORTED_TARGET pugixml)
+pkg_check_modules(LIBDW REQUIRED IMPORTED_TARGET libdw libelf)
+pkg_check_modules(PAPI IMPORTED_TARGET papi)
+if(NOT PAPI_FOUND)
+  message(STATUS "PAPI was not found, so this build reads no counters")
+endif()
+
+include(cmake/Rooms.cmake)
+include(cmake/MpiLibraries.cmake)
+include(cmake/MpiCalls.cmake)
+
+foreach(room IN ITEMS model compression format runtime adapters analysis replay cli)
+  add_subdirectory(${room})
+endforeach()
+
+# The build tree has the layout of an installed one, so the commands find their parts the same way.
+configure_file(include/tracefold/tracefold.h include/tracefold/tracefold.h COPYONLY)
+install(DIRECTORY include/tracefold DESTINATION include)

@@ -1,0 +1,102 @@
+#include "analysis/event_dump.hpp"
+
+#include <fmt/format.h>
+
+#include "analysis/json_output.hpp"
+#include "model/operations.hpp"
+
+namespace tracefold {
+namespace {
+
+class EventPrinter final : public EventSink {
+ public:
+  EventPrinter(std::ostream& out, const EventSource& source, const Location& location)
+      : out_{out},
+        definitions_{source.definitions()},
+        process_{definitions_.processes[location.rank]},
+        has_timestamps_{source.has_timestamps()},
+        origin_{definitions_.global_begin()},
+        prefix_{fmt::format(R"({{"rank":{},"thread":{},"event":)", location.rank, location.thread)},
+        names_(definitions_.regions.size()),
+        sites_(definitions_.sites.size()) {
+    for (const std::string& counter : definitions_.counters) counter_names_.push_back(json_text(counter));
+  }
+
+  void consume(std::span<const Event> events) override {
+    text_.clear();
+    for (const Event& event : events) {
+      if (event.kind == EventKind::Enter) stack_.push_back(event.region);
+      append(R"({}"{}")", prefix_, schema_of(event.kind).name);
+      if (!stack_.empty()) append(R"(,"region":{})", name_of_region(stack_.back()));
+      if (has_timestamps_) {
+        const Nanoseconds time = process_.global_time(event.time) - origin_;
+        append(R"(,"time":{}.{:09})", time / 1'000'000'000, time % 1'000'000'000);
+      }
+      if (is_operation(event.kind)) {
+        append_fields(event);
+      } else {
+        append("{}", site_member(event.site));
+        append_counters(event);
+      }
+      append("}}\n");
+      if (event.kind == EventKind::Leave) stack_.pop_back();
+    }
+    out_.write(text_.data(), static_cast<std::streamsize>(text_.size()));
+  }
+
+ private:
+  template <class... Arguments>
+  void append(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
+    fmt::format_to(fmt::appender{text_}, format, std::forward<Arguments>(arguments)...);
+  }
+
+  const std::string& name_of_region(RegionId region) {
+    if (names_[region].empty()) names_[region] = json_text(definitions_.regions[region].name);
+    return names_[region];
+  }
+
+  const std::string& site_member(SiteId id) {
+    const Site& site = definitions_.sites[id];
+    if (sites_[id].empty() && !site.module.empty()) sites_[id] = R"(,"site":)" + json_text(site.to_string());
+    return sites_[id];
+  }
+
+  void append_fields(const Event& event) {
+    const std::int64_t* value = event.data;
+    for (const FieldSchema& field : schema_of(event.kind).fields) {
+      if (field.name == "operation") {
+        append(R"(,"operation":"{}")", op::name_of(static_cast<op::CollectiveKind>(*value)));
+      } else if (*value != op::kUnknown) {
+        append(R"(,"{}":{})", field.name, *value);
+      }
+      ++value;
+    }
+  }
+
+  void append_counters(const Event& event) {
+    for (std::size_t i = 0; i < event.size; ++i)
+      append("{}{}:{}", i == 0 ? R"(,"counters":{)" : ",", counter_names_[i], event.data[i]);
+    if (event.size > 0) append("}}");
+  }
+
+  std::ostream& out_;
+  const Definitions& definitions_;
+  const Process& process_;
+  bool has_timestamps_;
+  Nanoseconds origin_;
+  std::string prefix_;
+  std::vector<std::string> names_;
+  std::vector<std::string> sites_;
+  std::vector<std::string> counter_names_;
+  std::vector<RegionId> stack_;
+  fmt::memory_buffer text_;
+};
+
+}  // namespace
+
+void dump_events(std::ostream& out, EventSource& source, std::uint32_t location) {
+  EventPrinter printer{out, source, source.definitions().locations[location]};
+  source.read(location, printer);
+}
+
+}  // namespace tracefold

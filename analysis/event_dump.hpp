@@ -1,0 +1,12 @@
+#pragma once
+
+#include <ostream>
+
+#include "model/stream.hpp"
+
+namespace tracefold {
+
+/// Writes one location's events as JSON lines.
+void dump_events(std::ostream& out, EventSource& source, std::uint32_t location);
+
+}  // namespace tracefold

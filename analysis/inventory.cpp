@@ -1,0 +1,126 @@
+#include "analysis/inventory.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "analysis/json_output.hpp"
+#include "analysis/units.hpp"
+#include "format/cube/layout.hpp"
+#include "format/cube/reader.hpp"
+#include "format/cube/tar.hpp"
+#include "format/otf2/reader.hpp"
+#include "format/run_files.hpp"
+#include "format/tfold/reader.hpp"
+#include "model/text.hpp"
+
+namespace tracefold {
+namespace {
+
+namespace fs = std::filesystem;
+
+Inventory folded_inventory(const fs::path& path) {
+  const tfold::Reader reader{path};
+  reader.verify();
+  Inventory inventory{
+      path, fmt::format("tfold {}", tfold::kVersion), to_string(reader.timing()), reader.definitions(), {}};
+  inventory.parts.push_back({"framing", reader.file_size(), false});
+  for (const tfold::Section& section : reader.sections()) {
+    const std::string name{name_of(section.kind)};
+    if (inventory.parts.back().name != name)
+      inventory.parts.push_back({name, 0, section.kind >= tfold::SectionKind::Run});
+    inventory.parts.back().bytes += section.whole.size();
+    inventory.parts.front().bytes -= section.whole.size();
+  }
+  return inventory;
+}
+
+Inventory otf2_inventory(const fs::path& anchor) {
+  Inventory inventory{anchor,
+                      "otf2",
+                      "exact",
+                      otf2::open(anchor)->definitions(),
+                      {{"definitions", 0, false}, {"events", 0, true}}};
+  inventory.parts.front().bytes =
+      fs::file_size(anchor) + fs::file_size(fs::path{anchor}.replace_extension(".def"));
+  for (const fs::directory_entry& file : fs::directory_iterator{fs::path{anchor}.replace_extension()}) {
+    if (file.is_regular_file())
+      inventory.parts[file.path().extension() == ".evt" ? 1 : 0].bytes += file.file_size();
+  }
+  return inventory;
+}
+
+Inventory profile_inventory(const fs::path& path) {
+  Inventory inventory{path, "cubex", "totals", cube::read(path).definitions, {}};
+  const MappedFile file{path};
+  const std::uint64_t anchor = cube::list_members(file.bytes()).find(cube::kAnchorName)->second.size();
+  inventory.parts = {{"definitions", anchor, false}, {"values", file.bytes().size() - anchor, true}};
+  return inventory;
+}
+
+std::uint64_t bytes_of(const Inventory& inventory, bool timing) {
+  std::uint64_t sum = 0;
+  for (const Inventory::Part& part : inventory.parts) sum += part.is_timing == timing ? part.bytes : 0;
+  return sum;
+}
+
+}  // namespace
+
+Inventory inventory_of(const fs::path& run) {
+  const RunFile file = find_run_file(run, {FileKind::Folded, FileKind::Otf2, FileKind::Profile});
+  if (file.kind == FileKind::Folded) return folded_inventory(file.path);
+  Inventory inventory =
+      file.kind == FileKind::Otf2 ? otf2_inventory(file.path) : profile_inventory(file.path);
+  if (std::optional<RunFacts> facts = manifest_beside(file)) inventory.definitions.run = std::move(*facts);
+  return inventory;
+}
+
+void write_text(std::ostream& out, const Inventory& inventory) {
+  const Definitions& definitions = inventory.definitions;
+  const auto line = [&out](std::string_view name, const std::string& value) {
+    if (!value.empty()) out << fmt::format("{:<16}{}\n", name, printable(value));
+  };
+  line("file", inventory.path.string());
+  line("format", inventory.format);
+  line("command", joined(definitions.run.command, " "));
+  line("MPI library", definitions.run.mpi_library);
+  line("complete", definitions.run.complete ? "yes" : "NO");
+  for (const std::string& warning : definitions.run.warnings) line("warning", warning);
+  line("ranks", count_text(definitions.processes.size()));
+  line("threads", count_text(definitions.locations.size()));
+  line("wall time", duration_text(to_seconds(definitions.wall_time())));
+  line("events", count_text(definitions.event_count()));
+  line("regions", count_text(definitions.regions.size()));
+  line("counters", joined(definitions.counters, ", "));
+  line("times kept", inventory.timing);
+  line("bytes", count_text(bytes_of(inventory, false) + bytes_of(inventory, true)));
+  for (const bool timing : {false, true}) {
+    line(timing ? "  timing" : "  structure", count_text(bytes_of(inventory, timing)));
+    for (const Inventory::Part& part : inventory.parts) {
+      if (part.is_timing == timing) line("    " + part.name, count_text(part.bytes));
+    }
+  }
+}
+
+void write_json(std::ostream& out, const Inventory& inventory) {
+  const Definitions& definitions = inventory.definitions;
+  Json parts = Json::object();
+  for (const Inventory::Part& part : inventory.parts) parts[part.name] = part.bytes;
+  const std::uint64_t structure = bytes_of(inventory, false);
+  const std::uint64_t timing = bytes_of(inventory, true);
+  write_object(out, {{"file", inventory.path.string()},
+                     {"format", inventory.format},
+                     {"command", definitions.run.command},
+                     {"complete", definitions.run.complete},
+                     {"warnings", definitions.run.warnings},
+                     {"ranks", definitions.processes.size()},
+                     {"threads", definitions.locations.size()},
+                     {"seconds", to_seconds(definitions.wall_time())},
+                     {"events", definitions.event_count()},
+                     {"counters", definitions.counters},
+                     {"timing", inventory.timing},
+                     {"bytes", {{"structure", structure}, {"timing", timing}, {"total", structure + timing}}},
+                     {"parts", parts}});
+}
+
+}  // namespace tracefold

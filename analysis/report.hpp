@@ -1,0 +1,37 @@
+// Where the time went, by region.
+#pragma once
+
+#include <filesystem>
+#include <ostream>
+#include <vector>
+
+#include "model/profile.hpp"
+
+namespace tracefold {
+
+/// Summed over all ranks and threads. Inclusive figures count a recursion once.
+struct RegionTotals {
+  RegionId region = 0;
+  std::uint64_t visits = 0;
+  Nanoseconds inclusive = 0;
+  Nanoseconds exclusive = 0;
+  std::uint64_t bytes_sent = 0;
+  std::uint64_t bytes_received = 0;
+  std::vector<std::uint64_t> counters;  ///< Inclusive.
+};
+
+struct Report {
+  Definitions definitions;
+  std::vector<RegionTotals> regions;  ///< Those visited, by falling exclusive time.
+};
+
+std::vector<RegionTotals> totals_by_region(const Profile& profile);
+
+/// `run` is an experiment directory or one of its files.
+Report report_on(const std::filesystem::path& run);
+
+/// Shows the first `limit` regions.
+void write_text(std::ostream& out, const Report& report, std::size_t limit);
+void write_json(std::ostream& out, const Report& report);
+
+}  // namespace tracefold

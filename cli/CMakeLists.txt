@@ -1,0 +1,21 @@
+tracefold_room(cli
+  SOURCES command_line.cpp compile.cpp compiler_arguments.cpp config.cpp dump.cpp info.cpp installation.cpp
+    process.cpp replay.cpp report.cpp run.cpp
+  USES model compression format runtime analysis
+  LIBRARIES CLI11::CLI11 nlohmann_json::nlohmann_json)
+
+add_executable(tracefold main.cpp)
+target_link_libraries(tracefold PRIVATE tracefold_cli)
+set_target_properties(tracefold PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+install(TARGETS tracefold DESTINATION bin)
+
+# The program takes the compiler from its own name, so a link with any other such name works too.
+set(compilers cc c++ gcc g++ gfortran clang clang++ mpicc mpicxx mpic++ mpif77 mpif90 mpifort)
+foreach(library IN LISTS TRACEFOLD_MPI_LIBRARIES)
+  list(APPEND compilers mpicc.${library} mpicxx.${library} mpif90.${library})
+endforeach()
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+foreach(compiler IN LISTS compilers)
+  file(CREATE_LINK tracefold ${PROJECT_BINARY_DIR}/bin/tracefold-${compiler} SYMBOLIC)
+  install(FILES ${PROJECT_BINARY_DIR}/bin/tracefold-${compiler} DESTINATION bin)
+endforeach()

@@ -1,0 +1,57 @@
+#include <iostream>
+
+#include "analysis/event_dump.hpp"
+#include "analysis/loop_dump.hpp"
+#include "cli/command.hpp"
+#include "format/otf2/reader.hpp"
+#include "format/run_files.hpp"
+#include "format/tfold/reader.hpp"
+
+namespace tracefold::cli {
+namespace {
+
+std::vector<std::uint32_t> chosen_locations(const Definitions& definitions, std::optional<std::size_t> rank,
+                                            const RunFile& file) {
+  if (rank && *rank >= definitions.processes.size()) {
+    throw Error{file.path.string() + ": there is no rank " + std::to_string(*rank) + "; its ranks are 0 to " +
+                std::to_string(definitions.processes.size() - 1)};
+  }
+  std::vector<std::uint32_t> chosen;
+  for (std::uint32_t index = 0; index < definitions.locations.size(); ++index) {
+    if (!rank || definitions.locations[index].rank == *rank) chosen.push_back(index);
+  }
+  return chosen;
+}
+
+int dump(const Arguments& arguments) {
+  const std::optional<std::size_t> rank = arguments.count("--rank");
+  if (arguments.has("--loops")) {
+    const RunFile file = find_run_file(arguments.text("RUN"), {FileKind::Folded});
+    const tfold::Reader reader{file.path};
+    for (const std::uint32_t location : chosen_locations(reader.definitions(), rank, file)) {
+      naming_file(file.path, [&] { dump_loops(std::cout, reader.trace(), reader.definitions(), location); });
+    }
+    return 0;
+  }
+  const RunFile file = find_run_file(arguments.text("RUN"), {FileKind::Folded, FileKind::Otf2});
+  const std::unique_ptr<EventSource> source =
+      file.kind == FileKind::Otf2 ? otf2::open(file.path) : std::make_unique<tfold::Reader>(file.path);
+  for (const std::uint32_t location : chosen_locations(source->definitions(), rank, file))
+    dump_events(std::cout, *source, location);
+  return 0;
+}
+
+}  // namespace
+
+Command dump_command() {
+  return {
+      "dump",
+      "Print the events as JSON lines, or the loops as indented text",
+      "Events have a time only if the file keeps timestamps, which a folded trace with histograms does not.",
+      {run_argument(),
+       {"--rank", "R", "Only this rank"},
+       {"--loops", "", "Show a folded trace's loops without expanding them"}},
+      dump};
+}
+
+}  // namespace tracefold::cli

@@ -1,0 +1,31 @@
+#include "cli/installation.hpp"
+
+#include "model/error.hpp"
+
+namespace tracefold::cli {
+namespace {
+
+std::filesystem::path prefix() {
+  return std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path();
+}
+
+}  // namespace
+
+std::filesystem::path installed(const std::filesystem::path& relative) {
+  std::filesystem::path path = prefix() / relative;
+  if (!std::filesystem::exists(path))
+    throw Error{"this installation is not whole: " + path.string() + " is missing"};
+  return path;
+}
+
+bool has_adapter(const std::string& name) {
+  return std::filesystem::exists(prefix() / "lib/tracefold" / (name + ".so"));
+}
+
+std::vector<std::string> built_mpi_libraries() {
+  std::vector<std::string> names{"openmpi", "mpich"};
+  std::erase_if(names, [](const std::string& name) { return !has_adapter(name); });
+  return names;
+}
+
+}  // namespace tracefold::cli

@@ -1,0 +1,42 @@
+#include <filesystem>
+#include <iostream>
+
+#include "cli/command.hpp"
+#include "cli/compile.hpp"
+#include "model/error.hpp"
+#include "runtime/messages.hpp"
+
+namespace {
+
+using namespace tracefold;
+using namespace tracefold::cli;
+
+int dispatch(std::vector<std::string> words) {
+  constexpr std::string_view kWrapperPrefix = "tracefold-";
+  const std::string own_name = std::filesystem::path{words.front()}.filename();
+  if (own_name.starts_with(kWrapperPrefix) && is_compiler_name(own_name.substr(kWrapperPrefix.size()))) {
+    words.front() = own_name.substr(kWrapperPrefix.size());
+    compile(words);
+  }
+  words.erase(words.begin());
+  if (!words.empty() && is_compiler_name(words.front())) compile(words);
+
+  const int status = run_command_line(
+      {run_command(), report_command(), info_command(), dump_command(), replay_command(), config_command()},
+      words);
+  if (!std::cout.flush()) throw system_failure("cannot write the output");
+  return status;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  std::ios::sync_with_stdio(false);
+  try {
+    return dispatch({argv, argv + argc});
+  } catch (const std::exception& error) {
+    std::cout.flush();
+    say_once_per_job(error.what());
+    return kBadInputStatus;
+  }
+}

@@ -1,0 +1,26 @@
+# A room is a top-level folder and a target. It sees the headers of the rooms that it USES and no others,
+# so a wrong dependency fails to compile.
+function(tracefold_room name)
+  cmake_parse_arguments(PARSE_ARGV 1 ROOM "" "" "SOURCES;USES;LIBRARIES")
+  set(door ${PROJECT_BINARY_DIR}/rooms/${name})
+  file(MAKE_DIRECTORY ${door})
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${door}/${name} SYMBOLIC)
+  list(TRANSFORM ROOM_USES PREPEND tracefold_)
+  if(ROOM_SOURCES)
+    add_library(tracefold_${name} STATIC ${ROOM_SOURCES})
+    target_include_directories(tracefold_${name} PUBLIC ${door})
+    target_link_libraries(tracefold_${name} PUBLIC ${ROOM_USES} PRIVATE ${ROOM_LIBRARIES})
+  else()
+    add_library(tracefold_${name} INTERFACE)
+    target_include_directories(tracefold_${name} INTERFACE ${door})
+    target_link_libraries(tracefold_${name} INTERFACE ${ROOM_USES})
+  endif()
+endfunction()
+
+# Code that is linked whether or not anything refers to it.
+function(tracefold_objects name)
+  cmake_parse_arguments(PARSE_ARGV 1 PART "" "" "SOURCES;USES")
+  list(TRANSFORM PART_USES PREPEND tracefold_)
+  add_library(tracefold_${name} OBJECT ${PART_SOURCES})
+  target_link_libraries(tracefold_${name} PRIVATE ${PART_USES})
+endfunction()

@@ -1,0 +1,124 @@
+// The replayer for one MPI library. `tracefold replay` checks the options and then becomes this, with
+// the arguments FILE, "json" or "text", and the tolerance as a fraction or "none".
+#include <algorithm>
+#include <iostream>
+
+#include "model/text.hpp"
+#include "replay/mpi/player.hpp"
+
+namespace tracefold::replay {
+namespace {
+
+constexpr int kToleranceExceeded = 1;
+constexpr int kBadInput = 2;
+
+void say(const std::string& text) { std::cerr << "tracefold: " + printable(text) + "\n" << std::flush; }
+
+class Replay {
+ public:
+  /// Returns the exit status.
+  int run(const std::string& path, bool as_json, std::optional<double> tolerance) {
+    attempt([&] { file_.emplace(path); });
+    start_mpi();
+    if (file_)
+      attempt([&] { plan_ = naming_file(path, [&] { return plan_replay(*file_, rank_, ranks_); }); });
+    if (any_rank_failed()) return kBadInput;
+
+    Verdict verdict{.tolerance = tolerance};
+    try {
+      player_.emplace(*file_, plan_, rank_);
+      verdict.skipped = skipped_calls();
+      announce(verdict.skipped);
+      verdict.replayed = gathered(player_->play());
+    } catch (const std::exception& error) {
+      // Other ranks may be waiting for this one.
+      say(path + ": " + error.what());
+      PMPI_Abort(MPI_COMM_WORLD, kBadInput);
+    }
+    const Location& recorded = file_->definitions().locations[plan_.location];
+    verdict.recorded = gathered({recorded.mpi_span, recorded.mpi_time});
+    if (rank_ == 0) (as_json ? write_json : write_text)(std::cout, verdict);
+    std::cout.flush();
+    return verdict.exceeds_tolerance() ? kToleranceExceeded : 0;
+  }
+
+ private:
+  template <class Step>
+  void attempt(Step step) {
+    try {
+      step();
+    } catch (const std::exception& error) {
+      failure_ = error.what();
+    }
+  }
+
+  void start_mpi() {
+    const auto is_thread_init = [](const Region& region) { return region.name == "MPI_Init_thread"; };
+    if (int provided = 0; file_ && std::ranges::any_of(file_->definitions().regions, is_thread_init)) {
+      MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SINGLE, &provided);
+    } else {
+      MPI_Init(nullptr, nullptr);
+    }
+    PMPI_Comm_rank(MPI_COMM_WORLD, &rank_);
+    PMPI_Comm_size(MPI_COMM_WORLD, &ranks_);
+  }
+
+  /// The lowest such rank says why.
+  [[nodiscard]] bool any_rank_failed() const {
+    int first = failure_.empty() ? ranks_ : rank_;
+    PMPI_Allreduce(MPI_IN_PLACE, &first, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
+    if (first == rank_) say(failure_);
+    return first < ranks_;
+  }
+
+  [[nodiscard]] std::map<std::string, std::uint64_t> skipped_calls() const {
+    std::vector<std::uint64_t> calls = plan_.calls;
+    PMPI_Allreduce(MPI_IN_PLACE, calls.data(), static_cast<int>(calls.size()), MPI_UINT64_T, MPI_SUM,
+                   MPI_COMM_WORLD);
+    std::map<std::string, std::uint64_t> skipped;
+    for (RegionId region = 0; region < calls.size(); ++region) {
+      if (calls[region] > 0 && !player_->makes(region))
+        skipped[file_->definitions().regions[region].name] += calls[region];
+    }
+    return skipped;
+  }
+
+  void announce(const std::map<std::string, std::uint64_t>& skipped) const {
+    std::vector<std::string> names;
+    names.reserve(skipped.size());
+    for (const auto& [name, count] : skipped) names.push_back(name + " (" + std::to_string(count) + ")");
+    if (rank_ == 0 && !names.empty())
+      say("these calls are not made, and their recorded time is waited out: " + joined(names, ", "));
+  }
+
+  [[nodiscard]] std::vector<RankTimes> gathered(RankTimes own) const {
+    std::vector<RankTimes> all(static_cast<std::size_t>(ranks_));
+    PMPI_Allgather(&own, sizeof own, MPI_BYTE, all.data(), sizeof own, MPI_BYTE, MPI_COMM_WORLD);
+    return all;
+  }
+
+  int rank_ = 0;
+  int ranks_ = 1;
+  std::string failure_;
+  std::optional<tfold::Reader> file_;
+  Plan plan_;
+  std::optional<Player> player_;
+};
+
+}  // namespace
+}  // namespace tracefold::replay
+
+int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only running out of memory
+  using namespace tracefold::replay;
+  const std::vector<std::string> words(argv, argv + argc);
+  if (words.size() != 4) {
+    say("this program is started by 'tracefold replay'");
+    return kBadInput;
+  }
+  Replay replay;  // Its buffers must outlive MPI.
+  const int status =
+      replay.run(words[1], words[2] == "json",
+                 words[3] == "none" ? std::nullopt : std::optional{std::strtod(words[3].c_str(), nullptr)});
+  MPI_Finalize();
+  return status;
+}

@@ -1,0 +1,76 @@
+#include "replay/mpi/stage.hpp"
+
+namespace tracefold::replay {
+
+Stage::Stage(const tfold::Reader& file, const Plan& plan, int rank)
+    : definitions{file.definitions()},
+      world_rank{rank},
+      buffers{plan},
+      has_cancellations_{plan.has_cancellations},
+      outcomes_{file, plan.location} {
+  comms_[kWorldComm].handle = MPI_COMM_WORLD;
+  comms_[kSelfComm].handle = MPI_COMM_SELF;
+  PMPI_Comm_dup(MPI_COMM_WORLD, &private_world);
+  PMPI_Comm_dup(MPI_COMM_SELF, &quiet_comm);
+  PMPI_Irecv(nullptr, 0, MPI_BYTE, 0, 0, quiet_comm, &never_done);
+}
+
+void Stage::close() {
+  PMPI_Waitall(static_cast<int>(empty_requests.size()), empty_requests.data(), MPI_STATUSES_IGNORE);
+  PMPI_Cancel(&never_done);
+  PMPI_Wait(&never_done, MPI_STATUS_IGNORE);
+  PMPI_Comm_free(&quiet_comm);
+  PMPI_Comm_free(&private_world);
+}
+
+MPI_Comm Stage::comm(std::int64_t id) {
+  if (id == kWorldComm) return MPI_COMM_WORLD;
+  LiveComm& live = comms_[id];
+  if (live.pending != MPI_REQUEST_NULL) PMPI_Wait(&live.pending, MPI_STATUS_IGNORE);
+  if (live.handle != MPI_COMM_NULL) return live.handle;
+
+  // It was made by a call that the trace does not show. Its members meet when each first needs it.
+  const Communicator& unseen = definition(id);
+  if (unseen.is_inter())
+    throw Error{"an intercommunicator was made by a call that this version cannot replay"};
+  const std::vector<int> members = unseen.members.to_vector();
+  MPI_Group world = MPI_GROUP_NULL;
+  MPI_Group group = MPI_GROUP_NULL;
+  PMPI_Comm_group(private_world, &world);
+  PMPI_Group_incl(world, static_cast<int>(members.size()), members.data(), &group);
+  PMPI_Comm_create_group(private_world, group, 0, &live.handle);
+  PMPI_Group_free(&group);
+  PMPI_Group_free(&world);
+  return live.handle;
+}
+
+void Stage::add_request(std::int64_t id, LiveRequest request) {
+  if (id != op::kNoRequest) {
+    requests_.find_or_add(static_cast<std::uint64_t>(id), [&request] { return std::move(request); });
+    return;
+  }
+  constexpr std::size_t kMostEmptyRequests = 1024;
+  buffers.take_back(request.memory);
+  if (empty_requests.size() < kMostEmptyRequests) {
+    empty_requests.push_back(request.handle);
+  } else {
+    PMPI_Wait(&request.handle, MPI_STATUS_IGNORE);
+  }
+}
+
+LiveRequest& Stage::request(std::int64_t id) {
+  LiveRequest* found = requests_.find(static_cast<std::uint64_t>(id));
+  if (found == nullptr) throw Error{"the trace completes a request that it never started"};
+  return *found;
+}
+
+void Stage::retire_request(std::int64_t id) {
+  buffers.take_back(request(id).memory);
+  requests_.erase(static_cast<std::uint64_t>(id));
+}
+
+std::optional<Outcomes::Outcome> Stage::outcome(std::int64_t id, bool has_wildcard) {
+  return id != op::kNoRequest && (has_wildcard || has_cancellations_) ? outcomes_.take(id) : std::nullopt;
+}
+
+}  // namespace tracefold::replay

@@ -1,0 +1,105 @@
+// What the handlers of a replay share. They make the recorded call through MPI_, and all else through PMPI_.
+#pragma once
+
+#include <mpi.h>
+
+#include <functional>
+#include <map>
+#include <string_view>
+#include <vector>
+
+#include "model/flat_map.hpp"
+#include "replay/call_reader.hpp"
+#include "replay/mpi/buffers.hpp"
+#include "replay/outcomes.hpp"
+
+namespace tracefold::replay {
+
+struct LiveRequest {
+  MPI_Request handle = MPI_REQUEST_NULL;
+  Buffers::Loan memory;
+  std::vector<int> counts;  ///< A non-blocking collective's arrays must outlive its start.
+  std::vector<MPI_Datatype> types;
+  bool will_be_cancelled = false;
+};
+
+struct PersistentRequest {
+  MPI_Request handle = MPI_REQUEST_NULL;
+  Buffers::Loan memory;
+  // What a receive is set up for now.
+  MPI_Comm comm = MPI_COMM_NULL;
+  int peer = 0;
+  int tag = 0;
+};
+
+class Stage {
+ public:
+  /// Collective.
+  Stage(const tfold::Reader& file, const Plan& plan, int rank);
+  /// Collective.
+  void close();
+
+  MPI_Comm comm(std::int64_t id);
+  /// `pending` is the request of a call that has not yet finished making it.
+  struct LiveComm {
+    MPI_Comm handle = MPI_COMM_NULL;
+    MPI_Request pending = MPI_REQUEST_NULL;
+  };
+  LiveComm& comm_slot(std::int64_t id) { return comms_[id]; }
+  void forget_comm(std::int64_t id) { comms_.erase(id); }
+  [[nodiscard]] const Communicator& definition(std::int64_t id) const {
+    return definitions.communicators.at(static_cast<std::size_t>(id));
+  }
+
+  void add_request(std::int64_t id, LiveRequest request);
+  LiveRequest& request(std::int64_t id);
+  void retire_request(std::int64_t id);
+  /// How a request that is about to start ended, if that affects how to start it.
+  std::optional<Outcomes::Outcome> outcome(std::int64_t id, bool has_wildcard);
+
+  const Definitions& definitions;
+  const int world_rank;
+  Buffers buffers;
+  /// No message is ever sent on it, so polls there fail, as recorded, and still make progress.
+  MPI_Comm quiet_comm = MPI_COMM_NULL;
+  MPI_Request never_done = MPI_REQUEST_NULL;
+  /// For bookkeeping between ranks.
+  MPI_Comm private_world = MPI_COMM_NULL;
+  /// Requests to nobody, which have no id and go to the next wait that has room for them.
+  std::vector<MPI_Request> empty_requests;
+  std::map<std::int64_t, PersistentRequest> persistent;
+  std::multimap<std::array<std::int64_t, 3>, MPI_Message> probed;
+
+ private:
+  bool has_cancellations_;
+  Outcomes outcomes_;
+  std::map<std::int64_t, LiveComm> comms_;
+  FlatMap<std::uint64_t, LiveRequest> requests_;
+};
+
+inline int mpi_rank(std::int64_t peer) {
+  if (peer == op::kAnyPeer) return MPI_ANY_SOURCE;
+  if (peer == op::kNullPeer) return MPI_PROC_NULL;
+  return peer == op::kRootPeer ? MPI_ROOT : static_cast<int>(peer);
+}
+
+inline int mpi_tag(std::int64_t tag) { return tag == op::kAnyTag ? MPI_ANY_TAG : static_cast<int>(tag); }
+
+using Handler = std::function<void(Stage& stage, const RecordedCall& call)>;
+using Handlers = std::map<std::string_view, Handler>;
+
+/// A handler for calls that did something only if they have this operation.
+template <class Operation, class Replay>
+Handler on(Replay replay) {
+  return [replay](Stage& stage, const RecordedCall& call) {
+    if (const std::optional<Operation> operation = call.find<Operation>()) replay(stage, *operation, call);
+  };
+}
+
+void add_point_to_point(Handlers& handlers);
+void add_completion(Handlers& handlers);
+void add_collectives(Handlers& handlers);
+void add_communicators(Handlers& handlers);
+void add_local_calls(Handlers& handlers);
+
+}  // namespace tracefold::replay

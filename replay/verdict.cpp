@@ -1,0 +1,69 @@
+#include "replay/verdict.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "model/definitions.hpp"
+
+namespace tracefold {
+namespace {
+
+struct Totals {
+  double wall = 0;
+  double mpi = 0;
+  double compute = 0;
+};
+
+Totals totals_of(const std::vector<RankTimes>& ranks) {
+  Totals totals;
+  for (const RankTimes& rank : ranks) {
+    totals.wall = std::max(totals.wall, to_seconds(rank.wall));
+    totals.mpi += to_seconds(rank.in_mpi);
+    totals.compute += to_seconds(rank.wall - rank.in_mpi);
+  }
+  return totals;
+}
+
+nlohmann::ordered_json json_of(const std::vector<RankTimes>& ranks) {
+  const Totals totals = totals_of(ranks);
+  return {{"seconds", totals.wall}, {"mpi_seconds", totals.mpi}, {"compute_seconds", totals.compute}};
+}
+
+}  // namespace
+
+double Verdict::error() const { return totals_of(replayed).wall / totals_of(recorded).wall - 1; }
+
+bool Verdict::exceeds_tolerance() const { return tolerance && std::abs(error()) > *tolerance; }
+
+void write_text(std::ostream& out, const Verdict& verdict) {
+  const Totals recorded = totals_of(verdict.recorded);
+  const Totals replayed = totals_of(verdict.replayed);
+  const auto row = [&out](std::string_view name, double before, double after) {
+    const std::string change = before > 0 ? fmt::format("{:+.1f}%", 100 * (after / before - 1)) : "-";
+    out << fmt::format("{:<26}{:>12.6f} s{:>12.6f} s{:>12}\n", name, before, after, change);
+  };
+  out << fmt::format("{:<26}{:>14}{:>14}{:>12}\n", fmt::format("replay of {} ranks", verdict.recorded.size()),
+                     "recorded", "replayed", "difference");
+  row("wall time, slowest rank", recorded.wall, replayed.wall);
+  row("MPI time, all ranks", recorded.mpi, replayed.mpi);
+  row("compute time, all ranks", recorded.compute, replayed.compute);
+  if (verdict.tolerance) {
+    out << fmt::format("The wall time is {} the tolerance of {:g}%.\n",
+                       verdict.exceeds_tolerance() ? "OUTSIDE" : "within", 100 * *verdict.tolerance);
+  }
+}
+
+void write_json(std::ostream& out, const Verdict& verdict) {
+  nlohmann::ordered_json json{{"ranks", verdict.recorded.size()},
+                              {"recorded", json_of(verdict.recorded)},
+                              {"replayed", json_of(verdict.replayed)},
+                              {"error", verdict.error()},
+                              {"skipped", verdict.skipped}};
+  if (verdict.tolerance) json["within_tolerance"] = !verdict.exceeds_tolerance();
+  out << json.dump(2, ' ', false, nlohmann::ordered_json::error_handler_t::replace) << '\n';
+}
+
+}  // namespace tracefold
