@@ -57,3 +57,13 @@ endforeach()
 # The build tree has the layout of an installed one, so the commands find their parts the same way.
 configure_file(include/tracefold/tracefold.h include/tracefold/tracefold.h COPYONLY)
 install(DIRECTORY include/tracefold DESTINATION include)
+
+if(BUILD_TESTING)
+  enable_testing()
+  find_package(Catch2 2 QUIET)
+  if(Catch2_FOUND)
+    add_subdirectory(tests)
+  else()
+    message(WARNING "Catch2 v2 was not found, so the tests are left out.")
+  endif()
+endif()

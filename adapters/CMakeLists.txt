@@ -45,7 +45,7 @@ target_compile_options(tracefold_link_stub PRIVATE -fno-sanitize=all)
 install(TARGETS tracefold_link_stub DESTINATION lib/tracefold/stub)
 
 if(PAPI_FOUND)
-  tracefold_loaded_library(tracefold_adapter_papi MODULE papi/papi_source.cpp)
+  tracefold_loaded_library(tracefold_adapter_papi MODULE papi/kernel_counter.cpp papi/papi_source.cpp)
   target_link_libraries(tracefold_adapter_papi PRIVATE PkgConfig::PAPI)
 endif()
 

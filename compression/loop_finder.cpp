@@ -10,6 +10,7 @@ namespace {
 
 constexpr std::size_t kWindowTokens = 8192;
 constexpr std::size_t kShortPeriods = 8;
+constexpr std::uint64_t kLongestRefeed = 4096;
 constexpr std::uint64_t kHashBase = 0x2545f4914f6cdd1dULL;
 
 constexpr std::uint64_t base_to_the(std::size_t exponent) {
@@ -28,9 +29,11 @@ constexpr std::array<Context, 2> kContexts{{{4, base_to_the(4)}, {32, base_to_th
 
 }  // namespace
 
+// NOLINTBEGIN(misc-no-recursion): it goes deeper only by folding, which halves what is left.
+
 void LoopFinder::add_run(std::int64_t value, std::uint64_t count) {
   const Token run{value, count, false};
-  if (!passes_.empty()) {
+  while (!passes_.empty()) {
     if (tokens_[expected_] == run) return advance();
     close_loop();
   }
@@ -56,56 +59,88 @@ void LoopFinder::descend() {
   while (tokens_[expected_].is_loop) passes_.push_back({expected_++, 0});
 }
 
-/// Writes out the passes that were completed, then the start of the pass that was not.
-void LoopFinder::close_loop() {
-  const std::size_t base = passes_.front().head;
-  const std::vector<Token> loop(tokens_.begin() + static_cast<std::ptrdiff_t>(base), tokens_.end());
-  tokens_.resize(base);
+/// The part of the open loop's body that its unfinished pass has covered.
+std::vector<LoopFinder::Token> LoopFinder::unfinished_pass() const {
+  std::vector<Token> part;
   for (std::size_t level = 0; level < passes_.size(); ++level) {
     const auto [head, done] = passes_[level];
-    const auto whole = std::span{loop}.subspan(head - base, loop[head - base].length());
-    if (done == 1) append_items(whole.subspan(1));
-    if (done > 1) {
-      std::vector<Token> counted(whole.begin(), whole.end());
-      counted.front().count = done;
-      append_items(counted);
-    }
+    const auto body = std::span{tokens_}.subspan(head + 1, tokens_[head].length() - 1);
+    if (level > 0 && done > 1) part.push_back({tokens_[head].value, done, true});
+    if (level > 0 && done > 0) part.insert(part.end(), body.begin(), body.end());
     const std::size_t reached = level + 1 < passes_.size() ? passes_[level + 1].head : expected_;
-    append_items(whole.subspan(1, reached - head - 1));
+    part.insert(part.end(), body.begin(), body.begin() + static_cast<std::ptrdiff_t>(reached - head - 1));
   }
-  passes_.clear();
+  return part;
 }
+
+void LoopFinder::close_loop() {
+  const std::vector<Token> rest = unfinished_pass();
+  const auto [head, done] = passes_.front();
+  passes_.clear();
+  tokens_[head].count = done;
+  index_item(head);
+  // The loop may complete a repeat of its own, whose prediction the rest must then go through. That
+  // takes it run by run, so a long rest forgoes the chance.
+  if (runs_in(rest) <= kLongestRefeed && find_repeat()) {
+    add_runs(rest);
+  } else {
+    append_items(rest);
+  }
+}
+
+std::uint64_t LoopFinder::runs_in(std::span<const Token> tokens) {
+  std::uint64_t runs = 0;
+  for (; !tokens.empty(); tokens = tokens.subspan(tokens.front().length())) {
+    const Token& item = tokens.front();
+    runs += item.is_loop ? item.count * runs_in(tokens.subspan(1, item.length() - 1)) : 1;
+  }
+  return runs;
+}
+
+void LoopFinder::add_runs(std::span<const Token> tokens) {
+  for (; !tokens.empty(); tokens = tokens.subspan(tokens.front().length())) {
+    const Token& item = tokens.front();
+    if (!item.is_loop) add_run(item.value, item.count);
+    for (std::uint64_t pass = 0; item.is_loop && pass < item.count; ++pass)
+      add_runs(tokens.subspan(1, item.length() - 1));
+  }
+}
+
+// NOLINTEND(misc-no-recursion)
 
 void LoopFinder::append_items(std::span<const Token> tokens) {
-  while (!tokens.empty()) {
-    const auto item = tokens.first(tokens.front().length());
-    std::uint64_t hash = 0;
-    for (const Token& token : item) hash = mix_hash(mix_hash(hash, token.count), zigzag(token.value));
-    items_.push_back({tokens_.size(), (items_.empty() ? 0 : items_.back().prefix_hash * kHashBase) + hash});
-    tokens_.insert(tokens_.end(), item.begin(), item.end());
-    tokens = tokens.subspan(item.size());
-  }
+  std::size_t start = tokens_.size();
+  tokens_.insert(tokens_.end(), tokens.begin(), tokens.end());
+  for (; start < tokens_.size(); start += tokens_[start].length()) index_item(start);
 }
 
-void LoopFinder::find_repeat() {
+void LoopFinder::index_item(std::size_t start) {
+  std::uint64_t hash = 0;
+  for (const Token& token : std::span{tokens_}.subspan(start, tokens_[start].length()))
+    hash = mix_hash(mix_hash(hash, token.count), zigzag(token.value));
+  items_.push_back({start, (items_.empty() ? 0 : items_.back().prefix_hash * kHashBase) + hash});
+}
+
+bool LoopFinder::find_repeat() {
   for (std::size_t period = 2; period <= kShortPeriods; ++period) {
-    if (fold_halves(period)) return;
+    if (fold_halves(period)) return true;
   }
   const std::size_t size = items_.size();
-  if (size <= kShortPeriods) return;
+  if (size <= kShortPeriods) return false;
   if (last_seen_.size() < std::min(4 * size, kWindowTokens)) {
     last_seen_.assign(std::clamp<std::size_t>(8 * last_seen_.size(), 128, kWindowTokens), 0);
   }
   // Positions wrap at 16 bits, well beyond the window. A stale one is only a wrong guess.
   const auto here = static_cast<std::uint16_t>(retired_items_ + size);
   for (const Context& context : kContexts) {
-    if (size <= context.items) return;
+    if (size <= context.items) return false;
     const std::uint64_t hash =
         items_.back().prefix_hash - items_[size - 1 - context.items].prefix_hash * context.weight;
     std::uint16_t& seen = last_seen_[(mix_hash(0, hash) >> 32U) & (last_seen_.size() - 1)];
     const auto period = static_cast<std::uint16_t>(here - std::exchange(seen, here));
-    if (period > kShortPeriods && fold_halves(period)) return;
+    if (period > kShortPeriods && fold_halves(period)) return true;
   }
+  return false;
 }
 
 bool LoopFinder::fold_halves(std::size_t period) {
@@ -155,11 +190,9 @@ Pattern LoopFinder::finish(std::int64_t value, std::uint64_t count, Ending endin
   const bool predicted =
       !passes_.empty() && tokens_[expected_].value == value && tokens_[expected_].count >= count;
   if (ending == Ending::Exact || !predicted) add_run(value, count);
-  if (ending == Ending::Endless) {
+  if (ending == Ending::Endless)
     tokens_[passes_.empty() ? items_.back().start : passes_.front().head].count = 1;
-  } else if (!passes_.empty()) {
-    close_loop();
-  }
+  while (ending == Ending::Exact && !passes_.empty()) close_loop();
   write(tokens_);
   return {shape_.take(), values_.take()};
 }

@@ -43,9 +43,13 @@ class LoopFinder {
 
   void advance();
   void descend();
+  [[nodiscard]] std::vector<Token> unfinished_pass() const;
   void close_loop();
+  static std::uint64_t runs_in(std::span<const Token> tokens);
+  void add_runs(std::span<const Token> tokens);
   void append_items(std::span<const Token> tokens);
-  void find_repeat();
+  void index_item(std::size_t start);
+  bool find_repeat();
   bool fold_halves(std::size_t period);
   void retire_oldest();
   void write(std::span<const Token> tokens);

@@ -1,5 +1,7 @@
 #include "runtime/output.hpp"
 
+#include <csignal>
+
 #include "compression/merge.hpp"
 #include "format/cube/writer.hpp"
 #include "format/otf2/writer.hpp"
@@ -9,6 +11,27 @@
 
 namespace tracefold {
 namespace {
+
+/// The OTF2 library writes without looking at the file-size limit, whose signal would end the program.
+class FileSizeSignalHold {
+ public:
+  FileSizeSignalHold() {
+    sigemptyset(&held_);
+    sigaddset(&held_, SIGXFSZ);
+    pthread_sigmask(SIG_BLOCK, &held_, &before_);
+  }
+  FileSizeSignalHold(const FileSizeSignalHold&) = delete;
+  FileSizeSignalHold& operator=(const FileSizeSignalHold&) = delete;
+  ~FileSizeSignalHold() {
+    const timespec no_wait{};
+    if (sigismember(&before_, SIGXFSZ) == 0) sigtimedwait(&held_, nullptr, &no_wait);
+    pthread_sigmask(SIG_SETMASK, &before_, nullptr);
+  }
+
+ private:
+  sigset_t held_{};
+  sigset_t before_{};
+};
 
 /// Passes a thread's logged events on with the run's ids and counters.
 class Renumberer final : public EventSink {
@@ -110,6 +133,7 @@ void write_folded(Team& team, const std::filesystem::path& path, const UnifiedRu
 
 void write_outputs(Team& team, const Settings& settings, const std::filesystem::path& directory,
                    UnifiedRun& run, Warnings& warnings) {
+  const FileSizeSignalHold hold;
   const auto publish_warnings = [&] {
     warnings.publish(team);
     run.definitions.run.warnings = warnings.published();

@@ -26,8 +26,8 @@ const void* module_of(const void* address) {
 }
 
 /// Also looks in libraries that were loaded privately, as Python's extensions are.
-void* find_elsewhere(const std::string& symbol) {
-  if (void* next = dlsym(RTLD_NEXT, symbol.c_str())) return next;
+void* find_elsewhere(const char* symbol) {
+  if (void* next = dlsym(RTLD_NEXT, symbol)) return next;
   std::vector<std::string> paths;
   dl_iterate_phdr(
       [](dl_phdr_info* module, std::size_t /*size*/, void* list) {
@@ -37,7 +37,7 @@ void* find_elsewhere(const std::string& symbol) {
       &paths);
   for (const std::string& path : paths) {
     void* handle = dlopen(path.c_str(), RTLD_LAZY | RTLD_NOLOAD);
-    void* found = handle == nullptr ? nullptr : dlsym(handle, symbol.c_str());
+    void* found = handle == nullptr ? nullptr : dlsym(handle, symbol);
     if (found != nullptr && module_of(found) != module_of(reinterpret_cast<void*>(&find_elsewhere)))
       return found;
     if (handle != nullptr) dlclose(handle);
@@ -81,11 +81,11 @@ void* bind_call(int index, const char* name) noexcept {
   static Library library;
   const std::scoped_lock lock{mutex};
   if (library.handle == nullptr) library = find_library();
-  if (library.adapter != nullptr) {
-    void* real = dlsym(library.handle, (std::string{"P"} + name).c_str());
-    if (void* wrapper = real == nullptr ? nullptr : library.adapter(mpi_host(), index, real)) return wrapper;
+  // The next MPI_ function rather than the PMPI_ one, so that another tool behind this one goes on working.
+  if (void* real = find_elsewhere(name)) {
+    void* wrapper = library.adapter == nullptr ? nullptr : library.adapter(mpi_host(), index, real);
+    return wrapper == nullptr ? real : wrapper;
   }
-  if (void* real = find_elsewhere(name)) return real;
   say(std::string{"the program called "} + name + ", which none of its libraries defines");
   _exit(kMissingSymbolStatus);
 }

@@ -4,13 +4,19 @@
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
+#include <list>
+#include <variant>
 
+#include "adapters/papi/kernel_counter.hpp"
 #include "model/event.hpp"
 #include "model/text.hpp"
 #include "runtime/counter_source.hpp"
 
 namespace tracefold {
 namespace {
+
+using EventCode = std::variant<int, KernelEvent>;
 
 /// PAPI counts the events of one component in one set, so a thread may need several.
 class PapiCounters final : public ThreadCounters {
@@ -44,6 +50,12 @@ class PapiCounters final : public ThreadCounters {
     return status;
   }
 
+  int add(const KernelEvent& event) {
+    KernelCounter& counter = kernel_counters_.emplace_back(count_++, event).second;
+    if (counter.is_open()) return PAPI_OK;
+    return errno == EACCES || errno == EPERM ? PAPI_EPERM : PAPI_ENOEVNT;
+  }
+
   int start() {
     for (const EventSet& set : sets_) {
       if (const int status = PAPI_start(set.handle); status != PAPI_OK) return status;
@@ -59,6 +71,8 @@ class PapiCounters final : public ThreadCounters {
       for (std::size_t i = 0; is_read && i < set.positions.size(); ++i) latest_[set.positions[i]] = fresh[i];
       all_read = all_read && is_read;
     }
+    for (const auto& [position, counter] : kernel_counters_)
+      all_read = counter.read(latest_[position]) && all_read;
     std::copy_n(latest_.begin(), values.size(), values.begin());
     return all_read;
   }
@@ -73,13 +87,16 @@ class PapiCounters final : public ThreadCounters {
   };
 
   std::vector<EventSet> sets_;
+  std::list<std::pair<std::size_t, KernelCounter>> kernel_counters_;
   std::size_t count_ = 0;
   std::array<std::int64_t, kMaxValues> latest_{};
 };
 
-int start_all(PapiCounters& counters, const std::vector<int>& codes) {
-  for (const int code : codes) {
-    if (const int status = counters.add(code); status != PAPI_OK) return status;
+int start_all(PapiCounters& counters, const std::vector<EventCode>& codes) {
+  for (const EventCode& code : codes) {
+    if (const int status = std::visit([&counters](const auto& event) { return counters.add(event); }, code);
+        status != PAPI_OK)
+      return status;
   }
   return counters.start();
 }
@@ -123,20 +140,25 @@ class PapiSource final : public CounterSource {
   }
 
  private:
-  /// Only starting a counter proves that it is there, permitted and fits beside the rest.
   int try_with_the_others(const std::string& name) {
     int code = 0;
     int status = PAPI_event_name_to_code(name.c_str(), &code);
-    if (status != PAPI_OK && PAPI_event_name_to_code(upper_case(name).c_str(), &code) != PAPI_OK)
-      return status;
+    if (status == PAPI_OK || PAPI_event_name_to_code(upper_case(name).c_str(), &code) == PAPI_OK)
+      status = try_code(code);
+    const std::optional<KernelEvent> event = status == PAPI_OK ? std::nullopt : kernel_event_named(name);
+    return event ? try_code(*event) : status;
+  }
+
+  /// Only starting a counter proves that it is there, permitted and fits beside the rest.
+  int try_code(const EventCode& code) {
     codes_.push_back(code);
     PapiCounters trial;
-    status = start_all(trial, codes_);
+    const int status = start_all(trial, codes_);
     if (status != PAPI_OK) codes_.pop_back();
     return status;
   }
 
-  std::vector<int> codes_;
+  std::vector<EventCode> codes_;
 };
 
 }  // namespace

@@ -131,23 +131,26 @@ class DefinitionWriter {
         write_group(group->second, ranks.empty() ? OTF2_GROUP_TYPE_COMM_SELF : OTF2_GROUP_TYPE_COMM_GROUP,
                     ranks);
     };
-    for (const Communicator& communicator : all) {
-      add_group(communicator.members);
-      if (communicator.is_inter()) add_group(communicator.other_members);
-    }
+    for (const Communicator& communicator : all) add_group(joined_members(communicator));
     for (CommId id = 0; id < all.size(); ++id) {
       const Communicator& communicator = all[id];
-      const OTF2_StringRef name =
-          string(id == kWorldComm ? "MPI_COMM_WORLD" : (id == kSelfComm ? "MPI_COMM_SELF" : ""));
-      if (communicator.is_inter()) {
-        write(OTF2_GlobalDefWriter_WriteInterComm, id, name, groups[communicator.members],
-              groups[communicator.other_members], OTF2_UNDEFINED_COMM, OTF2_COMM_FLAG_NONE);
-      } else {
-        const bool has_parent = communicator.parent != kNone && !all[communicator.parent].is_inter();
-        write(OTF2_GlobalDefWriter_WriteComm, id, name, groups[communicator.members],
-              has_parent ? communicator.parent : OTF2_UNDEFINED_COMM, OTF2_COMM_FLAG_NONE);
-      }
+      write(OTF2_GlobalDefWriter_WriteComm, id, string(name_of(id)), groups[joined_members(communicator)],
+            communicator.parent == kNone ? OTF2_UNDEFINED_COMM : communicator.parent, OTF2_COMM_FLAG_NONE);
     }
+  }
+
+  /// An intercommunicator is written as an ordinary one over both groups, since neither Scalasca 2.6 nor
+  /// the Python reader of OTF2 3.0 can load its own kind of definition.
+  static RankList joined_members(const Communicator& communicator) {
+    RankList members = communicator.members;
+    for (const RankList::Run& run : communicator.other_members.runs()) members.append(run);
+    return members;
+  }
+
+  [[nodiscard]] std::string name_of(CommId id) const {
+    if (id == kWorldComm) return "MPI_COMM_WORLD";
+    if (id == kSelfComm) return "MPI_COMM_SELF";
+    return definitions_.communicators[id].is_inter() ? "Intercommunicator " + std::to_string(id) : "";
   }
 
   void write_counters() {

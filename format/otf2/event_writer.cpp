@@ -9,20 +9,6 @@ namespace {
 std::uint32_t u32(std::int64_t value) { return static_cast<std::uint32_t>(value); }
 std::uint64_t u64(std::int64_t value) { return static_cast<std::uint64_t>(value); }
 
-/// Writes peer, communicator, tag and length, then the request if the message has one.
-template <class Message, class Write>
-OTF2_ErrorCode write_message(Write write, OTF2_EvtWriter* writer, const Event& event) {
-  const auto message = event.as<Message>();
-  if (message.peer == op::kNullPeer) return OTF2_SUCCESS;
-  if constexpr (requires { message.request; }) {
-    return write(writer, nullptr, event.time, u32(message.peer), u32(message.comm), u32(message.tag),
-                 u64(message.bytes), u64(message.request));
-  } else {
-    return write(writer, nullptr, event.time, u32(message.peer), u32(message.comm), u32(message.tag),
-                 u64(message.bytes));
-  }
-}
-
 template <class Operation, class Write>
 OTF2_ErrorCode write_request(Write write, OTF2_EvtWriter* writer, const Event& event) {
   const std::int64_t request = event.as<Operation>().request;
@@ -36,6 +22,27 @@ EventWriter::EventWriter(OTF2_EvtWriter* writer, const Definitions& definitions,
       definitions_{definitions},
       location_{location},
       counter_types_(kMaxValues, OTF2_TYPE_UINT64) {}
+
+/// A rank in an intercommunicator's second group comes after all those of the first.
+std::int64_t EventWriter::written_rank(std::int64_t comm, std::int64_t peer) const {
+  const Communicator& communicator = definitions_.communicators.at(static_cast<std::size_t>(comm));
+  if (!communicator.is_inter() || peer == op::kAnyPeer || peer == op::kNullPeer) return peer;
+  const bool in_first = communicator.members.contains(location_.rank);
+  if (peer == op::kRootPeer) return membership_in(communicator, location_.rank).rank + (in_first ? 0 : communicator.members.size());
+  return peer + (in_first ? communicator.members.size() : 0);
+}
+
+template <class Message, class Write>
+OTF2_ErrorCode EventWriter::write_message(Write write, const Event& event) {
+  const auto message = event.as<Message>();
+  if (message.peer == op::kNullPeer) return OTF2_SUCCESS;
+  const std::uint32_t peer = u32(written_rank(message.comm, message.peer));
+  if constexpr (requires { message.request; }) {
+    return write(writer_, nullptr, event.time, peer, u32(message.comm), u32(message.tag), u64(message.bytes), u64(message.request));
+  } else {
+    return write(writer_, nullptr, event.time, peer, u32(message.comm), u32(message.tag), u64(message.bytes));
+  }
+}
 
 void EventWriter::consume(std::span<const Event> events) {
   for (const Event& event : events) {
@@ -76,11 +83,11 @@ OTF2_ErrorCode EventWriter::write_program_begin(Nanoseconds time) {
 
 OTF2_ErrorCode EventWriter::write_operation(const Event& event) {
   switch (event.kind) {
-    case EventKind::Send: return write_message<op::Send>(OTF2_EvtWriter_MpiSend, writer_, event);
-    case EventKind::Receive: return write_message<op::Receive>(OTF2_EvtWriter_MpiRecv, writer_, event);
-    case EventKind::SendStart: return write_message<op::SendStart>(OTF2_EvtWriter_MpiIsend, writer_, event);
+    case EventKind::Send: return write_message<op::Send>(OTF2_EvtWriter_MpiSend, event);
+    case EventKind::Receive: return write_message<op::Receive>(OTF2_EvtWriter_MpiRecv, event);
+    case EventKind::SendStart: return write_message<op::SendStart>(OTF2_EvtWriter_MpiIsend, event);
     case EventKind::ReceiveDone:
-      return write_message<op::ReceiveDone>(OTF2_EvtWriter_MpiIrecv, writer_, event);
+      return write_message<op::ReceiveDone>(OTF2_EvtWriter_MpiIrecv, event);
     case EventKind::SendDone:
       return write_request<op::SendDone>(OTF2_EvtWriter_MpiIsendComplete, writer_, event);
     case EventKind::ReceiveStart:
@@ -92,7 +99,7 @@ OTF2_ErrorCode EventWriter::write_operation(const Event& event) {
       check(OTF2_EvtWriter_MpiCollectiveBegin(writer_, nullptr, last_time_), "writing an event");
       return OTF2_EvtWriter_MpiCollectiveEnd(
           writer_, nullptr, event.time, kCollectiveCodes.at(static_cast<std::size_t>(call.kind)),
-          u32(call.comm), root_code(call.root), u64(call.sent), u64(call.received));
+          u32(call.comm), root_code(written_rank(call.comm, call.root)), u64(call.sent), u64(call.received));
     }
     case EventKind::CollectiveStart:
       return write_request<op::CollectiveStart>(OTF2_EvtWriter_NonBlockingCollectiveRequest, writer_, event);
@@ -100,7 +107,7 @@ OTF2_ErrorCode EventWriter::write_operation(const Event& event) {
       const auto call = event.as<op::CollectiveDone>();
       return OTF2_EvtWriter_NonBlockingCollectiveComplete(
           writer_, nullptr, event.time, kCollectiveCodes.at(static_cast<std::size_t>(call.kind)),
-          u32(call.comm), root_code(call.root), u64(call.sent), u64(call.received), u64(call.request));
+          u32(call.comm), root_code(written_rank(call.comm, call.root)), u64(call.sent), u64(call.received), u64(call.request));
     }
     // OTF2 has no record for the rest, except for creating and freeing a communicator, which
     // Scalasca 2.6 refuses to load.

@@ -17,6 +17,9 @@ class EventWriter final : public EventSink {
  private:
   OTF2_ErrorCode write_region_event(const Event& event);
   OTF2_ErrorCode write_operation(const Event& event);
+  template <class Message, class Write>
+  OTF2_ErrorCode write_message(Write write, const Event& event);
+  [[nodiscard]] std::int64_t written_rank(std::int64_t comm, std::int64_t peer) const;
   OTF2_ErrorCode write_program_begin(Nanoseconds time);
 
   OTF2_EvtWriter* writer_;

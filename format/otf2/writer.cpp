@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "format/file.hpp"
 #include "format/otf2/definition_writer.hpp"
 #include "format/otf2/event_writer.hpp"
 #include "format/otf2/team_callbacks.hpp"
@@ -121,16 +120,18 @@ void write(const std::filesystem::path& directory, Team& team, const Definitions
             "creating the archive");
     });
   }
-  if (all_agree(team, !failure)) write_contents(archive, team, definitions, feed, failure);
+  const bool is_created = all_agree(team, !failure);
+  if (is_created) write_contents(archive, team, definitions, feed, failure);
 
   // An archive that has failed is left open: the library can crash when it flushes such a file again.
   failure.attempt([&] {
+    if (!is_created) return;
     check(OTF2_Archive_Close(archive), "closing the archive");
     ErrorCapture::check_quiet_failures("closing the archive");
   });
-  if (!all_agree(team, !failure) && team.is_root()) {
+  if (!all_agree(team, !failure) && team.is_root() && is_created) {
     std::error_code ignored;
-    std::filesystem::remove(directory / kOtf2Name, ignored);
+    for (const char* name : {"traces.otf2", "traces.def", "traces"}) std::filesystem::remove_all(directory / name, ignored);
   }
   failure.rethrow();
 }

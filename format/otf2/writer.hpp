@@ -9,7 +9,7 @@
 namespace tracefold::otf2 {
 
 /// Collective. Each rank writes its own locations into `directory`/traces, and rank 0 the definitions.
-/// Throws on at least one rank if it fails, and then leaves no anchor file.
+/// Throws on at least one rank if it fails, and then leaves none of its files.
 void write(const std::filesystem::path& directory, Team& team, const Definitions& definitions,
            const EventFeed& feed);
 

@@ -1,0 +1,45 @@
+"""What the benchmarks share: running commands in a scratch folder, and printing tables."""
+import os
+import shutil
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+
+PROJECT = Path(__file__).resolve().parent.parent
+
+
+class CommandFailed(Exception):
+    pass
+
+
+class Bench:
+    def __init__(self, build: Path, folder: Path, repeats: int) -> None:
+        self.folder = folder
+        self.results = folder / "results"
+        self.repeats = repeats
+        self.environment = {name: value for name, value in os.environ.items()
+                            if not name.startswith("TRACEFOLD_")}
+        self.environment.update(PATH=f"{build / 'bin'}:{os.environ['PATH']}", TRACEFOLD_THROTTLE="off",
+                                OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1")
+
+    def run(self, *command: object, **variables: str) -> str:
+        words = [str(word) for word in command]
+        result = subprocess.run(words, cwd=self.folder, env=self.environment | variables, text=True,
+                                stdin=subprocess.DEVNULL, capture_output=True)
+        if result.returncode != 0:
+            raise CommandFailed(f"{' '.join(words)} failed:\n{result.stderr}")
+        return result.stdout
+
+    def record(self, *command: object, mode: str, timing: str = "histogram") -> str:
+        """The files go to `results`, which must not exist."""
+        return self.run(*command, TRACEFOLD_MODE=mode, TRACEFOLD_TIMING=timing, TRACEFOLD_DIR=str(self.results))
+
+    def clear_results(self) -> None:
+        shutil.rmtree(self.results, ignore_errors=True)
+
+
+def print_table(title: str, rows: Sequence[Sequence[str]]) -> None:
+    widths = [max(len(row[column]) for row in rows) for column in range(len(rows[0]))]
+    print(f"\n{title}")
+    for first, *others in rows:
+        print("  ".join([first.ljust(widths[0]), *map(str.rjust, others, widths[1:])]).rstrip(), flush=True)

@@ -1,0 +1,21 @@
+add_executable(unit_tests
+  unit/folding_test.cpp unit/formats_test.cpp unit/main.cpp unit/model_test.cpp unit/record_decoder_test.cpp
+  unit/support.cpp unit/synthetic_run.cpp unit/timing_test.cpp unit/user_input_test.cpp unit/value_folder_test.cpp)
+target_link_libraries(unit_tests PRIVATE tracefold_cli Catch2::Catch2 Threads::Threads)
+add_test(NAME unit COMMAND unit_tests)
+set_tests_properties(unit PROPERTIES LABELS unit TIMEOUT 600)
+
+# A sanitized library cannot be loaded into the programs that these tests build and run.
+if(TRACEFOLD_SANITIZE)
+  return()
+endif()
+
+# The first Python on PATH need not be the one that has the system's packages.
+set(TRACEFOLD_TEST_PYTHON /usr/bin/python3 CACHE FILEPATH "A Python with pytest, otf2, zstandard and xxhash")
+file(GLOB modules CONFIGURE_DEPENDS e2e/test_*.py)
+foreach(module IN LISTS modules)
+  get_filename_component(name ${module} NAME_WE)
+  string(REGEX REPLACE "^test_" "e2e." name ${name})
+  add_test(NAME ${name} COMMAND ${TRACEFOLD_TEST_PYTHON} -B -m pytest -q -p no:cacheprovider -rs ${module})
+  set_tests_properties(${name} PROPERTIES LABELS e2e TIMEOUT 900 ENVIRONMENT "BUILD_DIR=${PROJECT_BINARY_DIR}")
+endforeach()

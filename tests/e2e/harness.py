@@ -1,0 +1,97 @@
+"""Builds and runs programs with the Tracefold in $BUILD_DIR, as a user would."""
+import json
+import os
+import signal
+import subprocess
+from pathlib import Path
+
+PROJECT = Path(__file__).resolve().parents[2]
+PROGRAMS = PROJECT / "tests" / "programs"
+BUILD = Path(os.environ.get("BUILD_DIR", PROJECT / "build")).resolve()
+MPI_LIBRARIES = ["openmpi", "mpich"]
+ALL_MODES = "profile,trace,folded"
+RESULT_FILES = ["profile.cubex", "traces.otf2", "trace.tfold"]
+TIME_LIMIT = 300
+
+
+def launcher(mpi, ranks):
+    if mpi == "mpich":
+        return ["mpirun.mpich", "-n", ranks]
+    return ["mpirun.openmpi", "--oversubscribe", "--mca", "mpi_yield_when_idle", "1",
+            "--mca", "oob_tcp_if_include", "lo", "--mca", "btl", "self,vader", "-n", ranks]
+
+
+def messages_in(result):
+    return [line for line in result.stderr.splitlines() if line.startswith("tracefold:")]
+
+
+class Workshop:
+    """A folder to work in. Keyword arguments such as mode="trace" become TRACEFOLD_* variables."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.environment = {name: value for name, value in os.environ.items()
+                            if not name.startswith("TRACEFOLD_")}
+        self.environment.update(PATH=f"{BUILD / 'bin'}:{os.environ['PATH']}", UCX_TLS="self,sm",
+                                OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1")
+
+    def __truediv__(self, name):
+        return self.folder / name
+
+    def run(self, *command, status=0, **settings):
+        environment = self.environment | {f"TRACEFOLD_{name.upper()}": str(value)
+                                          for name, value in settings.items()}
+        with subprocess.Popen([str(word) for word in command], cwd=self.folder, env=environment,
+                              stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE,
+                              errors="replace", start_new_session=True) as process:
+            try:
+                stdout, stderr = process.communicate(timeout=TIME_LIMIT)
+            except subprocess.TimeoutExpired:
+                os.killpg(process.pid, signal.SIGTERM)
+                raise
+        assert status in (None, process.returncode), f"{command}: {process.returncode}\n{stdout}\n{stderr}"
+        return subprocess.CompletedProcess(command, process.returncode, stdout, stderr)
+
+    def build(self, compiler, source, *options, wrapped=True):
+        program = self.folder / f"{Path(source).stem}-{compiler}{'' if wrapped else '-plain'}"
+        wrapper = ["tracefold"] if wrapped else []
+        self.run(*wrapper, compiler, "-O2", PROGRAMS / source, "-o", program, *options)
+        return program
+
+    def json(self, command, run):
+        return json.loads(self.run("tracefold", command, run, "--json").stdout)
+
+    def regions(self, run):
+        return {region["name"]: region for region in self.json("report", run)["regions"]}
+
+    def events(self, run, *options):
+        output = self.run("tracefold", "dump", run, *options).stdout
+        return [json.loads(line) for line in output.split("\n") if line]
+
+    def call_paths(self, run):
+        """Visits by call path below the program, such as "main/solve"."""
+        visits, stack = {}, []
+        for event in self.events(run):
+            if event["event"] == "enter":
+                stack.append(event["region"])
+                path = "/".join(stack[1:])
+                visits[path] = visits.get(path, 0) + 1
+            elif event["event"] == "leave":
+                stack.pop()
+        del visits[""]
+        return visits
+
+    def run_counted(self, mpi, ranks, *command, **settings):
+        """Runs under the independent PMPI counter; returns the result and the counts by rank and function."""
+        counter = self.folder / f"pmpi_counter-mpicc.{mpi}-plain"
+        if not counter.exists():
+            self.build(f"mpicc.{mpi}", "pmpi_counter.c", "-shared", "-fPIC", wrapped=False)
+        result = self.run(*launcher(mpi, ranks), "env", f"LD_PRELOAD={counter}", "PMPI_COUNTS=counts",
+                          *command, **settings)
+        counts = {}
+        for rank in range(ranks):
+            file = self.folder / f"counts.{rank}"
+            for name, *figures in map(str.split, file.read_text().splitlines()):
+                counts[rank, name] = dict(zip(["calls", "bytes", "digest"], map(int, figures)))
+            file.unlink()
+        return result, counts

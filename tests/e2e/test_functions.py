@@ -1,0 +1,154 @@
+"""The compiler wrapper, its hooks and the user API, in programs without MPI."""
+import pytest
+
+from harness import ALL_MODES, BUILD, PROGRAMS, RESULT_FILES, messages_in
+from otf2_checks import checked_archive
+
+
+@pytest.fixture(scope="module", params=["gcc", "clang"])
+def program(module_shop, request):
+    return module_shop.build(request.param, "functions.c", "-pthread", "-lm", "-Werror")
+
+
+def line_of(source, text):
+    return next(number for number, line in enumerate((PROGRAMS / source).read_text().splitlines(), 1)
+                if text in line)
+
+
+def test_call_paths_and_visits(shop, program):
+    result = shop.run(program, "plain", mode=ALL_MODES, dir="run")
+    assert (result.stdout, result.stderr) == ("ok\n", "")
+    assert shop.call_paths("run") == {
+        "main": 1, "main/plain": 1, "main/plain/twice": 1000, "main/plain/twice/leaf": 2000,
+        **{"main/plain" + "/recurse" * depth: 1 for depth in range(1, 6)}}
+    checked_archive(shop, "run")
+    profile, trace, folded = (shop.regions(f"run/{file}") for file in RESULT_FILES)
+    assert profile == trace == folded
+    assert profile["recurse"]["inclusive_seconds"] == profile["recurse"]["exclusive_seconds"]
+    whole = profile[program.name]["inclusive_seconds"]
+    assert sum(region["exclusive_seconds"] for region in profile.values()) == pytest.approx(whole)
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+@pytest.mark.parametrize("options", ["-fPIE -pie", "-fno-PIE -no-pie -O0", "-O3 -g -fomit-frame-pointer"])
+def test_static_functions_have_name_file_and_line(shop, compiler, options):
+    shop.run(shop.build(compiler, "functions.c", "-lm", *options.split()), "plain", dir="run")
+    twice = shop.regions("run")["twice"]
+    assert (twice["file"], twice["line"]) == (str(PROGRAMS / "functions.c"), line_of("functions.c", "void twice"))
+    assert twice["visits"] == 1000
+
+
+@pytest.mark.parametrize("compiler", ["g++", "clang++"])
+def test_cxx_names_and_exceptions(shop, compiler):
+    shop.run(shop.build(compiler, "classes.cpp"), mode="folded", dir="run")
+    assert shop.call_paths("run") == {
+        "main": 1, "main/shapes::Box<double>::area(double) const": 1, "main/shapes::middle()": 1000,
+        "main/shapes::middle()/scoped": 1000, "main/shapes::middle()/scoped/shapes::thrower()": 1000,
+        "main/shapes::after()": 1000}
+
+
+def test_separate_compilation_with_a_shared_library_through_the_one_word_form(shop):
+    (shop / "part one.c").write_text("__attribute__((noinline)) int part(int x) { return x + 1; }\n")
+    (shop / "main.c").write_text("int part(int); int main(void) { return part(-1); }\n")
+    shop.run("tracefold-gcc", "-O2", "-fPIC", "-shared", "part one.c", "-o", "libpart.so")
+    shop.run("tracefold-gcc", "-O2", "-c", "main.c")
+    shop.run("tracefold-gcc", "main.o", "-L.", "-lpart", "-Wl,-rpath,.", "-o", "app")
+    shop.run("./app", mode="folded", dir="run")
+    assert shop.call_paths("run") == {"main": 1, "main/part": 1}
+    assert shop.regions("run")["part"]["file"] == str(shop / "part one.c")
+    assert not (shop / "gmon.out").exists()
+
+
+def test_a_cmake_project_builds_with_the_wrapper_as_its_compiler(shop):
+    (shop / "CMakeLists.txt").write_text(f"""cmake_minimum_required(VERSION 3.21)
+        project(app C)
+        find_package(MPI REQUIRED)
+        include(CheckCSourceRuns)
+        check_c_source_runs("int main(void) {{ return 0; }}" RUNS)
+        add_executable(app "{PROGRAMS / 'point_to_point.c'}")
+        target_link_libraries(app MPI::MPI_C)""")
+    assert "RUNS - Success" in shop.run("env", "CC=tracefold-mpicc", "cmake", "-S", ".", "-B", "out").stdout
+    shop.run("cmake", "--build", "out")
+    assert not list(shop.folder.rglob("tracefold-*"))
+    shop.run("mpirun", "--oversubscribe", "-n", "2", "out/app", mode="folded", dir="run")
+    assert shop.call_paths("run")["main/persistent/MPI_Start"] == 20
+
+
+def test_user_regions_keep_any_name(shop, program):
+    assert shop.run(program, "regions", mode=ALL_MODES, dir="run").stderr == ""
+    outer = "outer <&\"'> \u00fc \ufffd\n"
+    assert shop.call_paths("run")[f"main/regions/{outer}/pass 1/leaf"] == 3
+    for file in RESULT_FILES:
+        assert shop.regions(f"run/{file}")[outer]["visits"] == 1
+    checked_archive(shop, "run")
+
+
+def test_a_mismatched_region_gets_one_warning(shop, program):
+    result = shop.run(program, "mismatched", dir="run")
+    assert result.stdout == "ok\n" and len(messages_in(result)) == 1
+    assert "'never begun'" in shop.json("report", "run")["warnings"][0]
+
+
+@pytest.mark.parametrize("metrics", ["", "perf::TASK-CLOCK"])
+def test_hooks_keep_registers_errno_and_floating_point_flags(shop, program, metrics):
+    assert shop.run(program, "state", mode="profile,folded", metrics=metrics, dir="run").stdout == "ok\n"
+    assert shop.regions("run")["extended"]["visits"] == 100000
+
+
+def test_longjmp_closes_the_frames_that_it_skips(shop, program):
+    shop.run(program, "jumps", mode="folded", dir="run")
+    assert shop.call_paths("run") == {"main": 1, "main/jumps": 1, "main/jumps/leaf": 100,
+                                      **{"main/jumps" + "/dive" * depth: 100 for depth in (1, 2, 3)}}
+
+
+def test_each_thread_is_a_location(shop, program):
+    shop.run(program, "threads", mode=ALL_MODES, dir="run")
+    shop.run("otf2-print", "--silent", "-Werror", "run/traces.otf2")
+    profile, folded = shop.regions("run/profile.cubex"), shop.regions("run/trace.tfold")
+    assert profile == folded
+    # The busy thread may not have started, and may be cut off inside a call.
+    assert shop.json("report", "run")["threads"] == 1 + profile["work"]["visits"] >= 3
+    assert 15000 - 2 <= profile["leaf"]["visits"] - 2 * profile.get("twice", {"visits": 0})["visits"] <= 15000
+
+
+def test_signal_handlers_tear_no_record(shop, program):
+    shop.run(program, "signals", mode="profile,folded", dir="run")
+    regions = shop.regions("run")
+    assert (regions["twice"]["visits"], regions["leaf"]["visits"]) == (1000000, 2000000)
+    assert regions == shop.regions("run/trace.tfold")
+
+
+def test_children_and_a_change_of_directory_leave_the_results_alone(shop, program):
+    assert shop.run("tracefold", "run", program, "children", mode="folded", dir="run").stderr == ""
+    assert shop.call_paths("run") == {"main": 1, "main/children": 1, "main/children/leaf": 1}
+    assert [path.name for path in shop.folder.iterdir()] == ["run"]
+
+
+def test_exit_keeps_its_status_and_the_results(shop, program):
+    shop.run(program, "exit", mode="folded", dir="run", status=3)
+    assert shop.call_paths("run") == {"main": 1, "main/leave_early": 1}
+
+
+def test_hooks_never_call_the_programs_allocator(shop):
+    (shop / "alloc.c").write_text(r"""
+        #include <stddef.h>
+        #include <unistd.h>
+        void *__libc_malloc(size_t);
+        static volatile int forbidden;
+        void *malloc(size_t size) { if (forbidden) _exit(7); return __libc_malloc(size); }
+        __attribute__((noinline)) void tree(int depth) { for (int i = 0; i < 2 * depth; ++i) tree(depth - 1); }
+        int main(void) { forbidden = 1; tree(7); forbidden = 0; }""")
+    shop.run("tracefold", "gcc", "alloc.c", "-o", "alloc")
+    shop.run("./alloc", mode=ALL_MODES, dir="run")
+    assert shop.regions("run/traces.otf2")["tree"]["visits"] == 1063623
+
+
+def test_the_libraries_export_only_their_hooks(shop):
+    def exports(library):
+        return {line.split()[-1] for line in shop.run("nm", "-D", "--defined-only", library).stdout.splitlines()}
+
+    core = exports(BUILD / "lib/libtracefold.so")
+    assert {"MPI_Send", "MPI_Win_fence"} <= core
+    assert {name for name in core if not name.startswith("MPI_")} == \
+        exports(BUILD / "lib/tracefold/stub/libtracefold.so")
+    assert exports(BUILD / "lib/tracefold/mpich.so") == {"tracefold_mpi_adapter"}

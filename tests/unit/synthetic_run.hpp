@@ -1,0 +1,62 @@
+// Made-up runs, for testing the formats without MPI.
+#pragma once
+
+#include "compression/folder.hpp"
+#include "compression/timestamp_codec.hpp"
+#include "model/operations.hpp"
+#include "support.hpp"
+
+namespace tracefold::test {
+
+/// Regions 1 to 5 are functions, and 6 to 9 are MPI calls.
+inline constexpr RegionId kFirstMpiRegion = 6;
+inline constexpr RegionId kRegionCount = 10;
+inline constexpr SiteId kSiteCount = 40;
+
+/// Writes one rank's events. The program region is open from the start.
+class Script {
+ public:
+  Script(int rank, int ranks, std::size_t counters);
+
+  void enter(RegionId region, SiteId site = kUnknownSite);
+  void leave();
+  void spend(Nanoseconds time) { time_ += time; }
+  void operation(EventKind kind, std::vector<std::int64_t> fields);
+  /// A whole MPI call.
+  template <class Operation>
+  void call(SiteId site, const Operation& fields) {
+    enter(kFirstMpiRegion, site);
+    const auto values = fields_of(fields);
+    operation(Operation::kKind, {values.begin(), values.end()});
+    leave();
+  }
+
+  const int rank;
+  const int ranks;
+  Events events;
+
+ private:
+  std::vector<std::int64_t> counters();
+
+  Nanoseconds time_ = 1'000'000;
+  std::vector<std::int64_t> counters_;
+  std::vector<RegionId> open_;
+};
+
+struct SyntheticRun {
+  Definitions definitions;
+  std::vector<Events> events;  ///< By rank.
+
+  SyntheticRun(int ranks, const std::function<void(Script&)>& program, std::size_t counters = 0);
+
+  [[nodiscard]] FoldedTrace fold(std::uint32_t rank) const;
+  [[nodiscard]] EventFeed event_feed() const;
+  /// With a thread for each rank, so that the merge runs as a tree.
+  void write_tfold(const std::filesystem::path& path, TimingMode timing = {}) const;
+};
+
+/// Nested calls, loops and branches, whose trip counts and arguments are constant, periodic, rising, tied
+/// to the rank or random. All ranks run the program that `seed` gives.
+void random_program(Script& script, std::uint64_t seed);
+
+}  // namespace tracefold::test

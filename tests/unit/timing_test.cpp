@@ -1,0 +1,117 @@
+#include <algorithm>
+#include <catch2/catch.hpp>
+#include <cmath>
+#include <numeric>
+
+#include "compression/delta_sampler.hpp"
+#include "compression/event_log.hpp"
+#include "compression/online_histogram.hpp"
+#include "synthetic_run.hpp"
+
+using namespace tracefold;
+using namespace tracefold::test;
+
+namespace {
+
+using Samples = std::vector<Nanoseconds>;
+
+Histogram histogram_of(const Samples& samples, std::uint32_t location = 0) {
+  OnlineHistogram online;
+  for (const Nanoseconds sample : samples) online.add(sample);
+  return online.finish(location);
+}
+
+}  // namespace
+
+TEST_CASE("a histogram's count, sum and extremes are exact, and its bins are balanced") {
+  for (std::uint64_t seed = 0; seed < 300; ++seed) {
+    CAPTURE(seed);
+    Random random{seed};
+    Samples samples(1 + random.below(std::uint64_t{1} << random.below(14)));
+    const std::uint64_t spread = 1 + random.below(40);
+    const std::uint64_t drift = random.below(3);
+    for (std::size_t i = 0; i < samples.size(); ++i)
+      samples[i] = drift * i + random.below(std::uint64_t{1} << random.below(spread));
+    const Histogram histogram = histogram_of(samples);
+    REQUIRE(histogram.count == samples.size());
+    REQUIRE(histogram.sum == std::accumulate(samples.begin(), samples.end(), Nanoseconds{0}));
+    REQUIRE(histogram.min == std::ranges::min(samples));
+    REQUIRE(histogram.max == std::ranges::max(samples));
+    REQUIRE(histogram.bins.size() == std::min(samples.size(), Histogram::kBins));
+    REQUIRE(std::ranges::is_sorted(histogram.bins, {}, &Histogram::Bin::mean));
+    double binned = 0;
+    for (const Histogram::Bin& bin : histogram.bins) {
+      REQUIRE(bin.count - samples.size() / histogram.bins.size() <= 1);
+      binned += static_cast<double>(bin.count * bin.mean);
+    }
+    REQUIRE(binned / static_cast<double>(samples.size()) == Approx(histogram.mean()).margin(1));
+  }
+}
+
+TEST_CASE("bins follow a distribution that moves away from its first samples") {
+  Random random{6};
+  Samples samples(100, 50);
+  for (int i = 0; i < 200000; ++i) samples.push_back(1'000'000 + random.below(80'000));
+  const Histogram histogram = histogram_of(samples);
+  std::ranges::sort(samples);
+  auto first = samples.begin();
+  for (const Histogram::Bin& bin : histogram.bins) {
+    const auto last = first + static_cast<std::ptrdiff_t>(bin.count);
+    // A third of a bin's width.
+    CHECK(static_cast<double>(bin.mean) ==
+          Approx(std::accumulate(first, last, 0.0) / static_cast<double>(bin.count)).margin(3300));
+    first = last;
+  }
+}
+
+TEST_CASE("merged histograms know who held the extremes") {
+  Histogram merged = histogram_of({20, 30}, 0);
+  merged.merge(histogram_of({10, 25}, 1));
+  merged.merge(histogram_of({90}, 2));
+  CHECK(merged == Histogram{5, 175, 10, 90, 1, 2, {{1, 10}, {1, 20}, {1, 25}, {1, 30}, {1, 90}}});
+}
+
+TEST_CASE("drawn deltas add up to the mean times the visits, and keep the spread") {
+  const std::uint64_t visits = GENERATE(1U, 2U, 7U, 800U, 1001U);
+  Samples samples(700, 100);
+  samples.resize(800, 100'000);
+  const Histogram histogram = histogram_of(samples);
+  DeltaSampler sampler{histogram, visits};
+  std::vector<double> drawn(visits);
+  std::ranges::generate(drawn, [&sampler] { return sampler.next(); });
+  CHECK(std::accumulate(drawn.begin(), drawn.end(), 0.0) ==
+        Approx(histogram.mean() * static_cast<double>(visits)));
+  if (visits == 800) CHECK(std::ranges::count_if(drawn, [](double delta) { return delta > 50'000; }) == 100);
+}
+
+TEST_CASE("the range coder gives back any bits, across blocks") {
+  Random random{7};
+  std::vector<bool> bits(9'000'000);
+  for (std::size_t i = 0; i < bits.size(); ++i)
+    bits[i] = i < 300'000 ? random.one_in(1000) : random.one_in(2);
+  BlockStore store;
+  RangeEncoder encoder{store};
+  BitModel learning;
+  for (const bool bit : bits) encoder.code(learning, bit);
+  encoder.finish();
+  CHECK(store.blocks.size() == 2);
+  RangeDecoder decoder{store};
+  learning = {};
+  CHECK(std::ranges::all_of(bits, [&](bool bit) { return decoder.code(learning, false) == bit; }));
+}
+
+TEST_CASE("the event log gives back its events, across blocks") {
+  const SyntheticRun run{1,
+                         [](Script& script) {
+                           for (std::uint64_t seed = 0; seed < 60; ++seed) random_program(script, seed);
+                         },
+                         GENERATE(std::size_t{0}, kMaxValues)};
+  BlockStore store;
+  EventLogWriter writer{store};
+  feed(run.events.front(), writer);
+  writer.flush();
+  CHECK(store.blocks.size() > 1);
+  EventStore back;
+  read_event_log(store, back);
+  CHECK((back.events == run.events.front()));
+}
