@@ -22,6 +22,8 @@ add_compile_options(
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-Wconversion;-Wno-missing-field-initializers;-ffunction-sections>"
   # GCC 12 sees overlapping copies in std::string where there are none.
   "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>"
+  # It would join the members of an event into vector loads, which stall on the narrow stores before them.
+  "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fno-tree-slp-vectorize>"
   $<$<BOOL:${TRACEFOLD_WERROR}>:-Werror>)
 if(TRACEFOLD_SANITIZE)
   add_compile_options(-fsanitize=${TRACEFOLD_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)

@@ -26,7 +26,7 @@ static inline void pair(long index) {
 __attribute__((noinline)) static void pair(long index) { __asm__ volatile("" : : "r"(index) : "memory"); }
 #endif
 
-int main(int argc, char **argv) {
+int main(int argc, char** argv) {
   const long calls = argc > 1 ? atol(argv[1]) : 1;
   const uint64_t start = nanoseconds();
   for (long index = 0; index < calls; ++index) pair(index);

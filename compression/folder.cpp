@@ -24,7 +24,7 @@ Folder::Folder(std::size_t counter_count, std::function<bool(RegionId)> splits_b
   current_ = nodes_[top].entry;
 }
 
-inline Folder::LiveStep* Folder::follow_edge(const Event& event) {
+[[gnu::always_inline]] inline Folder::LiveStep* Folder::follow_edge(const Event& event) {
   LiveStep& from = *current_;
   const Key key = key_of(event);
   if (from.edges.empty() || from.edges[from.latest_edge].key != key) [[unlikely]] {

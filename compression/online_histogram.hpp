@@ -21,9 +21,15 @@ class OnlineHistogram {
       return add_early(delta);
     }
     Cells& cells = *cells_;
-    std::size_t index = 0;
-    for (std::size_t step = kCells / 2; step > 0; step /= 2)
-      index += delta >= cells.floor[index + step] ? step : 0;
+    // Four ways twice, without branches: deltas are too noisy to predict.
+    const auto floors_passed = [&](std::size_t first, std::size_t stride) {
+      const auto passed = [&](std::size_t nth) {
+        return static_cast<std::size_t>(delta >= cells.floor[first + nth * stride]);
+      };
+      return passed(1) + passed(2) + passed(3);
+    };
+    const std::size_t quarter = 4 * floors_passed(0, 4);
+    const std::size_t index = quarter + floors_passed(quarter, 1);
     cells.cell[index].add(delta);
     if (--cells.until_rebalance == 0) [[unlikely]] {
       rebalance();

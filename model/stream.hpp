@@ -56,8 +56,14 @@ class EventBatcher {
   void add(const Event& event) {
     std::array<std::int64_t, kMaxValues>& values = values_[size_];
     for (std::size_t i = 0; i < event.size; ++i) values[i] = event.data[i];
-    events_[size_] = event;
-    events_[size_].data = values.data();
+    // Member by member, since copying a struct that was just built stalls the processor.
+    Event& copy = events_[size_];
+    copy.time = event.time;
+    copy.data = values.data();
+    copy.region = event.region;
+    copy.kind = event.kind;
+    copy.site = event.site;
+    copy.size = event.size;
     if (++size_ == kBatch) flush();
   }
 

@@ -189,9 +189,52 @@ const Word* RecordDecoder::decode_other(const Word* record, Nanoseconds time) {
   return counters + setup_.counter_count;
 }
 
+/// Nearly all records are calls and returns that fit the stack as it is. This takes those, and stops at
+/// any other. It sets members one by one, since copying a struct that was just built stalls the processor.
+[[gnu::flatten]] const Word* RecordDecoder::decode_plain_calls(const Word* record, const Word* end,
+                                                               TickScale scale) {
+  Event* out = batch_.data() + batch_size_;
+  Nanoseconds time = last_time_;
+  for (; record < end && out + 1 < batch_.data() + batch_.size(); ++out) {
+    const Word header = record[0];
+    const RecordType type = type_of(header);
+    if (type > RecordType::AddressedLeave) break;
+    const Word frame = record[2];
+    const OpenRegion& top = stack_.back();
+    if (type == RecordType::FunctionEnter || type == RecordType::AddressedEnter) {
+      if (frame >= top.frame || !is_placed(frame)) break;
+      const Catalog::Call call = catalog_.call(header, record[3]);
+      OpenRegion& opened = stack_.emplace_back();
+      opened.frame = frame;
+      opened.header = header;
+      opened.site = record[3];
+      opened.kind = Kind::Function;
+      opened.region = out->region = call.region;
+      out->site = call.site;
+      out->kind = EventKind::Enter;
+    } else {
+      const bool is_same_function =
+          type == RecordType::FunctionLeave || payload_of(header) == payload_of(top.header);
+      if (frame != top.frame || top.kind != Kind::Function || !is_same_function) break;
+      out->region = top.region;
+      out->site = kUnknownSite;
+      out->kind = EventKind::Leave;
+      stack_.pop_back();
+    }
+    out->size = 0;
+    out->time = time = std::max(time, scale(record[1]));
+    record += out->kind == EventKind::Enter ? 4 : 3;
+  }
+  batch_size_ = static_cast<std::size_t>(out - batch_.data());
+  last_time_ = time;
+  return record;
+}
+
 void RecordDecoder::decode(std::span<const Word> records, TickScale scale) {
   const std::size_t counters = setup_.counter_count;
   for (const Word *record = records.data(), *const end = record + records.size(); record < end;) {
+    if (counters == 0 && held_.empty()) record = decode_plain_calls(record, end, scale);
+    if (record == end) break;
     const RecordType type = type_of(record[0]);
     const Nanoseconds time = scale(record[1]);
     if (type == RecordType::FunctionEnter || type == RecordType::AddressedEnter) {

@@ -60,6 +60,7 @@ class RecordDecoder {
     std::array<std::int64_t, kMaxValues> counters;
   };
 
+  const Word* decode_plain_calls(const Word* record, const Word* end, TickScale scale);
   const Word* decode_other(const Word* record, Nanoseconds time);
   void enter_function(const Word* record, Moment now);
   void leave_function(Word frame, Moment now);

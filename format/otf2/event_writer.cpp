@@ -28,7 +28,8 @@ std::int64_t EventWriter::written_rank(std::int64_t comm, std::int64_t peer) con
   const Communicator& communicator = definitions_.communicators.at(static_cast<std::size_t>(comm));
   if (!communicator.is_inter() || peer == op::kAnyPeer || peer == op::kNullPeer) return peer;
   const bool in_first = communicator.members.contains(location_.rank);
-  if (peer == op::kRootPeer) return membership_in(communicator, location_.rank).rank + (in_first ? 0 : communicator.members.size());
+  if (peer == op::kRootPeer)
+    return membership_in(communicator, location_.rank).rank + (in_first ? 0 : communicator.members.size());
   return peer + (in_first ? communicator.members.size() : 0);
 }
 
@@ -38,7 +39,8 @@ OTF2_ErrorCode EventWriter::write_message(Write write, const Event& event) {
   if (message.peer == op::kNullPeer) return OTF2_SUCCESS;
   const std::uint32_t peer = u32(written_rank(message.comm, message.peer));
   if constexpr (requires { message.request; }) {
-    return write(writer_, nullptr, event.time, peer, u32(message.comm), u32(message.tag), u64(message.bytes), u64(message.request));
+    return write(writer_, nullptr, event.time, peer, u32(message.comm), u32(message.tag), u64(message.bytes),
+                 u64(message.request));
   } else {
     return write(writer_, nullptr, event.time, peer, u32(message.comm), u32(message.tag), u64(message.bytes));
   }
@@ -86,8 +88,7 @@ OTF2_ErrorCode EventWriter::write_operation(const Event& event) {
     case EventKind::Send: return write_message<op::Send>(OTF2_EvtWriter_MpiSend, event);
     case EventKind::Receive: return write_message<op::Receive>(OTF2_EvtWriter_MpiRecv, event);
     case EventKind::SendStart: return write_message<op::SendStart>(OTF2_EvtWriter_MpiIsend, event);
-    case EventKind::ReceiveDone:
-      return write_message<op::ReceiveDone>(OTF2_EvtWriter_MpiIrecv, event);
+    case EventKind::ReceiveDone: return write_message<op::ReceiveDone>(OTF2_EvtWriter_MpiIrecv, event);
     case EventKind::SendDone:
       return write_request<op::SendDone>(OTF2_EvtWriter_MpiIsendComplete, writer_, event);
     case EventKind::ReceiveStart:
@@ -107,7 +108,8 @@ OTF2_ErrorCode EventWriter::write_operation(const Event& event) {
       const auto call = event.as<op::CollectiveDone>();
       return OTF2_EvtWriter_NonBlockingCollectiveComplete(
           writer_, nullptr, event.time, kCollectiveCodes.at(static_cast<std::size_t>(call.kind)),
-          u32(call.comm), root_code(written_rank(call.comm, call.root)), u64(call.sent), u64(call.received), u64(call.request));
+          u32(call.comm), root_code(written_rank(call.comm, call.root)), u64(call.sent), u64(call.received),
+          u64(call.request));
     }
     // OTF2 has no record for the rest, except for creating and freeing a communicator, which
     // Scalasca 2.6 refuses to load.

@@ -131,7 +131,8 @@ void write(const std::filesystem::path& directory, Team& team, const Definitions
   });
   if (!all_agree(team, !failure) && team.is_root() && is_created) {
     std::error_code ignored;
-    for (const char* name : {"traces.otf2", "traces.def", "traces"}) std::filesystem::remove_all(directory / name, ignored);
+    for (const char* name : {"traces.otf2", "traces.def", "traces"})
+      std::filesystem::remove_all(directory / name, ignored);
   }
   failure.rethrow();
 }

@@ -14,11 +14,11 @@ constexpr LibraryCall kSend{"S", RegionRole::PointToPoint};
 constexpr LibraryCall kFinalize{"F", RegionRole::Function, LibraryCall::Milestone::EndsMpi};
 
 /// Plays a thread's hooks. A function's address is a letter; records come a nanosecond apart, and the
-/// one counter is ten times the time.
+/// counter, if there is one, is ten times the time.
 class Thread {
  public:
   /// With `drains_often`, the buffer is drained and overwritten after every record.
-  explicit Thread(bool drains_often) : drains_often_{drains_often} {}
+  Thread(bool drains_often, std::size_t counters) : counters_{counters}, drains_often_{drains_often} {}
 
   Thread& enter(char function, Word frame) {
     return add(header_of(RecordType::FunctionEnter, static_cast<Word>(function)), {frame, 1});
@@ -47,7 +47,7 @@ class Thread {
     decoder.close(time_, {});
     std::string text;
     for (const StoredEvent& event : std::span{store_.events}.subspan(1, store_.events.size() - 2)) {
-      REQUIRE(event.values == std::vector{static_cast<std::int64_t>(event.time) * 10});
+      REQUIRE(event.values == std::vector(counters_, static_cast<std::int64_t>(event.time) * 10));
       text += event.kind == EventKind::Enter ? name_of(decoder.catalog().regions()[event.region]) + "(" : ")";
     }
     return text;
@@ -55,11 +55,12 @@ class Thread {
 
  private:
   EventStore store_;
+  std::size_t counters_;
 
  public:
   std::vector<std::string> warnings;
   RecordDecoder decoder{
-      {1, 10, 1000, [this](const std::string& text) { warnings.push_back(text); }}, 0, store_};
+      {counters_, 10, 1000, [this](const std::string& text) { warnings.push_back(text); }}, 0, store_};
 
  private:
   static std::string name_of(const Catalog::RegionSource& source) {
@@ -70,7 +71,7 @@ class Thread {
   Thread& add(Word header, std::initializer_list<Word> words) {
     records_.insert(records_.end(), {header, ++time_});
     records_.insert(records_.end(), words);
-    records_.push_back(time_ * 10);
+    records_.insert(records_.end(), counters_, time_ * 10);
     if (drains_often_) drain();
     return *this;
   }
@@ -89,7 +90,8 @@ class Thread {
 }  // namespace
 
 TEST_CASE("the decoder balances a thread's records") {
-  Thread thread{GENERATE(false, true)};
+  const bool drains_often = GENERATE(false, true);
+  Thread thread{drains_often, GENERATE(0U, 1U)};
 
   SECTION("frames skipped by an exception end at the next call from further out") {
     CHECK(
