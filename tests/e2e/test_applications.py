@@ -45,7 +45,8 @@ def test_results_are_unchanged_and_the_replay_makes_the_same_calls(shop, applica
         regions = shop.regions(mode)
         for function in ("MPI_Send", "MPI_Irecv", "MPI_Allreduce"):
             assert regions[function]["visits"] == sum(counts[mode][rank, function]["calls"] for rank in range(RANKS))
-        assert regions["MPI_Send"]["bytes_sent"] == sum(counts[mode][rank, "MPI_Send"]["bytes"] for rank in range(RANKS))
+        sent = sum(counts[mode][rank, "MPI_Send"]["bytes"] for rank in range(RANKS))
+        assert regions["MPI_Send"]["bytes_sent"] == sent
 
     if application is lammps:
         checked_archive(shop, "trace")
