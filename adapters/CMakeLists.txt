@@ -6,7 +6,7 @@ function(tracefold_loaded_library target type)
   target_link_libraries(${target} PRIVATE tracefold_adapters)
   target_link_options(${target} PRIVATE
     "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map" LINKER:--as-needed LINKER:--gc-sections
-    LINKER:-z,nodelete LINKER:-Bsymbolic)
+    LINKER:--exclude-libs,ALL LINKER:-z,nodelete LINKER:-Bsymbolic)
   set_target_properties(${target} PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
   if(TRACEFOLD_PRIVATE_RUNTIME)
     target_link_libraries(${target} PRIVATE tracefold_private_heap)
@@ -21,7 +21,8 @@ function(tracefold_loaded_library target type)
 endfunction()
 
 tracefold_loaded_library(tracefold_core SHARED
-  compiler/function_hooks.cpp mpi/binding.cpp mpi/entry_points.cpp mpi/fortran_redirect.cpp user/regions.cpp)
+  compiler/function_hooks.cpp compiler/unloading.cpp mpi/binding.cpp mpi/entry_points.cpp redirect.cpp
+  user/regions.cpp)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   target_sources(tracefold_core PRIVATE compiler/fentry_support.cpp compiler/fentry_x86_64.S)
   set(sibling_calls -foptimize-sibling-calls)
@@ -42,6 +43,7 @@ add_library(tracefold_link_stub SHARED link_stub.c)
 set_target_properties(tracefold_link_stub PROPERTIES
   OUTPUT_NAME tracefold LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/tracefold/stub)
 target_compile_options(tracefold_link_stub PRIVATE -fno-sanitize=all)
+target_link_options(tracefold_link_stub PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 install(TARGETS tracefold_link_stub DESTINATION lib/tracefold/stub)
 
 if(PAPI_FOUND)

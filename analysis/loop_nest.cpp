@@ -85,8 +85,7 @@ class NestBuilder {
     return total;
   }
 
-  void add_part(const Steps& part, std::uint32_t depth,
-                std::uint64_t passes_around) {  // NOLINT(misc-no-recursion)
+  void add_part(const Steps& part, std::uint32_t depth, std::uint64_t passes_around) {
     const std::uint32_t head = part.front();
     if (flow_to(head, part) == 0) return lines_.push_back({depth, head, visits_[head], passes_around});
 

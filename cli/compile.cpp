@@ -34,7 +34,7 @@ Words hook_options(const std::string& compiler, const CompilerRequest& request) 
     // They are unused when it only links or assembles, which -Werror must not turn into a failure.
     options.insert(options.begin(), "--start-no-unused-arguments");
     options.emplace_back("--end-no-unused-arguments");
-  } else if (mentions("Free Software Foundation") && kHasReturnHook) {
+  } else if (mentions("Free Software Foundation") && kHasReturnHook && !request.uses_intel_syntax) {
     // -fprofile is -pg without gprof's start-up code. The rest keep functions from being merged, split,
     // or absorbed by their only caller, any of which would make counts and names wrong.
     options.insert(options.end(),

@@ -19,11 +19,10 @@ std::vector<std::string> words_in(std::ifstream& file) {
   std::vector<std::string> words(1);
   char quote = 0;
   for (char letter = 0; file.get(letter);) {
-    if (letter == '\\' && file.get(letter)) {
-      words.back() += letter;
-    } else if (quote != 0 ? letter == quote : letter == '"' || letter == '\'') {
+    const bool is_escaped = letter == '\\' && file.get(letter);
+    if (!is_escaped && (quote != 0 ? letter == quote : letter == '"' || letter == '\'')) {
       quote = quote != 0 ? '\0' : letter;
-    } else if (quote == 0 && std::isspace(static_cast<unsigned char>(letter)) != 0) {
+    } else if (!is_escaped && quote == 0 && std::isspace(static_cast<unsigned char>(letter)) != 0) {
       words.emplace_back();
     } else {
       words.back() += letter;
@@ -113,6 +112,11 @@ CompilerRequest read_compiler_arguments(std::span<const std::string> arguments) 
       request.is_build_system_probe |= is_probe_source(word);
       only_headers &= language_is_header || is_header(word);
     } else {
+      if (word.starts_with("-l") || word.starts_with("-Wl,")) {
+        request.has_input = true;
+        only_headers = false;
+      }
+      request.uses_intel_syntax |= word == "-masm=intel";
       request.generates_code &= !is_one_of(word, {"-E", "-M", "-MM", "-fsyntax-only"});
       request.links &= !is_one_of(word, {"-c", "-S", "-r"});
       request.links_statically |= is_one_of(word, {"-static", "--static", "-static-pie"});

@@ -13,6 +13,7 @@ struct CompilerRequest {
   bool links_statically = false;
   bool has_debug_option = false;
   bool targets_32_bits = false;
+  bool uses_intel_syntax = false;  ///< GCC writes its call of __fentry__ in the other one regardless.
   bool is_build_system_probe = false;
 };
 

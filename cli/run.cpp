@@ -1,10 +1,14 @@
+#include <elf.h>
 #include <unistd.h>
 
 #include <cstdlib>
+#include <cstring>
+#include <fstream>
 
 #include "cli/command.hpp"
 #include "cli/installation.hpp"
 #include "cli/process.hpp"
+#include "runtime/messages.hpp"
 #include "runtime/settings.hpp"
 
 namespace tracefold::cli {
@@ -15,9 +19,28 @@ void prepend_to(const char* variable, const std::string& entry) {
   setenv(variable, (before == nullptr || *before == 0 ? entry : entry + ":" + before).c_str(), 1);
 }
 
+/// Only a file given by its path is looked at.
+bool is_statically_linked(const std::string& program) {
+  std::ifstream file{program.find('/') == std::string::npos ? "" : program, std::ios::binary};
+  Elf64_Ehdr header{};
+  const auto read = [&file](auto& record) {
+    return file.read(reinterpret_cast<char*>(&record), sizeof record).good();
+  };
+  if (!read(header) || std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 ||
+      header.e_ident[EI_CLASS] != ELFCLASS64)
+    return false;
+  file.seekg(static_cast<std::streamoff>(header.e_phoff));
+  Elf64_Phdr segment{};
+  for (int left = header.e_phnum; left > 0 && segment.p_type != PT_INTERP; --left) read(segment);
+  return segment.p_type != PT_INTERP;
+}
+
 int run(const Arguments& arguments) {
   if (arguments.rest.empty()) throw Error{"no program was given; see 'tracefold run --help'"};
   load_settings(environ);
+  if (is_statically_linked(arguments.rest.front()) && launcher_rank().value_or(0) == 0) {
+    say("warning: " + arguments.rest.front() + " is linked statically, so nothing in it can be recorded");
+  }
   const std::filesystem::path library = installed("lib/libtracefold.so");
   if (library.string().find_first_of(":;") != std::string::npos) {
     throw Error{"the loader cannot preload " + library.string() + ", because of the ':' or ';' in its path"};

@@ -29,8 +29,6 @@ constexpr std::array<Context, 2> kContexts{{{4, base_to_the(4)}, {32, base_to_th
 
 }  // namespace
 
-// NOLINTBEGIN(misc-no-recursion): it goes deeper only by folding, which halves what is left.
-
 void LoopFinder::add_run(std::int64_t value, std::uint64_t count) {
   const Token run{value, count, false};
   while (!passes_.empty()) {
@@ -105,8 +103,6 @@ void LoopFinder::add_runs(std::span<const Token> tokens) {
       add_runs(tokens.subspan(1, item.length() - 1));
   }
 }
-
-// NOLINTEND(misc-no-recursion)
 
 void LoopFinder::append_items(std::span<const Token> tokens) {
   std::size_t start = tokens_.size();

@@ -13,8 +13,7 @@ class BitModel {
   [[nodiscard]] std::uint32_t chance() const { return chance_; }
 
   void learn(bool bit) {
-    const unsigned rate =
-        seen_ < 2 ? 2 : (seen_ < 8 ? 3 : (seen_ < 24 ? 4 : (seen_ < 64 ? 5 : 6)));  // NOLINT
+    const unsigned rate = seen_ < 2 ? 2 : (seen_ < 8 ? 3 : (seen_ < 24 ? 4 : (seen_ < 64 ? 5 : 6)));
     seen_ = static_cast<std::uint16_t>(seen_ + (seen_ < 64 ? 1 : 0));
     chance_ = static_cast<std::uint16_t>(bit ? chance_ + ((0xffffU - chance_) >> rate)
                                              : chance_ - (chance_ >> rate));

@@ -52,6 +52,15 @@ class FlatMap {
     --size_;
   }
 
+  template <class Predicate>
+  void erase_keys_if(Predicate predicate) {
+    std::vector<Key> doomed;
+    for (const Slot& slot : slots_) {
+      if (slot.used && predicate(slot.key)) doomed.push_back(slot.key);
+    }
+    for (const Key& key : doomed) erase(key);
+  }
+
   [[nodiscard]] std::size_t size() const { return size_; }
 
  private:

@@ -1,5 +1,6 @@
 #include "model/operations.hpp"
 
+#include <algorithm>
 #include <array>
 
 namespace tracefold {
@@ -35,16 +36,11 @@ constexpr FieldsOf<op::Collective> kCollective{{kComm,
                                                 {"receive_block"},
                                                 {"element_size"},
                                                 {"in_place"}}};
-constexpr FieldsOf<op::CollectiveStart> kCollectiveStart{{kComm,
-                                                          {"root"},
-                                                          {"operation"},
-                                                          {"sent"},
-                                                          {"received"},
-                                                          {"send_block"},
-                                                          {"receive_block"},
-                                                          {"element_size"},
-                                                          {"in_place"},
-                                                          kNewRequest}};
+constexpr auto kCollectiveStart = [] {
+  FieldsOf<op::CollectiveStart> fields{};
+  *std::ranges::copy(kCollective, fields.begin()).out = kNewRequest;
+  return fields;
+}();
 constexpr FieldsOf<op::CollectiveDone> kCollectiveDone{
     {kComm, {"root"}, {"operation"}, {"sent"}, {"received"}, kRequest}};
 constexpr FieldsOf<op::Persist> kPersist{{kComm, kPeer, kTag, kBytes, {"handle"}}};

@@ -65,6 +65,23 @@ void note_collective(const op::Collective& call, const RecordedCall& recorded, c
     raise(*largest, size);
 }
 
+/// All kinds of message start with communicator, peer and tag.
+void note_message(const RecordedCall::Operation& operation, const Definitions& definitions, std::int64_t rank,
+                  Plan& plan) {
+  const bool sends = operation.kind == EventKind::Send || operation.kind == EventKind::SendStart;
+  const auto message = operation.as<op::Send>();
+  if ((!sends && operation.kind != EventKind::Receive && operation.kind != EventKind::ReceiveDone) ||
+      message.peer < 0)
+    return;
+  const std::int64_t own =
+      membership_in(definitions.communicators.at(static_cast<std::size_t>(message.comm)), rank).rank;
+  std::uint64_t digest = 1;
+  for (const std::int64_t part :
+       {message.comm, message.tag, sends ? own : message.peer, sends ? message.peer : own})
+    digest = mix_hash(digest, zigzag(part));
+  plan.message_balance += sends ? digest : 0 - digest;
+}
+
 }  // namespace
 
 Plan plan_replay(const tfold::Reader& file, int rank, int ranks) {
@@ -78,6 +95,7 @@ Plan plan_replay(const tfold::Reader& file, int rank, int ranks) {
   }
   Plan plan;
   plan.location = thread_that_started_mpi(file, static_cast<std::uint32_t>(rank));
+  plan.may_lack_messages = !definitions.run.warnings.empty();
   plan.calls.resize(definitions.regions.size());
   const bool buffers_sends = std::ranges::any_of(definitions.regions, [](const Region& region) {
     return region.name.starts_with("MPI_Bsend") || region.name.starts_with("MPI_Ibsend");
@@ -89,11 +107,16 @@ Plan plan_replay(const tfold::Reader& file, int rank, int ranks) {
   while (reader.next(call)) {
     compute += call.compute_before;
     ++plan.calls[call.region];
+    const Region& region = definitions.regions[call.region];
+    plan.may_lack_messages |=
+        call.operations.empty() && region.role == RegionRole::PointToPoint && !region.name.ends_with("probe");
     for (const RecordedCall::Operation& operation : call.operations) {
+      note_message(operation, definitions, rank, plan);
       switch (operation.kind) {
         case EventKind::Send:
         case EventKind::SendStart:
         case EventKind::Persist:
+          if (operation.as<op::Send>().peer == op::kNullPeer) break;
           raise(plan.largest_send, operation.as<op::Send>().bytes);
           plan.buffered_bytes =
               wrapping_add(plan.buffered_bytes, buffers_sends ? operation.as<op::Send>().bytes : 0);

@@ -18,6 +18,10 @@ struct Plan {
   std::int64_t buffered_bytes = 0;    ///< The sum over all buffered sends.
   std::int64_t buffered_messages = 0;
   bool has_cancellations = false;
+  /// Over all ranks, this adds up to 0 if every send has its receive.
+  std::uint64_t message_balance = 0;
+  /// Whether a call may have moved a message that is not recorded, because it failed or is only timed.
+  bool may_lack_messages = false;
   std::vector<std::uint64_t> calls;  ///< By region.
 };
 

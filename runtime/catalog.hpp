@@ -7,6 +7,7 @@
 
 #include "model/flat_map.hpp"
 #include "runtime/record.hpp"
+#include "runtime/symbols/modules.hpp"
 
 namespace tracefold {
 
@@ -17,11 +18,11 @@ class Catalog {
 
   struct RegionSource {
     Paradigm paradigm = Paradigm::Measurement;
-    Word address = 0;  ///< Inside a function; a LibraryCall; or the first call that began a user region.
+    CodeAddress code;  ///< Inside a function, or of a LibraryCall.
     std::string name;  ///< Of a user region.
 
     [[nodiscard]] const LibraryCall& library_call() const {
-      return *reinterpret_cast<const LibraryCall*>(address);  // NOLINT(performance-no-int-to-ptr)
+      return *reinterpret_cast<const LibraryCall*>(code.address);  // NOLINT(performance-no-int-to-ptr)
     }
   };
 
@@ -35,10 +36,12 @@ class Catalog {
     return calls_.find_or_add({header, site}, [&] { return Call{region_at(header), site_at(site)}; });
   }
   Call user_region(std::string_view name, Word site);
+  /// From now on, addresses in this module get new numbers.
+  void retire(const Module& unloaded);
 
   [[nodiscard]] const std::vector<RegionSource>& regions() const { return regions_; }
   /// Return addresses.
-  [[nodiscard]] const std::vector<Word>& sites() const { return sites_; }
+  [[nodiscard]] const std::vector<CodeAddress>& sites() const { return sites_; }
 
  private:
   RegionId region_at(Word header);
@@ -49,7 +52,7 @@ class Catalog {
   FlatMap<Word, SiteId> site_ids_;
   std::map<std::string, RegionId, std::less<>> user_ids_;
   std::vector<RegionSource> regions_{RegionSource{}};
-  std::vector<Word> sites_{0};
+  std::vector<CodeAddress> sites_{CodeAddress{}};
 };
 
 }  // namespace tracefold

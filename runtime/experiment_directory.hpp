@@ -4,11 +4,13 @@
 #include <optional>
 #include <string>
 
+#include "format/file.hpp"
 #include "model/team.hpp"
 
 namespace tracefold {
 
-/// Where a run's files go. It never overwrites anything: what is in the way is moved aside.
+/// Where a run's files go. It never overwrites anything: what is in the way is moved aside, unless
+/// another job is still writing to it.
 class ExperimentDirectory {
  public:
   /// Touches nothing, but fixes the path, since the program may change its working directory.
@@ -34,6 +36,7 @@ class ExperimentDirectory {
   bool was_requested_;
   std::filesystem::path path_;
   std::filesystem::path staging_;
+  Descriptor lock_;
 };
 
 }  // namespace tracefold

@@ -54,8 +54,7 @@ void append_slowly(Word header, Ticks ticks, std::span<const Word> words, std::s
   // A drain goes before an enter and after a leave, so that its time never lands in a short region.
   const RecordType type = type_of(header);
   if (opens_region(type) && !make_room(state)) return;
-  std::array<std::int64_t, kMaxValues>
-      counters;  // NOLINT(cppcoreguidelines-pro-type-member-init): filled next
+  std::array<std::int64_t, kMaxValues> counters;
   const std::size_t counter_count =
       type == RecordType::Operation ? 0 : state.recorder->read_counters(counters);
   if (ticks == kNow) ticks = state.recorder->now();

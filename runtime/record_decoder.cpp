@@ -230,11 +230,21 @@ const Word* RecordDecoder::decode_other(const Word* record, Nanoseconds time) {
   return record;
 }
 
+void RecordDecoder::retire_modules_unloaded_before(Ticks ticks) {
+  for (const Unload* next = unloads_->next; next != nullptr && next->when < ticks; next = next->next) {
+    catalog_.retire(next->module);
+    unloads_ = next;
+  }
+}
+
 void RecordDecoder::decode(std::span<const Word> records, TickScale scale) {
   const std::size_t counters = setup_.counter_count;
   for (const Word *record = records.data(), *const end = record + records.size(); record < end;) {
-    if (counters == 0 && held_.empty()) record = decode_plain_calls(record, end, scale);
-    if (record == end) break;
+    if (counters == 0 && held_.empty() && unloads_->next == nullptr) {
+      record = decode_plain_calls(record, end, scale);
+      if (record == end) break;
+    }
+    retire_modules_unloaded_before(record[1]);
     const RecordType type = type_of(record[0]);
     const Nanoseconds time = scale(record[1]);
     if (type == RecordType::FunctionEnter || type == RecordType::AddressedEnter) {
@@ -261,6 +271,7 @@ void RecordDecoder::keep_counters_and_flush() {
 }
 
 void RecordDecoder::close(Nanoseconds end, std::span<const std::int64_t> counters) {
+  retire_modules_unloaded_before(UINT64_MAX);
   release_held_begins();
   const Moment now{end, counters.empty() ? last_counters_ : counters.data()};
   while (!stack_.empty()) pop(now);

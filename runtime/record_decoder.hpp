@@ -74,6 +74,7 @@ class RecordDecoder {
   void pop(Moment now);
   void pop_frames_up_to(Word frame, Moment now);
   void release_held_begins();
+  void retire_modules_unloaded_before(Ticks ticks);
   [[nodiscard]] bool is_placed(Word frame) const {
     return frame - setup_.stack_low <= setup_.stack_high - setup_.stack_low;
   }
@@ -86,6 +87,7 @@ class RecordDecoder {
   Setup setup_;
   EventSink& sink_;
   Catalog catalog_;
+  const Unload* unloads_ = &unload_history();  ///< The latest that the catalog knows of.
   std::vector<OpenRegion> stack_;
   /// A user region that is begun as the last thing in a helper function belongs to that function's
   /// caller, so a begin waits here until a record other than a function's leave follows.

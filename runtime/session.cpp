@@ -19,12 +19,29 @@ namespace {
 
 constinit std::atomic<Session*> the_session{nullptr};
 
-std::vector<std::string> own_command_line() {
+std::vector<std::string> words_in(const std::string& path) {
   std::vector<std::string> words;
-  std::ifstream file{"/proc/self/cmdline"};
+  std::ifstream file{path};
   for (std::string word; std::getline(file, word, '\0');) words.push_back(word);
+  return words;
+}
+
+std::vector<std::string> own_command_line() {
+  std::vector<std::string> words = words_in("/proc/self/cmdline");
   if (words.empty()) words.emplace_back(program_invocation_name);
   return words;
+}
+
+/// If so, a bad value may have been given to this rank alone, and rank 0 will not have named it.
+bool launcher_has_good_settings() noexcept {
+  FirstFailure failure;
+  failure.attempt([] {
+    const std::vector<std::string> entries = words_in("/proc/" + std::to_string(getppid()) + "/environ");
+    std::vector<const char*> environment(entries.size() + 1);
+    std::ranges::transform(entries, environment.begin(), &std::string::c_str);
+    load_settings(environment.data());
+  });
+  return !failure;
 }
 
 /// A script under `tracefold run` records nothing itself, and must not displace what its children wrote.
@@ -47,9 +64,11 @@ void Session::create(const char* const* environment) noexcept {
   if (the_session != nullptr) return;
   const OwnWork own_work;
   try {
+    unload_history();  // Made here, so that no drain has to.
     the_session = new Session{load_settings(environment)};
   } catch (const std::exception& error) {
     say_once_per_job(error.what());
+    if (launcher_rank().value_or(0) != 0 && launcher_has_good_settings()) say(error.what());
     _exit(kBadInputStatus);
   }
 }
@@ -125,7 +144,7 @@ std::vector<ThreadRecorder*> Session::close_threads() {
     usable.back()->close();
     if (usable.back()->is_broken()) throw std::bad_alloc{};
   }
-  std::ranges::stable_partition(usable, &ThreadRecorder::is_main);
+  std::stable_partition(usable.begin(), usable.end(), std::mem_fn(&ThreadRecorder::is_main));
   return usable;
 }
 

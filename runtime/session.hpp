@@ -44,6 +44,7 @@ class Session {
   /// A warning that also marks the files as incomplete.
   void note_loss(std::string_view text) noexcept { warnings_.add(text, true); }
 
+  [[nodiscard]] bool is_recording() const { return phase_ == Phase::Recording; }
   [[nodiscard]] const Clock& clock() const { return clock_; }
   Spool& spool() { return spool_; }
   /// From this call on, the settings stay as they are.

@@ -7,7 +7,7 @@
 
 #include "runtime/session.hpp"
 
-extern "C" void* __libc_stack_end;  // NOLINT(bugprone-reserved-identifier,readability-identifier-naming)
+extern "C" void* __libc_stack_end;
 
 namespace tracefold {
 namespace {

@@ -14,7 +14,7 @@ namespace {
 
 Region region_for(const Catalog::RegionSource& source, const RunFacts& facts, Symbolizer& symbols) {
   switch (source.paradigm) {
-    case Paradigm::Compiler: return symbols.function_at(source.address);
+    case Paradigm::Compiler: return symbols.function_at(source.code);
     case Paradigm::Mpi:
       return {source.library_call().name, source.library_call().name, "MPI", 0, Paradigm::Mpi,
               source.library_call().role};
@@ -46,7 +46,7 @@ UnifiedRun name_everything(const ProcessRecord& record) {
     LocationIds ids;
     for (const auto& source : thread->catalog().regions())
       ids.regions.push_back(unifier.add(region_for(source, record.facts, symbols)));
-    for (const Word address : thread->catalog().sites())
+    for (const CodeAddress& address : thread->catalog().sites())
       ids.sites.push_back(unifier.add(symbols.site_at(address)));
     definitions.locations.emplace_back(thread->summary()).thread =
         static_cast<std::uint32_t>(own.threads.size());

@@ -30,9 +30,9 @@ extern "C" {
 extern const bool tracefold_has_xsave;
 const bool tracefold_has_xsave = system_supports_xsave();
 
-void tracefold_fentry_slowly(Word header, Word frame, Word site) noexcept {
+void tracefold_fentry_slowly(Word header, const Word* frame) noexcept {
   const HookGuard guard;
-  const std::array words{frame, site};
+  const std::array words{address_of(frame), frame[-1]};
   if (guard)
     append_slowly(header, kNow, std::span{words}.first(type_of(header) == RecordType::FunctionEnter ? 2 : 1));
 }

@@ -11,6 +11,8 @@
 #define IDLE $0
 #define RECORDING $1
 #define LEAVE_HEADER $0x0100000000000000
+// A nested function saves its static chain around the hook, which moves its frame.
+#define POP_R10 $0x5a41
 
 #define VECTOR_STATE_BYTES 2688
 #define VECTOR_STATE_MASK 0x47 /* x87, SSE, AVX and the upper halves of AVX-512's argument registers */
@@ -40,9 +42,13 @@ BEGIN_HOOK __fentry__
   movq %rdx, -24(%rsp)
   movq (%rsp), %rax
   movq %rax, (%rcx)
-  leaq 16(%rsp), %rax
-  movq %rax, 16(%rcx)
-  movq 8(%rsp), %rax
+  leaq 16(%rsp), %rdx
+  cmpw POP_R10, (%rax)
+  jne 2f
+  addq $8, %rdx
+2:
+  movq %rdx, 16(%rcx)
+  movq -8(%rdx), %rax
   movq %rax, 24(%rcx)
   rdtsc
   shlq $32, %rdx
@@ -96,7 +102,7 @@ BEGIN_HOOK __return__
   .cfi_endproc
   .size __return__, . - __return__
 
-// Saves whatever compiled code may change, and passes on the header in r11, the frame and the call site.
+// Saves whatever compiled code may change, and passes on the header in r11 and the frame.
   .type slow_path, @function
 slow_path:
   .cfi_startproc
@@ -112,6 +118,11 @@ slow_path:
   andq $-64, %rsp
   movq %r11, %rdi
   leaq 24(%rbp), %rsi
+  movq 8(%rbp), %rax
+  cmpw POP_R10, (%rax)
+  jne 3f
+  addq $8, %rsi
+3:
   cmpb $0, tracefold_has_xsave(%rip)
   je 1f
 
@@ -121,7 +132,6 @@ slow_path:
   .endr
   movl $VECTOR_STATE_MASK, %eax
   xsave64 (%rsp)
-  movq 16(%rbp), %rdx
   call tracefold_fentry_slowly
   xorl %edx, %edx
   movl $VECTOR_STATE_MASK, %eax
@@ -129,7 +139,6 @@ slow_path:
   jmp 2f
 1:
   fxsave64 (%rsp)
-  movq 16(%rbp), %rdx
   call tracefold_fentry_slowly
   fxrstor64 (%rsp)
 2:

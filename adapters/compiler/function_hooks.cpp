@@ -21,7 +21,6 @@ using namespace tracefold;
 
 }  // namespace
 
-// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming): the compilers chose these names.
 extern "C" [[gnu::visibility("default"), gnu::no_sanitize_address]] void __cyg_profile_func_enter(
     void* function, void* site) {
   if (tracefold_hook_state.stack_high == 0) [[unlikely]] {
@@ -40,4 +39,3 @@ extern "C" [[gnu::visibility("default"), gnu::no_sanitize_address]] void __cyg_p
   append_record(header_of(RecordType::AddressedLeave, address_of(function)), kNow,
                 std::array{callers_frame(__builtin_frame_address(0), site)});
 }
-// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)

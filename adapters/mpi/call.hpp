@@ -107,7 +107,7 @@ inline std::int64_t tag_of(int tag) { return tag == MPI_ANY_TAG ? op::kAnyTag : 
 template <class Value>
 class Scratch {
  public:
-  explicit Scratch(int count) {  // NOLINT(cppcoreguidelines-pro-type-member-init): filled by its user
+  explicit Scratch(int count) {
     if (count > static_cast<int>(few_.size())) many_.reset(new Value[static_cast<std::size_t>(count)]);
   }
   Value* data() { return many_ ? many_.get() : few_.data(); }

@@ -76,6 +76,12 @@ CommInfo CommunicatorTable::find_other(MPI_Comm comm) {
   return add(comm, {});
 }
 
+std::int64_t CommunicatorTable::id_if_known(MPI_Comm comm) {
+  const std::scoped_lock lock{mutex_};
+  const CommInfo* known = by_handle_.find(key_of(comm));
+  return known == nullptr ? op::kNoComm : known->id;
+}
+
 std::int64_t CommunicatorTable::define(Communicator communicator) {
   const std::scoped_lock lock{mutex_};
   communicator.sequence =

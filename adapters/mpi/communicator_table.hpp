@@ -31,6 +31,7 @@ class CommunicatorTable {
   /// Defines a communicator that was made out of sight when it is first used.
   CommInfo find(MPI_Comm comm) { return comm == MPI_COMM_WORLD ? world_ : find_other(comm); }
 
+  std::int64_t id_if_known(MPI_Comm comm);
   CommInfo add(MPI_Comm comm, const CommInfo& parent);
   /// Defines a copy of `parent` that may not have a usable handle yet.
   CommInfo define_copy(const CommInfo& parent);

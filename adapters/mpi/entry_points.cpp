@@ -63,15 +63,14 @@ constexpr std::array<const char*, tracefold::mpi::kCallCount> kNames{
 #include "mpi_calls/all.inc"
 #undef TRACEFOLD_MPI_CALL
 
-void* tracefold::mpi::entry_point_for(std::string_view wanted) {
+void* tracefold::mpi::entry_point_for(std::string_view name) {
 #define TRACEFOLD_MPI_CALL(index, name, meaning, role) MPI_##name,
   static constexpr std::array<Function*, kCallCount> kFunctions{
 #include "mpi_calls/all.inc"
   };
 #undef TRACEFOLD_MPI_CALL
-  const auto* found =
-      std::ranges::lower_bound(kNames, wanted, {}, [](std::string_view name) { return name; });
-  return found == kNames.end() || *found != wanted
+  const auto* found = std::ranges::lower_bound(kNames, name, {}, [](std::string_view each) { return each; });
+  return found == kNames.end() || *found != name
              ? nullptr
              : reinterpret_cast<void*>(kFunctions[static_cast<std::size_t>(found - kNames.begin())]);
 }

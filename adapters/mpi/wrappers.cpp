@@ -24,10 +24,14 @@ constexpr LibraryCall::Milestone milestone_of() {
 template <class Meaning, class Result, class... Arguments>
 [[gnu::noinline]] Result intercept(const LibraryCall& function, const void* frame, const void* site,
                                    Result (*real)(Arguments...), Arguments... arguments) {
-  if (!the_host->enter(function, address_of(frame), address_of(site))) return real(arguments...);
+  if (!the_host->enter(function, address_of(frame), address_of(site))) {
+    if constexpr (std::is_same_v<Meaning, meaning::CommFree>) Meaning::note_nested(*the_host, arguments...);
+    return real(arguments...);
+  }
   Call call{*the_host, function};
-  if (Job::current() == nullptr && !std::is_same_v<Meaning, meaning::Init>)
-    return call.forward(real, arguments...);
+  constexpr bool kStartsMpi =
+      std::is_same_v<Meaning, meaning::Init> || std::is_same_v<Meaning, meaning::SessionInit>;
+  if (Job::current() == nullptr && !kStartsMpi) return call.forward(real, arguments...);
   return Meaning::run(call, real, arguments...);
 }
 

@@ -16,6 +16,8 @@
 namespace tracefold {
 namespace {
 
+constexpr auto kVersion = static_cast<int>(PAPI_VER_CURRENT);
+
 using EventCode = std::variant<int, KernelEvent>;
 
 /// PAPI counts the events of one component in one set, so a thread may need several.
@@ -110,9 +112,8 @@ class PapiSource final : public CounterSource {
  public:
   Choice choose(std::span<const std::string> names) override {
     Choice choice;
-    const int version =
-        PAPI_is_initialized() == PAPI_NOT_INITED ? PAPI_library_init(PAPI_VER_CURRENT) : PAPI_VER_CURRENT;
-    if (version != PAPI_VER_CURRENT) {
+    const int version = PAPI_is_initialized() == PAPI_NOT_INITED ? PAPI_library_init(kVersion) : kVersion;
+    if (version != kVersion) {
       choice.problems.push_back(joined(names, ", ") + " (PAPI did not start: " + reason_for(version) + ")");
       return choice;
     }

@@ -53,7 +53,10 @@ class Reader final : public EventSource {
   /// They hold the clock offsets and id mappings, which the library then applies by itself.
   void read_local_definitions(OTF2_LocationRef location) {
     OTF2_DefReader* local = OTF2_Reader_GetDefReader(reader_.get(), location);
-    if (local == nullptr) return ErrorCapture::forget();
+    const auto file =
+        std::filesystem::path{anchor_}.replace_extension() / (std::to_string(location) + ".def");
+    if (local == nullptr && !std::filesystem::exists(file)) return ErrorCapture::forget();
+    checked(local, "opening a location's definitions");
     std::uint64_t count = 0;
     check(OTF2_Reader_ReadAllLocalDefinitions(reader_.get(), local, &count),
           "reading a location's definitions");

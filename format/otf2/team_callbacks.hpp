@@ -5,7 +5,7 @@
 #include "model/team.hpp"
 
 /// The library leaves this type for its user to define.
-struct OTF2_CollectiveContext {  // NOLINT(readability-identifier-naming)
+struct OTF2_CollectiveContext {
   tracefold::Team* team;
 };
 

@@ -1,12 +1,10 @@
 #include "format/tfold/sections.hpp"
 
+#include <xxhash.h>
 #include <zstd.h>
 
 #include <array>
 #include <memory>
-
-#define XXH_INLINE_ALL
-#include <xxhash.h>
 
 namespace tracefold::tfold {
 namespace {

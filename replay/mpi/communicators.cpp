@@ -129,13 +129,22 @@ void start_dup(const Creation& creation, MPI_Comm* made) {
   MPI_Comm_idup(creation.parent, made, &creation.stage.comm_slot(creation.recorded.created).pending);
 }
 
+/// The call's own communicator comes last, after any that its callbacks freed.
 Handler freeing(int (*release)(MPI_Comm*)) {
-  return on<op::CommFree>(
-      [release](Stage& stage, const op::CommFree& recorded, const RecordedCall& /*call*/) {
-        MPI_Comm comm = stage.comm(recorded.comm);
-        release(&comm);
-        stage.forget_comm(recorded.comm);
-      });
+  return [release](Stage& stage, const RecordedCall& call) {
+    for (const RecordedCall::Operation& operation : call.operations) {
+      const std::int64_t id = operation.as<op::CommFree>().comm;
+      MPI_Comm comm = stage.comm(id);
+      // A persistent receive outlives its communicator, but setting it up for another sender needs that.
+      if (std::ranges::any_of(stage.persistent,
+                              [id](const auto& entry) { return entry.second.receives_on == id; })) {
+        PMPI_Comm_dup(MPI_COMM_SELF, &comm);
+      } else {
+        stage.forget_comm(id);
+      }
+      (&operation == &call.operations.back() ? release : PMPI_Comm_free)(&comm);
+    }
+  };
 }
 
 }  // namespace

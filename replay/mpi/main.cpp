@@ -11,6 +11,7 @@ namespace {
 
 constexpr int kToleranceExceeded = 1;
 constexpr int kBadInput = 2;
+constexpr double kErrorWorthAHint = 0.1;
 
 void say(const std::string& text) { std::cerr << "tracefold: " + printable(text) + "\n" << std::flush; }
 
@@ -23,6 +24,13 @@ class Replay {
     if (file_)
       attempt([&] { plan_ = naming_file(path, [&] { return plan_replay(*file_, rank_, ranks_); }); });
     if (any_rank_failed()) return kBadInput;
+    if (would_hang()) {
+      if (rank_ == 0)
+        say(path +
+            ": some sends or receives lack their other half, whose call failed or was only timed, so a "
+            "replay would hang");
+      return kBadInput;
+    }
 
     Verdict verdict{.tolerance = tolerance};
     try {
@@ -39,6 +47,11 @@ class Replay {
     verdict.recorded = gathered({recorded.mpi_span, recorded.mpi_time});
     if (rank_ == 0) (as_json ? write_json : write_text)(std::cout, verdict);
     std::cout.flush();
+    if (rank_ == 0 && !as_json && !file_->has_timestamps() && verdict.error() < -kErrorWorthAHint) {
+      std::cout
+          << "Histograms do not keep which rank was slow when; a recording with TRACEFOLD_TIMING=exact does."
+          << std::endl;
+    }
     return verdict.exceeds_tolerance() ? kToleranceExceeded : 0;
   }
 
@@ -69,6 +82,13 @@ class Replay {
     PMPI_Allreduce(MPI_IN_PLACE, &first, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
     if (first == rank_) say(failure_);
     return first < ranks_;
+  }
+
+  /// Unmatched messages alone are no reason: the program itself may have left some unreceived.
+  [[nodiscard]] bool would_hang() const {
+    std::array<std::uint64_t, 2> sums{plan_.message_balance, plan_.may_lack_messages ? 1U : 0U};
+    PMPI_Allreduce(MPI_IN_PLACE, sums.data(), sums.size(), MPI_UINT64_T, MPI_SUM, MPI_COMM_WORLD);
+    return sums[0] != 0 && sums[1] != 0;
   }
 
   [[nodiscard]] std::map<std::string, std::uint64_t> skipped_calls() const {

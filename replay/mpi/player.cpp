@@ -39,7 +39,7 @@ void Player::refresh_outgoing(const RecordedCall& call, double spare_time) {
   if (call.operations.empty()) return;
   const RecordedCall::Operation& first = call.operations.front();
   if (first.kind != EventKind::Send && first.kind != EventKind::SendStart) return;
-  const std::int64_t bytes = first.as<op::Send>().bytes;
+  const std::int64_t bytes = first.as<op::Send>().peer == op::kNullPeer ? 0 : first.as<op::Send>().bytes;
   if (static_cast<double>(bytes) < spare_time * kBytesPerNanosecond) stage_.buffers.refresh(bytes);
 }
 

@@ -144,8 +144,9 @@ Handler persistent_send(StartingSend* init) {
 void persistent_receive(Stage& stage, const op::Persist& message, const RecordedCall& /*call*/) {
   const Payload payload = stage.buffers.payload(message.bytes);
   PersistentRequest& request = stage.persistent[message.handle];
-  request = {MPI_REQUEST_NULL, stage.buffers.lend(message.bytes), stage.comm(message.comm),
-             mpi_rank(message.peer), mpi_tag(message.tag)};
+  request = {MPI_REQUEST_NULL,         stage.buffers.lend(message.bytes),
+             stage.comm(message.comm), mpi_rank(message.peer),
+             mpi_tag(message.tag),     message.comm};
   MPI_Recv_init(request.memory.memory, payload.count, payload.type, request.peer, request.tag, request.comm,
                 &request.handle);
 }
@@ -162,7 +163,7 @@ std::vector<MPI_Request> prepare_restarts(Stage& stage, const RecordedCall& call
     if (match.comm != request.comm || match.peer != request.peer || match.tag != request.tag) {
       const Payload payload = stage.buffers.payload(start.capacity);
       PMPI_Request_free(&request.handle);
-      request = {MPI_REQUEST_NULL, request.memory, match.comm, match.peer, match.tag};
+      request = {MPI_REQUEST_NULL, request.memory, match.comm, match.peer, match.tag, start.comm};
       PMPI_Recv_init(request.memory.memory, payload.count, payload.type, match.peer, match.tag, match.comm,
                      &request.handle);
     }

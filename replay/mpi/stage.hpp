@@ -30,6 +30,7 @@ struct PersistentRequest {
   MPI_Comm comm = MPI_COMM_NULL;
   int peer = 0;
   int tag = 0;
+  std::int64_t receives_on = op::kNoComm;
 };
 
 class Stage {

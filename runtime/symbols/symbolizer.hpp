@@ -5,6 +5,7 @@
 #include <string>
 
 #include "model/definitions.hpp"
+#include "runtime/symbols/modules.hpp"
 
 namespace tracefold {
 
@@ -18,21 +19,15 @@ class Symbolizer {
   Symbolizer& operator=(const Symbolizer&) = delete;
   ~Symbolizer();
 
-  Region function_at(std::uint64_t address);
-  Site site_at(std::uint64_t return_address);
+  Region function_at(CodeAddress code);
+  Site site_at(CodeAddress return_address);
 
  private:
-  struct Module {
-    std::uint64_t start = 0;
-    std::uint64_t bias = 0;
-    std::string name;
-    std::string path;
-    std::unique_ptr<DebugFile> file;
-  };
+  [[nodiscard]] const Module* module_at(CodeAddress code) const;
+  DebugFile& file_of(const Module& module);
 
-  Module* module_at(std::uint64_t address);
-
-  std::map<std::uint64_t, Module> by_end_;
+  std::vector<Module> modules_;
+  std::map<std::string, std::unique_ptr<DebugFile>> files_;
 };
 
 }  // namespace tracefold

@@ -92,7 +92,7 @@ def test_bad_settings_and_ranks_get_one_message(shop, run):
 @pytest.mark.parametrize("damage", [lambda data: b"", lambda data: data[:len(data) // 2], lambda data: b"text\n" * 200],
                          ids=["empty", "cut", "other"])
 @pytest.mark.parametrize("file, anchor", [*zip(RESULT_FILES, RESULT_FILES), ("traces.def", "traces.otf2"),
-                                          ("traces/1.evt", "traces.otf2")])
+                                          ("traces/1.def", "traces.otf2"), ("traces/1.evt", "traces.otf2")])
 def test_a_damaged_file_gets_one_message_that_names_it(shop, run, file, anchor, damage):
     shutil.copytree(run, shop / "bad")
     (shop / "bad" / file).write_bytes(damage((run / file).read_bytes()))

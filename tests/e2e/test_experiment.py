@@ -86,6 +86,24 @@ def test_what_is_in_the_way_is_moved_aside(shop, heat, serial):
     assert [shop.json("report", run)["ranks"] for run in aside[1:] + ["run"]] == [2, 1, 2]
 
 
+def test_a_child_leaves_the_directory_of_a_running_job_alone(shop, mpi, serial):
+    program = shop.build(f"mpicc.{mpi}", "lifetimes.c")
+    result = shop.run(*launcher(mpi, 2), program, "child", f"{serial} plain", mode=ALL_MODES, dir="run")
+    assert "in use by a running job" in result.stderr
+    assert [shop.json("report", f"{run}/traces.otf2")["ranks"] for run in ("run", "run-2")] == [2, 1]
+
+
+def test_a_bad_value_on_another_rank_alone_is_named(shop, serial):
+    result = shop.run(*launcher("openmpi", 1), serial, ":", "-n", 1, "env", "TRACEFOLD_MODE=x", serial, status=2)
+    assert "TRACEFOLD_MODE='x'" in result.stderr
+
+
+def test_run_says_that_a_static_program_is_not_recorded(shop):
+    (shop / "empty.c").write_text("int main(void) { return 4; }")
+    shop.run("gcc", "-static", "empty.c")
+    assert "linked statically" in shop.run("tracefold", "run", "./a.out", status=4).stderr
+
+
 def test_the_working_directory_is_never_moved(shop, serial):
     shop.run(serial, "plain", dir=".")
     [run] = names_in(shop.folder)

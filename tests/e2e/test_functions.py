@@ -1,7 +1,7 @@
 """The compiler wrapper, its hooks and the user API, in programs without MPI."""
 import pytest
 
-from harness import ALL_MODES, BUILD, PROGRAMS, RESULT_FILES, messages_in
+from harness import ALL_MODES, BUILD, PROGRAMS, RESULT_FILES, launcher, messages_in
 from otf2_checks import checked_archive
 
 
@@ -57,6 +57,36 @@ def test_separate_compilation_with_a_shared_library_through_the_one_word_form(sh
     assert shop.call_paths("run") == {"main": 1, "main/part": 1}
     assert shop.regions("run")["part"]["file"] == str(shop / "part one.c")
     assert not (shop / "gmon.out").exists()
+
+
+def test_plugins_that_share_an_address_keep_their_names(shop):
+    for name in ("first", "other"):
+        (shop / f"{name}.c").write_text(f"void {name}(void) {{}}\n")
+        shop.run("tracefold", "gcc", "-fPIC", "-shared", f"{name}.c", "-o", f"{name}.so")
+    (shop / "host.c").write_text("""#include <dlfcn.h>
+        void use(const char *file, const char *name, int calls) {
+          void *plugin = dlopen(file, RTLD_NOW);
+          while (calls-- > 0) ((void (*)(void))dlsym(plugin, name))();
+          dlclose(plugin);
+        }
+        int main(void) { for (int i = 0; i < 2; ++i) use("./first.so", "first", 3), use("./other.so", "other", 2000); }
+        """)
+    for wrapper, outer in ((["tracefold"], "main/use/"), ([], "")):
+        shop.run(*wrapper, "gcc", "host.c", "-o", "host")
+        shop.run("./host", mode=ALL_MODES, dir="run")
+        paths = shop.call_paths("run")
+        assert (paths[f"{outer}first"], paths[f"{outer}other"]) == (6, 4000)
+        assert shop.regions("run/profile.cubex") == shop.regions("run/trace.tfold")
+
+
+def test_mpi_is_recorded_if_only_a_library_was_built_with_the_wrapper(shop, mpi):
+    (shop / "part.c").write_text("#include <mpi.h>\nvoid part(void) { MPI_Barrier(MPI_COMM_WORLD); }")
+    (shop / "main.c").write_text("#include <mpi.h>\nvoid part(void);"
+                                 "int main(void) { MPI_Init(0, 0); part(); return MPI_Finalize(); }")
+    shop.run("tracefold", f"mpicc.{mpi}", "-fPIC", "-shared", "part.c", "-o", "libpart.so")
+    shop.run(f"mpicc.{mpi}", "main.c", "-L.", "-lpart", "-Wl,-rpath,.")
+    shop.run(*launcher(mpi, 2), "./a.out", mode="folded", dir="run")
+    assert shop.call_paths("run") == {"MPI_Init": 2, "part": 2, "part/MPI_Barrier": 2, "MPI_Finalize": 2}
 
 
 def test_a_cmake_project_builds_with_the_wrapper_as_its_compiler(shop):
@@ -129,6 +159,25 @@ def test_exit_keeps_its_status_and_the_results(shop, program):
     assert shop.call_paths("run") == {"main": 1, "main/leave_early": 1}
 
 
+@pytest.mark.parametrize("options", ["-O0", "-O0 -fPIC", "-O0 -masm=intel"])
+def test_nested_functions_in_a_thread_that_outlives_main(shop, options):
+    (shop / "nested.c").write_text("""#include <pthread.h>
+        void *work(void *main_thread) {
+          int calls = 0;
+          void inner(void) { ++calls; }
+          pthread_join((pthread_t)main_thread, 0);
+          while (calls < 2000) inner();
+          return 0;
+        }
+        int main(void) { pthread_t other; pthread_create(&other, 0, work, (void *)pthread_self()); pthread_exit(0); }
+        """)
+    shop.run("tracefold", "gcc", *options.split(), "nested.c")
+    shop.run("./a.out", mode="folded", dir="run")
+    assert shop.call_paths("run") == {"main": 1, "work": 1, "work/inner": 2000}
+    assert {event.get("site") for event in shop.events("run")
+            if (event["event"], event["region"]) == ("enter", "inner")} == {f"{shop / 'nested.c'}:6"}
+
+
 def test_hooks_never_call_the_programs_allocator(shop):
     (shop / "alloc.c").write_text(r"""
         #include <stddef.h>
@@ -145,10 +194,11 @@ def test_hooks_never_call_the_programs_allocator(shop):
 
 def test_the_libraries_export_only_their_hooks(shop):
     def exports(library):
-        return {line.split()[-1] for line in shop.run("nm", "-D", "--defined-only", library).stdout.splitlines()}
+        lines = shop.run("nm", "-D", "--defined-only", library).stdout.splitlines()
+        return {line.split()[-1].split("@")[0] for line in lines} - {"TRACEFOLD_1"}
 
     core = exports(BUILD / "lib/libtracefold.so")
     assert {"MPI_Send", "MPI_Win_fence"} <= core
     assert {name for name in core if not name.startswith("MPI_")} == \
-        exports(BUILD / "lib/tracefold/stub/libtracefold.so")
+        exports(BUILD / "lib/tracefold/stub/libtracefold.so") | {"dlclose"}
     assert exports(BUILD / "lib/tracefold/mpich.so") == {"tracefold_mpi_adapter"}

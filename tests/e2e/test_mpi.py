@@ -116,6 +116,20 @@ def test_each_communicator_has_one_definition_on_all_ranks(module_shop, runs):
     assert [(axis.size, bool(axis.cart_periodicity.value)) for axis in grid.dimensions] == [(2, True), (2, False)]
 
 
+@pytest.mark.parametrize("case", ["outlive", "callback"])
+def test_communicators_with_unusual_lives_replay(shop, mpi, case):
+    shop.run(*launcher(mpi, 2), shop.build(f"mpicc.{mpi}", "lifetimes.c"), case, mode="folded", dir="run")
+    kinds = [event["event"] for event in shop.events("run")]
+    assert kinds.count("comm_create") == kinds.count("comm_free") > 0
+    assert "wall time" in shop.run(*launcher(mpi, 2), "tracefold", "replay", "run").stdout
+
+
+def test_a_replay_that_would_hang_is_refused(shop, mpi):
+    shop.run(*launcher(mpi, 2), shop.build(f"mpicc.{mpi}", "lifetimes.c"), "truncated", mode="folded", dir="run")
+    [message] = messages_in(shop.run(*launcher(mpi, 2), "tracefold", "replay", "run", status=2))
+    assert "lack their other half" in message
+
+
 def test_fortran_procedures_and_calls_are_recorded_once(shop, mpi):
     program = shop.build(f"mpif90.{mpi}", "ring.f90", "-fno-inline")
     assert shop.run(*launcher(mpi, 2), program, mode=ALL_MODES, dir="run").stdout == "ok\n"

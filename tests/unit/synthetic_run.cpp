@@ -16,7 +16,7 @@ class ProgramGenerator {
   ProgramGenerator(Script& script, std::uint64_t seed)
       : script_{script}, shape_{seed}, chance_{seed * 1000 + static_cast<std::uint64_t>(script.rank)} {}
 
-  Action block(int depth) {  // NOLINT(misc-no-recursion)
+  Action block(int depth) {
     std::vector<Action> statements(1 + shape_.below(4));
     for (Action& each : statements) each = statement(depth);
     return [statements] {
@@ -81,7 +81,7 @@ class ProgramGenerator {
     };
   }
 
-  Action statement(int depth) {  // NOLINT(misc-no-recursion)
+  Action statement(int depth) {
     const std::uint64_t kind = depth == 0 ? 0 : shape_.below(5);
     if (kind == 0)
       return region(static_cast<RegionId>(shape_.between(kFirstMpiRegion, kRegionCount - 1)), operation());

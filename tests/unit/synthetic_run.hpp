@@ -16,7 +16,7 @@ inline constexpr SiteId kSiteCount = 40;
 /// Writes one rank's events. The program region is open from the start.
 class Script {
  public:
-  Script(int rank, int ranks, std::size_t counters);
+  Script(int own_rank, int rank_count, std::size_t counters);
 
   void enter(RegionId region, SiteId site = kUnknownSite);
   void leave();

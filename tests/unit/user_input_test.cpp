@@ -84,6 +84,7 @@ TEST_CASE("compilers are known by name") {
 TEST_CASE("a compiler's command line is understood") {
   CHECK(request_for("-O2 a.c -o a").links);
   CHECK(!request_for("-c a.c").links);
+  CHECK((request_for("-L. -lmain").has_input && request_for("-Wl,a.o").links));
   CHECK(!request_for("-x c++-header a.inc -o a.gch").links);
   CHECK(!request_for("-MM a.c").generates_code);
   CHECK(request_for("-MD -MF -c a.c").links);

@@ -34,7 +34,7 @@ Values repeated(const Values& body, std::int64_t passes) {
   return values;
 }
 
-Values nested(Random& random, int depth, std::int64_t alphabet) {  // NOLINT(misc-no-recursion)
+Values nested(Random& random, int depth, std::int64_t alphabet) {
   if (depth == 0 || random.one_in(5)) return {random.between(-1, alphabet)};
   Values values;
   for (std::int64_t parts = random.between(1, 3); parts > 0; --parts) {

@@ -61,6 +61,13 @@ struct CartSub : AfterSuccess<CartSub> {
 };
 
 struct CommFree {
+  /// Libraries free their own communicator in an attribute's callback. A replay has to, or it runs out.
+  static void note_nested(MpiHost& host, MPI_Comm* comm) noexcept {
+    if (Job::current() == nullptr || comm == nullptr) return;
+    const std::int64_t id = Call::communicators().id_if_known(*comm);
+    if (id != op::kNoComm) host.operation(EventKind::CommFree, 0, fields_of(op::CommFree{id}));
+  }
+
   static int run(Call& call, auto* real, MPI_Comm* comm) {
     CommInfo freed;
     if (comm != nullptr && *comm != MPI_COMM_NULL)

@@ -28,6 +28,15 @@ struct Init {
   }
 };
 
+struct SessionInit : AfterSuccess<SessionInit> {
+  static void describe(Call& call, auto... /*arguments*/) {
+    if (Job::current() != nullptr) return;
+    call.host().warn(
+        "MPI sessions are not supported: without MPI_Init, each process writes results of its own, with no "
+        "messages");
+  }
+};
+
 /// The job finishes inside it, through an attribute.
 struct Finalize : Timed {};
 

@@ -1,5 +1,8 @@
-// MPI's Fortran bindings call the C library's PMPI_ functions, past any tool. Pointing those references
-// at Tracefold's entry points catches every form of Fortran call once, with its arguments converted.
+// Points references that would pass Tracefold by at its entry points. There are two kinds:
+// - MPI's Fortran bindings call the C library's PMPI_ functions, with their arguments converted.
+// - If only a library of the program was linked with Tracefold, MPI and the C library are searched first.
+#include <dlfcn.h>
+#include <gnu/lib-names.h>
 #include <link.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -33,8 +36,22 @@ void overwrite_slot(ElfW(Addr) slot, void* target, const ElfW(Phdr) * read_only,
   if (is_protected) mprotect(reinterpret_cast<void*>(page), page_size, PROT_READ);
 }
 
-int redirect_module(dl_phdr_info* module, std::size_t /*size*/, void* /*user*/) {
-  if (!is_fortran_binding(module->dlpi_name)) return 0;
+struct SearchedFirst {
+  bool mpi;
+  bool c_library;
+};
+
+void* target_for(std::string_view name, bool in_fortran_binding, SearchedFirst first) {
+  if (name == "dlclose") return first.c_library ? reinterpret_cast<void*>(&dlclose) : nullptr;
+  if (in_fortran_binding && name.starts_with("PMPI_")) name.remove_prefix(1);
+  return (in_fortran_binding || first.mpi) && name.starts_with("MPI_") ? tracefold::mpi::entry_point_for(name)
+                                                                       : nullptr;
+}
+
+int redirect_module(dl_phdr_info* module, std::size_t /*size*/, void* searched_first) {
+  const SearchedFirst first = *static_cast<SearchedFirst*>(searched_first);
+  const bool is_binding = is_fortran_binding(module->dlpi_name);
+  if (!is_binding && !first.mpi && !first.c_library) return 0;
   const ElfW(Phdr)* read_only = nullptr;
   std::array<ElfW(Addr), DT_NUM> table{};
   for (const ElfW(Phdr) & segment : std::span{module->dlpi_phdr, module->dlpi_phnum}) {
@@ -52,9 +69,9 @@ int redirect_module(dl_phdr_info* module, std::size_t /*size*/, void* /*user*/) 
        {std::pair{table[DT_JMPREL], table[DT_PLTRELSZ]}, std::pair{table[DT_RELA], table[DT_RELASZ]}}) {
     for (const ElfW(Rela) & relocation :
          std::span{reinterpret_cast<const ElfW(Rela)*>(start), bytes / sizeof(ElfW(Rela))}) {
-      constexpr std::string_view kPrefix = "PMPI_";
-      const std::string_view name = names + symbols[ELF64_R_SYM(relocation.r_info)].st_name;
-      void* target = name.starts_with(kPrefix) ? tracefold::mpi::entry_point_for(name.substr(1)) : nullptr;
+      const ElfW(Sym)& symbol = symbols[ELF64_R_SYM(relocation.r_info)];
+      void* target =
+          symbol.st_shndx == SHN_UNDEF ? target_for(names + symbol.st_name, is_binding, first) : nullptr;
       if (target != nullptr)
         overwrite_slot(module->dlpi_addr + relocation.r_offset, target, read_only, module->dlpi_addr);
     }
@@ -64,6 +81,16 @@ int redirect_module(dl_phdr_info* module, std::size_t /*size*/, void* /*user*/) 
 
 // NOLINTEND(performance-no-int-to-ptr)
 
-[[gnu::constructor]] void redirect_fortran_bindings() { dl_iterate_phdr(redirect_module, nullptr); }
+[[gnu::constructor]] void redirect_references() {
+  void* const program = dlopen(nullptr, RTLD_LAZY);  // RTLD_DEFAULT would search this library first.
+  // In both libraries, each MPI_ function is another name for its PMPI_ function.
+  const void* const init = dlsym(program, "MPI_Init");
+  // The C library has function hooks of its own, which show whether it comes first.
+  const void* const hook = dlsym(program, "__cyg_profile_func_enter");
+  SearchedFirst first{init != nullptr && init == dlsym(program, "PMPI_Init"),
+                      hook == dlsym(dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD), "__cyg_profile_func_enter")};
+  dlerror();  // A failed look-up is no business of the program's.
+  dl_iterate_phdr(redirect_module, &first);
+}
 
 }  // namespace
