@@ -57,6 +57,11 @@ int run_command_line(const std::vector<Command>& commands, std::vector<std::stri
   Arguments arguments;
   const auto command = std::ranges::find(commands, words.front(), &Command::name);
   if (command == commands.end() && !words.front().starts_with("-")) {
+    if (words.front().find('/') != std::string::npos) {
+      throw Error{"'" + words.front() +
+                  "' is not a known compiler; to record a program, use 'tracefold run " + words.front() +
+                  "'"};
+    }
     std::vector<std::string> names;
     std::ranges::transform(commands, std::back_inserter(names), &Command::name);
     throw Error{"'" + words.front() + "' is neither a command nor a known compiler; did you mean '" +

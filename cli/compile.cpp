@@ -1,7 +1,6 @@
 #include "cli/compile.hpp"
 
 #include <fnmatch.h>
-#include <unistd.h>
 
 #include <algorithm>
 
@@ -61,14 +60,11 @@ Words link_options(const CompilerRequest& request) {
 
 bool is_compiler_name(const std::string& word) {
   const std::string name = std::filesystem::path{word}.filename();
-  const auto matches = [&name](const char* pattern) {
-    return fnmatch(pattern, name.c_str(), FNM_EXTMATCH | FNM_CASEFOLD) == 0;
-  };
-  const bool is_path = word.find('/') != std::string::npos && access(word.c_str(), X_OK) == 0 &&
-                       !std::filesystem::is_directory(word);
-  return is_path || matches(
-                        "?(*-)?(mpi|mpii|h5|h5p|nv|cray)@(cc|c++|cxx|gcc|g++|gxx|clang|clang++|gfortran|"
-                        "flang|fort|ftn|fc|f77|f90|f95|icx|icpx|ifx)?([-._]*)");
+  constexpr const char* kPattern =
+      "?(*-)?(mpi|h5|h5p|nv|cray|amd|arm|pg)?(i)"
+      "@(cc|c++|cxx|cx|cpx|cpc|gcc|g++|gxx|clang|clang++|?(g)fortran|flang|fort|ftn|fc|fx|f77|f90|f95)?([-._]"
+      "*)";
+  return fnmatch(kPattern, name.c_str(), FNM_EXTMATCH | FNM_CASEFOLD) == 0;
 }
 
 void compile(Words command) {

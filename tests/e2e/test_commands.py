@@ -76,6 +76,7 @@ def test_loops_are_shown_nested(shop, run):
     ([], "no command"), (["reprot"], "did you mean 'report'"), (["report"], "RUN is required"),
     (["report", "nowhere"], "nowhere: No such file"), (["info", "."], "holds no trace.tfold"),
     (["report", ".", "--jason"], "--jason"), (["dump", ".", "--rank", "-1"], "whole number"),
+    (["/bin/true"], "use 'tracefold run /bin/true'"),
     (["run"], "PROGRAM is required"), (["run", "./absent"], "cannot run './absent'"),
     (["mpicc.absent", "a.c"], "cannot run 'mpicc.absent'"), (["gcc", "-static", "a.c"], "-static"),
     (["replay", ".", "--tolerance", "five"], "such as 5%"), (["replay", ".", "--mpi", "lam"], "openmpi and mpich")])

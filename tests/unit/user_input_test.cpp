@@ -71,11 +71,11 @@ TEST_CASE("an unknown variable gets the nearest name") {
 
 TEST_CASE("compilers are known by name") {
   for (const char* name : {"mpicc", "mpicxx.mpich", "mpif90", "mpic++", "gcc-12", "x86_64-linux-gnu-g++-12",
-                           "clang++", "CC", "mpiicx", "gfortran"}) {
+                           "clang++", "CC", "mpiicx", "/opt/bin/amdclang", "ifort", "gfortran"}) {
     CAPTURE(name);
     CHECK(cli::is_compiler_name(name));
   }
-  for (const char* name : {"report", "config", "repaly", "--help", "", "ccc"}) {
+  for (const char* name : {"report", "config", "repaly", "--help", "", "ccc", "/bin/true", "hpcc"}) {
     CAPTURE(name);
     CHECK(!cli::is_compiler_name(name));
   }
