@@ -32,7 +32,10 @@ endif()
 target_link_libraries(tracefold_core PRIVATE tracefold_process_life tracefold_mpi_calls)
 target_include_directories(tracefold_core PRIVATE ${PROJECT_SOURCE_DIR}/include)
 # Binding a symbol lazily would take the loader's lock inside a hook.
-target_link_options(tracefold_core PRIVATE LINKER:-z,now $<$<NOT:$<BOOL:${TRACEFOLD_SANITIZE}>>:LINKER:-z,defs>)
+target_link_options(tracefold_core PRIVATE LINKER:-z,now)
+if(NOT TRACEFOLD_SANITIZE)
+  target_link_options(tracefold_core PRIVATE LINKER:-z,defs)
+endif()
 set_target_properties(tracefold_core PROPERTIES OUTPUT_NAME tracefold LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 install(TARGETS tracefold_core DESTINATION lib)
 # The entry points rely on the kind of call that they make, in every kind of build.

@@ -75,7 +75,7 @@ def test_messages_have_their_true_peers_tags_and_sizes(module_shop, runs):
         assert [request for request in completed if request in shared] == shared[::-1]
 
 
-# (sent, received) in ints, worked out by hand for the root, rank 1, and for rank 2.
+# (sent, received) in ints, from the counting rules, for the root, rank 1, and for rank 2.
 PLAIN_INTS = {
     1: [(20, 5), (5, 20), (5, 20), (20, 5), (2, 10), (10, 2),
         (20, 20), (20, 20), (20, 20), (8, 10), (10, 10), (14, 14), (10, 8), (20, 20), (15, 10), (10, 5)],
