@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "analysis/json_output.hpp"
+#include "format/json_output.hpp"
 #include "model/operations.hpp"
 
 namespace tracefold {

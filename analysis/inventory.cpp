@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
-#include "analysis/json_output.hpp"
 #include "analysis/units.hpp"
 #include "format/cube/layout.hpp"
 #include "format/cube/reader.hpp"
 #include "format/cube/tar.hpp"
+#include "format/json_output.hpp"
 #include "format/otf2/reader.hpp"
 #include "format/run_files.hpp"
 #include "format/tfold/reader.hpp"

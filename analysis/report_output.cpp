@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "analysis/json_output.hpp"
 #include "analysis/report.hpp"
 #include "analysis/units.hpp"
+#include "format/json_output.hpp"
 #include "model/text.hpp"
 
 namespace tracefold {

@@ -2,9 +2,9 @@
 
 #include <iostream>
 
-#include "analysis/json_output.hpp"
 #include "cli/command.hpp"
 #include "cli/installation.hpp"
+#include "format/json_output.hpp"
 #include "model/text.hpp"
 #include "model/version.hpp"
 #include "runtime/messages.hpp"

@@ -2,9 +2,9 @@
 
 #include <array>
 #include <ctime>
-#include <nlohmann/json.hpp>
 
 #include "format/file.hpp"
+#include "format/json_output.hpp"
 
 namespace tracefold {
 namespace {
@@ -20,7 +20,6 @@ std::string utc_text(Nanoseconds since_1970) {
 }  // namespace
 
 void write_manifest(const std::filesystem::path& path, const Manifest& manifest) {
-  using Json = nlohmann::ordered_json;
   Json hosts = Json::array();
   for (const auto& [name, ranks] : manifest.hosts)
     hosts.push_back({{"name", name}, {"ranks", ranks.to_string()}});
@@ -30,7 +29,7 @@ void write_manifest(const std::filesystem::path& path, const Manifest& manifest)
                   {"files", manifest.files},          {"complete", manifest.run.complete},
                   {"warnings", manifest.run.warnings}};
   OutputFile file{path};
-  file.write(as_bytes(json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n"));
+  file.write(as_bytes(json_text(json, 2) + "\n"));
   file.commit();
 }
 

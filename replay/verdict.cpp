@@ -4,8 +4,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <nlohmann/json.hpp>
 
+#include "format/json_output.hpp"
 #include "model/definitions.hpp"
 
 namespace tracefold {
@@ -27,7 +27,7 @@ Totals totals_of(const std::vector<RankTimes>& ranks) {
   return totals;
 }
 
-nlohmann::ordered_json json_of(const std::vector<RankTimes>& ranks) {
+Json json_of(const std::vector<RankTimes>& ranks) {
   const Totals totals = totals_of(ranks);
   return {{"seconds", totals.wall}, {"mpi_seconds", totals.mpi}, {"compute_seconds", totals.compute}};
 }
@@ -57,13 +57,13 @@ void write_text(std::ostream& out, const Verdict& verdict) {
 }
 
 void write_json(std::ostream& out, const Verdict& verdict) {
-  nlohmann::ordered_json json{{"ranks", verdict.recorded.size()},
-                              {"recorded", json_of(verdict.recorded)},
-                              {"replayed", json_of(verdict.replayed)},
-                              {"error", verdict.error()},
-                              {"skipped", verdict.skipped}};
+  Json json{{"ranks", verdict.recorded.size()},
+            {"recorded", json_of(verdict.recorded)},
+            {"replayed", json_of(verdict.replayed)},
+            {"error", verdict.error()},
+            {"skipped", verdict.skipped}};
   if (verdict.tolerance) json["within_tolerance"] = !verdict.exceeds_tolerance();
-  out << json.dump(2, ' ', false, nlohmann::ordered_json::error_handler_t::replace) << '\n';
+  write_object(out, json);
 }
 
 }  // namespace tracefold

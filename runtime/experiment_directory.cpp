@@ -38,10 +38,10 @@ fs::path unused_variant(const fs::path& path) {
   return candidate;
 }
 
-/// A running job holds a lock on its directory. Where the file system has no locks, none seems in use.
-bool is_in_use(const fs::path& path, Descriptor& lock) {
+/// A running job holds a lock on its directory. False only if another one does: a file system may have none.
+bool try_lock(const fs::path& path, Descriptor& lock) {
   lock = Descriptor{open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
-  return lock.is_open() && flock(lock.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+  return !lock.is_open() || flock(lock.get(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
 }
 
 bool contains(const fs::path& outer, const fs::path& inner) {
@@ -84,7 +84,7 @@ void ExperimentDirectory::take_path(Claim claim) {
   while (!claim()) {
     if (errno != EEXIST && errno != ENOTEMPTY && !(errno == ENOTDIR && is_there(path_)))
       throw system_failure("cannot create " + path_.string());
-    if (Descriptor probe; was_requested_ && is_in_use(wanted, probe)) {
+    if (Descriptor probe; was_requested_ && !try_lock(wanted, probe)) {
       say(wanted.string() + " is in use by a running job; writing to " +
           unused_variant(wanted).filename().string());
       was_requested_ = false;
@@ -114,9 +114,11 @@ std::optional<std::string> ExperimentDirectory::create(Team& team) {
       create_parents(path_);
       std::error_code error;
       const bool is_ready = was_requested_ && fs::is_directory(path_, error) && fs::is_empty(path_, error) &&
-                            access(path_.c_str(), W_OK) == 0 && !is_in_use(path_, lock_);
-      if (!is_ready) take_path([this] { return mkdir(path_.c_str(), 0777) == 0; });
-      if (!is_ready) is_in_use(path_, lock_);
+                            access(path_.c_str(), W_OK) == 0 && try_lock(path_, lock_);
+      if (!is_ready) {
+        take_path([this] { return mkdir(path_.c_str(), 0777) == 0; });
+        try_lock(path_, lock_);
+      }
     }
   } catch (const std::exception& error) {
     problem = error.what();

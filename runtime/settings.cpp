@@ -99,14 +99,6 @@ constexpr std::array<SettingDescription, 8> kSettings{{
 
 }  // namespace
 
-std::string Modes::to_string() const {
-  std::vector<std::string> words;
-  if (profile) words.emplace_back("profile");
-  if (trace) words.emplace_back("trace");
-  if (folded) words.emplace_back("folded");
-  return words.empty() ? "off" : joined(words, ",");
-}
-
 std::span<const SettingDescription> setting_descriptions() { return kSettings; }
 
 Settings load_settings(const char* const* environment) {

@@ -20,7 +20,6 @@ struct Modes {
   bool folded = false;
 
   [[nodiscard]] bool any() const { return profile || trace || folded; }
-  [[nodiscard]] std::string to_string() const;
   bool operator==(const Modes&) const = default;
 };
 

@@ -23,7 +23,6 @@ class Reader final : public EventSource {
   /// Checks the checksums of the timestamps too.
   void verify() const;
 
-  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
   [[nodiscard]] const FoldedTrace& trace() const { return trace_; }
   [[nodiscard]] TimingMode timing() const { return timing_; }
   [[nodiscard]] const std::vector<Section>& sections() const { return sections_; }

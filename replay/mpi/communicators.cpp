@@ -26,14 +26,7 @@ struct Creation {
 
   [[nodiscard]] MPI_Group own_group() const {
     if (!is_member()) return MPI_GROUP_EMPTY;
-    const std::vector<int> members =
-        (in_first_group() ? definition().members : definition().other_members).to_vector();
-    MPI_Group world = MPI_GROUP_NULL;
-    MPI_Group group = MPI_GROUP_NULL;
-    PMPI_Comm_group(MPI_COMM_WORLD, &world);
-    PMPI_Group_incl(world, static_cast<int>(members.size()), members.data(), &group);
-    PMPI_Group_free(&world);
-    return group;
+    return group_of(in_first_group() ? definition().members : definition().other_members);
   }
 
   /// For calls in which the library chooses members or order: it may have chosen otherwise this time.

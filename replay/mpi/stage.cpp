@@ -2,6 +2,16 @@
 
 namespace tracefold::replay {
 
+MPI_Group group_of(const RankList& world_ranks) {
+  const std::vector<int> members = world_ranks.to_vector();
+  MPI_Group world = MPI_GROUP_NULL;
+  MPI_Group group = MPI_GROUP_NULL;
+  PMPI_Comm_group(MPI_COMM_WORLD, &world);
+  PMPI_Group_incl(world, static_cast<int>(members.size()), members.data(), &group);
+  PMPI_Group_free(&world);
+  return group;
+}
+
 Stage::Stage(const tfold::Reader& file, const Plan& plan, int rank)
     : definitions{file.definitions()},
       world_rank{rank},
@@ -33,14 +43,9 @@ MPI_Comm Stage::comm(std::int64_t id) {
   const Communicator& unseen = definition(id);
   if (unseen.is_inter())
     throw Error{"an intercommunicator was made by a call that this version cannot replay"};
-  const std::vector<int> members = unseen.members.to_vector();
-  MPI_Group world = MPI_GROUP_NULL;
-  MPI_Group group = MPI_GROUP_NULL;
-  PMPI_Comm_group(private_world, &world);
-  PMPI_Group_incl(world, static_cast<int>(members.size()), members.data(), &group);
+  MPI_Group group = group_of(unseen.members);
   PMPI_Comm_create_group(private_world, group, 0, &live.handle);
   PMPI_Group_free(&group);
-  PMPI_Group_free(&world);
   return live.handle;
 }
 

@@ -78,6 +78,9 @@ class Stage {
   FlatMap<std::uint64_t, LiveRequest> requests_;
 };
 
+/// The caller frees it.
+MPI_Group group_of(const RankList& world_ranks);
+
 inline int mpi_rank(std::int64_t peer) {
   if (peer == op::kAnyPeer) return MPI_ANY_SOURCE;
   if (peer == op::kNullPeer) return MPI_PROC_NULL;
