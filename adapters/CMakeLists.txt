@@ -21,15 +21,16 @@ function(tracefold_loaded_library target type)
 endfunction()
 
 tracefold_loaded_library(tracefold_core SHARED
-  compiler/function_hooks.cpp compiler/unloading.cpp mpi/binding.cpp mpi/entry_points.cpp redirect.cpp
-  user/regions.cpp)
+  compiler/function_hooks.cpp compiler/unloading.cpp compiler/unwinding.cpp linking/dlsym_hook.cpp linking/elf_image.cpp
+  linking/redirect.cpp mpi/binding.cpp mpi/call_table.cpp mpi/entry_points.cpp mpi/forwarders.cpp mpi/libraries.cpp
+  mpi/references.cpp process_life.cpp user/regions.cpp)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   target_sources(tracefold_core PRIVATE compiler/fentry_support.cpp compiler/fentry_x86_64.S)
   set(sibling_calls -foptimize-sibling-calls)
 else()
   set(sibling_calls -fno-optimize-sibling-calls)
 endif()
-target_link_libraries(tracefold_core PRIVATE tracefold_process_life tracefold_mpi_calls)
+target_link_libraries(tracefold_core PRIVATE tracefold_mpi_calls)
 target_include_directories(tracefold_core PRIVATE ${PROJECT_SOURCE_DIR}/include)
 # Binding a symbol lazily would take the loader's lock inside a hook.
 target_link_options(tracefold_core PRIVATE LINKER:-z,now)
@@ -41,6 +42,8 @@ install(TARGETS tracefold_core DESTINATION lib)
 # The entry points rely on the kind of call that they make, in every kind of build.
 set_source_files_properties(mpi/entry_points.cpp PROPERTIES
   COMPILE_OPTIONS "-O2;${sibling_calls};-fno-sanitize=all;-fno-stack-protector;-fno-lto")
+set_source_files_properties(linking/dlsym_hook.cpp PROPERTIES
+  COMPILE_OPTIONS "-O2;-foptimize-sibling-calls;-fno-sanitize=all;-fno-stack-protector;-fno-lto")
 
 add_library(tracefold_link_stub SHARED link_stub.c)
 set_target_properties(tracefold_link_stub PROPERTIES

@@ -28,10 +28,8 @@ class EventPrinter final : public EventSink {
       if (event.kind == EventKind::Enter) stack_.push_back(event.region);
       append(R"({}"{}")", prefix_, schema_of(event.kind).name);
       if (!stack_.empty()) append(R"(,"region":{})", name_of_region(stack_.back()));
-      if (has_timestamps_) {
-        const Nanoseconds time = process_.global_time(event.time) - origin_;
-        append(R"(,"time":{}.{:09})", time / 1'000'000'000, time % 1'000'000'000);
-      }
+      if (has_timestamps_) append_seconds("time", process_.global_time(event.time) - origin_);
+      if (event.pause != 0) append_seconds("paused", event.pause);
       if (is_operation(event.kind)) {
         append_fields(event);
       } else {
@@ -50,6 +48,10 @@ class EventPrinter final : public EventSink {
     fmt::format_to(fmt::appender{text_}, format, std::forward<Arguments>(arguments)...);
   }
 
+  void append_seconds(std::string_view key, Nanoseconds time) {
+    append(R"(,"{}":{}.{:09})", key, time / 1'000'000'000, time % 1'000'000'000);
+  }
+
   const std::string& name_of_region(RegionId region) {
     if (names_[region].empty()) names_[region] = json_text(definitions_.regions[region].name);
     return names_[region];
@@ -64,11 +66,14 @@ class EventPrinter final : public EventSink {
   void append_fields(const Event& event) {
     const std::int64_t* value = event.data;
     for (const FieldSchema& field : schema_of(event.kind).fields) {
-      if (field.name == "operation") {
-        append(R"(,"operation":"{}")", op::name_of(static_cast<op::CollectiveKind>(*value)));
+      const auto index = static_cast<std::size_t>(*value);
+      if (index < field.words.size()) {
+        append(R"(,"{}":"{}")", field.name, field.words[index]);
       } else if (*value != op::kUnknown) {
         append(R"(,"{}":{})", field.name, *value);
       }
+      if (field.name == "file" && index < definitions_.communicators.size())
+        append(R"(,"path":{})", json_text(definitions_.communicators[index].name));
       ++value;
     }
   }

@@ -86,7 +86,7 @@ class LoopPrinter {
     std::string text{schema.name};
     std::vector<FieldCursor> cursors = open_fields(step, definitions_, location_);
     for (std::size_t i = 0; i < cursors.size(); ++i) {
-      if (is_request(schema.fields[i].role) || schema.fields[i].name == "operation") continue;
+      if (is_request(schema.fields[i].role) || !schema.fields[i].words.empty()) continue;
       const std::uint64_t shown =
           cursors[i].is_constant() ? 1 : std::min<std::uint64_t>(visits, kValuesShown);
       text += fmt::format(" {}=", schema.fields[i].name);

@@ -46,8 +46,7 @@ std::vector<RegionTotals> totals_by_region(const Profile& profile) {
     totals.region = region;
     totals.visits += own.visits;
     totals.exclusive += own.inclusive - std::min(own.inclusive, in_callees[path]);
-    totals.bytes_sent += own.bytes_sent;
-    totals.bytes_received += own.bytes_received;
+    totals.traffic.add(own.traffic);
     totals.counters.resize(profile.counter_count());
     if (times_open[region]++ > 0) continue;
     totals.inclusive += own.inclusive;

@@ -15,8 +15,7 @@ struct RegionTotals {
   std::uint64_t visits = 0;
   Nanoseconds inclusive = 0;
   Nanoseconds exclusive = 0;
-  std::uint64_t bytes_sent = 0;
-  std::uint64_t bytes_received = 0;
+  Traffic traffic;
   std::vector<std::uint64_t> counters;  ///< Inclusive.
 };
 

@@ -55,23 +55,30 @@ void write_summary(std::ostream& out, const Report& report, Nanoseconds total) {
 
 void write_text(std::ostream& out, const Report& report, std::size_t limit) {
   Nanoseconds total = 0;
-  bool has_traffic = false;
+  Traffic traffic;
   for (const RegionTotals& totals : report.regions) {
     total += totals.exclusive;
-    has_traffic = has_traffic || totals.bytes_sent > 0 || totals.bytes_received > 0;
+    traffic.add(totals.traffic);
   }
   write_summary(out, report, total);
 
   std::vector<std::vector<std::string>> rows{{"share", "exclusive", "inclusive", "visits"}};
-  if (has_traffic) rows.back().insert(rows.back().end(), {"sent", "received"});
+  // Kinds of traffic come in pairs, which are shown or left out together.
+  constexpr std::array<const char*, Traffic::kKinds> kTitles{"sent", "received", "put",
+                                                             "got",  "read",     "written"};
+  std::vector<std::size_t> kinds;
+  for (std::size_t kind = 0; kind < Traffic::kKinds; ++kind) {
+    if (traffic.bytes[kind] == 0 && traffic.bytes[kind ^ 1U] == 0) continue;
+    kinds.push_back(kind);
+    rows.back().emplace_back(kTitles[kind]);
+  }
   for (const std::string& counter : report.definitions.counters) rows.back().push_back(printable(counter));
   rows.back().emplace_back("region");
   for (const RegionTotals& totals : std::span{report.regions}.first(std::min(limit, report.regions.size()))) {
     rows.push_back({share_text(totals.exclusive, total), duration_text(to_seconds(totals.exclusive)),
                     duration_text(to_seconds(totals.inclusive)), count_text(totals.visits)});
-    for (const std::uint64_t bytes : {totals.bytes_sent, totals.bytes_received}) {
-      if (has_traffic) rows.back().push_back(bytes == 0 ? "-" : size_text(bytes));
-    }
+    for (const std::size_t kind : kinds)
+      rows.back().push_back(totals.traffic.bytes[kind] == 0 ? "-" : size_text(totals.traffic.bytes[kind]));
     for (const std::uint64_t count : totals.counters) rows.back().push_back(count_text(count));
     rows.back().push_back(label_of(report.definitions.regions[totals.region]));
   }
@@ -96,10 +103,10 @@ void write_json(std::ostream& out, const Report& report) {
                        {"line", region.line},
                        {"visits", totals.visits},
                        {"inclusive_seconds", to_seconds(totals.inclusive)},
-                       {"exclusive_seconds", to_seconds(totals.exclusive)},
-                       {"bytes_sent", totals.bytes_sent},
-                       {"bytes_received", totals.bytes_received},
-                       {"counters", counters}});
+                       {"exclusive_seconds", to_seconds(totals.exclusive)}});
+    for (std::size_t kind = 0; kind < Traffic::kKinds; ++kind)
+      regions.back()[std::string{Traffic::kNames[kind]}] = totals.traffic.bytes[kind];
+    regions.back()["counters"] = counters;
   }
   write_object(out, {{"ranks", definitions.processes.size()},
                      {"threads", definitions.locations.size()},

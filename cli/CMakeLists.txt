@@ -2,7 +2,7 @@ tracefold_room(cli
   SOURCES command_line.cpp compile.cpp compiler_arguments.cpp config.cpp dump.cpp info.cpp installation.cpp
     process.cpp replay.cpp report.cpp run.cpp
   USES model compression format runtime analysis
-  LIBRARIES CLI11::CLI11 nlohmann_json::nlohmann_json)
+  LIBRARIES tracefold_mpi_calls CLI11::CLI11 nlohmann_json::nlohmann_json)
 
 add_executable(tracefold main.cpp)
 target_link_libraries(tracefold PRIVATE tracefold_cli)

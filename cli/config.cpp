@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include <array>
 #include <iostream>
 
 #include "cli/command.hpp"
@@ -7,11 +8,42 @@
 #include "format/json_output.hpp"
 #include "model/text.hpp"
 #include "model/version.hpp"
+#include "mpi_calls/count.hpp"
 #include "runtime/messages.hpp"
 #include "runtime/settings.hpp"
 
 namespace tracefold::cli {
 namespace {
+
+struct CallLevel {
+  std::string_view call;
+  std::string_view level;
+};
+
+#define TRACEFOLD_MPI_CALL(index, name, meaning, role, level) {#name, #level},
+constexpr std::array<CallLevel, mpi::kCallCount> kCalls{{
+#include "mpi_calls/all.inc"
+}};
+#undef TRACEFOLD_MPI_CALL
+
+void print_calls() {
+  constexpr std::size_t kLineWidth = 100;
+  for (const auto& [level, help] :
+       {std::pair{"full",
+                  "time, and what the call does: peers, bytes, requests, communicators, windows, files"},
+        std::pair{"timed", "time and visits"},
+        std::pair{"optional", "time and visits if TRACEFOLD_MPI_WTIME is on"}}) {
+    std::cout << "\nMPI calls at the level '" << level << "' (" << help << "):";
+    std::size_t column = kLineWidth;
+    for (const CallLevel& each : kCalls) {
+      if (lower_case(each.level) != level) continue;
+      if (column + each.call.size() >= kLineWidth) column = 0;
+      std::cout << (column == 0 ? "\n    " : " ") << each.call;
+      column += each.call.size() + 1;
+    }
+    std::cout << '\n';
+  }
+}
 
 std::vector<std::string> built_adapters() {
   std::vector<std::string> names = built_mpi_libraries();
@@ -26,6 +58,7 @@ void print_text(const Settings& settings) {
               << setting.help << "\n    Values: " << setting.accepted
               << ". Default: " << (setting.fallback.empty() ? "unset" : setting.fallback) << ".\n";
   }
+  print_calls();
   std::cout << "\nAdapters built: " << joined(built_adapters(), ", ") << '\n';
 }
 
@@ -38,8 +71,12 @@ void print_json(const Settings& settings) {
                        {"values", setting.accepted},
                        {"help", setting.help}};
   }
-  write_object(std::cout,
-               {{"version", kTracefoldVersion}, {"settings", described}, {"adapters", built_adapters()}});
+  Json calls = Json::object();
+  for (const CallLevel& each : kCalls) calls[std::string{each.call}] = lower_case(each.level);
+  write_object(std::cout, {{"version", kTracefoldVersion},
+                           {"settings", described},
+                           {"adapters", built_adapters()},
+                           {"mpi_calls", calls}});
 }
 
 int config(const Arguments& arguments) {
@@ -53,7 +90,7 @@ int config(const Arguments& arguments) {
 
 Command config_command() {
   return {"config",
-          "List every setting with its value, and the adapters that were built",
+          "List every setting with its value, what is recorded of each MPI call, and the adapters",
           "It checks the environment as a recorded program would.",
           {json_flag()},
           config};

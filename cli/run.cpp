@@ -38,7 +38,7 @@ bool is_statically_linked(const std::string& program) {
 int run(const Arguments& arguments) {
   if (arguments.rest.empty()) throw Error{"no program was given; see 'tracefold run --help'"};
   load_settings(environ);
-  if (is_statically_linked(arguments.rest.front()) && launcher_rank().value_or(0) == 0) {
+  if (is_statically_linked(arguments.rest.front()) && is_first_launched()) {
     say("warning: " + arguments.rest.front() + " is linked statically, so nothing in it can be recorded");
   }
   const std::filesystem::path library = installed("lib/libtracefold.so");
@@ -49,6 +49,8 @@ int run(const Arguments& arguments) {
   const bool has_space = library.string().find(' ') != std::string::npos;
   if (has_space) prepend_to("LD_LIBRARY_PATH", library.parent_path());
   prepend_to("LD_PRELOAD", has_space ? library.filename() : library);
+  // AddressSanitizer ends a program unless it is the first library, though Tracefold takes none of its calls.
+  prepend_to("ASAN_OPTIONS", "verify_asan_link_order=0");
   setenv(kRunPidVariable, std::to_string(getpid()).c_str(), 1);
   become(arguments.rest);
 }

@@ -1,14 +1,14 @@
 # Finds one installation of each MPI family, where FindMPI would find only one in all.
 #
 # Sets TRACEFOLD_MPI_LIBRARIES, and for each NAME in it the targets tracefold_NAME_headers and
-# tracefold_NAME_library, TRACEFOLD_NAME_COMPILER, and TRACEFOLD_NAME_FUNCTIONS (without "MPI_").
+# tracefold_NAME_library, TRACEFOLD_NAME_COMPILER, and TRACEFOLD_NAME_FUNCTIONS.
 
 set(TRACEFOLD_MPI_COMPILERS "mpicc;mpicc.openmpi;mpicc.mpich" CACHE STRING
   "MPI C compiler wrappers to build adapters for; the first of each family counts")
 
 function(tracefold_probe_mpi compiler)
   set(probe ${PROJECT_BINARY_DIR}/CMakeFiles/mpi_probe.c)
-  file(WRITE ${probe} "#include <mpi.h>\n")
+  file(WRITE ${probe} "#include <mpi.h>\n#ifdef OPEN_MPI\n#include <mpi-ext.h>\n#endif\n")
   execute_process(COMMAND ${compiler} -E -dD ${probe} OUTPUT_VARIABLE header RESULT_VARIABLE failed ERROR_QUIET)
   execute_process(COMMAND ${compiler} -show OUTPUT_VARIABLE command OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
   if(failed OR NOT command)
@@ -42,8 +42,8 @@ function(tracefold_probe_mpi compiler)
   target_link_libraries(tracefold_${name}_library INTERFACE "${link_words}")
 
   string(REGEX REPLACE "#define[^\n]*" "" declarations "${header}")
-  string(REGEX MATCHALL "PMPI_[A-Z][a-z_][A-Za-z0-9_]* *\\(" functions "${declarations}")
-  list(TRANSFORM functions REPLACE "^PMPI_| *\\($" "")
+  string(REGEX MATCHALL "PMPIX?_[A-Z]+[a-z_][A-Za-z0-9_]* *\\(" functions "${declarations}")
+  list(TRANSFORM functions REPLACE "^P| *\\($" "")
   list(REMOVE_DUPLICATES functions)
   set(TRACEFOLD_${name}_FUNCTIONS ${functions} PARENT_SCOPE)
   set(TRACEFOLD_${name}_COMPILER ${compiler} PARENT_SCOPE)

@@ -6,11 +6,13 @@ namespace tracefold {
 namespace {
 
 constexpr std::size_t kBlockBytes = std::size_t{128} * 1024;
-constexpr std::size_t kMaxEventBytes = (4 + kMaxValues) * kMaxVarintBytes;
+constexpr std::size_t kMaxEventBytes = (6 + kMaxValues) * kMaxVarintBytes;
 
 // An event starts with a number whose low bits say which of these it is. The rest is the region, or
 // the kind of operation.
 enum Tag : std::uint8_t { kEnter, kLeave, kOperation, kCounters };
+/// No event has counters that number 0, so this is free to say that a pause follows.
+constexpr std::uint64_t kPause = kCounters;
 
 }  // namespace
 
@@ -22,6 +24,10 @@ void EventLogWriter::consume(std::span<const Event> events) {
   std::uint8_t* out = start + used_;
   Nanoseconds last_time = last_time_;
   for (const Event& event : events) {
+    if (event.pause != 0) [[unlikely]] {
+      out =
+          put_varint(put_varint(out, kPause), std::uint64_t{event.pause} * 2 + (event.pause_is_last ? 1 : 0));
+    }
     if (event.size != 0 && !is_operation(event.kind)) [[unlikely]] {
       out = put_varint(out, std::uint64_t{event.size} << 2U | kCounters);
       for (const std::int64_t value : event.values()) out = put_varint(out, zigzag(value));
@@ -64,6 +70,12 @@ void read_event_log(BlockSource& source, EventSink& sink) {
         while (event.size < count) values[event.size++] = block.signed_number();
       };
       std::uint64_t head = block.number();
+      if (head == kPause) {
+        const std::uint64_t pause = block.number();
+        event.pause = static_cast<std::uint32_t>(pause / 2);
+        event.pause_is_last = pause % 2 == 1;
+        head = block.number();
+      }
       if (head % 4 == kCounters) {
         read_values(head / 4);
         head = block.number();

@@ -67,7 +67,7 @@ Profile profile_of(const FoldedTrace& trace, std::size_t counter_count) {
   std::vector<Nanoseconds> inclusive(trace.nodes.size());
   for (std::size_t id = trace.nodes.size(); id-- > 1;) {
     const FlowNode& node = trace.nodes[id];
-    PathTotals totals{.bytes_sent = node.bytes_sent, .bytes_received = node.bytes_received};
+    PathTotals totals{.traffic = node.traffic};
     for (const Step& step : node.steps) {
       for (const Edge& edge : step.edges) {
         for (const Shared<Histogram>& timing : edge.timing) {

@@ -13,6 +13,7 @@
 #include "compression/histogram.hpp"
 #include "compression/pattern.hpp"
 #include "model/rank_list.hpp"
+#include "model/traffic.hpp"
 
 namespace tracefold {
 
@@ -92,8 +93,7 @@ struct FlowNode {
   std::uint32_t twin = 0;
   std::vector<Step> steps;
   // Summed over locations.
-  std::uint64_t bytes_sent = 0;
-  std::uint64_t bytes_received = 0;
+  Traffic traffic;
   std::vector<std::uint64_t> counters;  ///< Inclusive.
   bool operator==(const FlowNode&) const = default;
 };

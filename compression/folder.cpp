@@ -3,8 +3,6 @@
 #include <map>
 #include <tuple>
 
-#include "model/operations.hpp"
-
 namespace tracefold {
 namespace {
 
@@ -66,9 +64,7 @@ void Folder::fold_operation(const Event& event) {
     field.add(is_request(field.role()) ? requests_.encode(*value, field.role()) : *value);
     ++value;
   }
-  const op::Traffic traffic = op::traffic_of(event);
-  nodes_[current_->node].summary.bytes_sent += traffic.sent;
-  nodes_[current_->node].summary.bytes_received += traffic.received;
+  nodes_[current_->node].summary.traffic.add(event);
 }
 
 void Folder::count(const Event& event, std::uint32_t node) {

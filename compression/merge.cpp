@@ -105,8 +105,7 @@ void merge_step(Step& step, Step other, const std::vector<std::uint32_t>& step_i
 
 void merge_node(FlowNode& node, FlowNode other, const std::vector<std::uint32_t>& node_ids,
                 Nanoseconds duration) {
-  node.bytes_sent += other.bytes_sent;
-  node.bytes_received += other.bytes_received;
+  node.traffic.add(other.traffic);
   node.counters.resize(other.counters.size());
   for (std::size_t i = 0; i < other.counters.size(); ++i) node.counters[i] += other.counters[i];
 

@@ -1,5 +1,6 @@
 #include "compression/timestamp_codec.hpp"
 
+#include <algorithm>
 #include <bit>
 
 namespace tracefold {
@@ -69,7 +70,9 @@ void TimestampEncoder::consume(std::span<const Event> events) {
   for (const Event& event : events) {
     std::vector<DeltaModel>& models = contexts_.next(event);
     const std::uint64_t steps = (event.time - begin_ + bound_) / step_for(bound_);
-    models.front().code(coder_, steps - std::exchange(steps_, steps));
+    const std::uint64_t delta_steps = models.front().code(coder_, steps - std::exchange(steps_, steps));
+    const std::uint64_t pause = std::min(event.pause / step_for(bound_), delta_steps);
+    if (delta_steps != 0) pauses_.code(coder_, pause == 0 ? 0 : 2 * pause + (event.pause_is_last ? 1 : 0));
     for (std::size_t i = 0; !is_operation(event.kind) && i + 1 < models.size(); ++i) {
       const std::int64_t delta = wrapping_sub(event.data[i], std::exchange(counters_[i], event.data[i]));
       models[i + 1].code(coder_, static_cast<std::uint64_t>(delta));
@@ -83,8 +86,11 @@ TimestampDecoder::TimestampDecoder(BlockSource& source, Nanoseconds bound, Nanos
 
 void TimestampDecoder::stamp(Event& event) {
   std::vector<DeltaModel>& models = contexts_.next(event);
-  time_ += models.front().code(coder_, 0) * step_;
-  event.time = time_;
+  const std::uint64_t delta_steps = models.front().code(coder_, 0);
+  const std::uint64_t pause = delta_steps == 0 ? 0 : pauses_.code(coder_, 0);
+  event.time = time_ += delta_steps * step_;
+  event.pause = static_cast<std::uint32_t>(std::min(pause / 2, delta_steps) * step_);
+  event.pause_is_last = pause % 2 == 1;
   if (is_operation(event.kind)) return;
   for (std::size_t i = 0; i < counter_count_; ++i) {
     counters_[i] = wrapping_add(counters_[i], static_cast<std::int64_t>(models[i + 1].code(coder_, 0)));

@@ -65,6 +65,7 @@ class TimestampEncoder final : public EventSink {
  private:
   RangeEncoder coder_;
   DeltaContexts contexts_;
+  DeltaModel pauses_;
   Nanoseconds bound_;
   Nanoseconds begin_;
   std::uint64_t steps_ = 0;
@@ -80,6 +81,7 @@ class TimestampDecoder {
  private:
   RangeDecoder coder_;
   DeltaContexts contexts_;
+  DeltaModel pauses_;
   Nanoseconds step_;
   Nanoseconds time_;
   std::size_t counter_count_;

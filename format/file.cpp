@@ -35,6 +35,13 @@ Descriptor& Descriptor::operator=(Descriptor&& other) noexcept {
 
 Descriptor::~Descriptor() { close(); }
 
+void Descriptor::move_out_of_the_way() {
+  for (const int lowest : {500, STDERR_FILENO + 1}) {
+    if (!is_open() || number_ >= lowest) return;
+    if (Descriptor moved{fcntl(number_, F_DUPFD_CLOEXEC, lowest)}; moved.is_open()) *this = std::move(moved);
+  }
+}
+
 bool Descriptor::close() { return !is_open() || ::close(std::exchange(number_, -1)) == 0; }
 
 bool write_at(const Descriptor& file, ByteSpan bytes, std::uint64_t offset) {

@@ -25,6 +25,8 @@ class Descriptor {
   [[nodiscard]] bool is_open() const { return number_ >= 0; }
   /// False, with errno set, if data may have been lost.
   bool close();
+  /// Moves it well above the numbers that a program expects from its own open(), if there is room.
+  void move_out_of_the_way();
 
  private:
   int number_;

@@ -23,9 +23,13 @@ enum class RegionRole : std::uint8_t {
   AllToOne,
   AllToAll,
   OtherCollective,
+  OneSided,
+  Atomic,
+  FileIo,
+  FileMetadata,
 };
 inline constexpr std::size_t kParadigms = static_cast<std::size_t>(Paradigm::Other) + 1;
-inline constexpr std::size_t kRegionRoles = static_cast<std::size_t>(RegionRole::OtherCollective) + 1;
+inline constexpr std::size_t kRegionRoles = static_cast<std::size_t>(RegionRole::FileMetadata) + 1;
 
 struct Region {
   std::string name;
@@ -58,14 +62,22 @@ struct CartesianDimension {
 inline constexpr CommId kWorldComm = 0;
 inline constexpr CommId kSelfComm = 1;  ///< Has no members: it stands for each process alone.
 
-/// One lifetime of a communicator. All members arrive at equal values without talking to each other:
-/// `sequence` counts the earlier communicators with this parent and these members.
+/// One lifetime of a communicator, or of a window or open file, which MPI treats as a copy of one. All
+/// members arrive at equal values without talking to each other: `sequence` counts the earlier ones with
+/// this kind, parent, tag and members.
 struct Communicator {
+  /// The numbers are stored in files. A Group is the partners of one synchronization on a window.
+  enum class Kind : std::uint8_t { Plain, Window, File, Group };
+  static constexpr std::size_t kKinds = 4;
+
   CommId parent = kNone;
   std::uint32_t sequence = 0;
   RankList members;        ///< World ranks, in the communicator's order.
   RankList other_members;  ///< The second group of an intercommunicator.
   std::vector<CartesianDimension> grid;
+  Kind kind = Kind::Plain;
+  std::uint32_t tag = 0;  ///< With which the program tells apart creations that may run at once.
+  std::string name;       ///< Of a file.
 
   [[nodiscard]] bool is_inter() const { return !other_members.empty(); }
   /// A member's coordinates in `grid`.
@@ -102,6 +114,7 @@ struct Location {
   Nanoseconds duration = 0;
   Nanoseconds mpi_span = 0;  ///< From the end of MPI_Init to the start of MPI_Finalize.
   Nanoseconds mpi_time = 0;  ///< The part of that span spent inside MPI.
+  Nanoseconds paused = 0;    ///< The part of that span, outside MPI, that went to Tracefold's own work.
 
   [[nodiscard]] std::string name() const;
   bool operator==(const Location&) const = default;
@@ -112,6 +125,7 @@ struct RunFacts {
   std::string mpi_library;     ///< Empty for a program without MPI.
   Nanoseconds started_at = 0;  ///< Since 1970, when location 0 began.
   bool complete = true;
+  bool lacks_messages = false;  ///< Whether a warning says that some communication is not recorded.
   std::vector<std::string> warnings;
   bool operator==(const RunFacts&) const = default;
 };

@@ -41,8 +41,20 @@ enum class EventKind : std::uint8_t {
   Persist,
   Restart,
   Release,
+  Partitions,
+  WindowCreate,
+  WindowFree,
+  WindowSync,
+  RemoteAccess,
+  RemoteDone,
+  FileOpen,
+  FileClose,
+  FileDelete,
+  FileSeek,
+  FileStart,
+  FileDone,
 };
-inline constexpr std::size_t kEventKinds = static_cast<std::size_t>(EventKind::Release) + 1;
+inline constexpr std::size_t kEventKinds = static_cast<std::size_t>(EventKind::FileDone) + 1;
 
 /// The most fields that an operation has, and the most counters on an Enter or Leave.
 inline constexpr std::size_t kMaxValues = 16;
@@ -56,6 +68,8 @@ struct Event {
   SiteId site = kUnknownSite;          ///< Enter only: where the call came from.
   EventKind kind = EventKind::Enter;
   std::uint8_t size = 0;
+  bool pause_is_last = false;  ///< Whether the pause ends at this event, or starts at the one before.
+  std::uint32_t pause = 0;     ///< Nanoseconds since the event before that went to Tracefold's own work.
 
   /// An operation's fields, or the running totals of the counters on an Enter or Leave.
   [[nodiscard]] std::span<const std::int64_t> values() const { return {data, size}; }
@@ -85,6 +99,7 @@ constexpr bool is_request(FieldRole role) {
 struct FieldSchema {
   std::string_view name;
   FieldRole role = FieldRole::Plain;
+  std::span<const std::string_view> words{};  ///< For an enumeration, the name of each value.
 };
 
 struct EventSchema {

@@ -14,6 +14,33 @@ constexpr FieldSchema kCapacity{"capacity"};
 constexpr FieldSchema kWildcards{"wildcards"};
 constexpr FieldSchema kNewRequest{"request", FieldRole::NewRequest};
 constexpr FieldSchema kRequest{"request", FieldRole::Request};
+constexpr FieldSchema kWindow{"window", FieldRole::Communicator};
+constexpr FieldSchema kFile{"file", FieldRole::Communicator};
+
+template <std::size_t Size>
+using Words = std::array<std::string_view, Size>;
+constexpr Words<op::kCollectiveKinds> kCollectiveWords{"barrier",
+                                                       "bcast",
+                                                       "gather",
+                                                       "gatherv",
+                                                       "scatter",
+                                                       "scatterv",
+                                                       "allgather",
+                                                       "allgatherv",
+                                                       "alltoall",
+                                                       "alltoallv",
+                                                       "alltoallw",
+                                                       "allreduce",
+                                                       "reduce",
+                                                       "reduce_scatter",
+                                                       "scan",
+                                                       "exscan",
+                                                       "reduce_scatter_block"};
+constexpr Words<10> kSyncWords{"fence",       "post",           "start",  "complete", "wait",
+                               "lock_shared", "lock_exclusive", "unlock", "flush",    "flush_local"};
+constexpr Words<5> kAccessWords{"put", "get", "accumulate", "get_accumulate", "compare_and_swap"};
+constexpr Words<3> kOriginWords{"start", "current", "end"};
+constexpr FieldSchema kOperation{"operation", FieldRole::Plain, kCollectiveWords};
 
 /// The array's size follows from the struct, so that a field without a name is caught by a test and a
 /// name without a field by the compiler.
@@ -29,7 +56,7 @@ constexpr FieldsOf<op::ReceiveDone> kReceiveDone{kComm, kPeer, kTag, kBytes, kRe
 constexpr FieldsOf<op::Probe> kProbe{kComm, kPeer, kTag, kBytes, kWildcards};
 constexpr FieldsOf<op::Collective> kCollective{{kComm,
                                                 {"root"},
-                                                {"operation"},
+                                                kOperation,
                                                 {"sent"},
                                                 {"received"},
                                                 {"send_block"},
@@ -42,12 +69,26 @@ constexpr auto kCollectiveStart = [] {
   return fields;
 }();
 constexpr FieldsOf<op::CollectiveDone> kCollectiveDone{
-    {kComm, {"root"}, {"operation"}, {"sent"}, {"received"}, kRequest}};
+    {kComm, {"root"}, kOperation, {"sent"}, {"received"}, kRequest}};
 constexpr FieldsOf<op::Persist> kPersist{{kComm, kPeer, kTag, kBytes, {"handle"}}};
 constexpr FieldsOf<op::Restart> kHandleOnly{{{"handle"}}};
 constexpr FieldsOf<op::Argument> kArgument{{{"value"}}};
 constexpr FieldsOf<op::CommCreate> kCommCreate{{kComm, {"created", FieldRole::Communicator}}};
 constexpr FieldsOf<op::CommFree> kCommFree{kComm};
+constexpr FieldsOf<op::Partitions> kPartitions{{{"first"}, {"count"}, kRequest}};
+constexpr FieldsOf<op::WindowCreate> kWindowCreate{{kComm, kWindow, kBytes, {"allocated"}}};
+constexpr FieldsOf<op::WindowFree> kWindowFree{{kWindow, {"allocated"}}};
+constexpr FieldsOf<op::WindowSync> kWindowSync{
+    {kWindow, kPeer, {"sync", FieldRole::Plain, kSyncWords}, {"group", FieldRole::Communicator}}};
+constexpr FieldsOf<op::RemoteAccess> kRemoteAccess{
+    {kWindow, kPeer, {"access", FieldRole::Plain, kAccessWords}, {"sent"}, {"received"}, kNewRequest}};
+constexpr FieldsOf<op::RemoteDone> kRemoteDone{kWindow, kRequest};
+constexpr FieldsOf<op::FileOpen> kFileOpen{{kComm, kFile, {"mode"}}};
+constexpr FieldsOf<op::FileClose> kFileOnly{kFile};
+constexpr FieldsOf<op::FileSeek> kFileSeek{{kFile, {"offset"}, {"origin", FieldRole::Plain, kOriginWords}}};
+constexpr FieldsOf<op::FileStart> kFileStart{
+    {kFile, {"writes"}, {"collective"}, {"blocking"}, {"offset"}, kBytes, kNewRequest}};
+constexpr FieldsOf<op::FileDone> kFileDone{{kFile, {"writes"}, kBytes, kRequest}};
 
 constexpr std::array<EventSchema, kEventKinds> kSchemas{{
     {"enter", {}},
@@ -71,54 +112,22 @@ constexpr std::array<EventSchema, kEventKinds> kSchemas{{
     {"persist", kPersist},
     {"restart", kHandleOnly},
     {"release", kHandleOnly},
+    {"partitions", kPartitions},
+    {"window_create", kWindowCreate},
+    {"window_free", kWindowFree},
+    {"window_sync", kWindowSync},
+    {"remote_access", kRemoteAccess},
+    {"remote_done", kRemoteDone},
+    {"file_open", kFileOpen},
+    {"file_close", kFileOnly},
+    {"file_delete", kFileOnly},
+    {"file_seek", kFileSeek},
+    {"file_start", kFileStart},
+    {"file_done", kFileDone},
 }};
-
-template <class Message>
-std::uint64_t message_bytes(const Event& event) {
-  const auto message = event.as<Message>();
-  return message.peer == op::kNullPeer ? 0 : static_cast<std::uint64_t>(message.bytes);
-}
-
-op::Traffic collective_traffic(const auto& call) {
-  return {static_cast<std::uint64_t>(call.sent), static_cast<std::uint64_t>(call.received)};
-}
 
 }  // namespace
 
 const EventSchema& schema_of(EventKind kind) { return kSchemas[static_cast<std::size_t>(kind)]; }
-
-op::Traffic op::traffic_of(const Event& event) {
-  switch (event.kind) {
-    case EventKind::Send: return {message_bytes<Send>(event), 0};
-    case EventKind::SendStart: return {message_bytes<SendStart>(event), 0};
-    case EventKind::Receive: return {0, message_bytes<Receive>(event)};
-    case EventKind::ReceiveDone: return {0, message_bytes<ReceiveDone>(event)};
-    case EventKind::Collective: return collective_traffic(event.as<Collective>());
-    case EventKind::CollectiveDone: return collective_traffic(event.as<CollectiveDone>());
-    default: return {};
-  }
-}
-
-std::string_view op::name_of(CollectiveKind kind) {
-  static constexpr std::array<std::string_view, kCollectiveKinds> kNames{"barrier",
-                                                                         "bcast",
-                                                                         "gather",
-                                                                         "gatherv",
-                                                                         "scatter",
-                                                                         "scatterv",
-                                                                         "allgather",
-                                                                         "allgatherv",
-                                                                         "alltoall",
-                                                                         "alltoallv",
-                                                                         "alltoallw",
-                                                                         "allreduce",
-                                                                         "reduce",
-                                                                         "reduce_scatter",
-                                                                         "scan",
-                                                                         "exscan",
-                                                                         "reduce_scatter_block"};
-  const auto index = static_cast<std::size_t>(kind);
-  return index < kNames.size() ? kNames[index] : "unknown";
-}
 
 }  // namespace tracefold

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <cstdint>
-#include <string_view>
 
 #include "model/event.hpp"
 
@@ -153,13 +152,109 @@ struct Release {
   std::int64_t handle;
 };
 
-/// The bytes that an event adds to a profile.
-struct Traffic {
-  std::uint64_t sent = 0;
-  std::uint64_t received = 0;
+/// Partitions of an active request were marked as ready, or found to have arrived.
+struct Partitions {
+  static constexpr EventKind kKind = EventKind::Partitions;
+  std::int64_t first, count, request;
 };
-Traffic traffic_of(const Event& event);
 
-std::string_view name_of(CollectiveKind kind);
+/// `bytes` is the memory that this rank exposes; `allocated` says whether MPI provides it.
+struct WindowCreate {
+  static constexpr EventKind kKind = EventKind::WindowCreate;
+  std::int64_t comm, window, bytes, allocated;
+};
+
+struct WindowFree {
+  static constexpr EventKind kKind = EventKind::WindowFree;
+  std::int64_t window, allocated;
+};
+
+/// The numbers are stored in files: append, never reorder.
+enum class SyncKind : std::int64_t {
+  Fence,
+  Post,
+  Start,
+  Complete,
+  Wait,
+  LockShared,
+  LockExclusive,
+  Unlock,
+  Flush,
+  FlushLocal,
+};
+
+/// The peer is kAnyPeer for all ranks. Post, Start, Complete and Wait have a group; the others kNoComm.
+struct WindowSync {
+  static constexpr EventKind kKind = EventKind::WindowSync;
+  std::int64_t window, peer;
+  SyncKind kind;
+  std::int64_t group;
+};
+
+/// The numbers are stored in files: append, never reorder.
+enum class AccessKind : std::int64_t { Put, Get, Accumulate, GetAccumulate, CompareAndSwap };
+
+/// Without a request, it is completed by a WindowSync. An access to nobody is not recorded.
+struct RemoteAccess {
+  static constexpr EventKind kKind = EventKind::RemoteAccess;
+  std::int64_t window, peer;
+  AccessKind kind;
+  std::int64_t sent, received, request;
+};
+
+struct RemoteDone {
+  static constexpr EventKind kKind = EventKind::RemoteDone;
+  std::int64_t window, request;
+};
+
+/// The bits of a FileOpen's mode.
+enum FileMode : std::int64_t {
+  kReads = 1,
+  kWrites = 2,
+  kCreates = 4,
+  kExclusive = 8,
+  kDeletesOnClose = 16,
+  kUnique = 32,
+  kSequential = 64,
+  kAppends = 128,
+};
+
+struct FileOpen {
+  static constexpr EventKind kKind = EventKind::FileOpen;
+  std::int64_t comm, file, mode;
+};
+
+struct FileClose {
+  static constexpr EventKind kKind = EventKind::FileClose;
+  std::int64_t file;
+};
+
+struct FileDelete {
+  static constexpr EventKind kKind = EventKind::FileDelete;
+  std::int64_t file;
+};
+
+enum class SeekOrigin : std::int64_t { Start, Current, End };
+
+/// Offsets count the elements of the file's view, as the program gives them.
+struct FileSeek {
+  static constexpr EventKind kKind = EventKind::FileSeek;
+  std::int64_t file, offset;
+  SeekOrigin origin;
+};
+
+inline constexpr std::int64_t kAtFilePointer = -1;
+
+/// Every read or write has a request, even a blocking one. `bytes` is what was asked for.
+struct FileStart {
+  static constexpr EventKind kKind = EventKind::FileStart;
+  std::int64_t file, writes, collective, blocking, offset, bytes, request;
+};
+
+/// `bytes` is what was moved.
+struct FileDone {
+  static constexpr EventKind kKind = EventKind::FileDone;
+  std::int64_t file, writes, bytes, request;
+};
 
 }  // namespace tracefold::op

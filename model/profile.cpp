@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "model/operations.hpp"
-
 namespace tracefold {
 
 void PathTotals::add(const PathTotals& other) {
@@ -11,8 +9,7 @@ void PathTotals::add(const PathTotals& other) {
   inclusive += other.inclusive;
   shortest = std::min(shortest, other.shortest);
   longest = std::max(longest, other.longest);
-  bytes_sent += other.bytes_sent;
-  bytes_received += other.bytes_received;
+  traffic.add(other.traffic);
 }
 
 void Profile::grow() {
@@ -67,9 +64,7 @@ void ProfileBuilder::consume(std::span<const Event> events) {
         profile_.counters(top.path)[i] += static_cast<std::uint64_t>(event.data[i]);
       stack_.pop_back();
     } else {
-      const op::Traffic traffic = op::traffic_of(event);
-      profile_.totals(top.path).bytes_sent += traffic.sent;
-      profile_.totals(top.path).bytes_received += traffic.received;
+      profile_.totals(top.path).traffic.add(event);
     }
   }
 }

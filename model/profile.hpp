@@ -6,6 +6,7 @@
 
 #include "model/call_tree.hpp"
 #include "model/stream.hpp"
+#include "model/traffic.hpp"
 
 namespace tracefold {
 
@@ -14,8 +15,7 @@ struct PathTotals {
   Nanoseconds inclusive = 0;
   Nanoseconds shortest = UINT64_MAX;  ///< Of one visit; above `longest` if unknown.
   Nanoseconds longest = 0;
-  std::uint64_t bytes_sent = 0;  ///< Without the callees'.
-  std::uint64_t bytes_received = 0;
+  Traffic traffic;  ///< Without the callees'.
 
   void add(const PathTotals& other);
 };

@@ -64,6 +64,8 @@ class EventBatcher {
     copy.kind = event.kind;
     copy.site = event.site;
     copy.size = event.size;
+    copy.pause_is_last = event.pause_is_last;
+    copy.pause = event.pause;
     if (++size_ == kBatch) flush();
   }
 

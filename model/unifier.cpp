@@ -19,7 +19,8 @@ Unifier::RegionKey Unifier::key_of(const Region& region) {
 Unifier::SiteKey Unifier::key_of(const Site& site) { return {site.module, site.offset}; }
 
 Unifier::CommKey Unifier::key_of(const Communicator& communicator) {
-  return {communicator.parent, communicator.sequence, communicator.members, communicator.other_members};
+  return {communicator.kind,     communicator.parent,  communicator.tag,
+          communicator.sequence, communicator.members, communicator.other_members};
 }
 
 template <class Key, class Item>

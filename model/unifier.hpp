@@ -31,7 +31,7 @@ class Unifier {
  private:
   using RegionKey = std::tuple<Paradigm, RegionRole, std::string, std::string, std::string, std::uint32_t>;
   using SiteKey = std::pair<std::string, std::uint64_t>;
-  using CommKey = std::tuple<CommId, std::uint32_t, RankList, RankList>;
+  using CommKey = std::tuple<Communicator::Kind, CommId, std::uint32_t, std::uint32_t, RankList, RankList>;
 
   static RegionKey key_of(const Region& region);
   static SiteKey key_of(const Site& site);

@@ -20,23 +20,44 @@ CallReader::CallReader(const tfold::Reader& file, std::uint32_t location) : even
 }
 
 bool CallReader::next(RecordedCall& call) {
-  const Nanoseconds resumed = event_.time;
-  bool found = false;
-  while (!found && events_.next(event_))
-    found = event_.kind == EventKind::Enter && meanings_[event_.region] != Meaning::Compute;
-  call.compute_before = event_.time - resumed;
-  if (!found || meanings_[event_.region] == Meaning::Finalize) return false;
-  call.region = event_.region;
-  read_inside(call);
-  return true;
+  Nanoseconds compute = 0;
+  if (queued_.empty() && !has_ended_) {
+    bool found = false;
+    for (Nanoseconds before = event_.time; !found && events_.next(event_); before = event_.time) {
+      compute += event_.time - before - event_.pause;
+      found = event_.kind == EventKind::Enter && meanings_[event_.region] != Meaning::Compute;
+    }
+    has_ended_ = !found || meanings_[event_.region] == Meaning::Finalize;
+    if (found) read_inside(call);
+    if (!has_ended_ && !queued_.empty()) queued_.push_back(call);
+    if (!has_ended_ && queued_.empty()) {
+      call.compute_before = compute;
+      return true;
+    }
+  }
+  const bool has_more = !queued_.empty();
+  if (has_more) {
+    call = std::move(queued_.front());
+    queued_.pop_front();
+  }
+  call.compute_before = compute;
+  call.is_in_finalize = has_ended_;
+  return has_more;
 }
 
 void CallReader::read_inside(RecordedCall& call) {
-  const Nanoseconds entered = event_.time;
+  call.region = event_.region;
+  Nanoseconds entered = event_.time;
   call.operations.clear();
   call.arguments.clear();
   for (std::size_t depth = 1; depth > 0 && events_.next(event_);) {
-    if (event_.kind == EventKind::Enter) {
+    if (event_.kind == EventKind::Enter && meanings_[event_.region] != Meaning::Compute) {
+      const Nanoseconds began = event_.time;
+      RecordedCall nested;
+      read_inside(nested);
+      entered += event_.time - began;
+      queued_.push_back(std::move(nested));
+    } else if (event_.kind == EventKind::Enter) {
       ++depth;
     } else if (event_.kind == EventKind::Leave) {
       --depth;

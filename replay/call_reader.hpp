@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <deque>
 #include <optional>
 #include <vector>
 
@@ -24,6 +25,7 @@ struct RecordedCall {
   RegionId region = 0;
   Nanoseconds compute_before = 0;
   Nanoseconds duration = 0;
+  bool is_in_finalize = false;
   std::vector<Operation> operations;
   std::vector<std::int64_t> arguments;
 
@@ -37,7 +39,8 @@ struct RecordedCall {
   }
 };
 
-/// Streams one thread's MPI calls between MPI_Init and MPI_Finalize. All else is compute time.
+/// Streams one thread's MPI calls between MPI_Init and MPI_Finalize. All else is compute time,
+/// but for the recorder's pauses. The calls that a callback made come before the call that ran it.
 class CallReader {
  public:
   CallReader(const tfold::Reader& file, std::uint32_t location);
@@ -53,6 +56,8 @@ class CallReader {
   tfold::EventCursor events_;
   std::vector<Meaning> meanings_;
   Event event_;
+  std::deque<RecordedCall> queued_;
+  bool has_ended_ = false;
 };
 
 }  // namespace tracefold

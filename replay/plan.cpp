@@ -95,7 +95,7 @@ Plan plan_replay(const tfold::Reader& file, int rank, int ranks) {
   }
   Plan plan;
   plan.location = thread_that_started_mpi(file, static_cast<std::uint32_t>(rank));
-  plan.may_lack_messages = !definitions.run.warnings.empty();
+  plan.may_lack_messages = definitions.run.lacks_messages;
   plan.calls.resize(definitions.regions.size());
   const bool buffers_sends = std::ranges::any_of(definitions.regions, [](const Region& region) {
     return region.name.starts_with("MPI_Bsend") || region.name.starts_with("MPI_Ibsend");
@@ -107,9 +107,6 @@ Plan plan_replay(const tfold::Reader& file, int rank, int ranks) {
   while (reader.next(call)) {
     compute += call.compute_before;
     ++plan.calls[call.region];
-    const Region& region = definitions.regions[call.region];
-    plan.may_lack_messages |=
-        call.operations.empty() && region.role == RegionRole::PointToPoint && !region.name.ends_with("probe");
     for (const RecordedCall::Operation& operation : call.operations) {
       note_message(operation, definitions, rank, plan);
       switch (operation.kind) {
@@ -138,8 +135,8 @@ Plan plan_replay(const tfold::Reader& file, int rank, int ranks) {
   compute += call.compute_before;
   const Location& recorded = definitions.locations[plan.location];
   if (compute > 0 && !file.has_timestamps())
-    plan.compute_factor =
-        static_cast<double>(recorded.mpi_span - recorded.mpi_time) / static_cast<double>(compute);
+    plan.compute_factor = static_cast<double>(recorded.mpi_span - recorded.mpi_time - recorded.paused) /
+                          static_cast<double>(compute);
   return plan;
 }
 

@@ -20,7 +20,7 @@ struct Plan {
   bool has_cancellations = false;
   /// Over all ranks, this adds up to 0 if every send has its receive.
   std::uint64_t message_balance = 0;
-  /// Whether a call may have moved a message that is not recorded, because it failed or is only timed.
+  /// Whether a call may have moved a message that is not recorded, as one that failed.
   bool may_lack_messages = false;
   std::vector<std::uint64_t> calls;  ///< By region.
 };

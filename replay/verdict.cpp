@@ -15,14 +15,20 @@ struct Totals {
   double wall = 0;
   double mpi = 0;
   double compute = 0;
+  double paused = 0;
 };
 
+/// Without the recorder's pauses. The job is taken to have waited for the rank that paused longest.
 Totals totals_of(const std::vector<RankTimes>& ranks) {
+  Nanoseconds delay = 0;
+  for (const RankTimes& rank : ranks) delay = std::max(delay, rank.paused);
   Totals totals;
   for (const RankTimes& rank : ranks) {
-    totals.wall = std::max(totals.wall, to_seconds(rank.wall));
+    const Nanoseconds compute = rank.wall - rank.in_mpi - rank.paused;
+    totals.wall = std::max(totals.wall, to_seconds(std::max(compute, rank.wall - std::min(rank.wall, delay))));
     totals.mpi += to_seconds(rank.in_mpi);
-    totals.compute += to_seconds(rank.wall - rank.in_mpi);
+    totals.compute += to_seconds(compute);
+    totals.paused += to_seconds(rank.paused);
   }
   return totals;
 }
@@ -50,6 +56,10 @@ void write_text(std::ostream& out, const Verdict& verdict) {
   row("wall time, slowest rank", recorded.wall, replayed.wall);
   row("MPI time, all ranks", recorded.mpi, replayed.mpi);
   row("compute time, all ranks", recorded.compute, replayed.compute);
+  constexpr double kShareWorthALine = 0.01;
+  if (recorded.paused > kShareWorthALine * recorded.wall)
+    out << fmt::format("The recorder's own pauses, {:.6f} s over all ranks, are left out of its wall and compute time.\n",
+                       recorded.paused);
   if (verdict.tolerance) {
     out << fmt::format("The wall time is {} the tolerance of {:g}%.\n",
                        verdict.exceeds_tolerance() ? "OUTSIDE" : "within", 100 * *verdict.tolerance);
@@ -60,6 +70,7 @@ void write_json(std::ostream& out, const Verdict& verdict) {
   Json json{{"ranks", verdict.recorded.size()},
             {"recorded", json_of(verdict.recorded)},
             {"replayed", json_of(verdict.replayed)},
+            {"paused_seconds", totals_of(verdict.recorded).paused},
             {"error", verdict.error()},
             {"skipped", verdict.skipped}};
   if (verdict.tolerance) json["within_tolerance"] = !verdict.exceeds_tolerance();

@@ -15,6 +15,7 @@ namespace tracefold {
 struct RankTimes {
   Nanoseconds wall = 0;
   Nanoseconds in_mpi = 0;
+  Nanoseconds paused = 0;  ///< By the recorder, outside MPI.
 };
 
 struct Verdict {

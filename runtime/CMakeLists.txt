@@ -7,5 +7,4 @@ tracefold_room(runtime
   LIBRARIES PkgConfig::LIBDW fmt::fmt-header-only Threads::Threads ${CMAKE_DL_LIBS})
 
 # Only for the libraries that are loaded into a program.
-tracefold_objects(process_life SOURCES process_life.cpp USES runtime)
 tracefold_objects(private_heap SOURCES private_heap.cpp)

@@ -2,24 +2,28 @@
 
 #include <unistd.h>
 
+#include <array>
+#include <climits>
+#include <filesystem>
 #include <fstream>
 #include <map>
+#include <numeric>
 
 #include "runtime/clock.hpp"
 
 namespace tracefold {
 namespace {
 
-constexpr int kPingPongs = 10;
+constexpr int kPingPongs = 40;
 
-/// Processes read the same monotonic clock if they share a boot of a kernel and a time namespace.
+/// Processes read the same monotonic clock if they share a host, a boot of its kernel and a time namespace.
 std::string clock_identity() {
-  std::string identity;
-  for (const char* path : {"/proc/sys/kernel/random/boot_id", "/proc/self/timens_offsets"}) {
-    std::ifstream file{path};
-    for (std::string word; file >> word;) identity += word + ' ';
-  }
-  return identity.empty() ? std::to_string(getpid()) + ' ' + std::to_string(monotonic_now()) : identity;
+  std::string boot;
+  std::ifstream{"/proc/sys/kernel/random/boot_id"} >> boot;
+  if (boot.empty()) return std::to_string(getpid()) + ' ' + std::to_string(monotonic_now());
+  std::error_code none_before_linux_5_6;
+  return host_name() + boot +
+         std::filesystem::read_symlink("/proc/self/ns/time", none_before_linux_5_6).string();
 }
 
 Bytes pack(ClockOffset offset) {
@@ -35,24 +39,31 @@ ClockOffset unpack(ByteSpan bytes) {
   return {time, in.signed_number()};
 }
 
-/// The shortest round trip leaves the least room for error.
+/// The answer is given between the question and its return, which bounds the offset from both sides. The
+/// quickest way there and the quickest way back need not be in the same round.
 ClockOffset ask_time(Team& team, int rank) {
-  ClockOffset best;
-  Nanoseconds shortest = UINT64_MAX;
+  Nanoseconds theirs = 0;
+  std::int64_t at_least = INT64_MIN;
+  std::int64_t at_most = INT64_MAX;
   for (int round = 0; round < kPingPongs; ++round) {
     const Nanoseconds asked = monotonic_now();
-    team.send(rank, {});
-    const Nanoseconds theirs = unpack(team.receive(rank)).time;
-    const Nanoseconds trip = monotonic_now() - asked;
-    if (trip < shortest) {
-      shortest = trip;
-      best = {theirs, static_cast<std::int64_t>(asked + trip / 2 - theirs)};
-    }
+    team.send(rank, pack({}));
+    const Bytes answer = team.receive(rank);
+    const Nanoseconds answered = monotonic_now();
+    theirs = unpack(answer).time;
+    at_least = std::max(at_least, static_cast<std::int64_t>(asked - theirs));
+    at_most = std::min(at_most, static_cast<std::int64_t>(answered - theirs));
   }
-  return best;
+  return {theirs, std::midpoint(at_least, at_most)};
 }
 
 }  // namespace
+
+std::string host_name() {
+  std::array<char, HOST_NAME_MAX + 1> name{};
+  gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
 
 ClockOffset measure_clock_offset(Team& team) {
   const std::vector<Bytes> identities = gather(team, as_bytes(clock_identity()));

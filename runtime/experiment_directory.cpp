@@ -41,6 +41,7 @@ fs::path unused_variant(const fs::path& path) {
 /// A running job holds a lock on its directory. False only if another one does: a file system may have none.
 bool try_lock(const fs::path& path, Descriptor& lock) {
   lock = Descriptor{open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
+  lock.move_out_of_the_way();
   return !lock.is_open() || flock(lock.get(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
 }
 

@@ -22,6 +22,7 @@ bool start_thread(HookState& state) {
   Session* session = Session::instance();
   if (session == nullptr) return false;  // Too early: the C library is still starting.
   {
+    const SignalHold signals;
     const OwnWork own_work;
     state.recorder = session->start_thread(state);
   }
@@ -31,13 +32,16 @@ bool start_thread(HookState& state) {
 
 bool make_room(HookState& state) {
   if (!state.recorder->is_full()) return true;
-  bool recording = false;
-  {
-    const ProgramState saved;
-    recording = state.recorder->drain();
+  const Ticks start = state.recorder->now();
+  const SignalHold signals;
+  const ProgramState saved;
+  if (!state.recorder->drain()) {
+    state.activity = Activity::Deaf;
+    return false;
   }
-  if (!recording) state.activity = Activity::Deaf;
-  return recording;
+  const std::array pause{header_of(RecordType::Pause), state.recorder->now(), start};
+  std::atomic_ref{state.cursor}.store(std::ranges::copy(pause, state.cursor).out, std::memory_order_release);
+  return true;
 }
 
 }  // namespace
@@ -55,8 +59,7 @@ void append_slowly(Word header, Ticks ticks, std::span<const Word> words, std::s
   const RecordType type = type_of(header);
   if (opens_region(type) && !make_room(state)) return;
   std::array<std::int64_t, kMaxValues> counters;
-  const std::size_t counter_count =
-      type == RecordType::Operation ? 0 : state.recorder->read_counters(counters);
+  const std::size_t counter_count = has_counters(type) ? state.recorder->read_counters(counters) : 0;
   if (ticks == kNow) ticks = state.recorder->now();
   if (!opens_region(type) && !make_room(state)) return;
 

@@ -25,7 +25,7 @@ struct HookState {
   Word* limit;  ///< Null whenever a record needs more than the processor's counter.
   std::uint64_t lost_events;
   Activity activity;
-  bool in_library_call;
+  Nesting nesting;
   ThreadRecorder* recorder;
   Word stack_low;
   Word stack_high;

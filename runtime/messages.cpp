@@ -1,5 +1,6 @@
 #include "runtime/messages.hpp"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <charconv>
@@ -7,26 +8,50 @@
 #include <string>
 
 #include "model/text.hpp"
+#include "runtime/own_work.hpp"
 
 namespace tracefold {
 
-void say(std::string_view text) {
-  const std::string line = "tracefold: " + printable(text) + "\n";
-  [[maybe_unused]] const auto written = write(STDERR_FILENO, line.data(), line.size());
+namespace {
+
+using FileIdentity = std::pair<dev_t, ino_t>;
+constinit std::optional<FileIdentity> first_stderr;
+
+FileIdentity stderr_identity() {
+  struct stat status {};
+  fstat(STDERR_FILENO, &status);
+  return {status.st_dev, status.st_ino};
 }
 
-std::optional<int> launcher_rank() {
-  for (const char* name : {"OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK", "SLURM_PROCID"}) {
+std::optional<int> first_number_in(std::initializer_list<const char*> variables) {
+  for (const char* name : variables) {
     const char* value = std::getenv(name);
     const std::string_view text = value == nullptr ? "" : value;
-    if (int rank = 0; std::from_chars(text.data(), text.data() + text.size(), rank).ec == std::errc{})
-      return rank;
+    if (int number = 0; std::from_chars(text.data(), text.data() + text.size(), number).ec == std::errc{})
+      return number;
   }
   return std::nullopt;
 }
 
+}  // namespace
+
+void remember_stderr() { first_stderr = stderr_identity(); }
+
+void say(std::string_view text) {
+  if (first_stderr && *first_stderr != stderr_identity()) return;
+  const std::string line = "tracefold: " + printable(text) + "\n";
+  const SignalDiscard nobody_listens{SIGPIPE};
+  [[maybe_unused]] const auto written = write(STDERR_FILENO, line.data(), line.size());
+}
+
+std::optional<int> launcher_rank() {
+  return first_number_in({"OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK", "SLURM_PROCID"});
+}
+
+int launcher_size() { return first_number_in({"OMPI_COMM_WORLD_SIZE", "PMI_SIZE"}).value_or(1); }
+
 void say_once_per_job(std::string_view text) {
-  if (launcher_rank().value_or(0) == 0) {
+  if (is_first_launched()) {
     say(text);
   } else {
     sleep(2);

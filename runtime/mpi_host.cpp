@@ -1,6 +1,7 @@
 #include "runtime/mpi_host.hpp"
 
-#include "runtime/hooks.hpp"
+#include "runtime/messages.hpp"
+#include "runtime/own_work.hpp"
 #include "runtime/session.hpp"
 
 namespace tracefold {
@@ -10,10 +11,11 @@ class SessionHost final : public MpiHost {
  public:
   explicit SessionHost(Session& session) : session_{session} {}
 
-  bool enter(const LibraryCall& call, Word frame, Word site) noexcept override {
-    if (std::exchange(tracefold_hook_state.in_library_call, true)) return false;
-    append_record(header_of(RecordType::LibraryEnter, address_of(&call)), kNow, std::array{frame, site});
-    return true;
+  Nesting enter(const LibraryCall& call, Word frame, Word site) noexcept override {
+    const Nesting before = std::exchange(tracefold_hook_state.nesting, Nesting::InCall);
+    if (before != Nesting::InBinding)
+      append_record(header_of(RecordType::LibraryEnter, address_of(&call)), kNow, std::array{frame, site});
+    return before;
   }
 
   Ticks now() noexcept override { return session_.clock().now(); }
@@ -22,13 +24,30 @@ class SessionHost final : public MpiHost {
     append_operation(kind, ticks, fields);
   }
 
-  void leave(Ticks ticks) noexcept override {
-    append_record(header_of(RecordType::LibraryLeave), ticks, std::array<Word, 0>{});
-    tracefold_hook_state.in_library_call = false;
+  void leave(Ticks ticks, Nesting before) noexcept override {
+    if (before != Nesting::InBinding)
+      append_record(header_of(RecordType::LibraryLeave), ticks, std::array<Word, 0>{});
+    tracefold_hook_state.nesting = before;
+  }
+
+  void end_pause(Ticks start) noexcept override {
+    append_record(header_of(RecordType::Pause), kNow, std::array{start});
   }
 
   void warn(std::string_view text) noexcept override {
-    if (const HookGuard guard; guard) session_.warn(text);
+    const OwnWork own_work;
+    session_.warn(text);
+  }
+
+  void note_gap(std::string_view text) noexcept override {
+    const OwnWork own_work;
+    if (!session_.has_joined()) return session_.note_split_job(text);
+    session_.note_unrecorded_messages(text);
+  }
+
+  void say_now(std::string_view text) noexcept override {
+    const OwnWork own_work;
+    FirstFailure{}.attempt([text] { say(text); });
   }
 
   bool join(Team& team, std::string_view library) noexcept override { return session_.join(team, library); }

@@ -1,37 +1,15 @@
 #include "runtime/output.hpp"
 
-#include <csignal>
-
 #include "compression/merge.hpp"
 #include "format/cube/writer.hpp"
 #include "format/otf2/writer.hpp"
 #include "format/tfold/writer.hpp"
 #include "model/operations.hpp"
 #include "model/text.hpp"
+#include "runtime/own_work.hpp"
 
 namespace tracefold {
 namespace {
-
-/// The OTF2 library writes without looking at the file-size limit, whose signal would end the program.
-class FileSizeSignalHold {
- public:
-  FileSizeSignalHold() {
-    sigemptyset(&held_);
-    sigaddset(&held_, SIGXFSZ);
-    pthread_sigmask(SIG_BLOCK, &held_, &before_);
-  }
-  FileSizeSignalHold(const FileSizeSignalHold&) = delete;
-  FileSizeSignalHold& operator=(const FileSizeSignalHold&) = delete;
-  ~FileSizeSignalHold() {
-    const timespec no_wait{};
-    if (sigismember(&before_, SIGXFSZ) == 0) sigtimedwait(&held_, nullptr, &no_wait);
-    pthread_sigmask(SIG_SETMASK, &before_, nullptr);
-  }
-
- private:
-  sigset_t held_{};
-  sigset_t before_{};
-};
 
 /// Passes a thread's logged events on with the run's ids and counters.
 class Renumberer final : public EventSink {
@@ -47,6 +25,8 @@ class Renumberer final : public EventSink {
         continue;
       }
       last_.kind = event.kind;
+      last_.pause = event.pause;
+      last_.pause_is_last = event.pause_is_last;
       last_.region = ids_.regions[event.region];
       last_.site = ids_.sites[event.site];
       for (std::size_t i = 0; i < ids_.kept_counters.size(); ++i)
@@ -63,6 +43,7 @@ class Renumberer final : public EventSink {
   /// A log that was cut short leaves regions open.
   void finish() {
     last_.kind = EventKind::Leave;
+    last_.pause = 0;
     for (; !open_.empty(); open_.pop_back()) {
       last_.region = open_.back();
       batcher_.add(last_);
@@ -133,11 +114,12 @@ void write_folded(Team& team, const std::filesystem::path& path, const UnifiedRu
 
 void write_outputs(Team& team, const Settings& settings, const std::filesystem::path& directory,
                    UnifiedRun& run, Warnings& warnings) {
-  const FileSizeSignalHold hold;
+  const SignalDiscard too_large{SIGXFSZ};  // The OTF2 library does not look at the file-size limit.
   const auto publish_warnings = [&] {
     warnings.publish(team);
     run.definitions.run.warnings = warnings.published();
-    run.definitions.run.complete = !warnings.data_lost();
+    run.definitions.run.complete = !warnings.tell_of(Loss::Events);
+    run.definitions.run.lacks_messages = warnings.tell_of(Loss::Messages);
   };
   std::vector<std::string> missing;
   std::string first_cause;
@@ -165,7 +147,8 @@ void write_outputs(Team& team, const Settings& settings, const std::filesystem::
     write(kOtf2Name,
           [&](const auto&) { otf2::write(directory, team, run.definitions, feed_from_logs(run)); });
   if (missing.empty()) return;
-  if (team.is_root()) warnings.add(joined(missing, " and ") + " could not be written: " + first_cause, true);
+  if (team.is_root())
+    warnings.add(joined(missing, " and ") + " could not be written: " + first_cause, Loss::Events);
   publish_warnings();
 }
 

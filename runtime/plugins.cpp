@@ -2,17 +2,21 @@
 
 #include <dlfcn.h>
 
+#include <algorithm>
 #include <filesystem>
 
 #include "model/error.hpp"
+#include "runtime/symbols/modules.hpp"
 
 namespace tracefold {
 
 void* load_plugin(const std::string& name, const char* entry) {
-  Dl_info self{};
-  if (dladdr(reinterpret_cast<void*>(&load_plugin), &self) == 0)
-    throw Error{"cannot find Tracefold's own library"};
-  const auto path = std::filesystem::path{self.dli_fname}.parent_path() / "tracefold" / (name + ".so");
+  const std::vector<Module> modules = loaded_modules(true);
+  const auto self = std::ranges::find_if(modules, [](const Module& module) {
+    return module.contains(reinterpret_cast<std::uint64_t>(&load_plugin));
+  });
+  if (self == modules.end()) throw Error{"cannot find Tracefold's own library"};
+  const auto path = std::filesystem::path{self->path}.parent_path() / "tracefold" / (name + ".so");
   if (!std::filesystem::exists(path))
     throw Error{"this Tracefold was built without the " + name + " adapter"};
   void* plugin = dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL);

@@ -11,7 +11,7 @@ namespace tracefold {
 using Word = std::uint64_t;
 
 /// A record is a header, with its type in the top byte, then ticks, then what its type says here.
-/// A frame is the stack pointer before the call, or 0 if unknown. All but operations end in the counters.
+/// A frame is the stack pointer before the call, or 0 if unknown. All but the last two end in the counters.
 enum class RecordType : std::uint8_t {
   FunctionEnter,   ///< Header: an address in the function. Then frame and call site.
   FunctionLeave,   ///< Then frame.
@@ -22,6 +22,7 @@ enum class RecordType : std::uint8_t {
   UserBegin,       ///< Header: the name's length. Then frame, call site and the name.
   UserEnd,         ///< As UserBegin.
   Operation,       ///< Header: the EventKind. Then its fields. Ticks of 0 mean "as the event before".
+  Pause,           ///< Tracefold's own work has ended. Then the ticks at which it began.
 };
 
 inline constexpr unsigned kTypeShift = 56;
@@ -36,6 +37,15 @@ constexpr std::uint64_t payload_of(Word header) { return header & ((Word{1} << k
 constexpr std::size_t words_for(std::size_t bytes) { return (bytes + sizeof(Word) - 1) / sizeof(Word); }
 
 inline Word address_of(const void* pointer) { return reinterpret_cast<Word>(pointer); }
+
+constexpr bool has_counters(RecordType type) { return type < RecordType::Operation; }
+
+/// Where a thread is, as far as a wrapped library is concerned.
+enum class Nesting : std::uint8_t {
+  Outside,
+  InBinding,  ///< In another language's binding, whose call is recorded and stands for the C calls it makes.
+  InCall,
+};
 
 /// A function of a library that an adapter wraps. It must live as long as the process.
 struct LibraryCall {

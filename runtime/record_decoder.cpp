@@ -1,6 +1,7 @@
 #include "runtime/record_decoder.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 namespace tracefold {
 namespace {
@@ -18,12 +19,27 @@ RecordDecoder::RecordDecoder(Setup setup, Nanoseconds begin, EventSink& sink)
 }
 
 inline void RecordDecoder::emit(EventKind kind, Catalog::Call call, Moment now, std::size_t size) {
-  last_time_ = std::max(last_time_, now.time);
+  const Nanoseconds before = std::exchange(last_time_, std::max(last_time_, now.time));
   batch_[batch_size_] = {last_time_, now.counters, call.region,
                          call.site,  kind,         static_cast<std::uint8_t>(size)};
+  if (pause_ != 0 && last_time_ > pause_middle_) [[unlikely]] {
+    attach_pause(batch_[batch_size_], before);
+  }
   if (++batch_size_ == batch_.size()) [[unlikely]] {
     flush();
   }
+}
+
+void RecordDecoder::note_pause(Nanoseconds start, Nanoseconds end) {
+  pause_ += end - std::min(start, end);
+  pause_middle_ = std::midpoint(start, end);
+}
+
+void RecordDecoder::attach_pause(Event& event, Nanoseconds before) {
+  event.pause = static_cast<std::uint32_t>(
+      std::min<Nanoseconds>({std::exchange(pause_, 0), event.time - before, UINT32_MAX}));
+  event.pause_is_last = event.pause != 0 && pause_middle_ > std::midpoint(before, event.time);
+  if (mpi_started_ != 0 && !mpi_ended_ && library_depth_ == 0) summary_.paused += event.pause;
 }
 
 void RecordDecoder::flush() {
@@ -40,6 +56,8 @@ inline void RecordDecoder::push(OpenRegion region, SiteId site, Moment now) {
 inline void RecordDecoder::pop(Moment now) {
   last_counters_ = now.counters;
   emit(EventKind::Leave, {stack_.back().region, kUnknownSite}, now, setup_.counter_count);
+  if (stack_.back().kind == Kind::Library && --library_depth_ == 0 && !mpi_ended_)
+    summary_.mpi_time += last_time_ - library_entered_;
   stack_.pop_back();
 }
 
@@ -108,7 +126,7 @@ void RecordDecoder::enter_library(const Word* record, Moment now) {
   const Catalog::Call call = catalog_.call(record[0], record[3]);
   push({placed ? record[2] : stack_.back().frame, record[0], record[3], call.region, Kind::Library},
        call.site, now);
-  library_entered_ = last_time_;
+  if (library_depth_++ == 0) library_entered_ = last_time_;
   if (catalog_.regions()[call.region].library_call().milestone == LibraryCall::Milestone::EndsMpi) {
     mpi_ended_ = true;
     if (mpi_started_ != 0) summary_.mpi_span = last_time_ - mpi_started_;
@@ -120,7 +138,6 @@ void RecordDecoder::leave_library(Moment now) {
   if (call == stack_.rend()) return;
   const LibraryCall::Milestone milestone = catalog_.regions()[call->region].library_call().milestone;
   for (auto count = call - stack_.rbegin(); count >= 0; --count) pop(now);
-  if (!mpi_ended_) summary_.mpi_time += last_time_ - library_entered_;
   if (milestone == LibraryCall::Milestone::StartsMpi) {
     mpi_started_ = last_time_;
     summary_.mpi_time = 0;
@@ -163,8 +180,12 @@ void RecordDecoder::end_user(std::string_view name, Moment now) {
   pop(now);
 }
 
-const Word* RecordDecoder::decode_other(const Word* record, Nanoseconds time) {
+const Word* RecordDecoder::decode_other(const Word* record, Nanoseconds time, TickScale scale) {
   const RecordType type = type_of(record[0]);
+  if (type == RecordType::Pause) {
+    note_pause(scale(record[2]), time);
+    return record + 3;
+  }
   if (type != RecordType::UserBegin && !held_.empty()) release_held_begins();
   if (type == RecordType::Operation) {
     const auto kind = static_cast<EventKind>(payload_of(record[0]));
@@ -222,6 +243,8 @@ const Word* RecordDecoder::decode_other(const Word* record, Nanoseconds time) {
       stack_.pop_back();
     }
     out->size = 0;
+    out->pause_is_last = false;
+    out->pause = 0;
     out->time = time = std::max(time, scale(record[1]));
     record += out->kind == EventKind::Enter ? 4 : 3;
   }
@@ -240,7 +263,7 @@ void RecordDecoder::retire_modules_unloaded_before(Ticks ticks) {
 void RecordDecoder::decode(std::span<const Word> records, TickScale scale) {
   const std::size_t counters = setup_.counter_count;
   for (const Word *record = records.data(), *const end = record + records.size(); record < end;) {
-    if (counters == 0 && held_.empty() && unloads_->next == nullptr) {
+    if (counters == 0 && held_.empty() && pause_ == 0 && unloads_->next == nullptr) {
       record = decode_plain_calls(record, end, scale);
       if (record == end) break;
     }
@@ -257,7 +280,7 @@ void RecordDecoder::decode(std::span<const Word> records, TickScale scale) {
       leave_addressed(record, {time, as_values(record + 3)});
       record += 3 + counters;
     } else {
-      record = decode_other(record, time);
+      record = decode_other(record, time, scale);
     }
   }
   keep_counters_and_flush();

@@ -61,7 +61,7 @@ class RecordDecoder {
   };
 
   const Word* decode_plain_calls(const Word* record, const Word* end, TickScale scale);
-  const Word* decode_other(const Word* record, Nanoseconds time);
+  const Word* decode_other(const Word* record, Nanoseconds time, TickScale scale);
   void enter_function(const Word* record, Moment now);
   void leave_function(Word frame, Moment now);
   void leave_addressed(const Word* record, Moment now);
@@ -70,6 +70,8 @@ class RecordDecoder {
   void begin_user(std::string_view name, const Word* record, Moment now);
   void end_user(std::string_view name, Moment now);
 
+  void note_pause(Nanoseconds start, Nanoseconds end);
+  void attach_pause(Event& event, Nanoseconds before);
   void push(OpenRegion region, SiteId site, Moment now);
   void pop(Moment now);
   void pop_frames_up_to(Word frame, Moment now);
@@ -97,7 +99,11 @@ class RecordDecoder {
   std::array<std::int64_t, kMaxValues> kept_counters_{};
 
   Location summary_;
-  Nanoseconds library_entered_ = 0;
+  /// A record may be written after a pause with a time from before it, so the pause waits for its event.
+  Nanoseconds pause_ = 0;
+  Nanoseconds pause_middle_ = 0;
+  std::size_t library_depth_ = 0;
+  Nanoseconds library_entered_ = 0;  ///< Of the outermost call.
   Nanoseconds mpi_started_ = 0;
   bool mpi_ended_ = false;
 

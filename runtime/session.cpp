@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <climits>
 #include <fstream>
 
 #include "model/text.hpp"
@@ -52,7 +53,15 @@ bool is_childless_run_target() {
   return target != nullptr && target == std::to_string(getpid()) && children.ru_minflt == 0;
 }
 
+constinit pthread_key_t thread_exit_key{};
+
 void end_thread(void* recorder) {
+  // The program's own destructors of thread data may yet call MPI, so this asks to run again after them.
+  // The last of the rounds is left to the sanitizers.
+  [[gnu::tls_model("initial-exec")]] static constinit thread_local int round = 0;
+  if (++round < PTHREAD_DESTRUCTOR_ITERATIONS - 1 && pthread_setspecific(thread_exit_key, recorder) == 0)
+    return;
+  const SignalHold signals;
   tracefold_hook_state.activity = Activity::Deaf;
   const ProgramState saved;
   static_cast<ThreadRecorder*>(recorder)->end_thread();
@@ -64,11 +73,12 @@ void Session::create(const char* const* environment) noexcept {
   if (the_session != nullptr) return;
   const OwnWork own_work;
   try {
+    remember_stderr();
     unload_history();  // Made here, so that no drain has to.
     the_session = new Session{load_settings(environment)};
   } catch (const std::exception& error) {
     say_once_per_job(error.what());
-    if (launcher_rank().value_or(0) != 0 && launcher_has_good_settings()) say(error.what());
+    if (!is_first_launched() && launcher_has_good_settings()) say(error.what());
     _exit(kBadInputStatus);
   }
 }
@@ -83,11 +93,11 @@ Session::Session(Settings settings)
       spool_{directory_.nearest_existing_parent()},
       phase_{settings_.modes.any() ? Phase::Recording : Phase::Over} {
   for (const std::string& warning : settings_.warnings) warn(warning);
-  pthread_key_create(&thread_exit_key_, end_thread);
+  pthread_key_create(&thread_exit_key, end_thread);
   // The child of a fork shares the parent's files and may hold its locks, so it records nothing.
   pthread_atfork(nullptr, nullptr, [] {
     tracefold_hook_state.activity = Activity::Deaf;
-    pthread_setspecific(instance()->thread_exit_key_, nullptr);
+    pthread_setspecific(thread_exit_key, nullptr);
     instance()->phase_ = Phase::Over;
   });
 }
@@ -121,7 +131,7 @@ ThreadRecorder* Session::start_thread(HookState& state) noexcept {
     const bool is_main = static_cast<std::uint64_t>(gettid()) == pid_;
     threads_.push_back(
         std::make_unique<ThreadRecorder>(*this, &state, is_main, std::move(counters), counter_names_.size()));
-    pthread_setspecific(thread_exit_key_, threads_.back().get());
+    pthread_setspecific(thread_exit_key, threads_.back().get());
     return threads_.back().get();
   } catch (...) {
     note_loss("out of memory: a thread's events are missing");
@@ -145,11 +155,20 @@ std::vector<ThreadRecorder*> Session::close_threads() {
     if (usable.back()->is_broken()) throw std::bad_alloc{};
   }
   std::stable_partition(usable.begin(), usable.end(), std::mem_fn(&ThreadRecorder::is_main));
+  // Readers take thread 0 for the one that stands for the rank in MPI.
+  std::stable_partition(usable.begin(), usable.end(),
+                        [this](const auto* thread) { return thread == mpi_thread_; });
   return usable;
 }
 
+void Session::note_split_job(std::string_view text) noexcept {
+  warnings_.add_quietly(text, Loss::Messages);
+  if (is_recording() && is_first_launched() && !said_job_is_split_.exchange(true))
+    FirstFailure{}.attempt([&] { say("warning: " + std::string{text}); });
+}
+
 void Session::give_up(std::string_view reason) {
-  if (phase_ == Phase::Recording && launcher_rank().value_or(0) == 0) say("warning: " + std::string{reason});
+  if (phase_ == Phase::Recording && is_first_launched()) say("warning: " + std::string{reason});
   close_threads();
 }
 
@@ -157,15 +176,17 @@ void Session::finish_alone() noexcept {
   if (phase_ != Phase::Recording || static_cast<std::uint64_t>(getpid()) != pid_) return;
   const OwnWork own_work;
   if (joined_) {
-    if (launcher_rank().value_or(0) == 0)
+    if (is_first_launched())
       say("the program ended without MPI_Finalize, so no profile or trace was written");
     return;
   }
   try {
     if (const std::scoped_lock lock{threads_mutex_}; threads_.empty()) {
       if (!is_childless_run_target()) return;
-      warn(
-          "the program made no MPI call and has no instrumented function, so only its run time was recorded");
+      if (!said_job_is_split_)
+        warn(
+            "the program made no MPI call and has no instrumented function, so only its run time was "
+            "recorded");
     }
   } catch (...) {
     return;

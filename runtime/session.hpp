@@ -40,11 +40,16 @@ class Session {
   /// Ends the measurement without results, for a reason that every rank meets.
   void give_up(std::string_view reason);
 
-  void warn(std::string_view text) noexcept { warnings_.add(text, false); }
+  void warn(std::string_view text) noexcept { warnings_.add(text, Loss::None); }
   /// A warning that also marks the files as incomplete.
-  void note_loss(std::string_view text) noexcept { warnings_.add(text, true); }
+  void note_loss(std::string_view text) noexcept { warnings_.add(text, Loss::Events); }
+  void note_unrecorded_messages(std::string_view text) noexcept { warnings_.add(text, Loss::Messages); }
+  /// For processes that were launched together but are not one job here: only the first one prints it.
+  void note_split_job(std::string_view text) noexcept;
 
   [[nodiscard]] bool is_recording() const { return phase_ == Phase::Recording; }
+  [[nodiscard]] bool has_joined() const { return joined_; }
+  [[nodiscard]] bool times_mpi_clock() const { return settings_.times_mpi_clock; }
   [[nodiscard]] const Clock& clock() const { return clock_; }
   Spool& spool() { return spool_; }
   /// From this call on, the settings stay as they are.
@@ -57,6 +62,7 @@ class Session {
   void start_counters();
   void agree_on_settings(Team& team);
   std::vector<ThreadRecorder*> close_threads();
+  void count_lost_events(Team& team, std::span<ThreadRecorder* const> threads);
   void write_results(Team& team, std::span<const Communicator> communicators);
   void write_manifest(const Definitions& definitions, std::size_t ranks) const noexcept;
 
@@ -67,7 +73,6 @@ class Session {
   ExperimentDirectory directory_;
   Spool spool_;
   Warnings warnings_;
-  pthread_key_t thread_exit_key_{};
   std::atomic<Phase> phase_;
 
   std::mutex settings_mutex_;
@@ -78,7 +83,9 @@ class Session {
   CounterSource* counter_source_ = nullptr;
   std::vector<std::string> counter_names_;
 
-  bool joined_ = false;
+  std::atomic<bool> joined_ = false;
+  std::atomic<bool> said_job_is_split_ = false;
+  ThreadRecorder* mpi_thread_ = nullptr;  ///< The one that started MPI.
   ClockOffset first_offset_;
 };
 

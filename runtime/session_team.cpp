@@ -1,9 +1,4 @@
 // What the sessions of a job's ranks do together, at its start and at its end.
-#include <unistd.h>
-
-#include <array>
-#include <climits>
-
 #include "format/otf2/writer.hpp"
 #include "model/version.hpp"
 #include "runtime/clock_sync.hpp"
@@ -15,12 +10,6 @@
 
 namespace tracefold {
 namespace {
-
-std::string host_name() {
-  std::array<char, HOST_NAME_MAX + 1> name{};
-  gethostname(name.data(), name.size() - 1);
-  return name.data();
-}
 
 Bytes pack_choice(const Settings& settings) {
   ByteWriter out;
@@ -68,7 +57,13 @@ bool Session::join(Team& team, std::string_view mpi_library) noexcept {
   FirstFailure failure;
   failure.attempt([&] {
     joined_ = true;
+    mpi_thread_ = tracefold_hook_state.recorder;
     facts_.mpi_library = mpi_library;
+    if (team.size() == 1 && launcher_size() > 1) {
+      note_split_job("the launcher started " + std::to_string(launcher_size()) +
+                     " processes, but each is a job of its own to " + facts_.mpi_library +
+                     "; start the program with that library's mpirun");
+    }
     agree_on_settings(team);
     if (settings_.modes.any()) {
       if (const auto problem = directory_.create(team)) {
@@ -106,6 +101,22 @@ void Session::finish(Team& team, std::span<const Communicator> communicators) no
   tracefold_hook_state.activity = Activity::Deaf;
 }
 
+void Session::count_lost_events(Team& team, std::span<ThreadRecorder* const> threads) {
+  std::uint64_t lost = 0;
+  for (const ThreadRecorder* thread : threads) lost += thread->lost_events();
+  reduce(
+      team, [&lost](ByteSpan theirs) { lost += ByteReader{theirs}.number(); },
+      [&lost] {
+        ByteWriter out;
+        out.number(lost);
+        return out.take();
+      });
+  if (team.is_root() && lost > 0)
+    warn(std::to_string(lost) +
+         " enters and exits in signal handlers are missing, because the signal came while an event was being "
+         "recorded");
+}
+
 void Session::write_results(Team& team, std::span<const Communicator> communicators) {
   ProcessRecord record{.facts = facts_,
                        .process = {},
@@ -129,6 +140,7 @@ void Session::write_results(Team& team, std::span<const Communicator> communicat
       all_agree(team, settings.timing.keeps_timestamps && spool_.failure() == 0);
   if (!settings.timing.keeps_timestamps) settings.timing.bound = 0;
 
+  count_lost_events(team, record.threads);
   UnifiedRun run = unify(team, record, warnings_);
   if (!joined_) directory_.stage();
   write_outputs(team, settings, directory_.path(), run, warnings_);

@@ -55,6 +55,11 @@ bool parse_metrics(std::string_view value, Settings& settings) {
 
 bool is_on_or_off(std::string_view value) { return lower_case(value) == "on" || lower_case(value) == "off"; }
 
+bool parse_mpi_wtime(std::string_view value, Settings& settings) {
+  settings.times_mpi_clock = lower_case(value) == "on";
+  return is_on_or_off(value);
+}
+
 void note_unsupported(std::string_view name, Settings& settings) {
   settings.warnings.push_back(std::string{name} + " is not supported by this version and has no effect");
 }
@@ -77,7 +82,7 @@ bool parse_os(std::string_view value, Settings& settings) {
   return is_on_or_off(value);
 }
 
-constexpr std::array<SettingDescription, 8> kSettings{{
+constexpr std::array<SettingDescription, 9> kSettings{{
     {"TRACEFOLD_MODE", "profile", "profile, trace, folded, a comma list of them, or off",
      "What to write: a CUBE profile, an OTF2 trace, a folded trace.", parse_modes},
     {"TRACEFOLD_DIR", "", "a path",
@@ -89,6 +94,10 @@ constexpr std::array<SettingDescription, 8> kSettings{{
      parse_timing},
     {"TRACEFOLD_METRICS", "", "a comma list of at most 16 PAPI event names",
      "Counters to read at every enter and exit.", parse_metrics},
+    {"TRACEFOLD_MPI_WTIME", "off", "on or off",
+     "Whether MPI_Wtime and MPI_Wtick are recorded. If so, a loop that spins on the clock counts as MPI "
+     "time.",
+     parse_mpi_wtime},
     {"TRACEFOLD_THROTTLE", "on", "on or off",
      "Whether tiny, hot functions may be muted. This version mutes none.", parse_throttle},
     {"TRACEFOLD_FILTER", "", "a path", "A filter file. Not supported by this version.", parse_filter},

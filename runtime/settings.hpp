@@ -28,6 +28,7 @@ struct Settings {
   std::string directory;
   TimingMode timing;
   std::vector<std::string> metrics;
+  bool times_mpi_clock = false;
 
   std::map<std::string, std::string> as_given;  ///< Every variable's value, or its default.
   std::vector<std::string> warnings;

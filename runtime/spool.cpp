@@ -12,8 +12,6 @@ namespace tracefold {
 namespace {
 
 constexpr std::uint64_t kMemoryBytes = std::uint64_t{2} << 20U;
-/// Well above the numbers that a program expects its own open() to return.
-constexpr int kLowestDescriptor = 500;
 
 Descriptor open_nameless(const std::string& directory) {
   Descriptor file{open(directory.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600)};
@@ -23,8 +21,8 @@ Descriptor open_nameless(const std::string& directory) {
     if (!file.is_open()) return file;
     unlink(name.c_str());
   }
-  Descriptor moved{fcntl(file.get(), F_DUPFD_CLOEXEC, kLowestDescriptor)};
-  return moved.is_open() ? std::move(moved) : std::move(file);
+  file.move_out_of_the_way();
+  return file;
 }
 
 std::pair<std::uint64_t, std::uint64_t> identity_of(const Descriptor& file) {

@@ -125,11 +125,8 @@ void ThreadRecorder::close() noexcept {
     decode_buffer();
     decoder_->close(end, std::span{counters}.first(counted));
     if (log_) log_->flush();
-    if (state_ != nullptr && std::atomic_ref{state_->lost_events}.load(std::memory_order_relaxed) > 0) {
-      session_.warn(
-          "some calls made by signal handlers are missing, because the signal came while an event was being "
-          "recorded");
-    }
+    if (state_ != nullptr)
+      lost_events_ = std::atomic_ref{state_->lost_events}.load(std::memory_order_relaxed);
   } catch (...) {
     break_down();
   }

@@ -39,6 +39,8 @@ class ThreadRecorder final : private EventSink {
   [[nodiscard]] bool is_main() const { return is_main_; }
   /// True if a failure left the sinks in no state to be used.
   [[nodiscard]] bool is_broken() const { return broken_; }
+  /// Those of signal handlers that interrupted a hook.
+  [[nodiscard]] std::uint64_t lost_events() const { return lost_events_; }
   [[nodiscard]] const Catalog& catalog() const { return decoder_->catalog(); }
   [[nodiscard]] const Location& summary() const { return decoder_->summary(); }
   [[nodiscard]] const Profile& profile() const { return profile_->profile(); }
@@ -67,6 +69,7 @@ class ThreadRecorder final : private EventSink {
   std::mutex mutex_;
   bool closed_ = false;
   bool broken_ = false;
+  std::uint64_t lost_events_ = 0;
   std::optional<RecordDecoder> decoder_;
   std::optional<ProfileBuilder> profile_;
   std::optional<Folder> folder_;

@@ -80,7 +80,7 @@ void adopt_common_ids(UnifiedRun& run, Definitions common, const Team& team, War
   }
   for (const std::string& name : run.definitions.counters) {
     if (std::ranges::find(common.counters, name) == common.counters.end()) {
-      warnings.add("the counter " + name + " is left out, because some ranks did not count it", false);
+      warnings.add("the counter " + name + " is left out, because some ranks did not count it", Loss::None);
     }
   }
   for (Location& location : common.locations) location.has_counters &= !kept.empty();

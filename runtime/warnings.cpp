@@ -19,11 +19,19 @@ bool add_new(std::vector<std::string>& list, std::string_view text) {
 
 }  // namespace
 
-void Warnings::add(std::string_view text, bool data_lost) noexcept {
+void Warnings::add(std::string_view text, Loss loss) noexcept {
   FirstFailure{}.attempt([&] {
     const std::scoped_lock lock{mutex_};
-    pending_loss_ |= data_lost;
+    pending_loss_ |= static_cast<std::uint64_t>(loss);
     add_new(pending_, text);
+  });
+}
+
+void Warnings::add_quietly(std::string_view text, Loss loss) noexcept {
+  add(text, loss);
+  FirstFailure{}.attempt([&] {
+    const std::scoped_lock lock{mutex_};
+    add_new(published_, text);
   });
 }
 
@@ -36,15 +44,16 @@ void Warnings::publish(Team& team) {
   }
   const auto absorb = [&](ByteSpan message) {
     ByteReader in{message};
-    published_loss_ |= in.number() != 0;
+    published_loss_ |= in.number();
     for (const std::string& text : in.texts()) add_new(texts, text);
   };
   reduce(team, absorb, [&] {
     ByteWriter out;
-    out.number(published_loss_ ? 1 : 0);
+    out.number(published_loss_);
     out.texts(texts);
     return out.take();
   });
+  const std::scoped_lock lock{mutex_};
   for (const std::string& text : texts) {
     if (team.is_root() && add_new(published_, text)) say("warning: " + published_.back());
   }

@@ -9,24 +9,35 @@
 
 namespace tracefold {
 
+/// What a warning says is missing.
+enum class Loss : std::uint8_t {
+  None = 0,
+  Messages = 1,  ///< Some calls are there without their communication.
+  Events = 2,    ///< The files are not complete.
+};
+
 /// Gathers what goes wrong on any thread of any rank, so that the job says each thing once.
 class Warnings {
  public:
-  void add(std::string_view text, bool data_lost) noexcept;
+  void add(std::string_view text, Loss loss) noexcept;
+  /// Keeps it for the files, while another process says it.
+  void add_quietly(std::string_view text, Loss loss) noexcept;
 
   /// Collective. Rank 0 prints those that are new.
   void publish(Team& team);
 
   // On rank 0, for the whole job as of the last publish().
   [[nodiscard]] const std::vector<std::string>& published() const { return published_; }
-  [[nodiscard]] bool data_lost() const { return published_loss_; }
+  [[nodiscard]] bool tell_of(Loss loss) const {
+    return (published_loss_ & static_cast<std::uint64_t>(loss)) != 0;
+  }
 
  private:
   std::mutex mutex_;
   std::vector<std::string> pending_;
-  bool pending_loss_ = false;
+  std::uint64_t pending_loss_ = 0;
   std::vector<std::string> published_;
-  bool published_loss_ = false;
+  std::uint64_t published_loss_ = 0;
 };
 
 }  // namespace tracefold

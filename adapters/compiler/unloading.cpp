@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "adapters/linking/redirect.hpp"
 #include "runtime/own_work.hpp"
 #include "runtime/session.hpp"
 #include "runtime/symbols/modules.hpp"
@@ -11,19 +12,28 @@ namespace {
 
 using namespace tracefold;
 
+using Dlclose = int(void*);
+
+Dlclose* real_dlclose() {
+  static constinit std::atomic<void*> known{nullptr};
+  if (known == nullptr) {
+    // There is no next one if the C library was loaded before this one.
+    void* const next = real_dlsym()(RTLD_NEXT, "dlclose");
+    known = next != nullptr ? next : real_dlsym()(dlopen(nullptr, RTLD_LAZY), "dlclose");
+  }
+  return reinterpret_cast<Dlclose*>(known.load());
+}
+
 bool needs_remembering() {
   const HookState& state = tracefold_hook_state;
   return Session::instance() != nullptr && Session::instance()->is_recording() &&
-         state.activity == Activity::Idle && !state.in_library_call;
+         state.activity == Activity::Idle && state.nesting == Nesting::Outside;
 }
 
 }  // namespace
 
 extern "C" [[gnu::visibility("default")]] int dlclose(void* handle) noexcept {
-  void* const first = dlsym(dlopen(nullptr, RTLD_LAZY), "dlclose");
-  void* const next = dlsym(RTLD_NEXT, "dlclose");
-  auto* const real = reinterpret_cast<int (*)(void*)>(next != nullptr ? next : first);
-  dlerror();  // There is no next one if the C library was loaded before this one.
+  auto* const real = real_dlclose();
   if (!needs_remembering()) return real(handle);
   std::vector<Module> gone;
   FirstFailure failure;

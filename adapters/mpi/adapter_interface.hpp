@@ -1,12 +1,22 @@
 // Between the MPI entry points, which know no MPI library, and the adapter that was built for one.
 #pragma once
 
+#include <string>
+
 #include "runtime/mpi_host.hpp"
 
 namespace tracefold::mpi {
 
-/// Returns the wrapper that records call number `index` around `real`, or null if the adapter has none.
-using AdapterEntry = void*(MpiHost& host, int index, void* real);
+class Adapter {
+ public:
+  virtual ~Adapter() = default;
+  /// Why the library that is loaded cannot be recorded with this adapter; empty if it can.
+  virtual std::string objection() = 0;
+  /// The wrapper that records row `index` of the table around `real`, or null if the adapter has none.
+  virtual void* wrap(std::size_t index, const LibraryCall& call, void* real) = 0;
+};
+
+using AdapterEntry = Adapter*(MpiHost& host);
 
 inline constexpr const char* kAdapterEntry = "tracefold_mpi_adapter";
 

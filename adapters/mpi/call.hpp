@@ -5,19 +5,24 @@
 
 #include <array>
 #include <memory>
-#include <span>
+#include <string>
+#include <tuple>
 
 #include "adapters/mpi/job.hpp"
+#include "runtime/hooks.hpp"
 
 namespace tracefold::mpi {
 
 class Call {
  public:
-  Call(MpiHost& host, const LibraryCall& function) : host_{host}, function_{function} {}
+  Call(MpiHost& host, const LibraryCall& function, const void* frame, const void* site)
+      : host_{host},
+        function_{function},
+        before_{host.enter(function, address_of(frame), address_of(site))} {}
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;
   /// Also runs if an error handler throws.
-  ~Call() { host_.leave(returned_ != 0 ? returned_ : host_.now()); }
+  ~Call() { host_.leave(returned_ != 0 ? returned_ : kNow, before_); }
 
   /// Makes the real call. The time that describing it takes afterwards is not charged to MPI.
   template <class Function, class... Arguments>
@@ -30,12 +35,28 @@ class Call {
   /// Runs `describe` if the call has succeeded; returns `result`.
   template <class Describe>
   int on_success(int result, Describe describe) noexcept {
-    try {
-      if (result == MPI_SUCCESS) describe();
-    } catch (...) {
-      host_.warn("out of memory: some MPI calls are recorded without their messages");
-    }
+    safely([&] {
+      if (result == MPI_SUCCESS) [[likely]] {
+        describe();
+      } else if (function_.role != RegionRole::Function && function_.role != RegionRole::FileMetadata) {
+        note_failure();
+      }
+    });
     return result;
+  }
+
+  /// No exception of Tracefold's may reach the program.
+  template <class Step>
+  void safely(Step step) noexcept {
+    try {
+      step();
+    } catch (...) {
+      host_.note_gap("out of memory: some MPI calls are recorded without their messages");
+    }
+  }
+
+  void note_failure() {
+    host_.note_gap(std::string{function_.name} + " returned an error, so whatever it moved is not recorded");
   }
 
   /// Records an operation at the time of the call's start, or of its end. One on a communicator that
@@ -50,27 +71,27 @@ class Call {
   }
 
   CommInfo comm(MPI_Comm handle) {
-    const CommInfo info = Job::current()->communicators.find(handle);
+    const CommInfo info = communicators().find(handle);
     if (!info.is_known())
-      host_.warn("messages to and from processes outside MPI_COMM_WORLD are not recorded");
+      host_.note_gap("messages to and from processes outside MPI_COMM_WORLD are not recorded");
     return info;
   }
   static CommunicatorTable& communicators() { return Job::current()->communicators; }
   static RequestTable& requests() { return Job::current()->requests; }
   MpiHost& host() { return host_; }
-  [[nodiscard]] const char* name() const { return function_.name; }
 
  private:
   template <class Operation>
   void record(const Operation& operation, Ticks ticks) {
     if constexpr (requires { operation.comm; }) {
-      if (operation.comm == op::kNoComm) return;
+      if (operation.comm == op::kNoComm && Operation::kKind != EventKind::CommCreate) return;
     }
     host_.operation(Operation::kKind, ticks, fields_of(operation));
   }
 
   MpiHost& host_;
   const LibraryCall& function_;
+  Nesting before_;
   Ticks returned_ = 0;
 };
 
@@ -81,6 +102,16 @@ struct AfterSuccess {
     return call.on_success(call.forward(real, arguments...), [&] { Meaning::describe(call, arguments...); });
   }
 };
+
+template <std::size_t FromEnd>
+auto argument_from_end(auto... arguments) {
+  return std::get<sizeof...(arguments) - 1 - FromEnd>(std::tuple{arguments...});
+}
+
+/// Tells a non-blocking call from its blocking twin.
+template <class... Arguments>
+inline constexpr bool kEndsInRequest =
+    std::is_same_v<std::tuple_element_t<sizeof...(Arguments), std::tuple<void, Arguments...>>, MPI_Request*>;
 
 /// A library accepts a null type with a count of zero, so that type is never asked for its size.
 inline std::int64_t bytes_of(std::int64_t count, MPI_Datatype type) {

@@ -6,21 +6,6 @@
 namespace tracefold::mpi {
 namespace {
 
-/// Empty if any member is outside this job.
-RankList world_ranks(int (*get_group)(MPI_Comm, MPI_Group*), MPI_Comm comm, int size) {
-  MPI_Group group = MPI_GROUP_NULL;
-  MPI_Group world = MPI_GROUP_NULL;
-  get_group(comm, &group);
-  PMPI_Comm_group(MPI_COMM_WORLD, &world);
-  std::vector<int> own(static_cast<std::size_t>(size));
-  std::iota(own.begin(), own.end(), 0);
-  std::vector<int> translated(own.size());
-  PMPI_Group_translate_ranks(group, size, own.data(), world, translated.data());
-  PMPI_Group_free(&group);
-  PMPI_Group_free(&world);
-  return std::ranges::count(translated, MPI_UNDEFINED) > 0 ? RankList{} : RankList{translated};
-}
-
 std::vector<CartesianDimension> grid_of(MPI_Comm comm) {
   int topology = MPI_UNDEFINED;
   int count = 0;
@@ -51,82 +36,106 @@ CommInfo shape_of(MPI_Comm comm) {
 
 }  // namespace
 
-CommunicatorTable::CommunicatorTable(bool threads_share_it)
-    : mutex_{threads_share_it}, world_{shape_of(MPI_COMM_WORLD)} {
-  world_.id = define({kNone, 0, RankList::range(0, world_.size), {}, {}});
-  CommInfo self = shape_of(MPI_COMM_SELF);
-  self.id = define({});
-  by_handle_.find_or_add(key_of(MPI_COMM_SELF), [&] { return self; });
-  // An attribute tells when a handle is about to be reused, however its communicator was freed.
-  PMPI_Comm_create_keyval(never_copy_attribute, forget, &keyval_, this);
+CommunicatorTable::CommunicatorTable(MPI_Comm everybody, bool threads_share_it)
+    : everybody_{everybody},
+      world_{shape_of(everybody)},
+      by_handle_{threads_share_it},
+      mutex_{threads_share_it} {
+  world_.id = define({.members = RankList::range(0, world_.size)});
+  by_handle_.put(MPI_COMM_SELF, {.id = define({}), .size = 1, .peers = 1});
 }
 
-int CommunicatorTable::forget(MPI_Comm comm, int /*keyval*/, void* /*value*/, void* table) {
-  auto& self = *static_cast<CommunicatorTable*>(table);
-  const std::scoped_lock lock{self.mutex_};
-  self.by_handle_.erase(key_of(comm));
-  return MPI_SUCCESS;
+/// Empty if any member is outside this job.
+RankList CommunicatorTable::world_ranks(MPI_Group group) const {
+  int size = 0;
+  PMPI_Group_size(group, &size);
+  if (size == 0) return {};
+  std::vector<int> own(static_cast<std::size_t>(size));
+  std::iota(own.begin(), own.end(), 0);
+  std::vector<int> translated(own.size());
+  MPI_Group world = MPI_GROUP_NULL;
+  PMPI_Comm_group(everybody_, &world);
+  PMPI_Group_translate_ranks(group, size, own.data(), world, translated.data());
+  PMPI_Group_free(&world);
+  return std::ranges::count(translated, MPI_UNDEFINED) > 0 ? RankList{} : RankList{translated};
+}
+
+RankList CommunicatorTable::world_ranks(int (*get_group)(MPI_Comm, MPI_Group*), MPI_Comm comm) const {
+  MPI_Group group = MPI_GROUP_NULL;
+  get_group(comm, &group);
+  RankList ranks = world_ranks(group);
+  PMPI_Group_free(&group);
+  return ranks;
 }
 
 CommInfo CommunicatorTable::find_other(MPI_Comm comm) {
-  {
-    const std::scoped_lock lock{mutex_};
-    if (const CommInfo* known = by_handle_.find(key_of(comm))) return *known;
-  }
-  return add(comm, {});
+  const std::optional<CommInfo> known = by_handle_.find(comm);
+  return known ? *known : add(comm, {});
 }
 
-std::int64_t CommunicatorTable::id_if_known(MPI_Comm comm) {
-  const std::scoped_lock lock{mutex_};
-  const CommInfo* known = by_handle_.find(key_of(comm));
-  return known == nullptr ? op::kNoComm : known->id;
+/// By now another thread may have been given the handle.
+void CommunicatorTable::forget(MPI_Comm comm, const CommInfo& freed) {
+  by_handle_.take_if(comm, [&freed](const CommInfo& info) { return info.id == freed.id; });
 }
 
 std::int64_t CommunicatorTable::define(Communicator communicator) {
   const std::scoped_lock lock{mutex_};
-  communicator.sequence =
-      lifetimes_[{communicator.parent, communicator.members, communicator.other_members}]++;
+  communicator.sequence = lifetimes_[{communicator.kind, communicator.parent, communicator.tag,
+                                      communicator.members, communicator.other_members}]++;
   definitions_.push_back(std::move(communicator));
   return static_cast<std::int64_t>(definitions_.size() - 1);
 }
 
-CommInfo CommunicatorTable::add(MPI_Comm comm, const CommInfo& parent) {
+CommInfo CommunicatorTable::add(MPI_Comm comm, const CommInfo& parent, std::uint32_t tag) {
   if (comm == MPI_COMM_NULL) return {};
   CommInfo info = shape_of(comm);
-  Communicator communicator;
-  communicator.members = world_ranks(PMPI_Comm_group, comm, info.size);
+  Communicator communicator{.parent = parent.is_known() ? static_cast<CommId>(parent.id) : kNone,
+                            .members = world_ranks(PMPI_Comm_group, comm),
+                            .tag = tag};
   if (info.is_inter) {
-    // The two sides have different parents, and each sees the groups the other way round.
-    communicator.other_members = world_ranks(PMPI_Comm_remote_group, comm, info.peers);
+    // Each side sees the groups the other way round.
+    communicator.other_members = world_ranks(PMPI_Comm_remote_group, comm);
     if (communicator.other_members < communicator.members)
       std::swap(communicator.members, communicator.other_members);
   } else {
-    communicator.parent = parent.is_known() ? static_cast<CommId>(parent.id) : kNone;
     communicator.grid = grid_of(comm);
   }
   if (!communicator.members.empty()) info.id = define(std::move(communicator));
-  attach(comm, info);
+  by_handle_.put(comm, info);
   return info;
 }
 
-CommInfo CommunicatorTable::define_copy(const CommInfo& parent) {
-  if (!parent.is_known()) return parent;
+CommInfo CommunicatorTable::add_copy(MPI_Comm copy, const CommInfo& parent) {
+  CommInfo info = parent;
+  info.id = define_copy(parent, Communicator::Kind::Plain);
+  by_handle_.put(copy, info);
+  return info;
+}
+
+std::int64_t CommunicatorTable::define_copy(const CommInfo& parent, Communicator::Kind kind,
+                                            std::string name) {
+  if (!parent.is_known()) return op::kNoComm;
   Communicator copy;
   {
     const std::scoped_lock lock{mutex_};
     copy = definitions_[static_cast<std::size_t>(parent.id)];
   }
   if (parent.id == kSelfComm) copy.members = RankList::range(world_.rank, 1);
+  if (kind != Communicator::Kind::Plain) copy.grid.clear();
   copy.parent = static_cast<CommId>(parent.id);
-  CommInfo info = parent;
-  info.id = define(std::move(copy));
-  return info;
+  copy.kind = kind;
+  copy.tag = 0;
+  copy.name = std::move(name);
+  return define(std::move(copy));
 }
 
-void CommunicatorTable::attach(MPI_Comm comm, const CommInfo& info) {
-  PMPI_Comm_set_attr(comm, keyval_, nullptr);
+/// A group is nothing but its members, so equal ones share a definition.
+std::int64_t CommunicatorTable::define_group(MPI_Group group) {
+  const RankList members = world_ranks(group);
   const std::scoped_lock lock{mutex_};
-  by_handle_.find_or_add(key_of(comm), [] { return CommInfo{}; }) = info;
+  const auto [entry, is_new] = groups_.try_emplace(members, static_cast<std::int64_t>(definitions_.size()));
+  if (is_new) definitions_.push_back({.members = members, .kind = Communicator::Kind::Group});
+  return entry->second;
 }
 
 }  // namespace tracefold::mpi

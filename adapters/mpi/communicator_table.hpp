@@ -3,12 +3,12 @@
 #include <mpi.h>
 
 #include <map>
+#include <string>
 #include <tuple>
 #include <vector>
 
 #include "adapters/mpi/handles.hpp"
 #include "model/definitions.hpp"
-#include "model/flat_map.hpp"
 #include "model/operations.hpp"
 
 namespace tracefold::mpi {
@@ -23,19 +23,24 @@ struct CommInfo {
   [[nodiscard]] bool is_known() const { return id != op::kNoComm; }
 };
 
-/// Gives each lifetime of a communicator an id and a definition, without any communication.
+/// Gives each lifetime of a communicator, window or file an id and a definition, without any communication.
 class CommunicatorTable {
  public:
-  explicit CommunicatorTable(bool threads_share_it);
+  /// `everybody` has the job's ranks in their order, and outlives this.
+  CommunicatorTable(MPI_Comm everybody, bool threads_share_it);
 
   /// Defines a communicator that was made out of sight when it is first used.
   CommInfo find(MPI_Comm comm) { return comm == MPI_COMM_WORLD ? world_ : find_other(comm); }
 
-  std::int64_t id_if_known(MPI_Comm comm);
-  CommInfo add(MPI_Comm comm, const CommInfo& parent);
-  /// Defines a copy of `parent` that may not have a usable handle yet.
-  CommInfo define_copy(const CommInfo& parent);
-  void attach(MPI_Comm comm, const CommInfo& info);
+  CommInfo add(MPI_Comm comm, const CommInfo& parent, std::uint32_t tag = 0);
+  /// Asks MPI nothing about `copy`, which need not be usable yet.
+  CommInfo add_copy(MPI_Comm copy, const CommInfo& parent);
+  /// After the call that freed it, whose callbacks may still use it.
+  void forget(MPI_Comm comm, const CommInfo& freed);
+
+  // These return the id.
+  std::int64_t define_copy(const CommInfo& parent, Communicator::Kind kind, std::string name = {});
+  std::int64_t define_group(MPI_Group group);
 
   /// For the end, when no other thread is in MPI.
   [[nodiscard]] const std::vector<Communicator>& definitions() const { return definitions_; }
@@ -43,14 +48,17 @@ class CommunicatorTable {
  private:
   CommInfo find_other(MPI_Comm comm);
   std::int64_t define(Communicator communicator);
-  static int forget(MPI_Comm comm, int keyval, void* value, void* table);
+  [[nodiscard]] RankList world_ranks(MPI_Group group) const;
+  [[nodiscard]] RankList world_ranks(int (*get_group)(MPI_Comm, MPI_Group*), MPI_Comm comm) const;
 
-  TableMutex mutex_;
+  MPI_Comm everybody_;
   CommInfo world_;
-  int keyval_ = MPI_KEYVAL_INVALID;
-  FlatMap<std::uint64_t, CommInfo> by_handle_;
+  HandleMap<MPI_Comm, CommInfo> by_handle_;
+  TableMutex mutex_;
   std::vector<Communicator> definitions_;
-  std::map<std::tuple<CommId, RankList, RankList>, std::uint32_t> lifetimes_;
+  std::map<std::tuple<Communicator::Kind, CommId, std::uint32_t, RankList, RankList>, std::uint32_t>
+      lifetimes_;
+  std::map<RankList, std::int64_t> groups_;
 };
 
 }  // namespace tracefold::mpi

@@ -1,10 +1,14 @@
 #pragma once
 
-#include <string_view>
+#include <cstddef>
 
 namespace tracefold::mpi {
 
-/// Tracefold's own function of that name, or null if it has none.
-void* entry_point_for(std::string_view name);
+/// Tracefold's own function for that row of the table.
+void* entry_point(std::size_t index);
+
+/// Functions that need no name, since references are pointed at them. Each makes a ForwardedCall.
+inline constexpr std::size_t kStubCount = 2048;
+void* stub(std::size_t number);
 
 }  // namespace tracefold::mpi

@@ -2,6 +2,9 @@
 
 #include <mpi.h>
 
+#include <atomic>
+#include <string>
+
 #include "adapters/mpi/communicator_table.hpp"
 #include "adapters/mpi/mpi_team.hpp"
 #include "adapters/mpi/request_table.hpp"
@@ -9,24 +12,49 @@
 
 namespace tracefold::mpi {
 
-/// The adapter's state from MPI_Init to MPI_Finalize.
+struct WindowInfo {
+  std::int64_t id = op::kNoComm;
+  bool is_allocated = false;
+  std::int64_t access_group = op::kNoComm;
+  std::int64_t exposure_group = op::kNoComm;
+};
+
+struct FileInfo {
+  std::int64_t id = op::kNoComm;
+  bool is_deleted_on_close = false;
+  PendingRequest split_access;  ///< A file has at most one that has begun and not ended.
+};
+
+/// For example "Open MPI v4.1.4" or "MPICH Version: 4.0.2". MPI need not have started.
+std::string library_name();
+
+/// The adapter's state while MPI is recorded. A process has at most one in its life.
 class Job {
  public:
-  /// Collective, right after MPI has started.
-  static void start(MpiHost& host);
-  /// Null outside that time, and if nothing is recorded.
-  static Job* current() { return current_job; }
+  /// Collective, right after MPI_Init. MPI_Finalize then finishes the job.
+  static void start_with_world(MpiHost& host);
+  /// Collective, for a program with sessions: `everybody` has all its ranks in their order.
+  static void start(MpiHost& host, MPI_Comm everybody, bool has_threads);
+  /// Collective. Does nothing to a job that waits for MPI_Finalize.
+  static void finish_with_sessions();
+  /// Null before and after, and if nothing is recorded.
+  static Job* current() { return current_job.load(std::memory_order_acquire); }
+  static bool has_been_started() { return was_started; }
 
   CommunicatorTable communicators;
   RequestTable requests;
+  HandleMap<MPI_Win, WindowInfo> windows;
+  HandleMap<MPI_File, FileInfo> files;
 
  private:
   Job(MpiHost& host, MpiTeam team, bool has_threads);
-  static int finish(MPI_Comm comm, int keyval, void* value, void* job);
+  void finish();
 
-  static inline Job* current_job = nullptr;
+  static inline std::atomic<Job*> current_job = nullptr;
+  static inline std::atomic<bool> was_started = false;
   MpiHost& host_;
   MpiTeam team_;
+  bool ends_with_world_ = false;
 };
 
 }  // namespace tracefold::mpi

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <chrono>
 
 namespace tracefold::mpi {
 namespace {
@@ -26,20 +27,30 @@ void wait_politely(Poll poll) {
   }
 }
 
+bool is_complete(MPI_Request& request) {
+  int done = 0;
+  PMPI_Test(&request, &done, MPI_STATUS_IGNORE);
+  return done != 0;
+}
+
 void complete(MPI_Request request) {
-  wait_politely([&request] {
-    int done = 0;
-    PMPI_Test(&request, &done, MPI_STATUS_IGNORE);
-    return done != 0;
-  });
+  wait_politely([&request] { return is_complete(request); });
 }
 
 }  // namespace
 
-MpiTeam::MpiTeam() {
-  PMPI_Comm_dup(MPI_COMM_WORLD, &comm_);
-  PMPI_Comm_rank(comm_, &rank_);
-  PMPI_Comm_size(comm_, &size_);
+MpiTeam::MpiTeam(MPI_Comm everybody, const std::function<void(int rank, int seconds)>& when_late) {
+  PMPI_Comm_rank(everybody, &rank_);
+  PMPI_Comm_size(everybody, &size_);
+  MPI_Request request = MPI_REQUEST_NULL;
+  PMPI_Comm_idup(everybody, &comm_, &request);
+  const auto start = std::chrono::steady_clock::now();
+  int seconds = 0;
+  wait_politely([&] {
+    if (std::chrono::steady_clock::now() - start > std::chrono::seconds{seconds + 1})
+      when_late(rank_, ++seconds);
+    return is_complete(request);
+  });
 }
 
 void MpiTeam::send(int to, ByteSpan message) {

@@ -9,7 +9,9 @@ namespace tracefold::mpi {
 /// All ranks, on a communicator of Tracefold's own. Both making and closing one are collective.
 class MpiTeam final : public Team {
  public:
-  MpiTeam();
+  /// `when_late` runs once for each second that the other ranks take to do the same.
+  MpiTeam(MPI_Comm everybody, const std::function<void(int rank, int seconds)>& when_late);
+  [[nodiscard]] MPI_Comm comm() const { return comm_; }
   void close() { PMPI_Comm_free(&comm_); }
 
   [[nodiscard]] int rank() const override { return rank_; }

@@ -2,29 +2,46 @@
 
 #include <mpi.h>
 
+#include <atomic>
+#include <memory>
 #include <optional>
 #include <vector>
 
-#include "adapters/mpi/communicator_table.hpp"
 #include "adapters/mpi/handles.hpp"
+#include "model/operations.hpp"
 
 namespace tracefold::mpi {
 
 /// What the record of a request's completion will need. It holds no MPI handle that could be freed first.
 struct PendingRequest {
-  enum class Kind : std::uint8_t { Send, Receive, Collective, CommCopy };
+  enum class Kind : std::uint8_t {
+    Send,
+    Receive,
+    PartitionedReceive,  ///< Gets exactly what was posted.
+    SendAndReceive,
+    Collective,
+    RemoteAccess,
+    FileRead,
+    FileWrite,
+  };
 
   Kind kind = Kind::Send;
   bool cancel_asked = false;
   std::int64_t id = op::kNoRequest;
-  CommInfo comm;
+  std::int64_t send_id = op::kNoRequest;  ///< Of a SendAndReceive, whose `id` is the receive's.
+  op::Send posted{};                      ///< `comm` is also the window or file.
   op::CollectiveDone collective{};
-  MPI_Comm* new_comm = nullptr;
+};
+
+struct PlannedCollective {
+  op::Collective call;
+  std::vector<std::int64_t> arguments;
 };
 
 struct PersistentRequest {
-  op::Persist message;
-  bool sends = false;
+  PendingRequest::Kind kind = PendingRequest::Kind::Send;
+  op::Persist message{.comm = op::kNoComm};
+  std::shared_ptr<const PlannedCollective> collective;
 };
 
 /// The active requests, persistent requests and matched messages of this process.
@@ -33,21 +50,38 @@ struct PersistentRequest {
 /// to a list, in which the address of the program's variable decides, or else age.
 class RequestTable {
  public:
-  explicit RequestTable(bool threads_share_it) : mutex_{threads_share_it} {}
+  explicit RequestTable(bool threads_share_it)
+      : persistent{threads_share_it},
+        messages{threads_share_it},
+        threads_share_it_{threads_share_it},
+        mutex_{threads_share_it} {}
+
+  [[nodiscard]] bool is_shared_by_threads() const { return threads_share_it_; }
 
   std::int64_t next_id();
-  void add(const MPI_Request* variable, const PendingRequest& request);
+  void add(const MPI_Request* variable, const PendingRequest& request) {
+    insert(*variable, variable, request, false);
+  }
   std::optional<PendingRequest> take(MPI_Request handle, const MPI_Request* variable);
-  /// Returns the request's id.
+  /// Undoes the latest take() of that handle.
+  void put_back(MPI_Request handle, const MPI_Request* variable, const PendingRequest& request) {
+    insert(handle, variable, request, true);
+  }
+  /// The id of an active request.
+  std::int64_t id_of(MPI_Request handle);
+
+  /// Returns the request's id, unless another thread is waiting for it.
   std::int64_t note_cancel(const MPI_Request* variable);
+  [[nodiscard]] bool may_be_cancelled(const PendingRequest& request) const {
+    return request.cancel_asked || cancel_missed_;
+  }
 
-  /// Sets the message's `handle`.
-  PersistentRequest add_persistent(MPI_Request handle, PersistentRequest request);
-  std::optional<PersistentRequest> find_persistent(MPI_Request handle);
-  std::optional<PersistentRequest> take_persistent(MPI_Request handle);
+  /// Small numbers for persistent requests.
+  std::int64_t new_handle();
+  void release_handle(std::int64_t handle);
 
-  void add_message(MPI_Message handle, const op::Probe& probe);
-  std::optional<op::Probe> take_message(MPI_Message handle);
+  HandleMap<MPI_Request, PersistentRequest> persistent;
+  HandleMap<MPI_Message, op::Probe> messages;
 
  private:
   /// In a ring with the others of its handle.
@@ -58,16 +92,18 @@ class RequestTable {
     std::uint32_t newer;
   };
 
+  void insert(MPI_Request handle, const MPI_Request* variable, const PendingRequest& request, bool as_oldest);
   [[nodiscard]] std::uint32_t choose(std::uint32_t oldest, const MPI_Request* variable) const;
 
+  bool threads_share_it_;
   TableMutex mutex_;
   std::int64_t last_id_ = 0;
   std::vector<Entry> entries_;
   std::vector<std::uint32_t> free_entries_;
   FlatMap<std::uint64_t, std::uint32_t> oldest_by_handle_;
-  FlatMap<std::uint64_t, PersistentRequest> persistent_;
-  std::vector<std::int64_t> free_persistent_handles_;
-  FlatMap<std::uint64_t, op::Probe> messages_;
+  std::atomic<bool> cancel_missed_ = false;
+  std::int64_t handle_count_ = 0;
+  std::vector<std::int64_t> free_handles_;
 };
 
 }  // namespace tracefold::mpi

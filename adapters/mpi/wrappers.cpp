@@ -1,74 +1,102 @@
 // One wrapper for each row that the build made from calls.tbl and this library's mpi.h.
+#include <mpi.h>
+#ifdef OPEN_MPI
+#include <mpi-ext.h>
+#endif
+
+#include <cstdio>
 #include <type_traits>
 
 #include "adapters/mpi/adapter_interface.hpp"
-#include "adapters/mpi/semantics/collectives.hpp"
-#include "adapters/mpi/semantics/communicators.hpp"
-#include "adapters/mpi/semantics/completion.hpp"
 #include "adapters/mpi/semantics/environment.hpp"
-#include "adapters/mpi/semantics/point_to_point.hpp"
+#include "adapters/mpi/semantics/files.hpp"
+#include "adapters/mpi/semantics/neighbourhood.hpp"
+#include "adapters/mpi/semantics/one_sided.hpp"
+#include "adapters/mpi/semantics/persistent.hpp"
 
 namespace tracefold::mpi {
 namespace {
 
+using namespace meaning;
+
 MpiHost* the_host = nullptr;
 
-template <class Meaning>
-constexpr LibraryCall::Milestone milestone_of() {
-  if (std::is_same_v<Meaning, meaning::Init>) return LibraryCall::Milestone::StartsMpi;
-  return std::is_same_v<Meaning, meaning::Finalize> ? LibraryCall::Milestone::EndsMpi
-                                                    : LibraryCall::Milestone::None;
+[[gnu::cold]] void note_call_without_job() {
+  static std::atomic<bool> noted;
+  if (!Job::has_been_started() && !noted.exchange(true))
+    the_host->note_gap(
+        "MPI was used before Tracefold had seen all ranks start it together, and those calls are only timed");
 }
 
 /// Shared by all calls with one meaning and signature.
 template <class Meaning, class Result, class... Arguments>
 [[gnu::noinline]] Result intercept(const LibraryCall& function, const void* frame, const void* site,
                                    Result (*real)(Arguments...), Arguments... arguments) {
-  if (!the_host->enter(function, address_of(frame), address_of(site))) {
-    if constexpr (std::is_same_v<Meaning, meaning::CommFree>) Meaning::note_nested(*the_host, arguments...);
-    return real(arguments...);
+  Call call{*the_host, function, frame, site};
+  if (std::is_base_of_v<AtAnyTime, Meaning> || Job::current() != nullptr) [[likely]] {
+    return Meaning::run(call, real, arguments...);
   }
-  Call call{*the_host, function};
-  constexpr bool kStartsMpi =
-      std::is_same_v<Meaning, meaning::Init> || std::is_same_v<Meaning, meaning::SessionInit>;
-  if (Job::current() == nullptr && !kStartsMpi) return call.forward(real, arguments...);
-  return Meaning::run(call, real, arguments...);
+  note_call_without_job();
+  return real(arguments...);
 }
 
-template <int Index, class Meaning, class Signature>
-struct Wrapper;
+/// For MPI_Pcontrol, whose arguments vary.
+template <std::size_t Index, class Meaning, class Signature>
+struct Wrapper {
+  static void* bind(const LibraryCall& /*call*/, void* /*target*/) { return nullptr; }
+};
 
-template <int Index, class Meaning, class Result, class... Arguments>
+template <std::size_t Index, class Meaning, class Result, class... Arguments>
 struct Wrapper<Index, Meaning, Result(Arguments...)> {
-  static inline LibraryCall function{};
-  static inline Result (*real)(Arguments...) = nullptr;
+  static inline std::atomic<const LibraryCall*> function = nullptr;
+  static inline std::atomic<Result (*)(Arguments...)> real = nullptr;
 
   static Result call(Arguments... arguments) {
-    return intercept<Meaning>(function, __builtin_dwarf_cfa(), __builtin_return_address(0), real,
+    return intercept<Meaning>(*function, __builtin_dwarf_cfa(), __builtin_return_address(0), real.load(),
                               arguments...);
   }
 
-  static void* bind(const char* name, RegionRole role, void* target) {
-    if (real == nullptr) {
-      function = {name, role, milestone_of<Meaning>()};
-      real = reinterpret_cast<Result (*)(Arguments...)>(target);
-    }
+  static void* bind(const LibraryCall& row, void* target) {
+    function = &row;
+    real = reinterpret_cast<Result (*)(Arguments...)>(target);
     return reinterpret_cast<void*>(&call);
+  }
+};
+
+class LibraryAdapter final : public Adapter {
+ public:
+  /// MPICH and its relatives keep one binary interface. Open MPI kept one from version 3 to version 5.
+  std::string objection() override {
+#ifdef OPEN_MPI
+    const auto interface_of = [](int major) { return major >= 3 && major <= 5 ? 3 : major; };
+    const std::string loaded = library_name();
+    if (int major = 0; std::sscanf(loaded.c_str(), "Open MPI v%d", &major) == 1 &&
+                       interface_of(major) != interface_of(OMPI_MAJOR_VERSION)) {
+      return "the program uses " + loaded + ", but Tracefold was built for Open MPI " +
+             std::to_string(OMPI_MAJOR_VERSION) +
+             ", which has another binary interface; build it with that library's mpicc";
+    }
+#endif
+    return {};
+  }
+
+  void* wrap(std::size_t wanted, const LibraryCall& call, void* real) override {
+    switch (wanted) {
+#define TRACEFOLD_MPI_CALL(index, name, kind, role, level) \
+  case index:                                              \
+    return Wrapper<index, kind, decltype(P##name)>::bind(call, real);
+#include TRACEFOLD_LIBRARY_CALLS
+#undef TRACEFOLD_MPI_CALL
+      default: return nullptr;
+    }
   }
 };
 
 }  // namespace
 
-extern "C" [[gnu::visibility("default")]] void* tracefold_mpi_adapter(MpiHost& host, int wanted, void* real) {
-  if (the_host == nullptr) the_host = &host;
-  switch (wanted) {
-#define TRACEFOLD_MPI_CALL(index, name, kind, role) \
-  case index:                                       \
-    return Wrapper<index, meaning::kind, decltype(PMPI_##name)>::bind("MPI_" #name, RegionRole::role, real);
-#include TRACEFOLD_LIBRARY_CALLS
-#undef TRACEFOLD_MPI_CALL
-    default: return nullptr;
-  }
+extern "C" [[gnu::visibility("default")]] Adapter* tracefold_mpi_adapter(MpiHost& host) {
+  the_host = &host;
+  return new LibraryAdapter;
 }
 
 }  // namespace tracefold::mpi

@@ -6,9 +6,9 @@ std::vector<Metric> metrics_for(const std::vector<std::string>& counters) {
   std::vector<Metric> metrics{{"visits", "Visits", "UINT64", "occ", false},
                               {"time", "Time", "DOUBLE", "sec", true},
                               {"min_time", "Minimum Inclusive Time", "MINDOUBLE", "sec", false},
-                              {"max_time", "Maximum Inclusive Time", "MAXDOUBLE", "sec", false},
-                              {"bytes_sent", "bytes_sent", "UINT64", "bytes", false},
-                              {"bytes_received", "bytes_received", "UINT64", "bytes", false}};
+                              {"max_time", "Maximum Inclusive Time", "MAXDOUBLE", "sec", false}};
+  for (const std::string_view name : Traffic::kNames)
+    metrics.push_back({std::string{name}, std::string{name}, "UINT64", "bytes", false});
   for (const std::string& name : counters) metrics.push_back({name, name, "UINT64", "#", true});
   return metrics;
 }

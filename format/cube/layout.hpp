@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "model/definitions.hpp"
+#include "model/traffic.hpp"
 
 namespace tracefold::cube {
 
@@ -30,9 +31,8 @@ enum FixedMetric : std::uint8_t {
   kTime,
   kMinTime,
   kMaxTime,
-  kBytesSent,
-  kBytesReceived,
-  kFixedMetrics
+  kFirstTraffic,
+  kFixedMetrics = kFirstTraffic + std::uint8_t{Traffic::kKinds}
 };
 
 /// The fixed metrics, then the counters. A metric's position is its id.
@@ -40,8 +40,8 @@ std::vector<Metric> metrics_for(const std::vector<std::string>& counters);
 
 /// Indexed by RegionRole.
 inline constexpr std::array<std::string_view, kRegionRoles> kRoleNames{
-    "artificial", "function", "code",    "point2point",     "barrier",
-    "one2all",    "all2one",  "all2all", "other collective"};
+    "artificial", "function",         "code", "point2point", "barrier", "one2all",         "all2one",
+    "all2all",    "other collective", "rma",  "atomic",      "file io", "file io metadata"};
 
 /// The call-tree node of each row of a metric. `children[0]` lists the roots, and node 0 has no row.
 /// Exclusive metrics are in pre-order. Inclusive ones list all of a node's children before descending.

@@ -188,9 +188,9 @@ class Reader {
         break;
       case kMinTime: totals.shortest = std::min(totals.shortest, to_nanoseconds(value)); break;
       case kMaxTime: totals.longest = std::max(totals.longest, to_nanoseconds(value)); break;
-      case kBytesSent: totals.bytes_sent += value; break;
-      case kBytesReceived: totals.bytes_received += value; break;
-      default: result_.profile.counters(path)[slot - kFixedMetrics] += value;
+      default:
+        (slot < kFixedMetrics ? totals.traffic.bytes[slot - kFirstTraffic]
+                              : result_.profile.counters(path)[slot - kFixedMetrics]) += value;
     }
   }
 

@@ -51,9 +51,8 @@ std::uint64_t value_of(const Profile& profile, PathId path, std::size_t metric) 
     case kTime: return seconds(totals.inclusive);
     case kMinTime: return seconds(std::min(totals.shortest, totals.longest));
     case kMaxTime: return seconds(totals.longest);
-    case kBytesSent: return totals.bytes_sent;
-    case kBytesReceived: return totals.bytes_received;
     default:
+      if (metric < kFixedMetrics) return totals.traffic.bytes[metric - kFirstTraffic];
       return metric - kFixedMetrics < profile.counter_count() ? profile.counters(path)[metric - kFixedMetrics]
                                                               : 0;
   }

@@ -59,23 +59,36 @@ class DefinitionReader : public CallbackTarget {
     regions.push_back(std::move(region));
   }
 
-  void on_group(OTF2_GroupRef id, OTF2_StringRef /*name*/, OTF2_GroupType type, OTF2_Paradigm /*paradigm*/,
+  void on_group(OTF2_GroupRef id, OTF2_StringRef name, OTF2_GroupType type, OTF2_Paradigm /*paradigm*/,
                 OTF2_GroupFlag /*flags*/, std::uint32_t size, const std::uint64_t* members) {
     if (type != OTF2_GROUP_TYPE_COMM_GROUP) return;
     for (const std::uint64_t member : std::span{members, size})
       groups_[id].push_back(static_cast<std::int32_t>(member));
+    if (strings_[name] == kWindowGroupName) add({.members = groups_[id], .kind = Communicator::Kind::Group});
   }
 
   void on_comm(OTF2_CommRef id, OTF2_StringRef /*name*/, OTF2_GroupRef group, OTF2_CommRef parent,
                OTF2_CommFlag /*flags*/) {
-    const auto known = result_.communicators.find(parent);
-    add_communicator(
-        id, {known == result_.communicators.end() ? kNone : known->second, 0, groups_[group], {}, {}});
+    result_.communicators[id] = add({.parent = id_of(parent), .members = groups_[group]});
   }
 
   void on_intercomm(OTF2_CommRef id, OTF2_StringRef /*name*/, OTF2_GroupRef first, OTF2_GroupRef second,
                     OTF2_CommRef /*common*/, OTF2_CommFlag /*flags*/) {
-    add_communicator(id, {kNone, 0, groups_[first], groups_[second], {}});
+    result_.communicators[id] = add({.members = groups_[first], .other_members = groups_[second]});
+  }
+
+  void on_window(OTF2_RmaWinRef id, OTF2_StringRef /*name*/, OTF2_CommRef comm, OTF2_RmaWinFlag /*flags*/) {
+    result_.windows[id] = add_copy(comm, Communicator::Kind::Window, "");
+  }
+
+  void on_path(OTF2_IoFileRef id, OTF2_StringRef name, OTF2_SystemTreeNodeRef /*scope*/) {
+    paths_[id] = strings_[name];
+  }
+
+  void on_file(OTF2_IoHandleRef id, OTF2_StringRef /*name*/, OTF2_IoFileRef path,
+               OTF2_IoParadigmRef /*paradigm*/, OTF2_IoHandleFlag /*flags*/, OTF2_CommRef comm,
+               OTF2_IoHandleRef /*parent*/) {
+    result_.files[id] = add_copy(comm, Communicator::Kind::File, paths_[path]);
   }
 
   void on_metric_member(OTF2_MetricMemberRef id, OTF2_StringRef name, OTF2_StringRef /*description*/,
@@ -125,9 +138,22 @@ class DefinitionReader : public CallbackTarget {
     std::map<OTF2_LocationRef, std::uint64_t> threads;
   };
 
-  void add_communicator(OTF2_CommRef id, Communicator communicator) {
-    result_.communicators[id] = static_cast<CommId>(result_.definitions.communicators.size());
+  [[nodiscard]] CommId id_of(OTF2_CommRef comm) const {
+    const auto known = result_.communicators.find(comm);
+    return known == result_.communicators.end() ? kNone : known->second;
+  }
+
+  CommId add(Communicator communicator) {
     result_.definitions.communicators.push_back(std::move(communicator));
+    return static_cast<CommId>(result_.definitions.communicators.size() - 1);
+  }
+
+  CommId add_copy(OTF2_CommRef comm, Communicator::Kind kind, const std::string& name) {
+    const CommId parent = id_of(comm);
+    return add({.parent = parent,
+                .members = parent == kNone ? RankList{} : result_.definitions.communicators[parent].members,
+                .kind = kind,
+                .name = name});
   }
 
   ArchiveDefinitions result_;
@@ -135,6 +161,7 @@ class DefinitionReader : public CallbackTarget {
   std::unordered_map<OTF2_SystemTreeNodeRef, std::string> hosts_;
   std::map<OTF2_LocationGroupRef, ProcessEntry> processes_;
   std::unordered_map<OTF2_GroupRef, RankList> groups_;
+  std::unordered_map<OTF2_IoFileRef, std::string> paths_;
   std::unordered_map<OTF2_MetricMemberRef, std::string> counters_;
 };
 
@@ -158,6 +185,9 @@ ArchiveDefinitions read_global_definitions(OTF2_Reader* reader) {
   OTF2_GlobalDefReaderCallbacks_SetCommCallback(callbacks, Callback<&Self::on_comm>::for_definition);
   OTF2_GlobalDefReaderCallbacks_SetInterCommCallback(callbacks,
                                                      Callback<&Self::on_intercomm>::for_definition);
+  OTF2_GlobalDefReaderCallbacks_SetRmaWinCallback(callbacks, Callback<&Self::on_window>::for_definition);
+  OTF2_GlobalDefReaderCallbacks_SetIoRegularFileCallback(callbacks, Callback<&Self::on_path>::for_definition);
+  OTF2_GlobalDefReaderCallbacks_SetIoHandleCallback(callbacks, Callback<&Self::on_file>::for_definition);
   OTF2_GlobalDefReaderCallbacks_SetMetricMemberCallback(callbacks,
                                                         Callback<&Self::on_metric_member>::for_definition);
   OTF2_GlobalDefReaderCallbacks_SetMetricClassCallback(callbacks,

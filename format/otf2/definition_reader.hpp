@@ -16,6 +16,8 @@ struct ArchiveDefinitions {
   std::vector<std::uint64_t> record_counts;
   std::unordered_map<OTF2_RegionRef, RegionId> regions;
   std::unordered_map<OTF2_CommRef, CommId> communicators;
+  std::unordered_map<OTF2_RmaWinRef, CommId> windows;
+  std::unordered_map<OTF2_IoHandleRef, CommId> files;
   OTF2_MetricRef counter_class = OTF2_UNDEFINED_METRIC;
 };
 

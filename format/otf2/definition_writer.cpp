@@ -3,17 +3,20 @@
 #include <algorithm>
 #include <map>
 
+#include "format/otf2/references.hpp"
 #include "model/text.hpp"
 
 namespace tracefold::otf2 {
 namespace {
+
+constexpr OTF2_SystemTreeNodeRef kMachine = 0;
 
 /// All strings come first in the file, so the definitions are gone through twice: once without a writer
 /// to collect their strings, and once to write them.
 class DefinitionWriter {
  public:
   DefinitionWriter(const Definitions& definitions, std::span<const std::uint64_t> records)
-      : definitions_{definitions}, records_{records} {
+      : definitions_{definitions}, references_{definitions}, records_{records} {
     string("");
     for (const std::string& word : definitions.run.command) strings_.push_back(valid_utf8(word));
     write_all_but_strings();
@@ -62,6 +65,8 @@ class DefinitionWriter {
     write_counters();
     write(OTF2_GlobalDefWriter_WriteAttribute, kProcessIdAttribute, string("ProcessId"),
           string("Process identifier"), OTF2_TYPE_UINT64);
+    write(OTF2_GlobalDefWriter_WriteAttribute, kOffsetAttribute, string("Offset"),
+          string("Position in the file's view"), OTF2_TYPE_UINT64);
     write_topologies();
   }
 
@@ -74,10 +79,13 @@ class DefinitionWriter {
     };
     name_template(OTF2_PARADIGM_PROPERTY_COMM_NAME_TEMPLATE, "Comm ${id}");
     name_template(OTF2_PARADIGM_PROPERTY_RMA_WIN_NAME_TEMPLATE, "Win ${id}");
+    if (std::ranges::count(definitions_.communicators, Communicator::Kind::File, &Communicator::kind) == 0)
+      return;
+    write(OTF2_GlobalDefWriter_WriteIoParadigm, kMpiIo, string("MPI-IO"), string("MPI I/O"),
+          OTF2_IO_PARADIGM_CLASS_PARALLEL, OTF2_IO_PARADIGM_FLAG_NONE, 0, nullptr, nullptr, nullptr);
   }
 
   void write_system() {
-    constexpr OTF2_SystemTreeNodeRef kMachine = 0;
     write(OTF2_GlobalDefWriter_WriteSystemTreeNode, kMachine, string("Linux"), string("machine"),
           OTF2_UNDEFINED_SYSTEM_TREE_NODE);
     write(OTF2_GlobalDefWriter_WriteSystemTreeNodeDomain, kMachine, OTF2_SYSTEM_TREE_DOMAIN_MACHINE);
@@ -113,38 +121,48 @@ class DefinitionWriter {
     }
   }
 
-  void write_group(OTF2_GroupRef id, OTF2_GroupType type, const RankList& ranks) {
+  void write_group(OTF2_GroupRef id, OTF2_GroupType type, const RankList& ranks, const char* name = "") {
     const std::vector<int> listed = ranks.to_vector();
     const std::vector<std::uint64_t> members(listed.begin(), listed.end());
-    write(OTF2_GlobalDefWriter_WriteGroup, id, string(""), type, OTF2_PARADIGM_MPI, OTF2_GROUP_FLAG_NONE,
+    write(OTF2_GlobalDefWriter_WriteGroup, id, string(name), type, OTF2_PARADIGM_MPI, OTF2_GROUP_FLAG_NONE,
           static_cast<std::uint32_t>(members.size()), members.data());
   }
 
+  /// In the model's order, whatever their kind, so that a reader arrives at the same ids.
   void write_communicators() {
-    const std::vector<Communicator>& all = definitions_.communicators;
     write_group(0, OTF2_GROUP_TYPE_COMM_LOCATIONS,
                 RankList::range(0, static_cast<std::int64_t>(definitions_.processes.size())));
-    std::map<RankList, OTF2_GroupRef> groups;
-    const auto add_group = [&](const RankList& ranks) {
-      const auto [group, added] = groups.try_emplace(ranks, static_cast<OTF2_GroupRef>(groups.size() + 1));
-      if (added)
-        write_group(group->second, ranks.empty() ? OTF2_GROUP_TYPE_COMM_SELF : OTF2_GROUP_TYPE_COMM_GROUP,
-                    ranks);
-    };
-    for (const Communicator& communicator : all) add_group(joined_members(communicator));
-    for (CommId id = 0; id < all.size(); ++id) {
-      const Communicator& communicator = all[id];
-      write(OTF2_GlobalDefWriter_WriteComm, id, string(name_of(id)), groups[joined_members(communicator)],
-            communicator.parent == kNone ? OTF2_UNDEFINED_COMM : communicator.parent, OTF2_COMM_FLAG_NONE);
+    OTF2_GroupRef next_group = 1;
+    OTF2_IoFileRef next_path = 0;
+    for (CommId id = 0; id < definitions_.communicators.size(); ++id) {
+      const Communicator& communicator = definitions_.communicators[id];
+      const References::Entry& refs = references_[id];
+      const OTF2_CommRef parent =
+          communicator.parent == kNone ? OTF2_UNDEFINED_COMM : references_[communicator.parent].own;
+      switch (communicator.kind) {
+        case Communicator::Kind::Plain:
+          if (refs.group == next_group) {
+            write_group(next_group++,
+                        communicator.members.empty() ? OTF2_GROUP_TYPE_COMM_SELF : OTF2_GROUP_TYPE_COMM_GROUP,
+                        joined_members(communicator));
+          }
+          write(OTF2_GlobalDefWriter_WriteComm, refs.own, string(name_of(id)), refs.group, parent,
+                OTF2_COMM_FLAG_NONE);
+          break;
+        case Communicator::Kind::Group:
+          write_group(next_group++, OTF2_GROUP_TYPE_COMM_GROUP, communicator.members, kWindowGroupName);
+          break;
+        case Communicator::Kind::Window:
+          write(OTF2_GlobalDefWriter_WriteRmaWin, refs.own, string(""), parent,
+                OTF2_RMA_WIN_FLAG_CREATE_DESTROY_EVENTS);
+          break;
+        case Communicator::Kind::File:
+          if (refs.path == next_path)
+            write(OTF2_GlobalDefWriter_WriteIoRegularFile, next_path++, string(communicator.name), kMachine);
+          write(OTF2_GlobalDefWriter_WriteIoHandle, refs.own, string(""), refs.path, kMpiIo,
+                OTF2_IO_HANDLE_FLAG_NONE, parent, OTF2_UNDEFINED_IO_HANDLE);
+      }
     }
-  }
-
-  /// An intercommunicator is written as an ordinary one over both groups, since neither Scalasca 2.6 nor
-  /// the Python reader of OTF2 3.0 can load its own kind of definition.
-  static RankList joined_members(const Communicator& communicator) {
-    RankList members = communicator.members;
-    for (const RankList::Run& run : communicator.other_members.runs()) members.append(run);
-    return members;
   }
 
   [[nodiscard]] std::string name_of(CommId id) const {
@@ -179,8 +197,8 @@ class DefinitionWriter {
         dimensions.push_back(next_dimension++);
       }
       const auto count = static_cast<std::uint8_t>(dimensions.size());
-      write(OTF2_GlobalDefWriter_WriteCartTopology, topology, string("Comm " + std::to_string(id)), id, count,
-            dimensions.data());
+      write(OTF2_GlobalDefWriter_WriteCartTopology, topology, string("Comm " + std::to_string(id)),
+            references_[id].own, count, dimensions.data());
       const auto size = static_cast<std::uint32_t>(communicator.members.size());
       for (std::uint32_t rank = 0; rank < size; ++rank) {
         write(OTF2_GlobalDefWriter_WriteCartCoordinate, topology, rank, count,
@@ -191,6 +209,7 @@ class DefinitionWriter {
   }
 
   const Definitions& definitions_;
+  References references_;
   std::span<const std::uint64_t> records_;
   OTF2_GlobalDefWriter* writer_ = nullptr;
   std::vector<std::string> strings_;

@@ -1,13 +1,11 @@
 #include "format/otf2/event_writer.hpp"
 
-#include <memory>
 #include <numeric>
+
+#include "format/otf2/file_records.hpp"
 
 namespace tracefold::otf2 {
 namespace {
-
-std::uint32_t u32(std::int64_t value) { return static_cast<std::uint32_t>(value); }
-std::uint64_t u64(std::int64_t value) { return static_cast<std::uint64_t>(value); }
 
 template <class Operation, class Write>
 OTF2_ErrorCode write_request(Write write, OTF2_EvtWriter* writer, const Event& event) {
@@ -17,20 +15,30 @@ OTF2_ErrorCode write_request(Write write, OTF2_EvtWriter* writer, const Event& e
 
 }  // namespace
 
-EventWriter::EventWriter(OTF2_EvtWriter* writer, const Definitions& definitions, const Location& location)
+EventWriter::EventWriter(OTF2_EvtWriter* writer, const ArchiveContext& context, const Location& location)
     : writer_{writer},
-      definitions_{definitions},
+      context_{context},
       location_{location},
+      windows_{writer, context.references},
       counter_types_(kMaxValues, OTF2_TYPE_UINT64) {}
 
-/// A rank in an intercommunicator's second group comes after all those of the first.
 std::int64_t EventWriter::written_rank(std::int64_t comm, std::int64_t peer) const {
-  const Communicator& communicator = definitions_.communicators.at(static_cast<std::size_t>(comm));
-  if (!communicator.is_inter() || peer == op::kAnyPeer || peer == op::kNullPeer) return peer;
-  const bool in_first = communicator.members.contains(location_.rank);
-  if (peer == op::kRootPeer)
-    return membership_in(communicator, location_.rank).rank + (in_first ? 0 : communicator.members.size());
-  return peer + (in_first ? communicator.members.size() : 0);
+  return joined_rank(context_.definitions.communicators.at(u64(comm)), location_.rank, peer);
+}
+
+/// Call once for each collective, in the order of their starts.
+std::int64_t EventWriter::written_root(const op::Collective& call) {
+  if (call.root == op::kAnyPeer || !context_.definitions.communicators.at(u64(call.comm)).is_inter())
+    return call.root;
+  const std::uint64_t ordinal = rooted_calls_[call.comm]++;
+  return call.root == op::kNullPeer ? context_.hidden_roots.find(call.comm, ordinal)
+                                    : written_rank(call.comm, call.root);
+}
+
+void EventWriter::write_pause(const Event& event) {
+  const Nanoseconds start = event.pause_is_last ? event.time - event.pause : last_time_;
+  last_time_ = start + event.pause;
+  check(OTF2_EvtWriter_BufferFlush(writer_, nullptr, start, last_time_), "writing an event");
 }
 
 template <class Message, class Write>
@@ -38,16 +46,20 @@ OTF2_ErrorCode EventWriter::write_message(Write write, const Event& event) {
   const auto message = event.as<Message>();
   if (message.peer == op::kNullPeer) return OTF2_SUCCESS;
   const std::uint32_t peer = u32(written_rank(message.comm, message.peer));
+  const OTF2_CommRef comm = context_.references[message.comm].own;
   if constexpr (requires { message.request; }) {
-    return write(writer_, nullptr, event.time, peer, u32(message.comm), u32(message.tag), u64(message.bytes),
+    return write(writer_, nullptr, event.time, peer, comm, u32(message.tag), u64(message.bytes),
                  u64(message.request));
   } else {
-    return write(writer_, nullptr, event.time, peer, u32(message.comm), u32(message.tag), u64(message.bytes));
+    return write(writer_, nullptr, event.time, peer, comm, u32(message.tag), u64(message.bytes));
   }
 }
 
 void EventWriter::consume(std::span<const Event> events) {
   for (const Event& event : events) {
+    if (event.pause != 0) [[unlikely]] {
+      write_pause(event);
+    }
     check(is_operation(event.kind) ? write_operation(event) : write_region_event(event), "writing an event");
     last_time_ = event.time;
   }
@@ -72,12 +84,10 @@ OTF2_ErrorCode EventWriter::write_region_event(const Event& event) {
 }
 
 OTF2_ErrorCode EventWriter::write_program_begin(Nanoseconds time) {
-  const std::unique_ptr<OTF2_AttributeList, decltype(&OTF2_AttributeList_Delete)> attributes{
-      checked(OTF2_AttributeList_New(), "making an attribute"), OTF2_AttributeList_Delete};
-  check(OTF2_AttributeList_AddUint64(attributes.get(), kProcessIdAttribute,
-                                     definitions_.processes[location_.rank].pid),
-        "making an attribute");
-  std::vector<OTF2_StringRef> words(std::max<std::size_t>(definitions_.run.command.size(), 1));
+  const Definitions& definitions = context_.definitions;
+  const AttributeList attributes =
+      attribute_list(kProcessIdAttribute, definitions.processes[location_.rank].pid);
+  std::vector<OTF2_StringRef> words(std::max<std::size_t>(definitions.run.command.size(), 1));
   std::iota(words.begin(), words.end(), kFirstCommandString);
   return OTF2_EvtWriter_ProgramBegin(writer_, attributes.get(), time, words.front(),
                                      static_cast<std::uint32_t>(words.size() - 1), words.data() + 1);
@@ -100,17 +110,35 @@ OTF2_ErrorCode EventWriter::write_operation(const Event& event) {
       check(OTF2_EvtWriter_MpiCollectiveBegin(writer_, nullptr, last_time_), "writing an event");
       return OTF2_EvtWriter_MpiCollectiveEnd(
           writer_, nullptr, event.time, kCollectiveCodes.at(static_cast<std::size_t>(call.kind)),
-          u32(call.comm), root_code(written_rank(call.comm, call.root)), u64(call.sent), u64(call.received));
+          context_.references[call.comm].own, root_code(written_root(call)), u64(call.sent),
+          u64(call.received));
     }
-    case EventKind::CollectiveStart:
+    case EventKind::CollectiveStart: {
+      const auto start = event.as<op::CollectiveStart>();
+      const std::int64_t root = written_root(start.call);
+      if (start.call.root == op::kNullPeer) roots_of_requests_[start.request] = root;
       return write_request<op::CollectiveStart>(OTF2_EvtWriter_NonBlockingCollectiveRequest, writer_, event);
+    }
     case EventKind::CollectiveDone: {
       const auto call = event.as<op::CollectiveDone>();
+      const auto hidden = roots_of_requests_.extract(call.request);
+      const std::int64_t root = hidden ? hidden.mapped() : written_rank(call.comm, call.root);
       return OTF2_EvtWriter_NonBlockingCollectiveComplete(
           writer_, nullptr, event.time, kCollectiveCodes.at(static_cast<std::size_t>(call.kind)),
-          u32(call.comm), root_code(written_rank(call.comm, call.root)), u64(call.sent), u64(call.received),
+          context_.references[call.comm].own, root_code(root), u64(call.sent), u64(call.received),
           u64(call.request));
     }
+    case EventKind::WindowCreate:
+    case EventKind::WindowFree:
+    case EventKind::WindowSync:
+    case EventKind::RemoteAccess:
+    case EventKind::RemoteDone: windows_.write(event, last_time_); return OTF2_SUCCESS;
+    case EventKind::FileOpen:
+    case EventKind::FileClose:
+    case EventKind::FileDelete:
+    case EventKind::FileSeek:
+    case EventKind::FileStart:
+    case EventKind::FileDone: return write_file_record(writer_, context_.references, event);
     // OTF2 has no record for the rest, except for creating and freeing a communicator, which
     // Scalasca 2.6 refuses to load.
     default: return OTF2_SUCCESS;

@@ -44,6 +44,12 @@ void fail(OTF2_ErrorCode code, const char* doing) {
               (complaint.empty() ? OTF2_Error_GetDescription(code) : complaint)};
 }
 
+AttributeList attribute_list(OTF2_AttributeRef attribute, std::uint64_t value) {
+  AttributeList list{checked(OTF2_AttributeList_New(), "making an attribute"), OTF2_AttributeList_Delete};
+  check(OTF2_AttributeList_AddUint64(list.get(), attribute, value), "making an attribute");
+  return list;
+}
+
 std::uint32_t root_code(std::int64_t root) {
   switch (root) {
     case op::kAnyPeer: return OTF2_COLLECTIVE_ROOT_NONE;

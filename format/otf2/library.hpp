@@ -4,6 +4,7 @@
 #include <otf2/otf2.h>
 
 #include <array>
+#include <memory>
 #include <string>
 
 #include "model/definitions.hpp"
@@ -46,10 +47,19 @@ inline constexpr std::array<OTF2_Paradigm, kParadigms> kParadigmCodes{
     OTF2_PARADIGM_MEASUREMENT_SYSTEM, OTF2_PARADIGM_COMPILER, OTF2_PARADIGM_USER, OTF2_PARADIGM_MPI,
     OTF2_PARADIGM_UNKNOWN};
 
-inline constexpr std::array<OTF2_RegionRole, kRegionRoles> kRoleCodes{
-    OTF2_REGION_ROLE_ARTIFICIAL,   OTF2_REGION_ROLE_FUNCTION,     OTF2_REGION_ROLE_CODE,
-    OTF2_REGION_ROLE_POINT2POINT,  OTF2_REGION_ROLE_BARRIER,      OTF2_REGION_ROLE_COLL_ONE2ALL,
-    OTF2_REGION_ROLE_COLL_ALL2ONE, OTF2_REGION_ROLE_COLL_ALL2ALL, OTF2_REGION_ROLE_COLL_OTHER};
+inline constexpr std::array<OTF2_RegionRole, kRegionRoles> kRoleCodes{OTF2_REGION_ROLE_ARTIFICIAL,
+                                                                      OTF2_REGION_ROLE_FUNCTION,
+                                                                      OTF2_REGION_ROLE_CODE,
+                                                                      OTF2_REGION_ROLE_POINT2POINT,
+                                                                      OTF2_REGION_ROLE_BARRIER,
+                                                                      OTF2_REGION_ROLE_COLL_ONE2ALL,
+                                                                      OTF2_REGION_ROLE_COLL_ALL2ONE,
+                                                                      OTF2_REGION_ROLE_COLL_ALL2ALL,
+                                                                      OTF2_REGION_ROLE_COLL_OTHER,
+                                                                      OTF2_REGION_ROLE_RMA,
+                                                                      OTF2_REGION_ROLE_ATOMIC,
+                                                                      OTF2_REGION_ROLE_FILE_IO,
+                                                                      OTF2_REGION_ROLE_FILE_IO_METADATA};
 
 inline constexpr std::array<OTF2_CollectiveOp, op::kCollectiveKinds> kCollectiveCodes{
     OTF2_COLLECTIVE_OP_BARRIER,
@@ -80,6 +90,17 @@ constexpr OTF2_LocationRef location_ref(const Location& location) {
 // Events refer to these before rank 0 has written any definition, so their ids are fixed.
 inline constexpr OTF2_StringRef kFirstCommandString = 1;
 inline constexpr OTF2_AttributeRef kProcessIdAttribute = 0;
+inline constexpr OTF2_AttributeRef kOffsetAttribute = 1;
 inline constexpr OTF2_MetricRef kCounterClass = 0;
+inline constexpr OTF2_IoParadigmRef kMpiIo = 0;
+
+/// The name of the groups that stand for a Communicator of the kind Group.
+inline constexpr const char* kWindowGroupName = "Window partners";
+
+constexpr std::uint32_t u32(std::int64_t value) { return static_cast<std::uint32_t>(value); }
+constexpr std::uint64_t u64(std::int64_t value) { return static_cast<std::uint64_t>(value); }
+
+using AttributeList = std::unique_ptr<OTF2_AttributeList, decltype(&OTF2_AttributeList_Delete)>;
+AttributeList attribute_list(OTF2_AttributeRef attribute, std::uint64_t value);
 
 }  // namespace tracefold::otf2

@@ -1,5 +1,7 @@
 #include "format/otf2/reader.hpp"
 
+#include <map>
+
 #include "format/file.hpp"
 #include "format/otf2/event_reader.hpp"
 
@@ -67,7 +69,8 @@ class Reader final : public EventSource {
     naming_file(anchor_, [&] {
       OTF2_EvtReader* events = checked(
           OTF2_Reader_GetEvtReader(reader_.get(), archive_.location_refs[location]), "opening an event file");
-      const std::uint64_t records = read_events(reader_.get(), events, archive_, sink);
+      const std::uint64_t records = read_events(reader_.get(), events, archive_,
+                                                writes_[archive_.definitions.locations[location].rank], sink);
       if (records < archive_.record_counts[location]) {
         throw Error{"the event file of location " + std::to_string(archive_.location_refs[location]) +
                     " is cut short"};
@@ -80,6 +83,7 @@ class Reader final : public EventSource {
   ErrorCapture capture_;
   std::unique_ptr<OTF2_Reader, decltype(&OTF2_Reader_Close)> reader_{nullptr, OTF2_Reader_Close};
   ArchiveDefinitions archive_;
+  std::map<std::uint32_t, UnfinishedWrites> writes_;  ///< By rank.
 };
 
 }  // namespace

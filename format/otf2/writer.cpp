@@ -36,12 +36,15 @@ constexpr OTF2_MemoryCallbacks kOneChunk{
       std::free(std::exchange(*chunk, nullptr));
     }};
 
-void describe(OTF2_Archive* archive) {
+void describe(OTF2_Archive* archive, const RunFacts& run) {
   check(OTF2_Archive_SetCreator(archive, ("Tracefold " + std::string{kTracefoldVersion}).c_str()),
         "describing the archive");
+  check(OTF2_Archive_SetBoolProperty(archive, "OTF2::MPI_COMMUNICATION_COMPLETE",
+                                     run.complete && !run.lacks_messages, false),
+        "describing the archive");
   for (const char* property :
-       {"OTF2::MPI_COMMUNICATION_COMPLETE", "OTF2::THREAD_FORK_JOIN_EVENT_COMPLETE",
-        "OTF2::THREAD_CREATE_WAIT_EVENT_COMPLETE", "OTF2::THREAD_LOCK_EVENT_COMPLETE"}) {
+       {"OTF2::THREAD_FORK_JOIN_EVENT_COMPLETE", "OTF2::THREAD_CREATE_WAIT_EVENT_COMPLETE",
+        "OTF2::THREAD_LOCK_EVENT_COMPLETE"}) {
     check(OTF2_Archive_SetBoolProperty(archive, property, true, false), "describing the archive");
   }
   check(OTF2_Archive_SetBoolProperty(archive, "OTF2::PTHREAD_LOCATION_REUSED", false, false),
@@ -49,12 +52,13 @@ void describe(OTF2_Archive* archive) {
 }
 
 /// Returns the number of records.
-std::uint64_t write_location(OTF2_Archive* archive, const Definitions& definitions, std::uint32_t index,
+std::uint64_t write_location(OTF2_Archive* archive, const ArchiveContext& context, std::uint32_t index,
                              const EventFeed& feed) {
+  const Definitions& definitions = context.definitions;
   const Location& location = definitions.locations[index];
   OTF2_EvtWriter* events =
       checked(OTF2_Archive_GetEvtWriter(archive, location_ref(location)), "opening an event file");
-  EventWriter sink{events, definitions, location};
+  EventWriter sink{events, context, location};
   feed(index, sink);
   std::uint64_t records = 0;
   check(OTF2_EvtWriter_GetNumberOfEvents(events, &records), "counting events");
@@ -79,9 +83,10 @@ void write_contents(OTF2_Archive* archive, Team& team, const Definitions& defini
   };
   collective(OTF2_Archive_OpenEvtFiles);
   collective(OTF2_Archive_OpenDefFiles);
+  const ArchiveContext context{definitions, References{definitions}, HiddenRoots{team, definitions, feed}};
   ByteWriter counts;
   for (const std::uint32_t index : locations_of(team, definitions)) {
-    failure.attempt([&] { counts.number(write_location(archive, definitions, index, feed)); });
+    failure.attempt([&] { counts.number(write_location(archive, context, index, feed)); });
   }
   collective(OTF2_Archive_CloseEvtFiles);
   collective(OTF2_Archive_CloseDefFiles);
@@ -92,7 +97,7 @@ void write_contents(OTF2_Archive* archive, Team& team, const Definitions& defini
   }
   if (!team.is_root() || records.size() != definitions.locations.size()) return;
   failure.attempt([&] {
-    describe(archive);
+    describe(archive, definitions.run);
     write_global_definitions(checked(OTF2_Archive_GetGlobalDefWriter(archive), "opening the definitions"),
                              definitions, records);
   });

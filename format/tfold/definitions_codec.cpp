@@ -84,6 +84,7 @@ void get_code(ByteReader& in, Definitions& definitions) {
 }
 
 void put_communicators(ByteWriter& out, const std::vector<Communicator>& communicators) {
+  TextWriter names;
   out.number(communicators.size());
   std::uint32_t sequence = 0;
   for (const Communicator& communicator : communicators) {
@@ -95,11 +96,15 @@ void put_communicators(ByteWriter& out, const std::vector<Communicator>& communi
     out.number(communicator.grid.size());
     for (const CartesianDimension& axis : communicator.grid)
       out.number(std::uint64_t{axis.size} * 2 + (axis.periodic ? 1 : 0));
+    out.number(std::uint64_t{communicator.tag} * Communicator::kKinds +
+               static_cast<std::uint64_t>(communicator.kind));
+    if (communicator.kind == Communicator::Kind::File) names.put(out, communicator.name);
   }
 }
 
 std::vector<Communicator> get_communicators(ByteReader& in) {
   std::vector<Communicator> communicators(in.count());
+  TextReader names;
   std::uint32_t sequence = 0;
   for (std::size_t id = 0; id < communicators.size(); ++id) {
     Communicator& communicator = communicators[id];
@@ -112,6 +117,10 @@ std::vector<Communicator> get_communicators(ByteReader& in) {
       const std::uint32_t code = get_32_bits(in);
       axis = {code / 2, code % 2 == 1};
     }
+    const std::uint64_t origin = in.number();
+    communicator.kind = static_cast<Communicator::Kind>(origin % Communicator::kKinds);
+    communicator.tag = static_cast<std::uint32_t>(origin / Communicator::kKinds);
+    if (communicator.kind == Communicator::Kind::File) communicator.name = names.get(in);
   }
   return communicators;
 }
@@ -148,7 +157,8 @@ void code_clocks(AnyDefinitions& definitions, Code code) {
       definitions.locations, code, [](auto& location) -> auto& { return location.begin; },
       [](auto& location) -> auto& { return location.duration; },
       [](auto& location) -> auto& { return location.mpi_span; },
-      [](auto& location) -> auto& { return location.mpi_time; });
+      [](auto& location) -> auto& { return location.mpi_time; },
+      [](auto& location) -> auto& { return location.paused; });
 }
 
 }  // namespace
@@ -236,6 +246,7 @@ void put_run(ByteWriter& out, const Definitions& definitions) {
   out.text(definitions.run.mpi_library);
   out.number(definitions.run.started_at);
   out.number(definitions.run.complete ? 1 : 0);
+  out.number(definitions.run.lacks_messages ? 1 : 0);
   out.texts(definitions.run.warnings);
   TextWriter hosts;
   for (const Process& process : definitions.processes) hosts.put(out, process.host);
@@ -247,6 +258,7 @@ void get_run(ByteReader& in, Definitions& definitions) {
   definitions.run.mpi_library = in.text();
   definitions.run.started_at = in.number();
   definitions.run.complete = in.index(2, "a flag") == 1;
+  definitions.run.lacks_messages = in.index(2, "a flag") == 1;
   definitions.run.warnings = in.texts();
   TextReader hosts;
   for (Process& process : definitions.processes) process.host = hosts.get(in);

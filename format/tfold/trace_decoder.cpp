@@ -57,8 +57,7 @@ class TraceDecoder {
 
   void get_node(std::uint32_t id) {
     FlowNode& node = trace_.nodes[id];
-    node.bytes_sent = values_.number();
-    node.bytes_received = values_.number();
+    for (std::uint64_t& bytes : node.traffic.bytes) bytes = values_.number();
     node.counters.resize(definitions_.counters.size());
     for (std::uint64_t& total : node.counters) total = histograms_.number();
     node.steps.resize(positive_count(graph_));

@@ -26,8 +26,7 @@ class TraceEncoder {
  private:
   void put_node(const FoldedTrace& trace, std::uint32_t id) {
     const FlowNode& node = trace.nodes[id];
-    values_.number(node.bytes_sent);
-    values_.number(node.bytes_received);
+    for (const std::uint64_t bytes : node.traffic.bytes) values_.number(bytes);
     for (const std::uint64_t total : node.counters) histograms_.number(total);
     graph_.number(node.steps.size());
     std::uint32_t callee = id;

@@ -82,6 +82,7 @@ void create(const Creation& creation, MPI_Comm* made) {
 
 void create_group(const Creation& creation, MPI_Comm* made) {
   MPI_Group group = creation.own_group();
+  prepare_for_create_group(creation.parent);
   MPI_Comm_create_group(creation.parent, group, 0, made);
   if (creation.is_member()) PMPI_Group_free(&group);
 }
@@ -122,22 +123,23 @@ void start_dup(const Creation& creation, MPI_Comm* made) {
   MPI_Comm_idup(creation.parent, made, &creation.stage.comm_slot(creation.recorded.created).pending);
 }
 
-/// The call's own communicator comes last, after any that its callbacks freed.
+/// For a call that the replaying library may not have.
+void meet(Stage& stage, const op::CommCreate& recorded, const RecordedCall& /*call*/) {
+  if (recorded.created != op::kNoComm) stage.comm(recorded.created);
+}
+
 Handler freeing(int (*release)(MPI_Comm*)) {
-  return [release](Stage& stage, const RecordedCall& call) {
-    for (const RecordedCall::Operation& operation : call.operations) {
-      const std::int64_t id = operation.as<op::CommFree>().comm;
-      MPI_Comm comm = stage.comm(id);
-      // A persistent receive outlives its communicator, but setting it up for another sender needs that.
-      if (std::ranges::any_of(stage.persistent,
-                              [id](const auto& entry) { return entry.second.receives_on == id; })) {
-        PMPI_Comm_dup(MPI_COMM_SELF, &comm);
-      } else {
-        stage.forget_comm(id);
-      }
-      (&operation == &call.operations.back() ? release : PMPI_Comm_free)(&comm);
+  return on<op::CommFree>([release](Stage& stage, const op::CommFree& freed, const RecordedCall& /*call*/) {
+    MPI_Comm comm = stage.comm(freed.comm);
+    // A persistent receive outlives its communicator, but setting it up for another sender needs that.
+    if (std::ranges::any_of(stage.persistent,
+                            [&freed](const auto& entry) { return entry.second.receives_on == freed.comm; })) {
+      PMPI_Comm_dup(MPI_COMM_SELF, &comm);
+    } else {
+      stage.forget_comm(freed.comm);
     }
-  };
+    release(&comm);
+  });
 }
 
 }  // namespace
@@ -166,6 +168,10 @@ void add_communicators(Handlers& handlers) {
       {"MPI_Graph_create", creating(split_unseen)},
       {"MPI_Dist_graph_create", creating(split_unseen)},
       {"MPI_Dist_graph_create_adjacent", creating(split_unseen)},
+      {"MPI_Comm_create_from_group", on<op::CommCreate>(meet)},
+      {"MPI_Intercomm_create_from_groups", on<op::CommCreate>(meet)},
+      {"MPI_Comm_accept", on<op::CommCreate>(meet)},
+      {"MPI_Comm_connect", on<op::CommCreate>(meet)},
       {"MPI_Comm_free", freeing(MPI_Comm_free)},
       {"MPI_Comm_disconnect", freeing(MPI_Comm_disconnect)},
   });

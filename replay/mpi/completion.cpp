@@ -22,6 +22,7 @@ enum class Style : std::uint8_t {
   WaitsForOne,
   WaitsForAll,
   WaitsForSome,  ///< Returns with whichever are ready, so all must be.
+  PollsOne,
   Polls,
 };
 
@@ -35,23 +36,32 @@ class Completion {
     handles_.clear();
     for (const RecordedCall::Operation& operation : call.operations) {
       const std::int64_t id = completed_request(operation);
-      if (id == op::kNoRequest) continue;
+      // Neighbourhood and persistent collectives are never started.
+      if (id == op::kNoRequest || (operation.kind == EventKind::CollectiveDone && !stage.has_request(id)))
+        continue;
       handles_.push_back(stage.request(id).handle);
-      if (style_ == Style::Polls || style_ == Style::WaitsForSome) wait_without_completing(handles_.back());
+      if (polls() || style_ == Style::WaitsForSome) wait_without_completing(handles_.back());
       // Nothing borrows its memory again before the call below returns.
       stage.retire_request(id);
     }
+    stage.waits_call_out = handles_.empty() && !call.operations.empty();
+    // MPI_Isendrecv is two requests here.
+    for (; (style_ == Style::WaitsForOne || style_ == Style::PollsOne) && handles_.size() > 1;
+         handles_.pop_back())
+      PMPI_Wait(&handles_.back(), MPI_STATUS_IGNORE);
     std::vector<MPI_Request>& empty = stage.empty_requests;
-    for (; style_ != Style::Polls && !empty.empty() && (handles_.empty() || style_ == Style::WaitsForAll);
+    for (; !polls() && !empty.empty() && (handles_.empty() || style_ == Style::WaitsForAll);
          empty.pop_back()) {
       handles_.push_back(empty.back());
     }
-    if (handles_.empty()) handles_.push_back(style_ == Style::Polls ? stage.never_done : MPI_REQUEST_NULL);
+    if (handles_.empty()) handles_.push_back(polls() ? stage.never_done : MPI_REQUEST_NULL);
     indices_.resize(handles_.size());
     complete_(static_cast<int>(handles_.size()), handles_.data(), indices_.data());
   }
 
  private:
+  [[nodiscard]] bool polls() const { return style_ == Style::PollsOne || style_ == Style::Polls; }
+
   Style style_;
   Complete complete_;
   std::vector<MPI_Request> handles_;
@@ -61,7 +71,7 @@ class Completion {
 /// A cancel that had no effect must have none now, so it gets a request of its own.
 void cancel(Stage& stage, const RecordedCall& call) {
   const std::optional<op::Cancel> asked = call.find<op::Cancel>();
-  if (asked && stage.request(asked->request).will_be_cancelled) {
+  if (asked && stage.has_request(asked->request) && stage.request(asked->request).will_be_cancelled) {
     MPI_Cancel(&stage.request(asked->request).handle);
     return;
   }
@@ -85,6 +95,7 @@ void free_request(Stage& stage, const RecordedCall& call) {
     is_active = operation.kind == EventKind::RequestFree;
     const std::int64_t id =
         is_active ? operation.as<op::RequestFree>().request : completed_request(operation);
+    if (!stage.has_request(id)) continue;
     handle = stage.request(id).handle;
     if (is_active) {
       stage.request(id).memory = {};  // MPI may still write to it.
@@ -114,17 +125,22 @@ void add_completion(Handlers& handlers) {
                                   [](int n, MPI_Request* all, int* at) {
                                     MPI_Waitsome(n, all, &result, at, MPI_STATUSES_IGNORE);
                                   }}},
-      {"MPI_Test", Completion{Style::Polls, [](int, MPI_Request* all,
-                                               int*) { MPI_Test(all, &result, MPI_STATUS_IGNORE); }}},
+      {"MPI_Test", Completion{Style::PollsOne, [](int, MPI_Request* all,
+                                                  int*) { MPI_Test(all, &result, MPI_STATUS_IGNORE); }}},
       {"MPI_Testany",
-       Completion{Style::Polls, [](int n, MPI_Request* all,
-                                   int* at) { MPI_Testany(n, all, at, &result, MPI_STATUS_IGNORE); }}},
+       Completion{Style::PollsOne, [](int n, MPI_Request* all,
+                                      int* at) { MPI_Testany(n, all, at, &result, MPI_STATUS_IGNORE); }}},
       {"MPI_Testall",
        Completion{Style::Polls,
                   [](int n, MPI_Request* all, int*) { MPI_Testall(n, all, &result, MPI_STATUSES_IGNORE); }}},
       {"MPI_Testsome",
        Completion{Style::Polls, [](int n, MPI_Request* all,
                                    int* at) { MPI_Testsome(n, all, &result, at, MPI_STATUSES_IGNORE); }}},
+      {"MPI_Request_get_status", Completion{Style::PollsOne,
+                                            [](int, MPI_Request* all, int*) {
+                                              MPI_Request_get_status(*all, &result, MPI_STATUS_IGNORE);
+                                              if (result != 0) PMPI_Wait(all, MPI_STATUS_IGNORE);
+                                            }}},
       {"MPI_Cancel", cancel},
       {"MPI_Request_free", free_request},
   });

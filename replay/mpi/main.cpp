@@ -44,7 +44,7 @@ class Replay {
       PMPI_Abort(MPI_COMM_WORLD, kBadInput);
     }
     const Location& recorded = file_->definitions().locations[plan_.location];
-    verdict.recorded = gathered({recorded.mpi_span, recorded.mpi_time});
+    verdict.recorded = gathered({recorded.mpi_span, recorded.mpi_time, recorded.paused});
     if (rank_ == 0) (as_json ? write_json : write_text)(std::cout, verdict);
     std::cout.flush();
     if (rank_ == 0 && !as_json && !file_->has_timestamps() && verdict.error() < -kErrorWorthAHint) {

@@ -43,6 +43,12 @@ void Player::refresh_outgoing(const RecordedCall& call, double spare_time) {
   if (static_cast<double>(bytes) < spare_time * kBytesPerNanosecond) stage_.buffers.refresh(bytes);
 }
 
+void Player::make(const RecordedCall& call, std::int64_t entered) {
+  stage_.waits_call_out = !makes(call.region);
+  if (makes(call.region)) by_region_[call.region](stage_, call);
+  if (stage_.waits_call_out) wait_until(entered + static_cast<std::int64_t>(call.duration));
+}
+
 RankTimes Player::play() {
   PMPI_Barrier(stage_.private_world);
   const std::int64_t start = now();
@@ -55,17 +61,15 @@ RankTimes Player::play() {
     return wait_until(start + in_mpi + std::llround(computed));
   };
   RecordedCall call;
-  while (calls_.next(call)) {
+  bool has_more = false;
+  while ((has_more = calls_.next(call)) && !call.is_in_finalize) {
     refresh_outgoing(call, static_cast<double>(call.compute_before));
     const std::int64_t entered = compute(call);
-    if (makes(call.region)) {
-      by_region_[call.region](stage_, call);
-    } else {
-      wait_until(entered + static_cast<std::int64_t>(call.duration));
-    }
+    make(call, entered);
     in_mpi += now() - entered;
   }
   const std::int64_t end = compute(call);
+  for (; has_more; has_more = calls_.next(call)) make(call, now());
   stage_.close();
   return {static_cast<Nanoseconds>(end - start), static_cast<Nanoseconds>(in_mpi)};
 }

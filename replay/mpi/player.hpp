@@ -18,6 +18,7 @@ class Player {
   RankTimes play();
 
  private:
+  void make(const RecordedCall& call, std::int64_t entered);
   void refresh_outgoing(const RecordedCall& call, double spare_time);
 
   double compute_factor_;

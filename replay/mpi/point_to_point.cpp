@@ -65,13 +65,22 @@ Match match_for(Stage& stage, const op::ReceiveStart& posted) {
   return {stage.comm(posted.comm), mpi_rank(outcome->peer), mpi_tag(outcome->tag)};
 }
 
+using StartingReceive = int(void*, int, MPI_Datatype, int, int, MPI_Comm, MPI_Request*);
+
+template <StartingReceive* Receive>
 void start_receive(Stage& stage, const op::ReceiveStart& posted, const RecordedCall& /*call*/) {
   const Match match = match_for(stage, posted);
   const Payload payload = stage.buffers.payload(posted.capacity);
   LiveRequest request{.memory = stage.buffers.lend(posted.capacity), .will_be_cancelled = match.is_cancelled};
-  MPI_Irecv(request.memory.memory, payload.count, payload.type, match.peer, match.tag, match.comm,
-            &request.handle);
+  Receive(request.memory.memory, payload.count, payload.type, match.peer, match.tag, match.comm,
+          &request.handle);
   stage.add_request(posted.request, std::move(request));
+}
+
+/// Not every library has MPI_Isendrecv.
+void start_exchange(Stage& stage, const RecordedCall& call) {
+  on<op::ReceiveStart>(start_receive<PMPI_Irecv>)(stage, call);
+  starting_send(PMPI_Isend)(stage, call);
 }
 
 void probe(Stage& stage, const op::Probe& found, const RecordedCall& /*call*/) {
@@ -141,20 +150,23 @@ Handler persistent_send(StartingSend* init) {
   });
 }
 
+template <StartingReceive* Init>
 void persistent_receive(Stage& stage, const op::Persist& message, const RecordedCall& /*call*/) {
   const Payload payload = stage.buffers.payload(message.bytes);
   PersistentRequest& request = stage.persistent[message.handle];
   request = {MPI_REQUEST_NULL,         stage.buffers.lend(message.bytes),
              stage.comm(message.comm), mpi_rank(message.peer),
              mpi_tag(message.tag),     message.comm};
-  MPI_Recv_init(request.memory.memory, payload.count, payload.type, request.peer, request.tag, request.comm,
-                &request.handle);
+  Init(request.memory.memory, payload.count, payload.type, request.peer, request.tag, request.comm,
+       &request.handle);
 }
 
-/// Returns the handles to start. A receive whose match differs from last time is set up anew.
-std::vector<MPI_Request> prepare_restarts(Stage& stage, const RecordedCall& call) {
+/// A receive whose match differs from last time is set up anew. A library may change a handle as it starts.
+void restart(Stage& stage, const RecordedCall& call, int (*start_all)(int count, MPI_Request* handles)) {
   std::vector<MPI_Request> handles;
-  for (std::size_t i = 0; i + 1 < call.operations.size(); i += 2) {
+  std::vector<std::pair<PersistentRequest*, std::int64_t>> started;
+  for (std::size_t i = 0; i + 1 < call.operations.size(); ++i) {
+    if (call.operations[i].kind != EventKind::Restart) continue;
     PersistentRequest& request = stage.persistent.at(call.operations[i].as<op::Restart>().handle);
     const auto start =
         call.operations[i + 1].as<op::ReceiveStart>();  // A send's fields are in the same places.
@@ -168,25 +180,29 @@ std::vector<MPI_Request> prepare_restarts(Stage& stage, const RecordedCall& call
                      &request.handle);
     }
     handles.push_back(request.handle);
+    started.emplace_back(&request, start.request);
+    if (start.request != op::kNoRequest)
+      stage.add_request(start.request, {.will_be_cancelled = match.is_cancelled});
+  }
+  stage.waits_call_out = handles.empty();
+  if (!handles.empty()) start_all(static_cast<int>(handles.size()), handles.data());
+  for (std::size_t i = 0; i < handles.size(); ++i) {
+    const auto [request, id] = started[i];
+    request->handle = handles[i];
     // One to nobody has no id under which to complete it before its next start.
-    if (start.request == op::kNoRequest) {
-      PMPI_Wait(&request.handle, MPI_STATUS_IGNORE);
+    if (id == op::kNoRequest) {
+      PMPI_Wait(&request->handle, MPI_STATUS_IGNORE);
     } else {
-      stage.add_request(start.request, {.handle = request.handle, .will_be_cancelled = match.is_cancelled});
+      stage.request(id).handle = handles[i];
     }
   }
-  return handles;
 }
 
-void start(Stage& stage, const RecordedCall& call) {
-  std::vector<MPI_Request> handles = prepare_restarts(stage, call);
-  if (!handles.empty()) MPI_Start(handles.data());
+void start_one(Stage& stage, const RecordedCall& call) {
+  restart(stage, call, [](int /*count*/, MPI_Request* handle) { return MPI_Start(handle); });
 }
 
-void start_all(Stage& stage, const RecordedCall& call) {
-  std::vector<MPI_Request> handles = prepare_restarts(stage, call);
-  if (!handles.empty()) MPI_Startall(static_cast<int>(handles.size()), handles.data());
-}
+void start_several(Stage& stage, const RecordedCall& call) { restart(stage, call, MPI_Startall); }
 
 }  // namespace
 
@@ -201,7 +217,9 @@ void add_point_to_point(Handlers& handlers) {
       {"MPI_Irsend", starting_send(MPI_Irsend)},
       {"MPI_Issend", starting_send(MPI_Issend)},
       {"MPI_Recv", on<op::Receive>(receive)},
-      {"MPI_Irecv", on<op::ReceiveStart>(start_receive)},
+      {"MPI_Irecv", on<op::ReceiveStart>(start_receive<MPI_Irecv>)},
+      {"MPI_Isendrecv", start_exchange},
+      {"MPI_Isendrecv_replace", start_exchange},
       {"MPI_Sendrecv", on<op::Receive>(sendrecv)},
       {"MPI_Sendrecv_replace", on<op::Receive>(sendrecv_replace)},
       {"MPI_Probe", on<op::Probe>(probe)},
@@ -214,9 +232,11 @@ void add_point_to_point(Handlers& handlers) {
       {"MPI_Bsend_init", persistent_send(MPI_Bsend_init)},
       {"MPI_Rsend_init", persistent_send(MPI_Rsend_init)},
       {"MPI_Ssend_init", persistent_send(MPI_Ssend_init)},
-      {"MPI_Recv_init", on<op::Persist>(persistent_receive)},
-      {"MPI_Start", start},
-      {"MPI_Startall", start_all},
+      {"MPI_Recv_init", on<op::Persist>(persistent_receive<MPI_Recv_init>)},
+      {"MPI_Psend_init", persistent_send(PMPI_Send_init)},
+      {"MPI_Precv_init", on<op::Persist>(persistent_receive<PMPI_Recv_init>)},
+      {"MPI_Start", start_one},
+      {"MPI_Startall", start_several},
   });
 }
 

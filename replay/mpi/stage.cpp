@@ -12,6 +12,12 @@ MPI_Group group_of(const RankList& world_ranks) {
   return group;
 }
 
+void prepare_for_create_group(MPI_Comm parent) {
+  MPI_Group group = MPI_GROUP_NULL;
+  PMPI_Comm_group(parent, &group);
+  PMPI_Group_free(&group);
+}
+
 Stage::Stage(const tfold::Reader& file, const Plan& plan, int rank)
     : definitions{file.definitions()},
       world_rank{rank},
@@ -21,6 +27,7 @@ Stage::Stage(const tfold::Reader& file, const Plan& plan, int rank)
   comms_[kWorldComm].handle = MPI_COMM_WORLD;
   comms_[kSelfComm].handle = MPI_COMM_SELF;
   PMPI_Comm_dup(MPI_COMM_WORLD, &private_world);
+  prepare_for_create_group(private_world);
   PMPI_Comm_dup(MPI_COMM_SELF, &quiet_comm);
   PMPI_Irecv(nullptr, 0, MPI_BYTE, 0, 0, quiet_comm, &never_done);
 }
@@ -39,13 +46,19 @@ MPI_Comm Stage::comm(std::int64_t id) {
   if (live.pending != MPI_REQUEST_NULL) PMPI_Wait(&live.pending, MPI_STATUS_IGNORE);
   if (live.handle != MPI_COMM_NULL) return live.handle;
 
-  // It was made by a call that the trace does not show. Its members meet when each first needs it.
+  // It was made by a call that has no counterpart here. Its members meet when each first needs it.
   const Communicator& unseen = definition(id);
-  if (unseen.is_inter())
-    throw Error{"an intercommunicator was made by a call that this version cannot replay"};
-  MPI_Group group = group_of(unseen.members);
+  const bool in_first = unseen.members.contains(world_rank);
+  MPI_Group group = group_of(in_first ? unseen.members : unseen.other_members);
   PMPI_Comm_create_group(private_world, group, 0, &live.handle);
   PMPI_Group_free(&group);
+  if (unseen.is_inter()) {
+    MPI_Comm side = live.handle;
+    PMPI_Intercomm_create(side, 0, private_world,
+                          static_cast<int>((in_first ? unseen.other_members : unseen.members).front()), 1,
+                          &live.handle);
+    PMPI_Comm_free(&side);
+  }
   return live.handle;
 }
 

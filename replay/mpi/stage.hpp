@@ -53,6 +53,7 @@ class Stage {
   }
 
   void add_request(std::int64_t id, LiveRequest request);
+  bool has_request(std::int64_t id) { return requests_.find(static_cast<std::uint64_t>(id)) != nullptr; }
   LiveRequest& request(std::int64_t id);
   void retire_request(std::int64_t id);
   /// How a request that is about to start ended, if that affects how to start it.
@@ -70,6 +71,8 @@ class Stage {
   std::vector<MPI_Request> empty_requests;
   std::map<std::int64_t, PersistentRequest> persistent;
   std::multimap<std::array<std::int64_t, 3>, MPI_Message> probed;
+  /// Set by a handler whose call did nothing that is replayed, so that its recorded time passes instead.
+  bool waits_call_out = false;
 
  private:
   bool has_cancellations_;
@@ -80,6 +83,9 @@ class Stage {
 
 /// The caller frees it.
 MPI_Group group_of(const RankList& world_ranks);
+
+/// MPICH 4.0 crashes in MPI_Comm_create_group unless the parent has been asked for its group.
+void prepare_for_create_group(MPI_Comm parent);
 
 inline int mpi_rank(std::int64_t peer) {
   if (peer == op::kAnyPeer) return MPI_ANY_SOURCE;

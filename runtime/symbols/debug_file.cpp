@@ -75,6 +75,11 @@ std::optional<DebugFile::Symbol> DebugFile::function_at(std::uint64_t address) {
   return *std::prev(after);
 }
 
+bool DebugFile::has_function(std::string_view name) {
+  if (!symbols_) load_symbols();
+  return std::ranges::find(*symbols_, name, &Symbol::name) != symbols_->end();
+}
+
 void DebugFile::index_ranges(Dwarf_Die* die, RangeIndex& index) {
   Dwarf_Addr base = 0;
   Dwarf_Addr start = 0;

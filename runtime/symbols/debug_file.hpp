@@ -34,6 +34,7 @@ class DebugFile {
   explicit DebugFile(const std::string& path);
 
   std::optional<Symbol> function_at(std::uint64_t address);
+  bool has_function(std::string_view name);
   SourceLine line_at(std::uint64_t address);
   Declaration declaration_at(std::uint64_t function_start);
   /// Where a distribution installs this file's debug information; empty if it has its own.

@@ -8,10 +8,11 @@ from pathlib import Path
 PROJECT = Path(__file__).resolve().parents[2]
 PROGRAMS = PROJECT / "tests" / "programs"
 BUILD = Path(os.environ.get("BUILD_DIR", PROJECT / "build")).resolve()
+BUILD_SANITIZER = os.environ.get("BUILD_SANITIZER", "")
 MPI_LIBRARIES = ["openmpi", "mpich"]
 ALL_MODES = "profile,trace,folded"
 RESULT_FILES = ["profile.cubex", "traces.otf2", "trace.tfold"]
-TIME_LIMIT = 300
+TIME_LIMIT = int(os.environ.get("TIME_LIMIT", 300))
 
 
 def launcher(mpi, ranks):
@@ -19,6 +20,11 @@ def launcher(mpi, ranks):
         return ["mpirun.mpich", "-n", ranks]
     return ["mpirun.openmpi", "--oversubscribe", "--mca", "mpi_yield_when_idle", "1",
             "--mca", "oob_tcp_if_include", "lo", "--mca", "btl", "self,vader", "-n", ranks]
+
+
+def line_of(source, text):
+    return next(number for number, line in enumerate((PROGRAMS / source).read_text().splitlines(), 1)
+                if text in line)
 
 
 def messages_in(result):
@@ -52,9 +58,12 @@ class Workshop:
         assert status in (None, process.returncode), f"{command}: {process.returncode}\n{stdout}\n{stderr}"
         return subprocess.CompletedProcess(command, process.returncode, stdout, stderr)
 
-    def build(self, compiler, source, *options, wrapped=True):
+    def build(self, compiler, source, *options, wrapped=True, underlying="gcc"):
+        """`underlying` is what an MPI compiler is to run: gcc or clang."""
         program = self.folder / f"{Path(source).stem}-{compiler}{'' if wrapped else '-plain'}"
         wrapper = ["tracefold"] if wrapped else []
+        if underlying == "clang":
+            wrapper = ["env", "OMPI_CC=clang", "MPICH_CC=clang", "OMPI_CXX=clang++", "MPICH_CXX=clang++", *wrapper]
         self.run(*wrapper, compiler, "-O2", PROGRAMS / source, "-o", program, *options)
         return program
 

@@ -1,5 +1,6 @@
 """Reads an archive with OTF2's own Python reader, and checks what viewers and analysers rely on."""
 from collections import Counter, defaultdict
+from os.path import basename
 
 import otf2
 from otf2 import events as records
@@ -10,10 +11,16 @@ STARTS = (records.MpiIsend, records.MpiIrecvRequest, records.NonBlockingCollecti
 ENDS = (records.MpiIsendComplete, records.MpiIrecv, records.MpiRequestCancelled,
         records.NonBlockingCollectiveComplete)
 COLLECTIVES = (records.MpiCollectiveEnd, records.NonBlockingCollectiveComplete)
+ACCESSES = (records.RmaPut, records.RmaGet, records.RmaAtomic)
+NO_ROOT = 0xFFFFFFFF
 
 
 def rank_of(location):
     return int(location.group.name.split()[-1]) if location.group.name != "Process" else 0
+
+
+def word(enumerator):
+    return str(enumerator).split(".")[-1]
 
 
 class Archive:
@@ -23,6 +30,7 @@ class Archive:
             self.definitions = trace.definitions
             for location, event in trace.events:
                 self.events[location].append(event)
+        self.ranks = range(len(self.definitions.location_groups))
 
     def of_rank(self, rank, kinds):
         return [event for location, events in self.events.items() if rank_of(location) == rank
@@ -31,12 +39,23 @@ class Archive:
     def messages(self, kinds):
         """Lengths by (communicator, sending world rank, receiving world rank, tag)."""
         lengths = defaultdict(list)
-        for rank in range(len(self.definitions.location_groups)):
+        for rank in self.ranks:
             for event in self.of_rank(rank, kinds):
                 peers = members(event.communicator, rank)
                 ends = (rank, peers[event.receiver]) if kinds is SENDS else (peers[event.sender], rank)
                 lengths[(event.communicator, *ends, event.msg_tag)].append(event.msg_length)
         return {key: sorted(value) for key, value in lengths.items()}
+
+    def sent(self):
+        """Lengths by (sending world rank, receiving world rank, tag), over all communicators."""
+        lengths = defaultdict(list)
+        for (_, *key), values in self.messages(SENDS).items():
+            lengths[tuple(key)] += values
+        return lengths
+
+    def collectives(self, rank):
+        return [(word(event.collective_op), event.size_sent, event.size_received)
+                for event in self.of_rank(rank, COLLECTIVES)]
 
     def open_requests(self, rank):
         started = Counter(event.request_id for event in self.of_rank(rank, STARTS))
@@ -48,7 +67,7 @@ class Archive:
         clock = self.definitions.clock_properties
         for location, events in self.events.items():
             assert location.number_of_events == len(events)
-            times = [event.time for event in events]
+            times = [time for event in events for time in (event.time, getattr(event, "stop_time", event.time))]
             assert times == sorted(times)
             assert clock.global_offset <= times[0] and times[-1] <= clock.global_offset + clock.trace_length
             check_nesting(events)
@@ -56,18 +75,63 @@ class Archive:
                 assert isinstance(events[0], records.ProgramBegin) and isinstance(events[-1], records.ProgramEnd)
         assert self.messages(SENDS) == self.messages(RECEIVES)
         self.check_collectives()
+        for rank in self.ranks:
+            self.open_requests(rank)
+            self.check_windows_and_files(rank)
 
     def check_collectives(self):
         operations = defaultdict(lambda: defaultdict(Counter))
         balance = Counter()
-        for rank in range(len(self.definitions.location_groups)):
+        for rank in self.ranks:
             for event in self.of_rank(rank, COLLECTIVES):
-                operations[event.communicator][rank][str(event.collective_op)] += 1
-                balance[event.communicator, str(event.collective_op)] += event.size_sent - event.size_received
+                operations[event.communicator][rank][word(event.collective_op), event.root] += 1
+                balance[event.communicator, word(event.collective_op)] += event.size_sent - event.size_received
         assert not any(balance.values())
         for communicator, by_rank in operations.items():
             for rank, done in by_rank.items():
                 assert all(by_rank.get(peer) == done for peer in members(communicator, rank))
+
+    def check_windows_and_files(self, rank):
+        def count(kinds, *fields):
+            return Counter(tuple(getattr(event, field) for field in fields) for event in self.of_rank(rank, kinds))
+
+        assert count(ACCESSES, "win", "matching_id").keys() == \
+            count(records.RmaOpCompleteNonBlocking, "win", "matching_id").keys()
+        assert count(records.RmaRequestLock, "win", "remote") == count(records.RmaReleaseLock, "win", "remote")
+        assert count(records.RmaWinCreate, "win") == count(records.RmaWinDestroy, "win")
+        assert count(records.IoCreateHandle, "handle") == count(records.IoDestroyHandle, "handle")
+        assert count(records.IoOperationBegin, "handle", "matching_id") == \
+            count(records.IoOperationComplete, "handle", "matching_id")
+
+    def check_for_scalasca(self):
+        """What Scalasca 2.6 demands of a trace, beyond check()."""
+        definitions = self.definitions
+        assert {word(location.type) for location in definitions.locations} == {"CPU_THREAD"}
+        assert [rank_of(location) for location in definitions.locations if location.name == "Master thread"] == \
+            [group._ref for group in definitions.location_groups]
+        assert all(type(comm).__name__ == "Comm" and (comm.parent is None or comm.parent._ref < comm._ref)
+                   for comm in definitions.comms)
+        assert [word(group.group_type) for group in definitions.groups].count("COMM_LOCATIONS") == 1
+        assert all((region.source_file == "MPI") == (word(region.paradigm) == "MPI") for region in definitions.regions)
+        programs = [(region.name, region.canonical_name) for region in definitions.regions
+                    if (word(region.region_role), word(region.paradigm)) == ("ARTIFICIAL", "MEASUREMENT_SYSTEM")]
+        order = defaultdict(dict)
+        for location, events in self.events.items():
+            calls = {event.region.name for event in events
+                     if isinstance(event, records.Enter) and event.region.source_file == "MPI"}
+            if location.name != "Master thread":
+                assert not calls
+                continue
+            assert "MPI_Finalize" in calls and calls & {"MPI_Init", "MPI_Init_thread"}
+            begin = events[0]
+            assert programs == [(basename(begin.program_name), " ".join([begin.program_name, *begin.program_arguments]))]
+            for event in events:
+                if isinstance(event, records.MpiCollectiveEnd):
+                    peers = members(event.communicator, rank_of(location))
+                    assert "HANDLE" not in word(event.collective_op)
+                    assert event.root == NO_ROOT or event.root < len(peers)
+                    order[event.communicator, peers[0]].setdefault(location, []).append(word(event.collective_op))
+        assert all(len(set(map(tuple, by_location.values()))) == 1 for by_location in order.values())
 
 
 def members(communicator, rank):
@@ -77,19 +141,23 @@ def members(communicator, rank):
 
 def check_nesting(events):
     stack = []
-    for event in events:
+    for event, following in zip(events, events[1:] + [None]):
         if isinstance(event, records.Enter):
             stack.append(event.region)
         elif isinstance(event, records.Leave):
             assert stack.pop() is event.region
-        elif isinstance(event, SENDS + RECEIVES + STARTS + ENDS + COLLECTIVES):
+        elif type(event).__name__.startswith(("Mpi", "NonBlocking", "Rma", "Io")):
             assert stack[-1].source_file == "MPI"
+        assert isinstance(event, records.MpiCollectiveBegin) == isinstance(following, records.MpiCollectiveEnd)
     assert not stack
 
 
-def checked_archive(shop, run):
+def checked_archive(shop, run, for_scalasca=True):
+    """Scalasca takes only programs with MPI_Init that call MPI from one thread."""
     result = shop.run("otf2-print", "--silent", "-Werror", f"{run}/traces.otf2")
     assert result.stderr == ""
     archive = Archive(shop / run / "traces.otf2")
     archive.check()
+    if for_scalasca and archive.definitions.comms:
+        archive.check_for_scalasca()
     return archive

@@ -1,18 +1,13 @@
 """The compiler wrapper, its hooks and the user API, in programs without MPI."""
 import pytest
 
-from harness import ALL_MODES, BUILD, PROGRAMS, RESULT_FILES, launcher, messages_in
+from harness import ALL_MODES, BUILD, PROGRAMS, RESULT_FILES, launcher, line_of, messages_in
 from otf2_checks import checked_archive
 
 
 @pytest.fixture(scope="module", params=["gcc", "clang"])
 def program(module_shop, request):
     return module_shop.build(request.param, "functions.c", "-pthread", "-lm", "-Werror")
-
-
-def line_of(source, text):
-    return next(number for number, line in enumerate((PROGRAMS / source).read_text().splitlines(), 1)
-                if text in line)
 
 
 def test_call_paths_and_visits(shop, program):
@@ -199,6 +194,6 @@ def test_the_libraries_export_only_their_hooks(shop):
 
     core = exports(BUILD / "lib/libtracefold.so")
     assert {"MPI_Send", "MPI_Win_fence"} <= core
-    assert {name for name in core if not name.startswith("MPI_")} == \
-        exports(BUILD / "lib/tracefold/stub/libtracefold.so") | {"dlclose"}
+    assert {name for name in core if not name.startswith("MPI")} == \
+        exports(BUILD / "lib/tracefold/stub/libtracefold.so") | {"dlclose", "dlsym"}
     assert exports(BUILD / "lib/tracefold/mpich.so") == {"tracefold_mpi_adapter"}

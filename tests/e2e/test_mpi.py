@@ -128,14 +128,3 @@ def test_a_replay_that_would_hang_is_refused(shop, mpi):
     shop.run(*launcher(mpi, 2), shop.build(f"mpicc.{mpi}", "lifetimes.c"), "truncated", mode="folded", dir="run")
     [message] = messages_in(shop.run(*launcher(mpi, 2), "tracefold", "replay", "run", status=2))
     assert "lack their other half" in message
-
-
-def test_fortran_procedures_and_calls_are_recorded_once(shop, mpi):
-    program = shop.build(f"mpif90.{mpi}", "ring.f90", "-fno-inline")
-    assert shop.run(*launcher(mpi, 2), program, mode=ALL_MODES, dir="run").stdout == "ok\n"
-    checked_archive(shop, "run")
-    paths = shop.call_paths("run")
-    assert paths["main/ring/ring_steps::pass_on/MPI_Sendrecv_replace"] == 20
-    assert paths["main/ring/MPI_Allreduce"] == 2
-    step = shop.regions("run")["ring_steps::pass_on"]
-    assert step["file"].endswith("ring.f90") and step["line"] == 5

@@ -9,6 +9,7 @@ import pytest
 import tfold_reader
 from harness import ALL_MODES, PROJECT, launcher
 from otf2_checks import checked_archive
+from tfold_reader.event_kinds import TRAFFIC
 
 
 @pytest.fixture(scope="module")
@@ -19,7 +20,7 @@ def run(module_shop):
 
 
 @pytest.mark.parametrize("timing", ["histogram", "exact", "250ns"])
-@pytest.mark.parametrize("name", ["point_to_point", "collectives", "communicators"])
+@pytest.mark.parametrize("name", ["point_to_point", "collectives", "communicators", "windows", "files"])
 def test_the_format_page_is_enough_to_read_a_folded_trace(shop, name, timing):
     program = shop.build("mpicc.openmpi", f"{name}.c")
     shop.run(*launcher("openmpi", 4), program, mode="folded", timing=timing, metrics="perf::TASK-CLOCK", dir="run")
@@ -27,7 +28,7 @@ def test_the_format_page_is_enough_to_read_a_folded_trace(shop, name, timing):
     assert list(trace.events()) == shop.events("run")
     assert trace.region_totals() == {
         name: {"visits": region["visits"], "exclusive_ns": round(region["exclusive_seconds"] * 1e9),
-               "bytes_sent": region["bytes_sent"], "bytes_received": region["bytes_received"]}
+               **{key: region[key] for key in TRAFFIC}}
         for name, region in shop.regions("run").items()}
 
 
@@ -51,7 +52,8 @@ def test_the_profile_is_a_tar_archive_of_xml_and_rows(module_shop, run):
         members = {member.name: archive.extractfile(member).read() for member in archive}
     anchor = ElementTree.fromstring(members["anchor.xml"])
     assert [name.text for name in anchor.iter("uniq_name")] == [
-        "visits", "time", "min_time", "max_time", "bytes_sent", "bytes_received", "perf::TASK-CLOCK"]
+        "visits", "time", "min_time", "max_time", "bytes_sent", "bytes_received", "bytes_put", "bytes_get",
+        "io_bytes_read", "io_bytes_written", "perf::TASK-CLOCK"]
     names = {region.get("id"): region.findtext("name") for region in anchor.iter("region")}
     calls = [names[node.get("calleeId")] for node in anchor.iter("cnode")]
 

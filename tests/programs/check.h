@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define CHECK(condition)                                                    \
   do {                                                                      \
@@ -11,6 +12,10 @@
       exit(9);                                                              \
     }                                                                       \
   } while (0)
+
+/* In main: runs the function that the first argument names. */
+#define CASE(function) \
+  if (strcmp(argv[1], #function) == 0) function()
 
 /* Keeps a function and its calls, however little it does. */
 #define KEEP __attribute__((noinline))

@@ -33,8 +33,8 @@ auto comparable(const Profile& profile) {
   std::map<RegionId, std::vector<std::uint64_t>> rows;
   for (const RegionTotals& totals : totals_by_region(profile)) {
     auto& row = rows[totals.region] = totals.counters;
-    row.insert(row.end(),
-               {totals.visits, totals.inclusive, totals.exclusive, totals.bytes_sent, totals.bytes_received});
+    row.insert(row.end(), {totals.visits, totals.inclusive, totals.exclusive});
+    row.insert(row.end(), totals.traffic.bytes.begin(), totals.traffic.bytes.end());
   }
   return rows;
 }

@@ -131,8 +131,8 @@ TEST_CASE("a CUBE profile reads back with the totals of every call path") {
     const std::vector<PathId> paths = CallTree{back.profile.tree()}.add_all(sum.tree());
     const auto row = [](const Profile& profile, PathId path) {
       const PathTotals& totals = profile.totals(path);
-      std::vector values{totals.visits, totals.inclusive, totals.longest, totals.bytes_sent,
-                         totals.bytes_received};
+      std::vector values{totals.visits, totals.inclusive, totals.longest};
+      values.insert(values.end(), totals.traffic.bytes.begin(), totals.traffic.bytes.end());
       values.insert(values.end(), profile.counters(path).begin(), profile.counters(path).end());
       return values;
     };

@@ -2,8 +2,10 @@
 // arguments that the standard makes meaningful on this rank.
 #pragma once
 
+#include <algorithm>
+#include <vector>
+
 #include "adapters/mpi/call.hpp"
-#include "adapters/mpi/semantics/communicators.hpp"
 
 namespace tracefold::mpi::meaning {
 
@@ -13,8 +15,15 @@ using Kind = op::CollectiveKind;
 /// One rank's part in a collective.
 struct Part {
   Call& call;
+  MPI_Comm handle;
   CommInfo comm;
-  op::Collective operation;
+  std::vector<std::int64_t>* kept_arguments = nullptr;  ///< If set, they go here and not into the trace.
+  op::Collective operation{};
+
+  void argument(std::int64_t value) {
+    if (kept_arguments != nullptr) return kept_arguments->push_back(value);
+    call.at_start(op::Argument{value});
+  }
 
   /// With MPI_IN_PLACE, a rank exchanges nothing with itself.
   std::int64_t partners(const void* buffer) {
@@ -41,37 +50,46 @@ struct Part {
     std::int64_t sum = 0;
     for (int rank = 0; rank < count; ++rank) {
       const std::int64_t bytes = block_size(rank);
-      call.at_start(op::Argument{bytes});
+      argument(bytes);
       sum += in_place() && rank == comm.rank ? 0 : bytes;
     }
     return sum;
   }
   std::int64_t blocks(const auto* counts, Type type) {
-    const std::int64_t element = bytes_of(1, type);
+    // With counts of zero, the type need not be a valid one.
+    const std::int64_t element =
+        bytes_of(std::any_of(counts, counts + comm.peers, std::identity{}) ? 1 : 0, type);
     return blocks(comm.peers, [&](int rank) { return counts[rank] * element; });
   }
 };
 
+inline void start_collective(Call& call, const op::Collective& started, const MPI_Request* variable) {
+  const std::int64_t id = Call::requests().next_id();
+  Call::requests().add(variable, {.kind = PendingRequest::Kind::Collective,
+                                  .id = id,
+                                  .collective = {started.comm, started.root, started.kind, started.sent,
+                                                 started.received, id}});
+  call.at_start(op::CollectiveStart{started, id});
+}
+
 /// The communicator is the last argument, or the one before the request. `Meaning::count` gets all of them.
 template <class Meaning, Kind TheKind>
 struct Collective : AfterSuccess<Meaning> {
-  static void describe(Call& call, auto... arguments) {
-    constexpr bool kBlocks = !std::is_same_v<decltype(argument_from_end<0>(arguments...)), MPI_Request*>;
-    const CommInfo comm = call.comm(argument_from_end < kBlocks ? 0 : 1 > (arguments...));
-    if (!comm.is_known()) return;
-    Part part{call, comm, {comm.id, op::kAnyPeer, TheKind, 0, 0, 0, 0, 0, 0}};
+  static op::Collective measure(Part& part, auto... arguments) {
+    part.operation = {.comm = part.comm.id, .root = op::kAnyPeer, .kind = TheKind};
     Meaning::count(part, part.operation, arguments...);
-    const op::Collective& done = part.operation;
-    if constexpr (kBlocks) {
-      call.at_end(done);
+    return part.operation;
+  }
+
+  static void describe(Call& call, auto... arguments) {
+    constexpr std::size_t kAfterComm = kEndsInRequest<decltype(arguments)...> ? 1 : 0;
+    MPI_Comm comm = argument_from_end<kAfterComm>(arguments...);
+    Part part{call, comm, call.comm(comm)};
+    if (!part.comm.is_known()) return;
+    if constexpr (kAfterComm == 0) {
+      call.at_end(measure(part, arguments...));
     } else {
-      const std::int64_t id = Call::requests().next_id();
-      Call::requests().add(argument_from_end<0>(arguments...),
-                           {.kind = PendingRequest::Kind::Collective,
-                            .id = id,
-                            .comm = comm,
-                            .collective = {done.comm, done.root, done.kind, done.sent, done.received, id}});
-      call.at_start(op::CollectiveStart{done, id});
+      start_collective(call, measure(part, arguments...), argument_from_end<0>(arguments...));
     }
   }
 };

@@ -1,43 +1,76 @@
-// Making and freeing communicators. Each such call takes the parent first.
+// Making and freeing communicators. The new one is the last argument, or the one before the request.
 #pragma once
 
-#include <tuple>
+#include <string_view>
 
 #include "adapters/mpi/call.hpp"
 
 namespace tracefold::mpi::meaning {
 
-template <std::size_t FromEnd>
-auto argument_from_end(auto... arguments) {
-  return std::get<sizeof...(arguments) - 1 - FromEnd>(std::tuple{arguments...});
+/// The two sides of a new intercommunicator have different parents, so its definition names none.
+inline void record_creation(Call& call, const CommInfo& parent, MPI_Comm created, std::uint32_t tag = 0,
+                            bool parent_is_common = true) {
+  const CommInfo made = Call::communicators().add(created, parent_is_common ? parent : CommInfo{}, tag);
+  if (parent.is_known() || made.is_known()) call.at_end(op::CommCreate{parent.id, made.id});
+}
+
+/// FNV-1a, which is the same on all ranks whatever they were built with.
+inline std::uint32_t tag_from(std::string_view text) {
+  std::uint32_t hash = 2166136261U;
+  for (const char letter : text) hash = (hash ^ static_cast<unsigned char>(letter)) * 16777619U;
+  return hash;
 }
 
 struct CommCreate : AfterSuccess<CommCreate> {
   static void describe(Call& call, MPI_Comm comm, auto... rest) {
-    const CommInfo parent = call.comm(comm);
-    call.at_end(
-        op::CommCreate{parent.id, Call::communicators().add(*argument_from_end<0>(rest...), parent).id});
+    record_creation(call, call.comm(comm), *argument_from_end<0>(rest...));
   }
 };
 
+struct CommCreateGroup : AfterSuccess<CommCreateGroup> {
+  static void describe(Call& call, MPI_Comm comm, MPI_Group /*group*/, int tag, MPI_Comm* created) {
+    record_creation(call, call.comm(comm), *created, static_cast<std::uint32_t>(tag));
+  }
+};
+
+struct IntercommCreate : AfterSuccess<IntercommCreate> {
+  static void describe(Call& call, MPI_Comm local, auto... rest) {
+    record_creation(call, call.comm(local), *argument_from_end<0>(rest...), 0, false);
+  }
+};
+
+struct IntercommFromGroups : AfterSuccess<IntercommFromGroups> {
+  static void describe(Call& call, auto... arguments) {
+    record_creation(call, {}, *argument_from_end<0>(arguments...),
+                    tag_from(argument_from_end<3>(arguments...)));
+  }
+};
+
+struct Connect : AfterSuccess<Connect> {
+  static void describe(Call& call, const char* /*port*/, MPI_Info /*info*/, int /*root*/, MPI_Comm local,
+                       MPI_Comm* created) {
+    IntercommCreate::describe(call, local, created);
+  }
+};
+
+inline void record_copy(Call& call, MPI_Comm comm, MPI_Comm copy) {
+  const CommInfo parent = call.comm(comm);
+  const CommInfo made = Call::communicators().add_copy(copy, parent);
+  if (parent.is_known()) call.at_end(op::CommCreate{parent.id, made.id});
+}
+
 struct CommDup : AfterSuccess<CommDup> {
   static void describe(Call& call, MPI_Comm comm, auto... rest) {
-    const CommInfo parent = call.comm(comm);
-    const CommInfo copy = Call::communicators().define_copy(parent);
-    Call::communicators().attach(*argument_from_end<0>(rest...), copy);
-    call.at_end(op::CommCreate{parent.id, copy.id});
+    record_copy(call, comm, *argument_from_end<0>(rest...));
   }
 };
 
 /// The copy is numbered now, since ranks start such calls in one order but may complete them in any.
+/// Both families give out its handle now too; their Fortran bindings depend on that.
 struct CommIdup : AfterSuccess<CommIdup> {
   static void describe(Call& call, MPI_Comm comm, auto... rest) {
-    const CommInfo parent = call.comm(comm);
-    const CommInfo copy = Call::communicators().define_copy(parent);
-    Call::requests().add(
-        argument_from_end<0>(rest...),
-        {.kind = PendingRequest::Kind::CommCopy, .comm = copy, .new_comm = argument_from_end<1>(rest...)});
-    call.at_end(op::CommCreate{parent.id, copy.id});
+    record_copy(call, comm, *argument_from_end<1>(rest...));
+    Call::requests().add(argument_from_end<0>(rest...), {});
   }
 };
 
@@ -61,18 +94,14 @@ struct CartSub : AfterSuccess<CartSub> {
 };
 
 struct CommFree {
-  /// Libraries free their own communicator in an attribute's callback. A replay has to, or it runs out.
-  static void note_nested(MpiHost& host, MPI_Comm* comm) noexcept {
-    if (Job::current() == nullptr || comm == nullptr) return;
-    const std::int64_t id = Call::communicators().id_if_known(*comm);
-    if (id != op::kNoComm) host.operation(EventKind::CommFree, 0, fields_of(op::CommFree{id}));
-  }
-
   static int run(Call& call, auto* real, MPI_Comm* comm) {
+    MPI_Comm handle = comm == nullptr ? MPI_COMM_NULL : *comm;
     CommInfo freed;
-    if (comm != nullptr && *comm != MPI_COMM_NULL)
-      call.on_success(MPI_SUCCESS, [&] { freed = call.comm(*comm); });
-    return call.on_success(call.forward(real, comm), [&] { call.at_end(op::CommFree{freed.id}); });
+    if (handle != MPI_COMM_NULL) call.safely([&] { freed = Call::communicators().find(handle); });
+    return call.on_success(call.forward(real, comm), [&] {
+      Call::communicators().forget(handle, freed);
+      call.at_end(op::CommFree{freed.id});
+    });
   }
 };
 

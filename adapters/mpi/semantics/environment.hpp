@@ -1,43 +1,83 @@
 // Starting and ending MPI, and the calls that are only timed.
 #pragma once
 
-#include <atomic>
-#include <string>
+#include <mutex>
+#include <set>
 
-#include "adapters/mpi/call.hpp"
+#include "adapters/mpi/semantics/communicators.hpp"
 
 namespace tracefold::mpi::meaning {
 
-struct Timed {
-  static auto run(Call& call, auto* real, auto... arguments) { return call.forward(real, arguments...); }
+/// The base of a meaning that also applies while there is no Job.
+struct AtAnyTime {};
+
+struct Timed : AtAnyTime {
+  static auto run(Call& /*call*/, auto* real, auto... arguments) { return real(arguments...); }
 };
 
-struct Opaque : AfterSuccess<Opaque> {
-  static void describe(Call& call, auto... /*arguments*/) {
-    // Enough to keep a loop of such calls cheap; the session drops any repeats that get through.
-    static std::atomic<const char*> last_named;
-    if (last_named.exchange(call.name(), std::memory_order_relaxed) == call.name()) return;
-    call.host().warn(std::string{call.name()} + " is timed, but the data that it moves is not recorded");
-  }
-};
-
-/// Tracefold's own start-up counts as part of the call.
-struct Init {
+/// Tracefold's own start-up is a pause inside the call.
+struct Init : AtAnyTime {
   static int run(Call& call, auto* real, auto... arguments) {
-    return call.on_success(real(arguments...), [&call] { Job::start(call.host()); });
+    return call.on_success(real(arguments...), [&call] { Job::start_with_world(call.host()); });
   }
 };
 
-struct SessionInit : AfterSuccess<SessionInit> {
-  static void describe(Call& call, auto... /*arguments*/) {
-    if (Job::current() != nullptr) return;
-    call.host().warn(
-        "MPI sessions are not supported: without MPI_Init, each process writes results of its own, with no "
-        "messages");
+#if MPI_VERSION >= 4
+/// Starting a session is a local matter, so without MPI_Init the job starts when all ranks first make a
+/// communicator together, and finishes with the last session.
+class OpenSessions {
+ public:
+  static void add(MPI_Session session) {
+    const std::scoped_lock lock{mutex};
+    sessions.insert(session);
+  }
+
+  static bool remove_and_see_if_last(MPI_Session session) {
+    const std::scoped_lock lock{mutex};
+    return sessions.erase(session) > 0 && sessions.empty();
+  }
+
+  static bool is_everybody(MPI_Group group) {
+    const std::scoped_lock lock{mutex};
+    MPI_Group world = MPI_GROUP_NULL;
+    if (sessions.empty() ||
+        PMPI_Group_from_session_pset(*sessions.begin(), "mpi://WORLD", &world) != MPI_SUCCESS)
+      return false;
+    int likeness = MPI_UNEQUAL;
+    PMPI_Group_compare(group, world, &likeness);
+    PMPI_Group_free(&world);
+    return likeness == MPI_IDENT;
+  }
+
+ private:
+  static inline std::mutex mutex;
+  /// Never destroyed, since a session may be finalized at any point of the exit.
+  static inline std::set<MPI_Session>& sessions = *new std::set<MPI_Session>;
+};
+
+struct SessionInit : AfterSuccess<SessionInit>, AtAnyTime {
+  static void describe(Call& /*call*/, MPI_Info /*info*/, MPI_Errhandler /*handler*/, MPI_Session* session) {
+    OpenSessions::add(*session);
   }
 };
 
-/// The job finishes inside it, through an attribute.
-struct Finalize : Timed {};
+struct SessionFinalize : AtAnyTime {
+  static int run(Call& /*call*/, auto* real, MPI_Session* session) {
+    if (session != nullptr && OpenSessions::remove_and_see_if_last(*session)) Job::finish_with_sessions();
+    return real(session);
+  }
+};
+
+struct CommFromGroup : AtAnyTime {
+  static int run(Call& call, auto* real, MPI_Group group, const char* tag, MPI_Info info,
+                 MPI_Errhandler handler, MPI_Comm* created) {
+    return call.on_success(real(group, tag, info, handler, created), [&] {
+      if (!Job::has_been_started() && OpenSessions::is_everybody(group))
+        Job::start(call.host(), *created, true);
+      if (Job::current() != nullptr) record_creation(call, {}, *created, tag_from(tag));
+    });
+  }
+};
+#endif
 
 }  // namespace tracefold::mpi::meaning

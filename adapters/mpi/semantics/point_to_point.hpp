@@ -18,23 +18,30 @@ inline void record_receive(Call& call, const op::Probe& match, std::int64_t capa
   call.at_end(op::Receive{match.comm, match.peer, match.tag, match.bytes, capacity, match.wildcards});
 }
 
-/// A request with no message behind it is still entered in the table: its handle may be shared with a
-/// real one, whose completion it must not take.
-inline std::int64_t track(const MPI_Request* variable, PendingRequest::Kind kind, std::int64_t comm,
-                          std::int64_t peer) {
-  const std::int64_t id =
-      peer == op::kNullPeer || comm == op::kNoComm ? op::kNoRequest : Call::requests().next_id();
-  Call::requests().add(variable, {.kind = kind, .id = id, .comm = {.id = comm}});
+inline std::int64_t new_request_for(const op::Send& message) {
+  return message.peer == op::kNullPeer || message.comm == op::kNoComm ? op::kNoRequest
+                                                                      : Call::requests().next_id();
+}
+
+inline std::int64_t record_send_start(Call& call, const op::Send& message) {
+  const std::int64_t id = new_request_for(message);
+  call.at_start(op::SendStart{message.comm, message.peer, message.tag, message.bytes, id});
   return id;
 }
 
+// A request with no message behind it is still entered in the table: its handle may be shared with a real
+// one, whose completion it must not take.
+
 inline void start_send(Call& call, const op::Send& message, const MPI_Request* variable) {
-  const std::int64_t id = track(variable, PendingRequest::Kind::Send, message.comm, message.peer);
-  call.at_start(op::SendStart{message.comm, message.peer, message.tag, message.bytes, id});
+  Call::requests().add(variable,
+                       {.kind = PendingRequest::Kind::Send, .id = record_send_start(call, message)});
 }
 
-inline void start_receive(Call& call, const op::Send& posted, const MPI_Request* variable) {
-  const std::int64_t id = track(variable, PendingRequest::Kind::Receive, posted.comm, posted.peer);
+inline void start_receive(Call& call, const op::Send& posted, const MPI_Request* variable,
+                          PendingRequest::Kind kind = PendingRequest::Kind::Receive,
+                          std::int64_t send_id = op::kNoRequest) {
+  const std::int64_t id = new_request_for(posted);
+  Call::requests().add(variable, {.kind = kind, .id = id, .send_id = send_id, .posted = posted});
   call.at_start(op::ReceiveStart{posted.comm, posted.peer, posted.tag, posted.bytes, id});
 }
 
@@ -103,11 +110,30 @@ struct SendrecvReplace {
   }
 };
 
+struct Isendrecv : AfterSuccess<Isendrecv> {
+  static void describe(Call& call, const void* /*out*/, auto out_count, MPI_Datatype out_type,
+                       int destination, int out_tag, void* /*in*/, auto in_count, MPI_Datatype in_type,
+                       int source, int in_tag, MPI_Comm comm, MPI_Request* request) {
+    const std::int64_t send_id =
+        record_send_start(call, envelope(call, out_count, out_type, destination, out_tag, comm));
+    start_receive(call, envelope(call, in_count, in_type, source, in_tag, comm), request,
+                  PendingRequest::Kind::SendAndReceive, send_id);
+  }
+};
+
+struct IsendrecvReplace : AfterSuccess<IsendrecvReplace> {
+  static void describe(Call& call, void* buffer, auto count, MPI_Datatype type, int destination, int out_tag,
+                       int source, int in_tag, MPI_Comm comm, MPI_Request* request) {
+    Isendrecv::describe(call, buffer, count, type, destination, out_tag, buffer, count, type, source, in_tag,
+                        comm, request);
+  }
+};
+
 /// `message` is null unless the probe takes the message for itself.
 inline void record_probe(Call& call, int source, int tag, MPI_Comm comm, const MPI_Status& status,
                          const MPI_Message* message) {
   const op::Probe probe = matched(call.comm(comm), source, tag, status);
-  if (message != nullptr && source != MPI_PROC_NULL) Call::requests().add_message(*message, probe);
+  if (message != nullptr && source != MPI_PROC_NULL) Call::requests().messages.put(*message, probe);
   call.at_end(probe);
 }
 
@@ -150,7 +176,7 @@ struct Improbe {
 /// Taken before the receive frees the handle for another thread's probe.
 inline op::Probe take_probed(const MPI_Message* message) {
   constexpr op::Probe kFromNobody{kSelfComm, op::kNullPeer, op::kAnyTag, 0, 0};
-  return message == nullptr ? kFromNobody : Call::requests().take_message(*message).value_or(kFromNobody);
+  return message == nullptr ? kFromNobody : Call::requests().messages.take(*message).value_or(kFromNobody);
 }
 
 struct Mrecv {
@@ -169,37 +195,6 @@ struct Imrecv {
     return call.on_success(call.forward(real, buffer, count, type, message, request), [&] {
       start_receive(call, {probe.comm, probe.peer, probe.tag, bytes_of(count, type)}, request);
     });
-  }
-};
-
-template <bool Sends>
-struct PersistentInit : AfterSuccess<PersistentInit<Sends>> {
-  static void describe(Call& call, const void* /*buffer*/, auto count, MPI_Datatype type, int peer, int tag,
-                       MPI_Comm comm, MPI_Request* request) {
-    const op::Send message = envelope(call, count, type, peer, tag, comm);
-    call.at_start(
-        Call::requests()
-            .add_persistent(*request, {{message.comm, message.peer, message.tag, message.bytes, 0}, Sends})
-            .message);
-  }
-};
-using SendInit = PersistentInit<true>;
-using RecvInit = PersistentInit<false>;
-
-struct Start : AfterSuccess<Start> {
-  static void describe(Call& call, MPI_Request* request) {
-    const std::optional<PersistentRequest> known = Call::requests().find_persistent(*request);
-    if (!known || known->message.comm == op::kNoComm) return;
-    const op::Persist& message = known->message;
-    call.at_start(op::Restart{message.handle});
-    (known->sends ? start_send : start_receive)(
-        call, {message.comm, message.peer, message.tag, message.bytes}, request);
-  }
-};
-
-struct Startall : AfterSuccess<Startall> {
-  static void describe(Call& call, int count, MPI_Request* requests) {
-    for (int i = 0; i < count; ++i) Start::describe(call, requests + i);
   }
 };
 

@@ -4,9 +4,11 @@ from collections import namedtuple
 
 from .notation import MASK, entry
 
+FILE = 2
+
 Region = namedtuple("Region", "name canonical_name file line paradigm role")
 Site = namedtuple("Site", "module offset file line")
-Communicator = namedtuple("Communicator", "parent sequence members other_members grid")
+Communicator = namedtuple("Communicator", "parent sequence members other_members grid name")
 Location = namedtuple("Location", "rank thread has_counters event_count")
 
 
@@ -14,7 +16,8 @@ class Definitions:
     def __init__(self, cursor):
         self.regions = cursor.list_of(lambda: _read_region(cursor))
         self.sites = _read_chain(cursor, _read_site, Site("", 0, "", 0))
-        self.communicators = _read_chain(cursor, _read_communicator, Communicator(-1, 0, [], [], []))
+        cursor.start_names()
+        self.communicators = _read_chain(cursor, _read_communicator, Communicator(-1, 0, [], [], [], ""))
         self.counter_names = cursor.list_of(cursor.text)
         self.processes = _read_chain(cursor, _read_process, [])
         self.locations = _read_chain(cursor, _read_location, Location(0, 0, False, 0))
@@ -55,7 +58,8 @@ def _read_site(cursor, before):
 
 def _read_communicator(cursor, before):
     return Communicator(cursor.unsigned() - 1, cursor.delta(before.sequence),
-                        cursor.ranks(), cursor.ranks(), cursor.list_of(cursor.unsigned))
+                        cursor.ranks(), cursor.ranks(), cursor.list_of(cursor.unsigned),
+                        cursor.name() if cursor.unsigned() % 4 == FILE else "")
 
 
 def _read_process(cursor, before):

@@ -32,10 +32,28 @@ EVENT_KINDS = [
     EventKind("persist", (*_MESSAGE, "handle")),
     EventKind("restart", ("handle",)),
     EventKind("release", ("handle",)),
+    EventKind("partitions", ("first", "count", "request")),
+    EventKind("window_create", ("comm", "window", "bytes", "allocated")),
+    EventKind("window_free", ("window", "allocated")),
+    EventKind("window_sync", ("window", "peer", "sync", "group")),
+    EventKind("remote_access", ("window", "peer", "access", "sent", "received", "request"), starts_request=True),
+    EventKind("remote_done", ("window", "request")),
+    EventKind("file_open", ("comm", "file", "mode")),
+    EventKind("file_close", ("file",)),
+    EventKind("file_delete", ("file",)),
+    EventKind("file_seek", ("file", "offset", "origin")),
+    EventKind("file_start", ("file", "writes", "collective", "blocking", "offset", "bytes", "request"),
+              starts_request=True),
+    EventKind("file_done", ("file", "writes", "bytes", "request")),
 ]
 
-OPERATIONS = [
-    "barrier", "bcast", "gather", "gatherv", "scatter", "scatterv", "allgather", "allgatherv", "alltoall",
-    "alltoallv", "alltoallw", "allreduce", "reduce", "reduce_scatter", "scan", "exscan",
-    "reduce_scatter_block",
-]
+COMMUNICATOR_FIELDS = ("comm", "created", "window", "group", "file")
+TRAFFIC = ("bytes_sent", "bytes_received", "bytes_put", "bytes_get", "io_bytes_read", "io_bytes_written")
+
+WORDS = {
+    "operation": "barrier bcast gather gatherv scatter scatterv allgather allgatherv alltoall alltoallv alltoallw "
+                 "allreduce reduce reduce_scatter scan exscan reduce_scatter_block".split(),
+    "sync": "fence post start complete wait lock_shared lock_exclusive unlock flush flush_local".split(),
+    "access": "put get accumulate get_accumulate compare_and_swap".split(),
+    "origin": "start current end".split(),
+}

@@ -2,7 +2,7 @@
 
 from collections import namedtuple
 
-from .event_kinds import ENTER, EVENT_KINDS, LEAVE
+from .event_kinds import COMMUNICATOR_FIELDS, ENTER, EVENT_KINDS, LEAVE
 from .graph import OFFSET, XOR
 from .notation import entry, wrap
 from .patterns import numbers
@@ -81,7 +81,7 @@ class Expansion:
             rank, size = self._definitions.rank_and_size(self._location.rank, first_communicator)
             return (_peer(entry(variant.table, k), field.form, rank, size) for k in _running_sums(0, variant))
         values = _running_sums(entry(variant.table, 0), variant)
-        if name in ("comm", "created"):
+        if name in COMMUNICATOR_FIELDS:
             return (self._definitions.communicator_id(self._location.rank, value) for value in values)
         if name == "request":
             return (self._request(age, EVENT_KINDS[step.kind].starts_request) for age in values)

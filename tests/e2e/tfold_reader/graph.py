@@ -4,7 +4,7 @@ from collections import namedtuple
 from dataclasses import dataclass, field
 
 from . import container
-from .event_kinds import ENTER, EVENT_KINDS, LEAVE
+from .event_kinds import ENTER, EVENT_KINDS, LEAVE, TRAFFIC
 from .histograms import read_histogram
 from .notation import entry, to_signed
 from .patterns import parse_pattern
@@ -22,8 +22,7 @@ class Node:
     parent: int = None
     region: int = None
     site: int = 0
-    bytes_sent: int = 0
-    bytes_received: int = 0
+    traffic: dict = None
     counters: list = field(default_factory=list)
     steps: list = field(default_factory=list)
 
@@ -49,7 +48,7 @@ class _GraphReader:
             self._nodes.append(Node(parent, graph.unsigned(), graph.delta(self._nodes[-1].site)))
             graph.unsigned()  # The twin matters only to merging.
         for index, node in enumerate(self._nodes):
-            node.bytes_sent, node.bytes_received = self._values.unsigned(), self._values.unsigned()
+            node.traffic = {name: self._values.unsigned() for name in TRAFFIC}
             node.counters = [self._histograms.unsigned() for _ in range(counter_count)]
             node.steps = list(self._read_steps(index))
         for cursor in graph, self._shapes, self._values, self._histograms:

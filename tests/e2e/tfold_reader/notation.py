@@ -69,6 +69,9 @@ class Cursor:
     def list_of(self, read_item):
         return [read_item() for _ in range(self.unsigned())]
 
+    def start_names(self):
+        self._names = []
+
     def name(self):
         reference = self.unsigned()
         if reference:

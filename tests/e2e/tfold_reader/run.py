@@ -22,6 +22,7 @@ class Run:
         self.mpi_library = cursor.text()
         self.start_time = cursor.unsigned()
         self.complete = cursor.unsigned() == 1
+        self.lacks_messages = cursor.unsigned() == 1
         self.warnings = cursor.list_of(cursor.text)
         self.hosts = [cursor.name() for _ in range(process_count)]
         self.pids = cursor.deltas(process_count)
@@ -31,4 +32,5 @@ class Run:
         self.durations = cursor.deltas(location_count)
         self.mpi_spans = cursor.deltas(location_count)
         self.mpi_times = cursor.deltas(location_count)
+        self.paused_times = cursor.deltas(location_count)
         cursor.expect_end()

@@ -16,18 +16,21 @@ class TimestampDecoder:
         self._time_step = time_step
         self._counters = [0] * counter_count
         self._contexts = defaultdict(lambda: [_DeltaCoder() for _ in range(1 + counter_count)])
+        self._pauses = _DeltaCoder()
         self._paths = [0]
         self._previous = 0
 
     def read(self, event):
-        """Returns the next event's time on its process's clock, and its counters if it has any."""
+        """Returns the next event's time on its process's clock, the pause before it, and its counters if it has any."""
         time_coder, *counter_coders = self._contexts[self._next_context(event)]
-        self._time = (self._time + time_coder.read(self._bits) * self._time_step) & MASK
+        delta = time_coder.read(self._bits)
+        pause = self._pauses.read(self._bits) // 2 * self._time_step if delta else 0
+        self._time = (self._time + delta * self._time_step) & MASK
         if event.kind not in (ENTER, LEAVE):
-            return self._time, []
+            return self._time, pause, []
         self._counters = [wrap(value + coder.read(self._bits))
                           for value, coder in zip(self._counters, counter_coders)]
-        return self._time, self._counters
+        return self._time, pause, self._counters
 
     def _next_context(self, event):
         identity = _mix(self._paths[-1], event.kind + 1)

@@ -2,7 +2,7 @@
 
 from . import container
 from .definitions import Definitions
-from .event_kinds import EVENT_KINDS, OPERATIONS
+from .event_kinds import EVENT_KINDS, TRAFFIC, WORDS
 from .expansion import Expansion
 from .graph import read_nodes
 from .notation import entry
@@ -32,9 +32,9 @@ class Trace:
         totals = {}
         for node in self.nodes[1:]:
             total = totals.setdefault(self._region_name(node.region),
-                                      {"visits": 0, "exclusive_ns": 0, "bytes_sent": 0, "bytes_received": 0})
-            total["bytes_sent"] += node.bytes_sent
-            total["bytes_received"] += node.bytes_received
+                                      dict.fromkeys(("visits", "exclusive_ns", *TRAFFIC), 0))
+            for name, size in node.traffic.items():
+                total[name] += size
             for target, histogram in _edge_histograms(node):
                 total["exclusive_ns"] += histogram.sum
                 if target == 0:
@@ -58,8 +58,10 @@ class Trace:
         for event in Expansion(self.definitions, self.nodes, location_id):
             line = self._describe(location, event)
             if timestamps:
-                time, counters = timestamps.read(event)
+                time, pause, counters = timestamps.read(event)
                 line["time"] = (clock.to_rank_0(time) - origin) / 1e9
+                if pause:
+                    line["paused"] = pause / 1e9
                 if counters:
                     line["counters"] = dict(zip(counter_names, counters))
             yield line
@@ -70,8 +72,10 @@ class Trace:
         site = entry(self.definitions.sites, event.site) if event.site else None
         if site and site.module:
             line["site"] = f"{site.file}:{site.line}" if site.line else f"{site.module}+{site.offset:#x}"
-        if "operation" in line:
-            line["operation"] = entry(OPERATIONS, line["operation"])
+        for name in WORDS.keys() & line.keys():
+            line[name] = entry(WORDS[name], line[name])
+        if "file" in line:
+            line["path"] = entry(self.definitions.communicators, line["file"]).name
         return line
 
     def _region_name(self, region):

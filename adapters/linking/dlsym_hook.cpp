@@ -1,0 +1,40 @@
+// A program that loads a library asks it for a symbol before it uses it, which is the moment to go
+// through its references. Standing in for dlopen would change where that searches.
+#include <dlfcn.h>
+
+#include "adapters/linking/redirect.hpp"
+
+/// The sanitizers come here before they are ready, so this file is built without them.
+tracefold::Dlsym* tracefold::real_dlsym() noexcept {
+  static constinit Dlsym* known = nullptr;
+  Dlsym* real = __atomic_load_n(&known, __ATOMIC_RELAXED);
+  if (real != nullptr) return real;
+  // If the C library was loaded before this one, there is no next.
+  for (const char* version : {"GLIBC_2.34", "GLIBC_2.17", "GLIBC_2.2.5"}) {
+    if (real == nullptr) real = reinterpret_cast<Dlsym*>(dlvsym(RTLD_NEXT, "dlsym", version));
+    if (real == nullptr) real = reinterpret_cast<Dlsym*>(dlvsym(RTLD_DEFAULT, "dlsym", version));
+  }
+  __atomic_store_n(&known, real, __ATOMIC_RELAXED);
+  return real;
+}
+
+namespace {
+
+struct Answer {
+  void* symbol;
+  bool is_final;
+};
+
+[[gnu::noinline]] Answer answer_for(void* handle, const char* name) noexcept {
+  const std::optional<void*> symbol =
+      handle == RTLD_NEXT ? std::nullopt : tracefold::redirected_symbol(handle, name);
+  return {symbol.value_or(nullptr), symbol.has_value()};
+}
+
+}  // namespace
+
+/// The answer depends on who asks, so the last call has to be a jump.
+extern "C" [[gnu::visibility("default")]] void* dlsym(void* handle, const char* name) noexcept {
+  if (const Answer answer = answer_for(handle, name); answer.is_final) return answer.symbol;
+  return tracefold::real_dlsym()(handle, name);
+}

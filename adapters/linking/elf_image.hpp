@@ -1,0 +1,64 @@
+// The dynamic tables of the loaded program and libraries. Reading them directly, unlike dlopen, runs no
+// constructor ahead of its time.
+#pragma once
+
+#include <link.h>
+
+#include <functional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+namespace tracefold {
+
+class ElfImage {
+ public:
+  /// A word that the loader fills with the address of a function.
+  struct Reference {
+    std::string_view name;
+    void** slot;
+    bool is_defined_here;
+    bool is_weak;
+  };
+
+  explicit ElfImage(const dl_phdr_info& module);
+
+  /// Empty for the program.
+  [[nodiscard]] std::string_view path() const { return path_; }
+  [[nodiscard]] std::string_view file_name() const { return path_.substr(path_.rfind('/') + 1); }
+  [[nodiscard]] ElfW(Addr) bias() const { return bias_; }
+  [[nodiscard]] bool contains(const void* address) const;
+  /// Null unless this image exports the name.
+  [[nodiscard]] void* find(std::string_view name) const;
+  [[nodiscard]] bool needs(const ElfImage& other) const;
+  [[nodiscard]] std::vector<Reference> references(bool (*is_wanted)(const char* name)) const;
+  void overwrite(void** slot, void* target) const;
+
+ private:
+  template <class Table>
+  [[nodiscard]] const Table* table(ElfW(Sxword) tag) const;
+  [[nodiscard]] ElfW(Xword) number(ElfW(Sxword) tag) const;
+
+  std::string_view path_;
+  ElfW(Addr) bias_;
+  std::span<const ElfW(Phdr)> segments_;
+  const ElfW(Dyn) * dynamic_ = nullptr;
+  const ElfW(Sym) * symbols_ = nullptr;
+  const char* names_ = nullptr;
+};
+
+/// In the order of their loading.
+using Images = std::span<const ElfImage>;
+
+/// No library comes or goes, and no other thread does the same, while `use` runs. It must not call the
+/// loader.
+void with_loaded_images(const std::function<void(Images)>& use);
+/// Grows with each library that is loaded.
+unsigned long long count_of_loads();
+
+const ElfImage* image_at(Images images, const void* address);
+const ElfImage* first_to_define(Images images, std::string_view name);
+/// The first to define `name` among `start` and all that it needs.
+const ElfImage* nearest_to_define(Images images, const ElfImage& start, std::string_view name);
+
+}  // namespace tracefold

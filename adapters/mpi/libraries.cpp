@@ -1,0 +1,65 @@
+#include "adapters/mpi/libraries.hpp"
+
+#include "runtime/messages.hpp"
+#include "runtime/own_work.hpp"
+#include "runtime/session.hpp"
+#include "runtime/symbols/debug_file.hpp"
+
+namespace tracefold::mpi {
+namespace {
+
+/// Each family defines a symbol that its own mpi.h makes programs refer to.
+std::string family_of(const ElfImage& library) {
+  if (library.find("ompi_mpi_comm_world") != nullptr) return "openmpi";
+  return library.find("MPIR_Dup_fn") != nullptr ? "mpich" : "";
+}
+
+bool has_started_mpi() {
+  void* initialized = nullptr;
+  with_loaded_images([&initialized](Images images) {
+    if (const ElfImage* library = first_to_define(images, kLibraryMark))
+      initialized = library->find("PMPI_Initialized");
+  });
+  int flag = 0;
+  // This is the one question that may be put to MPI at any time.
+  if (initialized != nullptr) reinterpret_cast<int (*)(int*)>(initialized)(&flag);
+  return flag != 0;
+}
+
+}  // namespace
+
+std::optional<LoadedLibrary> library_used_by(const void* caller) {
+  std::optional<LoadedLibrary> used;
+  with_loaded_images([&](Images images) {
+    const ElfImage* library = nearest_to_define(images, images.front(), kLibraryMark);
+    if (const ElfImage* user = image_at(images, caller); library == nullptr && user != nullptr)
+      library = nearest_to_define(images, *user, kLibraryMark);
+    if (library == nullptr) library = first_to_define(images, kLibraryMark);
+    if (library == nullptr) return;
+    used = {std::string{library->path()}, family_of(*library), {}};
+    for (const ElfImage& other : images) {
+      if (&other != library && is_mpi_library(other)) used->rival = other.path();
+    }
+  });
+  return used;
+}
+
+void explain_unseen_start() noexcept {
+  Session& session = *Session::instance();
+  if (session.has_joined() || !session.is_recording()) return;
+  const OwnWork own_work;
+  FirstFailure{}.attempt([&session] {
+    const std::string consequence =
+        ", so its messages are not recorded and each process has results of its own";
+    if (launcher_rank() && DebugFile{"/proc/thread-self/exe"}.has_function(kLibraryMark)) {
+      session.note_split_job("the program has MPI linked in statically" + consequence +
+                             "; link it with the shared library");
+    } else if (has_started_mpi()) {
+      session.note_split_job("the program started MPI out of Tracefold's sight" + consequence +
+                             "; it may call PMPI_Init, use a binding that does, or load its instrumented "
+                             "part later (use 'tracefold run')");
+    }
+  });
+}
+
+}  // namespace tracefold::mpi

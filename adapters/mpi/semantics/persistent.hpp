@@ -1,0 +1,105 @@
+// Requests that are set up once and started many times: messages, partitioned messages and collectives.
+#pragma once
+
+#include "adapters/mpi/semantics/collectives.hpp"
+#include "adapters/mpi/semantics/completion.hpp"
+#include "adapters/mpi/semantics/point_to_point.hpp"
+
+namespace tracefold::mpi::meaning {
+
+template <PendingRequest::Kind TheKind>
+struct MessageInit : AfterSuccess<MessageInit<TheKind>> {
+  static void describe(Call& call, const void* /*buffer*/, auto count, MPI_Datatype type, int peer, int tag,
+                       MPI_Comm comm, MPI_Request* request) {
+    const op::Send message = envelope(call, count, type, peer, tag, comm);
+    if (message.comm == op::kNoComm) return;
+    const op::Persist made{message.comm, message.peer, message.tag, message.bytes,
+                           Call::requests().new_handle()};
+    Call::requests().persistent.put(*request, {TheKind, made, nullptr});
+    call.at_start(made);
+  }
+
+  /// All partitions together are one message.
+  static void describe(Call& call, const void* buffer, int partitions, MPI_Count count, MPI_Datatype type,
+                       int peer, int tag, MPI_Comm comm, MPI_Info /*info*/, MPI_Request* request) {
+    describe(call, buffer, partitions * count, type, peer, tag, comm, request);
+  }
+};
+using SendInit = MessageInit<PendingRequest::Kind::Send>;
+using RecvInit = MessageInit<PendingRequest::Kind::Receive>;
+using PsendInit = SendInit;
+using PrecvInit = MessageInit<PendingRequest::Kind::PartitionedReceive>;
+
+/// The arguments end in the communicator, the hints and the request.
+template <class Meaning>
+struct Persistent : AfterSuccess<Persistent<Meaning>> {
+  static void describe(Call& call, auto... arguments) {
+    MPI_Comm comm = argument_from_end<2>(arguments...);
+    const auto planned = std::make_shared<PlannedCollective>();
+    Part part{call, comm, call.comm(comm), &planned->arguments};
+    if (!part.comm.is_known()) return;
+    planned->call = Meaning::measure(part, arguments...);
+    Call::requests().persistent.put(*argument_from_end<0>(arguments...),
+                                    {.kind = PendingRequest::Kind::Collective, .collective = planned});
+  }
+};
+
+inline void restart(Call& call, MPI_Request before, MPI_Request* request) {
+  RequestTable& requests = Call::requests();
+  // Open MPI changes the handle if the request's last message is still on its way.
+  const std::optional<PersistentRequest> known =
+      *request == before ? requests.persistent.find(before) : requests.persistent.take(before);
+  if (!known) return;
+  if (*request != before) requests.persistent.put(*request, *known);
+  requests.take(*request, request);  // Left over if its last completion failed.
+  if (known->collective) {
+    for (const std::int64_t value : known->collective->arguments) call.at_start(op::Argument{value});
+    return start_collective(call, known->collective->call, request);
+  }
+  const op::Send message{known->message.comm, known->message.peer, known->message.tag, known->message.bytes};
+  call.at_start(op::Restart{known->message.handle});
+  if (known->kind == PendingRequest::Kind::Send) return start_send(call, message, request);
+  start_receive(call, message, request, known->kind);
+}
+
+struct Start {
+  static int run(Call& call, auto* real, MPI_Request* request) {
+    HandlesBefore before{1, request};
+    return call.on_success(call.forward(real, request), [&] { restart(call, before[0], request); });
+  }
+};
+
+struct Startall {
+  static int run(Call& call, auto* real, int count, MPI_Request* requests) {
+    HandlesBefore before{count, requests};
+    return call.on_success(call.forward(real, count, requests), [&] {
+      for (int i = 0; i < count; ++i) restart(call, before[i], requests + i);
+    });
+  }
+};
+
+struct PreadyRange : AfterSuccess<PreadyRange> {
+  static void describe(Call& call, int first, int last, MPI_Request request) {
+    call.at_start(op::Partitions{first, last - first + 1, Call::requests().id_of(request)});
+  }
+};
+
+struct Pready : AfterSuccess<Pready> {
+  static void describe(Call& call, int partition, MPI_Request request) {
+    PreadyRange::describe(call, partition, partition, request);
+  }
+};
+
+struct PreadyList : AfterSuccess<PreadyList> {
+  static void describe(Call& call, int count, const int* partitions, MPI_Request request) {
+    for (int i = 0; i < count; ++i) Pready::describe(call, partitions[i], request);
+  }
+};
+
+struct Parrived : AfterSuccess<Parrived> {
+  static void describe(Call& call, MPI_Request request, int partition, const int* flag) {
+    if (*flag != 0) call.at_end(op::Partitions{partition, 1, Call::requests().id_of(request)});
+  }
+};
+
+}  // namespace tracefold::mpi::meaning

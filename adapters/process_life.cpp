@@ -1,0 +1,29 @@
+// Starts the measurement when the library is loaded, and ends it when the process exits.
+#include <cstdlib>
+
+#include "adapters/linking/redirect.hpp"
+#include "adapters/mpi/libraries.hpp"
+#include "runtime/session.hpp"
+
+namespace {
+
+using namespace tracefold;
+
+/// The C library passes these to every constructor.
+[[gnu::constructor]] void at_load(int /*argc*/, char** /*argv*/, char** environment) {
+  Session::create(environment);
+  start_redirecting();
+}
+
+void finish(int /*status*/, void* /*unused*/) {
+  mpi::explain_unseen_start();
+  Session::instance()->finish_alone();
+}
+
+/// Exit handlers and destructors may call MPI_Finalize, and those of shared libraries run after this one.
+/// A handler that is added now runs after all of them.
+[[gnu::destructor]] void at_exit() {
+  if (Session::instance() != nullptr && on_exit(finish, nullptr) != 0) finish(0, nullptr);
+}
+
+}  // namespace
