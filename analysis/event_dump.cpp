@@ -10,13 +10,16 @@ namespace {
 
 class EventPrinter final : public EventSink {
  public:
-  EventPrinter(std::ostream& out, const EventSource& source, const Location& location)
+  EventPrinter(std::ostream& out, const EventSource& source, std::uint32_t index, const CausalClock* clock)
       : out_{out},
+        index_{index},
+        clock_{clock},
         definitions_{source.definitions()},
-        process_{definitions_.processes[location.rank]},
+        location_{definitions_.locations[index]},
+        process_{definitions_.processes[location_.rank]},
         has_timestamps_{source.has_timestamps()},
         origin_{definitions_.global_begin()},
-        prefix_{fmt::format(R"({{"rank":{},"thread":{},"event":)", location.rank, location.thread)},
+        prefix_{fmt::format(R"({{"rank":{},"thread":{},"event":)", location_.rank, location_.thread)},
         names_(definitions_.regions.size()),
         sites_(definitions_.sites.size()) {
     for (const std::string& counter : definitions_.counters) counter_names_.push_back(json_text(counter));
@@ -28,7 +31,7 @@ class EventPrinter final : public EventSink {
       if (event.kind == EventKind::Enter) stack_.push_back(event.region);
       append(R"({}"{}")", prefix_, schema_of(event.kind).name);
       if (!stack_.empty()) append(R"(,"region":{})", name_of_region(stack_.back()));
-      if (has_timestamps_) append_seconds("time", process_.global_time(event.time) - origin_);
+      if (has_timestamps_) append_seconds("time", time_of(event) - origin_);
       if (event.pause != 0) append_seconds("paused", event.pause);
       if (is_operation(event.kind)) {
         append_fields(event);
@@ -37,6 +40,7 @@ class EventPrinter final : public EventSink {
         append_counters(event);
       }
       append("}}\n");
+      ++count_;
       if (event.kind == EventKind::Leave) stack_.pop_back();
     }
     out_.write(text_.data(), static_cast<std::streamsize>(text_.size()));
@@ -46,6 +50,11 @@ class EventPrinter final : public EventSink {
   template <class... Arguments>
   void append(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
     fmt::format_to(fmt::appender{text_}, format, std::forward<Arguments>(arguments)...);
+  }
+
+  [[nodiscard]] Nanoseconds time_of(const Event& event) const {
+    const Nanoseconds time = process_.global_time(event.time);
+    return clock_ == nullptr ? time : clock_->corrected(index_, count_, time);
   }
 
   void append_seconds(std::string_view key, Nanoseconds time) {
@@ -85,7 +94,11 @@ class EventPrinter final : public EventSink {
   }
 
   std::ostream& out_;
+  std::uint32_t index_;
+  const CausalClock* clock_;
+  std::uint64_t count_ = 0;
   const Definitions& definitions_;
+  const Location& location_;
   const Process& process_;
   bool has_timestamps_;
   Nanoseconds origin_;
@@ -99,8 +112,8 @@ class EventPrinter final : public EventSink {
 
 }  // namespace
 
-void dump_events(std::ostream& out, EventSource& source, std::uint32_t location) {
-  EventPrinter printer{out, source, source.definitions().locations[location]};
+void dump_events(std::ostream& out, EventSource& source, std::uint32_t location, const CausalClock* clock) {
+  EventPrinter printer{out, source, location, clock};
   source.read(location, printer);
 }
 

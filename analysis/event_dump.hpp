@@ -2,11 +2,12 @@
 
 #include <ostream>
 
-#include "model/stream.hpp"
+#include "analysis/causal_clock.hpp"
 
 namespace tracefold {
 
 /// Writes one location's events as JSON lines.
-void dump_events(std::ostream& out, EventSource& source, std::uint32_t location);
+void dump_events(std::ostream& out, EventSource& source, std::uint32_t location,
+                 const CausalClock* clock = nullptr);
 
 }  // namespace tracefold

@@ -93,6 +93,15 @@ void write_text(std::ostream& out, const Inventory& inventory) {
   line("regions", count_text(definitions.regions.size()));
   line("counters", joined(definitions.counters, ", "));
   line("times kept", inventory.timing);
+  if (const auto& messages = inventory.messages) {
+    line("messages", count_text(messages->matched));
+    line("  unmatched", count_text(messages->unmatched_sends) + " sends, " +
+                            count_text(messages->unmatched_receives) + " receives");
+    line("  too early", count_text(messages->clock_violations) + " receives end before their send starts" +
+                            (messages->clock_violations == 0
+                                 ? ""
+                                 : ", by up to " + duration_text(to_seconds(messages->largest_violation))));
+  }
   line("bytes", count_text(bytes_of(inventory, false) + bytes_of(inventory, true)));
   for (const bool timing : {false, true}) {
     line(timing ? "  timing" : "  structure", count_text(bytes_of(inventory, timing)));
@@ -108,19 +117,27 @@ void write_json(std::ostream& out, const Inventory& inventory) {
   for (const Inventory::Part& part : inventory.parts) parts[part.name] = part.bytes;
   const std::uint64_t structure = bytes_of(inventory, false);
   const std::uint64_t timing = bytes_of(inventory, true);
-  write_object(out, {{"file", inventory.path.string()},
-                     {"format", inventory.format},
-                     {"command", definitions.run.command},
-                     {"complete", definitions.run.complete},
-                     {"warnings", definitions.run.warnings},
-                     {"ranks", definitions.processes.size()},
-                     {"threads", definitions.locations.size()},
-                     {"seconds", to_seconds(definitions.wall_time())},
-                     {"events", definitions.event_count()},
-                     {"counters", definitions.counters},
-                     {"timing", inventory.timing},
-                     {"bytes", {{"structure", structure}, {"timing", timing}, {"total", structure + timing}}},
-                     {"parts", parts}});
+  Json json{{"file", inventory.path.string()},
+            {"format", inventory.format},
+            {"command", definitions.run.command},
+            {"complete", definitions.run.complete},
+            {"warnings", definitions.run.warnings},
+            {"ranks", definitions.processes.size()},
+            {"threads", definitions.locations.size()},
+            {"seconds", to_seconds(definitions.wall_time())},
+            {"events", definitions.event_count()},
+            {"counters", definitions.counters},
+            {"timing", inventory.timing},
+            {"bytes", {{"structure", structure}, {"timing", timing}, {"total", structure + timing}}},
+            {"parts", parts}};
+  if (const auto& messages = inventory.messages) {
+    json["messages"] = {{"matched", messages->matched},
+                        {"unmatched_sends", messages->unmatched_sends},
+                        {"unmatched_receives", messages->unmatched_receives},
+                        {"clock_violations", messages->clock_violations},
+                        {"largest_violation_seconds", to_seconds(messages->largest_violation)}};
+  }
+  write_object(out, json);
 }
 
 }  // namespace tracefold

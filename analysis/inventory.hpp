@@ -2,11 +2,12 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <ostream>
 #include <string>
 #include <vector>
 
-#include "model/definitions.hpp"
+#include "analysis/messages.hpp"
 
 namespace tracefold {
 
@@ -22,6 +23,7 @@ struct Inventory {
   std::string timing;
   Definitions definitions;
   std::vector<Part> parts;  ///< They add up to the whole.
+  std::optional<MessageCounts> messages;
 };
 
 Inventory inventory_of(const std::filesystem::path& run);

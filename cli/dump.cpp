@@ -2,9 +2,8 @@
 
 #include "analysis/event_dump.hpp"
 #include "analysis/loop_dump.hpp"
+#include "analysis/open_trace.hpp"
 #include "cli/command.hpp"
-#include "format/otf2/reader.hpp"
-#include "format/run_files.hpp"
 #include "format/tfold/reader.hpp"
 
 namespace tracefold::cli {
@@ -33,11 +32,15 @@ int dump(const Arguments& arguments) {
     }
     return 0;
   }
-  const RunFile file = find_run_file(arguments.text("RUN"), {FileKind::Folded, FileKind::Otf2});
-  const std::unique_ptr<EventSource> source =
-      file.kind == FileKind::Otf2 ? otf2::open(file.path) : std::make_unique<tfold::Reader>(file.path);
-  for (const std::uint32_t location : chosen_locations(source->definitions(), rank, file))
-    dump_events(std::cout, *source, location);
+  const bool causal = arguments.has("--causal");
+  const OpenTrace trace = (causal ? open_trace_with_timestamps : open_trace)(arguments.text("RUN"));
+  std::optional<CausalClock> clock;
+  if (causal) {
+    const Messages messages = match_messages(*trace.events);
+    naming_file(trace.file.path, [&] { clock.emplace(messages); });
+  }
+  for (const std::uint32_t location : chosen_locations(trace.events->definitions(), rank, trace.file))
+    dump_events(std::cout, *trace.events, location, clock ? &*clock : nullptr);
   return 0;
 }
 
@@ -50,6 +53,7 @@ Command dump_command() {
       "Events have a time only if the file keeps timestamps, which a folded trace with histograms does not.",
       {run_argument(),
        {"--rank", "R", "Only this rank"},
+       {"--causal", "", "Shift times so that no receive ends before its send starts"},
        {"--loops", "", "Show a folded trace's loops without expanding them"}},
       dump};
 }

@@ -1,13 +1,16 @@
 #include <iostream>
 
 #include "analysis/inventory.hpp"
+#include "analysis/open_trace.hpp"
 #include "cli/command.hpp"
 
 namespace tracefold::cli {
 namespace {
 
 int info(const Arguments& arguments) {
-  const Inventory inventory = inventory_of(arguments.text("RUN"));
+  Inventory inventory = inventory_of(arguments.text("RUN"));
+  if (arguments.has("--messages"))
+    inventory.messages = match_messages(*open_trace_with_timestamps(arguments.text("RUN")).events).counts;
   if (arguments.has("--json")) {
     write_json(std::cout, inventory);
   } else {
@@ -22,7 +25,10 @@ Command info_command() {
   return {"info",
           "Show what a file holds, and where its bytes go",
           "In a directory, it describes the folded trace if there is one, else the trace, else the profile.",
-          {run_argument(), json_flag()},
+          {run_argument(),
+           json_flag(),
+           {"--messages", "",
+            "Match sends with receives, and count those that the clocks put in the wrong order"}},
           info};
 }
 

@@ -25,7 +25,8 @@ Totals totals_of(const std::vector<RankTimes>& ranks) {
   Totals totals;
   for (const RankTimes& rank : ranks) {
     const Nanoseconds compute = rank.wall - rank.in_mpi - rank.paused;
-    totals.wall = std::max(totals.wall, to_seconds(std::max(compute, rank.wall - std::min(rank.wall, delay))));
+    totals.wall =
+        std::max(totals.wall, to_seconds(std::max(compute, rank.wall - std::min(rank.wall, delay))));
     totals.mpi += to_seconds(rank.in_mpi);
     totals.compute += to_seconds(compute);
     totals.paused += to_seconds(rank.paused);
@@ -58,8 +59,9 @@ void write_text(std::ostream& out, const Verdict& verdict) {
   row("compute time, all ranks", recorded.compute, replayed.compute);
   constexpr double kShareWorthALine = 0.01;
   if (recorded.paused > kShareWorthALine * recorded.wall)
-    out << fmt::format("The recorder's own pauses, {:.6f} s over all ranks, are left out of its wall and compute time.\n",
-                       recorded.paused);
+    out << fmt::format(
+        "The recorder's own pauses, {:.6f} s over all ranks, are left out of its wall and compute time.\n",
+        recorded.paused);
   if (verdict.tolerance) {
     out << fmt::format("The wall time is {} the tolerance of {:g}%.\n",
                        verdict.exceeds_tolerance() ? "OUTSIDE" : "within", 100 * *verdict.tolerance);

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "runtime/own_work.hpp"
+#include "runtime/race_detector.hpp"
 #include "runtime/session.hpp"
 #include "runtime/thread_recorder.hpp"
 
@@ -70,6 +71,7 @@ void append_slowly(Word header, Ticks ticks, std::span<const Word> words, std::s
   if (!name.empty()) std::memcpy(out, name.data(), name.size());
   out += words_for(name.size());
   for (std::size_t i = 0; i < counter_count; ++i) *out++ = static_cast<Word>(counters[i]);
+  announce_release(&state.cursor);
   std::atomic_ref{state.cursor}.store(out, std::memory_order_release);
 }
 

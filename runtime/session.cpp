@@ -163,7 +163,7 @@ std::vector<ThreadRecorder*> Session::close_threads() {
 
 void Session::note_split_job(std::string_view text) noexcept {
   warnings_.add_quietly(text, Loss::Messages);
-  if (is_recording() && is_first_launched() && !said_job_is_split_.exchange(true))
+  if (!job_is_split_.exchange(true) && is_recording() && is_first_launched())
     FirstFailure{}.attempt([&] { say("warning: " + std::string{text}); });
 }
 
@@ -183,7 +183,7 @@ void Session::finish_alone() noexcept {
   try {
     if (const std::scoped_lock lock{threads_mutex_}; threads_.empty()) {
       if (!is_childless_run_target()) return;
-      if (!said_job_is_split_)
+      if (!job_is_split_)
         warn(
             "the program made no MPI call and has no instrumented function, so only its run time was "
             "recorded");

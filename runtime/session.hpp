@@ -84,7 +84,7 @@ class Session {
   std::vector<std::string> counter_names_;
 
   std::atomic<bool> joined_ = false;
-  std::atomic<bool> said_job_is_split_ = false;
+  std::atomic<bool> job_is_split_ = false;
   ThreadRecorder* mpi_thread_ = nullptr;  ///< The one that started MPI.
   ClockOffset first_offset_;
 };

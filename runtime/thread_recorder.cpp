@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "runtime/race_detector.hpp"
 #include "runtime/session.hpp"
 
 extern "C" void* __libc_stack_end;
@@ -90,6 +91,7 @@ void ThreadRecorder::decode_buffer() {
   if (!decoder_) make_sinks();
   if (state_ == nullptr) return;
   const Word* const end = std::atomic_ref{state_->cursor}.load(std::memory_order_acquire);
+  announce_acquire(&state_->cursor);
   decoder_->decode({buffer_.data(), end}, clock_.scale());
 }
 

@@ -13,6 +13,9 @@ MPI_LIBRARIES = ["openmpi", "mpich"]
 ALL_MODES = "profile,trace,folded"
 RESULT_FILES = ["profile.cubex", "traces.otf2", "trace.tfold"]
 TIME_LIMIT = int(os.environ.get("TIME_LIMIT", 300))
+# The MPI libraries are not built for the sanitizers, and keep memory until the end.
+SANITIZER_OPTIONS = {"TSAN_OPTIONS": "ignore_noninstrumented_modules=1 detect_deadlocks=0",
+                     "ASAN_OPTIONS": "detect_leaks=0", "UCX_MEM_EVENTS": "no", "UCX_HANDLE_ERRORS": "none"}
 
 
 def launcher(mpi, ranks):
@@ -38,8 +41,8 @@ class Workshop:
         self.folder = folder
         self.environment = {name: value for name, value in os.environ.items()
                             if not name.startswith("TRACEFOLD_")}
-        self.environment.update(PATH=f"{BUILD / 'bin'}:{os.environ['PATH']}", UCX_TLS="self,sm",
-                                OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1")
+        self.environment.update(SANITIZER_OPTIONS, PATH=f"{BUILD / 'bin'}:{os.environ['PATH']}",
+                                UCX_TLS="self,sm", OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1")
 
     def __truediv__(self, name):
         return self.folder / name
@@ -58,12 +61,14 @@ class Workshop:
         assert status in (None, process.returncode), f"{command}: {process.returncode}\n{stdout}\n{stderr}"
         return subprocess.CompletedProcess(command, process.returncode, stdout, stderr)
 
-    def build(self, compiler, source, *options, wrapped=True, underlying="gcc"):
+    def build(self, compiler, source, *options, wrapped=True, underlying="gcc", suffix=""):
         """`underlying` is what an MPI compiler is to run: gcc or clang."""
-        program = self.folder / f"{Path(source).stem}-{compiler}{'' if wrapped else '-plain'}"
+        program = self.folder / f"{Path(source).stem}-{compiler}{'' if wrapped else '-plain'}{suffix}"
         wrapper = ["tracefold"] if wrapped else []
         if underlying == "clang":
             wrapper = ["env", "OMPI_CC=clang", "MPICH_CC=clang", "OMPI_CXX=clang++", "MPICH_CXX=clang++", *wrapper]
+        if BUILD_SANITIZER and "-shared" not in options:
+            options += (f"-fsanitize={BUILD_SANITIZER}",)
         self.run(*wrapper, compiler, "-O2", PROGRAMS / source, "-o", program, *options)
         return program
 

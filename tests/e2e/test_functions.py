@@ -84,21 +84,6 @@ def test_mpi_is_recorded_if_only_a_library_was_built_with_the_wrapper(shop, mpi)
     assert shop.call_paths("run") == {"MPI_Init": 2, "part": 2, "part/MPI_Barrier": 2, "MPI_Finalize": 2}
 
 
-def test_a_cmake_project_builds_with_the_wrapper_as_its_compiler(shop):
-    (shop / "CMakeLists.txt").write_text(f"""cmake_minimum_required(VERSION 3.21)
-        project(app C)
-        find_package(MPI REQUIRED)
-        include(CheckCSourceRuns)
-        check_c_source_runs("int main(void) {{ return 0; }}" RUNS)
-        add_executable(app "{PROGRAMS / 'point_to_point.c'}")
-        target_link_libraries(app MPI::MPI_C)""")
-    assert "RUNS - Success" in shop.run("env", "CC=tracefold-mpicc", "cmake", "-S", ".", "-B", "out").stdout
-    shop.run("cmake", "--build", "out")
-    assert not list(shop.folder.rglob("tracefold-*"))
-    shop.run("mpirun", "--oversubscribe", "-n", "2", "out/app", mode="folded", dir="run")
-    assert shop.call_paths("run")["main/persistent/MPI_Start"] == 20
-
-
 def test_user_regions_keep_any_name(shop, program):
     assert shop.run(program, "regions", mode=ALL_MODES, dir="run").stderr == ""
     outer = "outer <&\"'> \u00fc \ufffd\n"

@@ -3,7 +3,7 @@ import pytest
 from otf2 import events as records
 
 from cases import operations, record, record_and_replay
-from harness import ALL_MODES, launcher, messages_in
+from harness import ALL_MODES, BUILD_SANITIZER, launcher, messages_in
 from otf2_checks import SENDS, checked_archive
 
 
@@ -59,6 +59,7 @@ def test_requests_that_share_a_handle_complete_once_each(shop, mpi, program):
     assert waits == with_message * 2 + without + with_message * 4 + without + with_message * 2
 
 
+@pytest.mark.skipif(BUILD_SANITIZER != "", reason="a sanitizer holds on to freed memory")
 def test_freed_sends_leave_nothing_behind(shop, mpi, program):
     """The program itself checks that its memory stays flat."""
     regions = record(shop, mpi, 2, program, "freed_while_active")

@@ -7,10 +7,7 @@ from cases import record
 from harness import BUILD_SANITIZER
 from otf2_checks import checked_archive
 
-# The MPI libraries are not built for these tools, and keep memory until the end.
-SANITIZER_OPTIONS = ["TSAN_OPTIONS=ignore_noninstrumented_modules=1 detect_deadlocks=0", "ASAN_OPTIONS=detect_leaks=0",
-                     "UCX_MEM_EVENTS=no", "UCX_HANDLE_ERRORS=none"]
-BUILDS = [("gcc", BUILD_SANITIZER)] if BUILD_SANITIZER else \
+BUILDS = [("gcc", "")] if BUILD_SANITIZER else \
     [("gcc", ""), ("gcc", "thread"), ("gcc", "address"), ("clang", ""), ("clang", "thread")]
 
 
@@ -18,8 +15,7 @@ BUILDS = [("gcc", BUILD_SANITIZER)] if BUILD_SANITIZER else \
 def program(module_shop, mpi, request):
     compiler, sanitizer = request.param
     options = [f"-fsanitize={sanitizer}"] if sanitizer else []
-    built = module_shop.build(f"mpicc.{mpi}", "threads.c", "-pthread", "-g", *options, underlying=compiler)
-    return ["env", *SANITIZER_OPTIONS, built]
+    return module_shop.build(f"mpicc.{mpi}", "threads.c", "-pthread", "-g", *options, underlying=compiler)
 
 
 def by_thread(shop, rank):
@@ -30,7 +26,7 @@ def by_thread(shop, rank):
 
 
 def test_each_thread_has_its_own_messages(shop, mpi, program):
-    assert record(shop, mpi, 2, *program, "exchanges")["round"]["visits"] == 2 * 4 * 200
+    assert record(shop, mpi, 2, program, "exchanges")["round"]["visits"] == 2 * 4 * 200
     archive = checked_archive(shop, "run", for_scalasca=False)
     assert archive.sent() == {(rank, 1 - rank, tag): [4 * (tag + 1)] * 200 for rank in (0, 1) for tag in range(4)}
     assert archive.open_requests(0) == set()
@@ -39,26 +35,28 @@ def test_each_thread_has_its_own_messages(shop, mpi, program):
 
 
 def test_a_request_completes_in_another_thread(shop, mpi, program):
-    record(shop, mpi, 2, *program, "handed_to_another_thread")
+    record(shop, mpi, 2, program, "handed_to_another_thread")
     assert checked_archive(shop, "run", for_scalasca=False).sent() == {(0, 1, 7): [4], (1, 0, 7): [4]}
     kinds = [[event["event"] for event in events if "tag" in event] for events in by_thread(shop, 0).values()]
     assert kinds[0] == ["receive_start"] and sorted(kinds[1:]) == [["receive_done"], ["send"]]
 
 
 def test_a_write_completes_in_another_thread(shop, mpi, program):
-    assert record(shop, mpi, 2, *program, "write_completed_by_an_earlier_thread")["MPI_Wait"]["io_bytes_written"] == 8
+    assert record(shop, mpi, 2, program, "write_completed_by_an_earlier_thread")["MPI_Wait"]["io_bytes_written"] == 8
 
 
 def test_a_call_from_a_destructor_of_thread_data(shop, mpi, program):
-    record(shop, mpi, 2, *program, "call_as_a_thread_ends")
+    record(shop, mpi, 2, program, "call_as_a_thread_ends")
     assert shop.call_paths("run")["say_goodbye/MPI_Barrier"] == 2
 
 
 def test_the_thread_that_starts_mpi_stands_for_the_rank(shop, mpi, program):
-    record(shop, mpi, 2, *program, "started_by_another_thread")
+    record(shop, mpi, 2, program, "started_by_another_thread")
     assert checked_archive(shop, "run").collectives(1) == [("BARRIER", 0, 0)]
 
 
 def test_a_thread_may_be_busy_while_the_files_are_written(shop, mpi, program):
-    regions = record(shop, mpi, 2, *program, "busy_during_finalize")
+    """Only one thread is in MPI here, so ThreadSanitizer may also watch the libraries that are not built for it."""
+    regions = record(shop, mpi, 2, "env", *([] if BUILD_SANITIZER else ["TSAN_OPTIONS=detect_deadlocks=0"]), program,
+                     "busy_during_finalize")
     assert 0 <= regions["busy"]["visits"] - regions["tick"]["visits"] <= 2

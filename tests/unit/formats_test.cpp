@@ -21,6 +21,7 @@ void small_program(Script& script) {
   for (int step = 0; step < 30; ++step) {
     script.spend(100U + static_cast<unsigned>(step * script.rank));
     script.enter(1 + static_cast<RegionId>((step + script.rank) % 3));
+    if (step % 7 == 3) script.mark_pause(40, step % 2 == 0);
     script.call(1, op::Send{0, (script.rank + 1) % script.ranks, step, 8L * (step % 4)});
     script.spend(5);
     script.leave();

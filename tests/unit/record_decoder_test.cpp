@@ -36,9 +36,15 @@ class Thread {
   Thread& end(char name, Word frame) {
     return add(header_of(RecordType::UserEnd, 1), {frame, 1, static_cast<Word>(name)});
   }
-  Thread& call(const LibraryCall& function, Word frame) {
-    return add(header_of(RecordType::LibraryEnter, address_of(&function)), {frame, 1})
-        .add(header_of(RecordType::LibraryLeave), {});
+  Thread& call(const LibraryCall& function, Word frame) { return enter(function, frame).leave_library(); }
+  Thread& enter(const LibraryCall& function, Word frame) {
+    return add(header_of(RecordType::LibraryEnter, address_of(&function)), {frame, 1});
+  }
+  Thread& leave_library() { return add(header_of(RecordType::LibraryLeave), {}); }
+  Thread& pause(Word length) {
+    records_.insert(records_.end(), {header_of(RecordType::Pause), time_ + length, time_});
+    time_ += length;
+    return *this;
   }
 
   /// The calls as "a(b()c())".
@@ -93,6 +99,18 @@ TEST_CASE("the decoder balances a thread's records") {
   const bool drains_often = GENERATE(false, true);
   Thread thread{drains_often, GENERATE(0U, 1U)};
 
+  SECTION("a call inside a call counts once, and only pauses between calls are taken out") {
+    thread.call(kInit, 800)
+        .pause(10)
+        .enter(kSend, 800)
+        .enter('c', 700)
+        .pause(100)
+        .call(kSend, 600)
+        .leave(700);
+    CHECK(thread.leave_library().call(kFinalize, 800).tree() == "I()S(c(S()))F()");
+    CHECK(thread.decoder.summary().mpi_time == 105);
+    CHECK(thread.decoder.summary().paused == 10);
+  }
   SECTION("frames skipped by an exception end at the next call from further out") {
     CHECK(
         thread.enter('m', 900).enter('a', 800).enter('b', 700).enter('c', 800).leave(800).leave(900).tree() ==

@@ -51,15 +51,20 @@ class ThreadTeam final : public Team {
 
 void EventStore::consume(std::span<const Event> batch) {
   for (const Event& event : batch)
-    events.push_back(
-        {event.kind, event.time, event.region, event.site, {event.values().begin(), event.values().end()}});
+    events.push_back({event.kind,
+                      event.time,
+                      event.region,
+                      event.site,
+                      {event.values().begin(), event.values().end()},
+                      event.pause,
+                      event.pause_is_last});
 }
 
 void feed(const Events& events, EventSink& sink) {
   EventBatcher batcher{sink};
   for (const StoredEvent& event : events) {
     batcher.add({event.time, event.values.data(), event.region, event.site, event.kind,
-                 static_cast<std::uint8_t>(event.values.size())});
+                 static_cast<std::uint8_t>(event.values.size()), event.pause_is_last, event.pause});
   }
   batcher.flush();
 }
@@ -72,7 +77,8 @@ Events events_of(EventSource& source, std::uint32_t location) {
 
 Events untimed(Events events) {
   for (StoredEvent& event : events) {
-    event.time = 0;
+    event.time = event.pause = 0;
+    event.pause_is_last = false;
     if (!is_operation(event.kind)) event.values.clear();
   }
   return events;

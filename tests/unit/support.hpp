@@ -32,6 +32,8 @@ struct StoredEvent {
   RegionId region = 0;
   SiteId site = kUnknownSite;
   std::vector<std::int64_t> values;
+  std::uint32_t pause = 0;
+  bool pause_is_last = false;
   bool operator==(const StoredEvent&) const = default;
 };
 using Events = std::vector<StoredEvent>;

@@ -75,6 +75,8 @@ class ProgramGenerator {
     return [this, id, site, scale, body = std::move(body)] {
       script_.spend(chance_.below(scale));
       script_.enter(id, site);
+      if (chance_.one_in(20))
+        script_.mark_pause(static_cast<std::uint32_t>(chance_.below(scale)), chance_.one_in(2));
       body();
       script_.spend(chance_.below(100));
       script_.leave();
@@ -134,6 +136,13 @@ std::vector<std::int64_t> Script::counters() {
 void Script::enter(RegionId region, SiteId site) {
   open_.push_back(region);
   events.push_back({EventKind::Enter, time_, region, site, counters()});
+}
+
+void Script::mark_pause(std::uint32_t longest, bool is_last) {
+  StoredEvent& event = events.back();
+  event.pause =
+      static_cast<std::uint32_t>(std::min<Nanoseconds>(longest, event.time - events[events.size() - 2].time));
+  event.pause_is_last = is_last && event.pause != 0;
 }
 
 void Script::leave() {

@@ -20,6 +20,8 @@ class Script {
 
   void enter(RegionId region, SiteId site = kUnknownSite);
   void leave();
+  /// Makes some of the time before the latest event the recorder's own.
+  void mark_pause(std::uint32_t longest, bool is_last);
   void spend(Nanoseconds time) { time_ += time; }
   void operation(EventKind kind, std::vector<std::int64_t> fields);
   /// A whole MPI call.

@@ -1,0 +1,24 @@
+#include "analysis/open_trace.hpp"
+
+#include "format/otf2/reader.hpp"
+#include "format/tfold/reader.hpp"
+
+namespace tracefold {
+
+OpenTrace open_trace(const std::filesystem::path& run) {
+  const RunFile file = find_run_file(run, {FileKind::Folded, FileKind::Otf2});
+  return {file,
+          file.kind == FileKind::Otf2 ? otf2::open(file.path) : std::make_unique<tfold::Reader>(file.path)};
+}
+
+OpenTrace open_trace_with_timestamps(const std::filesystem::path& run) {
+  OpenTrace trace = open_trace(run);
+  if (trace.events->has_timestamps()) return trace;
+  if (const std::filesystem::path beside = run / kOtf2Name;
+      std::filesystem::is_directory(run) && std::filesystem::exists(beside))
+    return open_trace(beside);
+  throw Error{trace.file.path.string() +
+              ": it has no timestamps; record with TRACEFOLD_TIMING=exact or TRACEFOLD_MODE=trace"};
+}
+
+}  // namespace tracefold

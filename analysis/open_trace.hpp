@@ -1,0 +1,21 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+
+#include "format/run_files.hpp"
+#include "model/stream.hpp"
+
+namespace tracefold {
+
+struct OpenTrace {
+  RunFile file;
+  std::unique_ptr<EventSource> events;
+};
+
+/// The folded trace of a run, or else its OTF2 trace.
+OpenTrace open_trace(const std::filesystem::path& run);
+/// Likewise, but passes over a folded trace that has only histograms.
+OpenTrace open_trace_with_timestamps(const std::filesystem::path& run);
+
+}  // namespace tracefold

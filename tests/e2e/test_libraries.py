@@ -1,0 +1,194 @@
+"""Finding the program's MPI library, however it arrives, and explaining when that does not work."""
+import json
+import re
+import subprocess
+
+import pytest
+
+from cases import record
+from harness import BUILD, PROGRAMS, launcher, messages_in
+from otf2_checks import checked_archive
+
+PYTHON = "/usr/bin/python3"
+LIBRARY_FILES = {"openmpi": "libmpi.so.40", "mpich": "libmpich.so.12"}
+RING = """#include <mpi.h>
+    #include <stdio.h>
+    int main(void) {
+      int rank, size;
+      MPI_Init(0, 0);
+      MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+      MPI_Comm_size(MPI_COMM_WORLD, &size);
+      MPI_Sendrecv_replace(&size, 1, MPI_INT, (rank + 1) % size, 1, MPI_ANY_SOURCE, 1, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+      MPI_Finalize();
+      if (rank == 0) puts("ok");
+      return 0;
+    }"""
+RING_MESSAGES = {(0, 1, 1): [4], (1, 0, 1): [4]}
+
+
+def other_than(mpi):
+    return "mpich" if mpi == "openmpi" else "openmpi"
+
+
+def compile_text(shop, text, name, compiler, *options):
+    (shop / f"{name}.c").write_text(text)
+    shop.run(compiler, f"{name}.c", "-o", name, *options)
+    return shop / name
+
+
+def ring_library(shop, mpi, name="ring.so"):
+    return compile_text(shop, RING, name, f"mpicc.{mpi}", "-shared", "-fPIC")
+
+
+def test_every_function_of_the_library_is_exported_and_has_a_level(shop, mpi):
+    (shop / "all.c").write_text("#include <mpi.h>\n")
+    shop.run(f"mpicc.{mpi}", "-aux-info", "declared", "-fsyntax-only", "all.c")
+    declared = set(re.findall(r" (MPIX?_\w+) \(", (shop / "declared").read_text()))
+    declared = {name for name in declared if "_function" not in name}  # Those are types of callbacks.
+    exported = set(re.findall(r" T (MPIX?_\w+)", shop.run("nm", "-D", BUILD / "lib/libtracefold.so").stdout))
+    levels = json.loads(shop.run("tracefold", "config", "--json").stdout)["mpi_calls"]
+    assert len(declared) > 400 and declared <= exported == levels.keys()
+    assert {name for name, level in levels.items() if level == "optional"} == {"MPI_Wtime", "MPI_Wtick"}
+    moves_data = r"MPI_(I?[bsr]?send|.?[Ii]?m?recv|i?neighbor|r?put$|r?get$|r?(get_)?accumulate|file_i?(read|write))"
+    assert {levels[name] for name in declared if re.match(moves_data, name, re.I)} == {"full"}
+    assert set(re.findall(r"MPIX?_\w+", shop.run("tracefold", "config").stdout)) >= exported
+
+
+@pytest.mark.parametrize("wtime", ["off", "on"])
+def test_unusual_signatures_are_timed(shop, mpi, wtime):
+    program = compile_text(shop, """#include <mpi.h>
+        #include <stdio.h>
+        int main(void) {
+          int flag, count;
+          MPI_Initialized(&flag);
+          MPI_T_init_thread(MPI_THREAD_SINGLE, &flag);
+          MPI_Init(0, 0);
+          MPI_T_cvar_get_num(&count);
+          MPI_Pcontrol(1, "phase");
+          if (MPI_Wtick() < 0.01 && MPI_Wtime() >= 0 && MPI_File_f2c(MPI_File_c2f(MPI_FILE_NULL)) == MPI_FILE_NULL) puts("ok");
+          MPI_T_finalize();
+          return MPI_Finalize();
+        }""", "odd", f"mpicc.{mpi}")
+    calls = "Initialized T_init_thread Init T_cvar_get_num Pcontrol File_c2f File_f2c T_finalize Finalize".split()
+    assert record(shop, mpi, 1, "tracefold", "run", program, mpi_wtime=wtime).keys() == \
+        {"odd", *(f"MPI_{name}" for name in calls + (["Wtime", "Wtick"] if wtime == "on" else []))}
+
+
+@pytest.mark.parametrize("flags", ["RTLD_LOCAL", "RTLD_GLOBAL", "RTLD_DEEPBIND"])
+def test_mpi_arrives_with_a_plugin(shop, mpi, flags):
+    host = compile_text(shop, f"""#include <dlfcn.h>
+        int main(void) {{ return ((int (*)(void))dlsym(dlopen("ring.so", RTLD_LAZY | {flags}), "main"))(); }}""",
+                        "host", "gcc", "-Wl,-rpath,$ORIGIN")
+    ring_library(shop, mpi)
+    record(shop, mpi, 2, "tracefold", "run", host)
+    assert checked_archive(shop, "run").sent() == RING_MESSAGES
+
+
+def test_a_plugin_built_with_the_wrapper_brings_tracefold_along(shop, mpi):
+    plugin = compile_text(shop, RING, "ring.so", f"tracefold-mpicc.{mpi}", "-shared", "-fPIC")
+    record(shop, mpi, 2, PYTHON, "-c", f"import ctypes; ctypes.CDLL('{plugin}').main()")
+    assert shop.call_paths("run")["main/MPI_Sendrecv_replace"] == 2
+
+
+def test_mpi_is_opened_and_asked_for_its_functions(shop, mpi):
+    script = f"""import ctypes as c
+mpi, rank = c.CDLL('{LIBRARY_FILES[mpi]}', c.RTLD_GLOBAL), c.c_int()
+world = c.byref(c.c_int.in_dll(mpi, 'ompi_mpi_comm_world')) if '{mpi}' == 'openmpi' else 0x44000000
+mpi.MPI_Init(None, None), mpi.MPI_Barrier(world), mpi.MPI_Comm_rank(world, c.byref(rank)), mpi.MPI_Finalize()
+if rank.value == 0: print('ok')"""
+    record(shop, mpi, 2, "tracefold", "run", PYTHON, "-c", script)
+    assert checked_archive(shop, "run").collectives(1) == [("BARRIER", 0, 0)]
+
+
+def test_mpi4py_objects_are_messages(shop):
+    script = """from mpi4py import MPI
+world = MPI.COMM_WORLD
+if world.rank == 1: world.send('ok', 0, 5)
+if world.rank == 0: print(world.recv())"""
+    assert record(shop, "openmpi", 2, "tracefold", "run", PYTHON, "-c", script)["MPI_Mrecv"]["bytes_received"] > 0
+    assert list(checked_archive(shop, "run").sent()) == [(1, 0, 5)]
+
+
+def test_a_serial_plugin_keeps_its_stand_in_beside_a_real_library(shop, mpi):
+    stand_in = compile_text(shop, "int MPI_Comm_rank(int comm, int *rank) { return *rank = comm + 1; }", "libseq.so",
+                            "gcc", "-shared", "-fPIC")
+    serial = compile_text(shop, "int MPI_Comm_rank(int, int *); int f(void) { int r; return MPI_Comm_rank(41, &r); }",
+                          "serial.so", "gcc", "-shared", "-fPIC", stand_in)
+    script = f"import ctypes as c; s = c.CDLL('{serial}'); assert s.f() == 42; " \
+             f"c.CDLL('{ring_library(shop, mpi)}').main(); assert s.f() == 42"
+    assert record(shop, mpi, 2, "tracefold", "run", PYTHON, "-c", script)["MPI_Comm_rank"]["visits"] == 2
+
+
+def test_a_program_with_pmpi_wrappers_of_its_own(shop, mpi):
+    program = shop.build(f"mpicc.{mpi}", "point_to_point.c", PROGRAMS / "pmpi_counter.c", wrapped=False)
+    regions = record(shop, mpi, 4, "env", "PMPI_COUNTS=counts", "tracefold", "run", program)
+    counted = [line.split() for rank in range(4) for line in (shop / f"counts.{rank}").read_text().splitlines()]
+    assert regions["MPI_Isend"]["visits"] == sum(int(row[1]) for row in counted if row[0] == "MPI_Isend")
+    checked_archive(shop, "run")
+
+
+def test_an_unmodified_program_with_address_sanitizer(shop, mpi):
+    record(shop, mpi, 2, "tracefold", "run", compile_text(shop, RING, "ring", f"mpicc.{mpi}", "-fsanitize=address"))
+
+
+def test_the_other_librarys_launcher_is_explained(shop, mpi):
+    program = compile_text(shop, RING, "ring", f"tracefold-mpicc.{other_than(mpi)}")
+    result = shop.run(*launcher(mpi, 2), "env", "OMPI_MCA_ess_singleton_isolated=1", program)
+    [message] = messages_in(result)
+    assert result.stdout == "ok\n" * 2 and "each is a job of its own" in message
+
+
+def test_two_libraries_in_one_process_are_explained_at_the_first_call(shop, mpi):
+    script = f"import ctypes as c; c.CDLL('{ring_library(shop, other_than(mpi), 'unused.so')}'); " \
+             f"c.CDLL('{ring_library(shop, mpi)}').main()"
+    record(shop, mpi, 2, "tracefold", "run", PYTHON, "-c", script, warning="two MPI libraries")
+
+
+@pytest.mark.parametrize("version, reason", [("Open MPI v2.1.6", "another binary interface"), (None, "neither Open MPI")])
+def test_a_library_without_an_adapter_runs_unrecorded(shop, version, reason):
+    if version:
+        shim = compile_text(shop, f'#include <string.h>\nint PMPI_Get_library_version(char *t) {{ return !strcpy(t, "{version}"); }}',
+                            "shim.so", "gcc", "-shared", "-fPIC")
+        command = ["env", f"LD_PRELOAD={shim}", "tracefold", "run", compile_text(shop, RING, "ring", "mpicc.openmpi")]
+    else:
+        library = compile_text(shop, "int PMPI_Init(void) { return 0; } int MPI_Init(void) { return 0; }", "libother.so",
+                               "gcc", "-shared", "-fPIC")
+        command = ["tracefold", "run", compile_text(shop, "int MPI_Init(void); int main(void) { return MPI_Init(); }",
+                                                    "user", "gcc", library)]
+    [message] = messages_in(shop.run(*launcher("openmpi", 2), *command, dir="run"))
+    assert "nothing is recorded" in message and reason in message and not (shop / "run").exists()
+
+
+def test_a_start_out_of_sight_is_explained(shop, mpi):
+    program = compile_text(shop, re.sub(r"(MPI_\w+\()", r"P\1", RING), "ring", f"mpicc.{mpi}")
+    [message] = messages_in(shop.run(*launcher(mpi, 2), "tracefold", "run", program))
+    assert "out of Tracefold's sight" in message
+
+
+def test_a_rank_that_runs_without_tracefold_is_explained(shop, mpi):
+    program = compile_text(shop, RING, "ring", f"mpicc.{mpi}")
+    command = [*launcher(mpi, 1), "tracefold", "run", program, ":", "-n", 1, program]
+    with subprocess.Popen(list(map(str, command)), env=shop.environment, cwd=shop.folder, stdin=subprocess.DEVNULL,
+                          stderr=subprocess.PIPE, text=True) as job:
+        line = job.stderr.readline()
+        job.terminate()
+    assert "If some run without Tracefold" in line
+
+
+def test_spawned_processes_are_a_job_of_their_own(shop):
+    program = compile_text(shop, """#include <mpi.h>
+        int main(int argc, char **argv) {
+          MPI_Comm other;
+          int value = 7;
+          MPI_Init(0, 0);
+          MPI_Comm_get_parent(&other);
+          const int is_child = other != MPI_COMM_NULL;
+          if (!is_child) MPI_Comm_spawn(argv[0], 0, 1, MPI_INFO_NULL, 0, MPI_COMM_WORLD, &other, MPI_ERRCODES_IGNORE);
+          MPI_Bcast(&value, 1, MPI_INT, is_child ? 0 : MPI_ROOT, other);
+          MPI_Comm_disconnect(&other);
+          return MPI_Finalize();
+        }""", "spawn", "tracefold-mpicc.openmpi")
+    shop.run(*[word if word != "self,vader" else "self,tcp" for word in launcher("openmpi", 1)],
+             "--mca", "btl_tcp_if_include", "lo", program, dir="run")
+    for run in ("run", "run-2"):
+        assert "outside MPI_COMM_WORLD" in shop.json("report", run)["warnings"][0]
