@@ -58,11 +58,11 @@ bool matters_to_unwinding(const char* name) {
   return is_enter_hook(name) || std::ranges::find(kNames, name) != kNames.end();
 }
 
-std::optional<void*> unwinding_hook_for(std::string_view name, Images images, Images first_images) {
+std::optional<void*> unwinding_hook_for(std::string_view name, Images images) {
   const auto index = static_cast<std::size_t>(std::ranges::find(kNames, name) - kNames.begin());
   if (index == kNames.size()) return std::nullopt;
   // Plugins may each bring a C++ runtime of their own. Only what came with the program is everybody's.
-  const ElfImage* provider = first_to_define(first_images, name);
+  const ElfImage* provider = first_to_define(first_images(images), name);
   if (provider == nullptr) {
     provider = first_to_define(images, name);
     if (provider == nullptr ||

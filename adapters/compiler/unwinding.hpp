@@ -14,6 +14,6 @@ bool is_enter_hook(std::string_view name);
 bool matters_to_unwinding(const char* name);
 
 /// What instrumented code is to call in place of the function of that name.
-std::optional<void*> unwinding_hook_for(std::string_view name, Images images, Images first_images);
+std::optional<void*> unwinding_hook_for(std::string_view name, Images images);
 
 }  // namespace tracefold

@@ -25,9 +25,15 @@ struct Answer {
   bool is_final;
 };
 
+constinit bool has_started = false;
+
+[[gnu::constructor]] void note_start() { __atomic_store_n(&has_started, true, __ATOMIC_RELAXED); }
+
 [[gnu::noinline]] Answer answer_for(void* handle, const char* name) noexcept {
-  const std::optional<void*> symbol =
-      handle == RTLD_NEXT ? std::nullopt : tracefold::redirected_symbol(handle, name);
+  // A constructor that runs before ours may look for MPI. Whatever else comes that early is a sanitizer.
+  const bool is_ready = __atomic_load_n(&has_started, __ATOMIC_RELAXED) || (name[0] == 'M' && name[1] == 'P');
+  if (handle == RTLD_NEXT || !is_ready) return {nullptr, false};
+  const std::optional<void*> symbol = tracefold::redirected_symbol(handle, name);
   return {symbol.value_or(nullptr), symbol.has_value()};
 }
 

@@ -1,15 +1,32 @@
 #include "adapters/linking/elf_image.hpp"
 
+#include <pthread.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 
 #include "model/team.hpp"
 
 // NOLINTBEGIN(performance-no-int-to-ptr): the loader's tables hold addresses as numbers.
 namespace tracefold {
 namespace {
+
+constinit pthread_rwlock_t no_fork = PTHREAD_RWLOCK_INITIALIZER;
+
+/// The child of a fork would inherit the loader's lock as taken, so a fork waits for the walk to end.
+void walk_modules(int (*visit)(dl_phdr_info*, std::size_t, void*), void* state) {
+  static constinit std::atomic<bool> is_registered = false;
+  if (!is_registered.exchange(true)) {
+    pthread_atfork([] { pthread_rwlock_wrlock(&no_fork); }, [] { pthread_rwlock_unlock(&no_fork); },
+                   [] { pthread_rwlock_init(&no_fork, nullptr); });
+  }
+  // This fails on the thread that is forking, if another of its handlers comes here.
+  const bool is_locked = pthread_rwlock_rdlock(&no_fork) == 0;
+  dl_iterate_phdr(visit, state);
+  if (is_locked) pthread_rwlock_unlock(&no_fork);
+}
 
 /// The relocations that put nothing but a symbol's address into a word.
 bool fills_in_an_address(const ElfW(Rela) & relocation) {
@@ -133,7 +150,7 @@ void with_loaded_images(const std::function<void(Images)>& use) {
     FirstFailure failure;
   } visit{use, {}, {}};
   // The outer walk holds the loader's list, which the inner one may take again.
-  dl_iterate_phdr(
+  walk_modules(
       [](dl_phdr_info* /*first*/, std::size_t /*size*/, void* outer) {
         dl_iterate_phdr(
             [](dl_phdr_info* module, std::size_t /*size*/, void* inner) {
@@ -152,7 +169,7 @@ void with_loaded_images(const std::function<void(Images)>& use) {
 
 unsigned long long count_of_loads() {
   unsigned long long count = 0;
-  dl_iterate_phdr(
+  walk_modules(
       [](dl_phdr_info* module, std::size_t /*size*/, void* out) {
         *static_cast<unsigned long long*>(out) = module->dlpi_adds;
         return 1;
@@ -173,16 +190,37 @@ const ElfImage* first_to_define(Images images, std::string_view name) {
   return found == images.end() ? nullptr : &*found;
 }
 
-const ElfImage* nearest_to_define(Images images, const ElfImage& start, std::string_view name) {
-  std::vector<const ElfImage*> reached{&start};
-  for (std::size_t next = 0; next < reached.size(); ++next) {
-    if (reached[next]->find(name) != nullptr) return reached[next];
+const ElfImage& own_image(Images images) { return *image_at(images, &no_fork); }
+
+Images first_images(Images images) {
+  static constinit std::atomic<std::size_t> count = 0;
+  if (count == 0) count = images.size();
+  return images.first(std::min<std::size_t>(count, images.size()));
+}
+
+SearchOrder::SearchOrder(Images images, const ElfImage* start) {
+  std::vector<bool> is_listed(images.size());
+  is_listed[static_cast<std::size_t>(&own_image(images) - images.data())] = true;
+  const auto add = [&](const ElfImage& image) {
+    const auto index = static_cast<std::size_t>(&image - images.data());
+    if (!is_listed[index]) order_.push_back(&image);
+    is_listed[index] = true;
+  };
+  std::ranges::for_each(first_images(images), add);
+  std::size_t next = order_.size();
+  if (start != nullptr) add(*start);
+  for (; next < order_.size(); ++next) {
     for (const ElfImage& image : images) {
-      if (reached[next]->needs(image) && std::ranges::find(reached, &image) == reached.end())
-        reached.push_back(&image);
+      if (order_[next]->needs(image)) add(image);
     }
   }
-  return nullptr;
+  std::ranges::for_each(images, add);
+}
+
+const ElfImage* SearchOrder::first_to_define(std::string_view name) const {
+  const auto found =
+      std::ranges::find_if(order_, [name](const ElfImage* image) { return image->find(name) != nullptr; });
+  return found == order_.end() ? nullptr : *found;
 }
 
 }  // namespace tracefold

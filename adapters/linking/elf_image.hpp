@@ -58,7 +58,20 @@ unsigned long long count_of_loads();
 
 const ElfImage* image_at(Images images, const void* address);
 const ElfImage* first_to_define(Images images, std::string_view name);
-/// The first to define `name` among `start` and all that it needs.
-const ElfImage* nearest_to_define(Images images, const ElfImage& start, std::string_view name);
+
+/// The order in which the loader would search for one image's references, if Tracefold were not there.
+class SearchOrder {
+ public:
+  /// What came with the program, then `start` and all that it needs, then the rest, which may be global.
+  SearchOrder(Images images, const ElfImage* start);
+  [[nodiscard]] const ElfImage* first_to_define(std::string_view name) const;
+
+ private:
+  std::vector<const ElfImage*> order_;
+};
+
+const ElfImage& own_image(Images images);
+/// Those that were there when Tracefold first looked, and that every reference searches.
+Images first_images(Images images);
 
 }  // namespace tracefold

@@ -25,7 +25,6 @@ struct Mark {
 struct Progress {
   std::mutex mutex;
   std::atomic<unsigned long long> loads = 0;
-  std::size_t first_images = 0;
   std::map<std::pair<ElfW(Addr), std::string>, Mark> done;
 };
 
@@ -47,17 +46,17 @@ std::optional<void*> loader_hook_for(std::string_view name, Images images, const
   return is_c_library ? std::optional{own.find(name)} : std::nullopt;
 }
 
-Mark redirect(const ElfImage& image, Images images, Images first_images) {
+Mark redirect(const ElfImage& image, Images images) {
   const std::vector<ElfImage::Reference> references = image.references(may_be_redirected);
-  const ElfImage& own = *image_at(images, &progress);
+  const ElfImage& own = own_image(images);
   if (references.empty() || &image == &own) return {};
-  const mpi::References mpi_references{image, references, images, first_images};
+  const mpi::References mpi_references{image, references, images};
   const bool has_hooks = std::ranges::any_of(references, is_enter_hook, &ElfImage::Reference::name);
   Mark mark;
   for (const ElfImage::Reference& reference : references) {
     std::optional<void*> target = mpi_references.target_for(reference);
     if (!target && !reference.is_defined_here) target = loader_hook_for(reference.name, images, own);
-    if (!target && has_hooks) target = unwinding_hook_for(reference.name, images, first_images);
+    if (!target && has_hooks) target = unwinding_hook_for(reference.name, images);
     if (!target || *reference.slot == *target) continue;
     image.overwrite(reference.slot, *target);
     mark = {reference.slot, *target};
@@ -73,12 +72,11 @@ void redirect_new_images(Progress& state) {
     with_loaded_images([&](Images images) {
       if (count_of_loads() != loads) return;
       const std::scoped_lock lock{state.mutex};
-      if (state.first_images == 0) state.first_images = images.size();
       for (const ElfImage& image : images) {
         const auto [entry, is_new] = state.done.try_emplace({image.bias(), std::string{image.path()}});
         Mark& mark = entry->second;
         if (is_new || (mark.slot != nullptr && (!image.contains(mark.slot) || *mark.slot != mark.target)))
-          mark = redirect(image, images, images.first(std::min(state.first_images, images.size())));
+          mark = redirect(image, images);
       }
       state.loads = loads;
     });
@@ -96,13 +94,19 @@ void start_redirecting() noexcept {
   });
 }
 
+bool was_redirected(const ElfImage& image) {
+  Progress* const state = progress;
+  if (state == nullptr) return true;
+  const std::scoped_lock lock{state->mutex};
+  return state->done.contains({image.bias(), std::string{image.path()}});
+}
+
 std::optional<void*> redirected_symbol(void* handle, const char* name) noexcept {
   Progress* const state = progress;
-  if (state == nullptr || name == nullptr) return std::nullopt;
   std::optional<void*> symbol;
   const OwnWork own_work;
   FirstFailure{}.attempt([&] {
-    redirect_new_images(*state);
+    if (state != nullptr) redirect_new_images(*state);
     if (tracefold_hook_state.nesting == Nesting::Outside) symbol = mpi::looked_up_function(handle, name);
   });
   return symbol;

@@ -4,10 +4,14 @@
 
 #include <optional>
 
+#include "adapters/linking/elf_image.hpp"
+
 namespace tracefold {
 
 /// Goes through what is loaded now. Later libraries get their turn at the next dlsym.
 void start_redirecting() noexcept;
+
+bool was_redirected(const ElfImage& image);
 
 /// The C library's.
 using Dlsym = void*(void* handle, const char* name) noexcept;

@@ -16,7 +16,9 @@ class Adapter {
   virtual void* wrap(std::size_t index, const LibraryCall& call, void* real) = 0;
 };
 
-using AdapterEntry = Adapter*(MpiHost& host);
+/// `adapter` is any address in it.
+using IsMadeByTool = bool(const void* site, const void* adapter);
+using AdapterEntry = Adapter*(MpiHost& host, IsMadeByTool* is_made_by_tool);
 
 inline constexpr const char* kAdapterEntry = "tracefold_mpi_adapter";
 

@@ -4,8 +4,13 @@
 
 namespace tracefold::mpi {
 
+struct Binding {
+  void* target;
+  bool is_final;  ///< False if a library that is loaded later may change it.
+};
+
 /// What an entry point is to jump to: the adapter's wrapper, or else the program's own MPI function.
 /// The first call finds out which MPI library is loaded, and loads its adapter.
-void* bind_call(std::size_t index, const void* caller) noexcept;
+Binding bind_call(std::size_t index, const void* caller) noexcept;
 
 }  // namespace tracefold::mpi

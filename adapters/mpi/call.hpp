@@ -13,6 +13,10 @@
 
 namespace tracefold::mpi {
 
+inline bool moves_data(const LibraryCall& function) {
+  return function.role != RegionRole::Function && function.role != RegionRole::FileMetadata;
+}
+
 class Call {
  public:
   Call(MpiHost& host, const LibraryCall& function, const void* frame, const void* site)
@@ -27,7 +31,7 @@ class Call {
   /// Makes the real call. The time that describing it takes afterwards is not charged to MPI.
   template <class Function, class... Arguments>
   auto forward(Function* real, Arguments... arguments) {
-    const auto result = real(arguments...);
+    const auto result = (*real)(arguments...);
     returned_ = host_.now();
     return result;
   }
@@ -38,11 +42,20 @@ class Call {
     safely([&] {
       if (result == MPI_SUCCESS) [[likely]] {
         describe();
-      } else if (function_.role != RegionRole::Function && function_.role != RegionRole::FileMetadata) {
+      } else if (moves_data(function_)) {
         note_failure();
       }
     });
     return result;
+  }
+
+  /// For a blocking call: a function that gives what `measure` finds out about the arguments. That is
+  /// normally put off until the call has accepted them, but another thread may have freed them by then.
+  template <class Measure>
+  auto settled(Measure measure) noexcept {
+    std::optional<decltype(measure())> early;
+    if (requests().is_shared_by_threads()) safely([&] { early = measure(); });
+    return [early, measure] { return early ? *early : measure(); };
   }
 
   /// No exception of Tracefold's may reach the program.
@@ -72,12 +85,13 @@ class Call {
 
   CommInfo comm(MPI_Comm handle) {
     const CommInfo info = communicators().find(handle);
-    if (!info.is_known())
+    if (!info.is_known() && handle != MPI_COMM_NULL)
       host_.note_gap("messages to and from processes outside MPI_COMM_WORLD are not recorded");
     return info;
   }
   static CommunicatorTable& communicators() { return Job::current()->communicators; }
   static RequestTable& requests() { return Job::current()->requests; }
+  [[nodiscard]] bool is_nested() const { return before_ == Nesting::InCall; }
   MpiHost& host() { return host_; }
 
  private:

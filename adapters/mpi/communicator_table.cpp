@@ -43,6 +43,12 @@ CommunicatorTable::CommunicatorTable(MPI_Comm everybody, bool threads_share_it)
       mutex_{threads_share_it} {
   world_.id = define({.members = RankList::range(0, world_.size)});
   by_handle_.put(MPI_COMM_SELF, {.id = define({}), .size = 1, .peers = 1});
+  const auto on_delete = [](MPI_Comm comm, int, void*, void* table) {
+    static_cast<CommunicatorTable*>(table)->by_handle_.take_if(
+        comm, [](const CommInfo& info) { return !info.is_being_freed; });
+    return int{MPI_SUCCESS};
+  };
+  PMPI_Comm_create_keyval(never_copy_attribute, on_delete, &keyval_, this);
 }
 
 /// Empty if any member is outside this job.
@@ -73,6 +79,12 @@ CommInfo CommunicatorTable::find_other(MPI_Comm comm) {
   return known ? *known : add(comm, {});
 }
 
+CommInfo CommunicatorTable::begin_freeing(MPI_Comm comm) {
+  const CommInfo info = find(comm);
+  by_handle_.with(comm, [](CommInfo& known) { known.is_being_freed = true; });
+  return info;
+}
+
 /// By now another thread may have been given the handle.
 void CommunicatorTable::forget(MPI_Comm comm, const CommInfo& freed) {
   by_handle_.take_if(comm, [&freed](const CommInfo& info) { return info.id == freed.id; });
@@ -101,12 +113,14 @@ CommInfo CommunicatorTable::add(MPI_Comm comm, const CommInfo& parent, std::uint
     communicator.grid = grid_of(comm);
   }
   if (!communicator.members.empty()) info.id = define(std::move(communicator));
+  watch(comm);
   by_handle_.put(comm, info);
   return info;
 }
 
 CommInfo CommunicatorTable::add_copy(MPI_Comm copy, const CommInfo& parent) {
   CommInfo info = parent;
+  info.is_being_freed = false;
   info.id = define_copy(parent, Communicator::Kind::Plain);
   by_handle_.put(copy, info);
   return info;

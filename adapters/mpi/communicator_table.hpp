@@ -19,6 +19,7 @@ struct CommInfo {
   int size = 0;
   int peers = 0;  ///< The remote size of an intercommunicator.
   bool is_inter = false;
+  bool is_being_freed = false;
 
   [[nodiscard]] bool is_known() const { return id != op::kNoComm; }
 };
@@ -35,7 +36,10 @@ class CommunicatorTable {
   CommInfo add(MPI_Comm comm, const CommInfo& parent, std::uint32_t tag = 0);
   /// Asks MPI nothing about `copy`, which need not be usable yet.
   CommInfo add_copy(MPI_Comm copy, const CommInfo& parent);
-  /// After the call that freed it, whose callbacks may still use it.
+  /// Forgets a usable communicator even if it is freed out of sight, since its handle will be reused.
+  void watch(MPI_Comm comm) const { PMPI_Comm_set_attr(comm, keyval_, nullptr); }
+  /// Before and after the call that frees it, whose callbacks may still use it.
+  CommInfo begin_freeing(MPI_Comm comm);
   void forget(MPI_Comm comm, const CommInfo& freed);
 
   // These return the id.
@@ -52,6 +56,7 @@ class CommunicatorTable {
   [[nodiscard]] RankList world_ranks(int (*get_group)(MPI_Comm, MPI_Group*), MPI_Comm comm) const;
 
   MPI_Comm everybody_;
+  int keyval_ = MPI_KEYVAL_INVALID;
   CommInfo world_;
   HandleMap<MPI_Comm, CommInfo> by_handle_;
   TableMutex mutex_;

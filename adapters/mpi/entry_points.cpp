@@ -34,8 +34,9 @@ constinit std::array<std::atomic<Function*>, kCallCount> targets{};
 
 [[gnu::noinline]] long bind_and_call(TRACEFOLD_PARAMETERS) {
   const std::size_t index = called;
-  auto* target = reinterpret_cast<Function*>(bind_call(index, __builtin_return_address(0)));
-  targets[index].store(target, std::memory_order_release);
+  const Binding binding = bind_call(index, __builtin_return_address(0));
+  auto* target = reinterpret_cast<Function*>(binding.target);
+  if (binding.is_final) targets[index].store(target, std::memory_order_release);
   return target(TRACEFOLD_ARGUMENTS);
 }
 

@@ -22,6 +22,12 @@ std::uint64_t key_of(Handle handle) {
   }
 }
 
+inline int never_copy_attribute(MPI_Comm /*comm*/, int /*keyval*/, void* /*state*/, void* /*in*/,
+                                void* /*out*/, int* copied) {
+  *copied = 0;
+  return MPI_SUCCESS;
+}
+
 /// Locks only under MPI_THREAD_MULTIPLE. It is never held across a call into MPI.
 class TableMutex {
  public:

@@ -54,16 +54,12 @@ void Job::start_with_world(MpiHost& host) {
 
   // MPI_Finalize begins by deleting the attributes of MPI_COMM_SELF, newest first, while all of MPI still
   // works. So the results are written after the program's own callbacks, which other ranks may wait for.
-  const auto never_copy = [](MPI_Comm, int, void*, void*, void*, int* copied) {
-    *copied = 0;
-    return int{MPI_SUCCESS};
-  };
   const auto on_delete = [](MPI_Comm, int, void*, void*) {
     current()->finish();
     return int{MPI_SUCCESS};
   };
   int keyval = MPI_KEYVAL_INVALID;
-  PMPI_Comm_create_keyval(never_copy, on_delete, &keyval, nullptr);
+  PMPI_Comm_create_keyval(never_copy_attribute, on_delete, &keyval, nullptr);
   PMPI_Comm_set_attr(MPI_COMM_SELF, keyval, nullptr);
   PMPI_Comm_free_keyval(&keyval);
 }
@@ -76,6 +72,7 @@ void Job::finish() {
   current_job = nullptr;
   host_.finish(team_, communicators.definitions());
   team_.close();
+  root_has_finished = team_.is_root();
 }
 
 }  // namespace tracefold::mpi

@@ -40,6 +40,8 @@ class Job {
   /// Null before and after, and if nothing is recorded.
   static Job* current() { return current_job.load(std::memory_order_acquire); }
   static bool has_been_started() { return was_started; }
+  /// True on rank 0, once the results are written.
+  static bool was_finished_by_root() { return root_has_finished; }
 
   CommunicatorTable communicators;
   RequestTable requests;
@@ -52,6 +54,7 @@ class Job {
 
   static inline std::atomic<Job*> current_job = nullptr;
   static inline std::atomic<bool> was_started = false;
+  static inline std::atomic<bool> root_has_finished = false;
   MpiHost& host_;
   MpiTeam team_;
   bool ends_with_world_ = false;

@@ -1,5 +1,8 @@
 #include "adapters/mpi/libraries.hpp"
 
+#include <algorithm>
+
+#include "adapters/linking/redirect.hpp"
 #include "runtime/messages.hpp"
 #include "runtime/own_work.hpp"
 #include "runtime/session.hpp"
@@ -7,6 +10,11 @@
 
 namespace tracefold::mpi {
 namespace {
+
+bool is_named(const ElfImage& image, std::initializer_list<std::string_view> prefixes) {
+  return std::ranges::any_of(
+      prefixes, [&image](std::string_view prefix) { return image.file_name().starts_with(prefix); });
+}
 
 /// Each family defines a symbol that its own mpi.h makes programs refer to.
 std::string family_of(const ElfImage& library) {
@@ -28,20 +36,35 @@ bool has_started_mpi() {
 
 }  // namespace
 
+bool is_fortran_binding(const ElfImage& image) {
+  return is_named(image, {"libmpi_mpifh", "libmpi_usempi", "libmpichfort", "libmpifort"});
+}
+
+bool is_library_component(const ElfImage& image) { return is_named(image, {"mca_", "libmca_"}); }
+
 std::optional<LoadedLibrary> library_used_by(const void* caller) {
   std::optional<LoadedLibrary> used;
   with_loaded_images([&](Images images) {
-    const ElfImage* library = nearest_to_define(images, images.front(), kLibraryMark);
-    if (const ElfImage* user = image_at(images, caller); library == nullptr && user != nullptr)
-      library = nearest_to_define(images, *user, kLibraryMark);
-    if (library == nullptr) library = first_to_define(images, kLibraryMark);
+    const ElfImage* library = SearchOrder{images, image_at(images, caller)}.first_to_define(kLibraryMark);
     if (library == nullptr) return;
-    used = {std::string{library->path()}, family_of(*library), {}};
+    used = {library->find(kLibraryMark), std::string{library->path()}, family_of(*library), {}};
     for (const ElfImage& other : images) {
       if (&other != library && is_mpi_library(other)) used->rival = other.path();
     }
   });
   return used;
+}
+
+void explain_unseen_binding() {
+  with_loaded_images([](Images images) {
+    if (std::ranges::any_of(images, [](const ElfImage& image) {
+          return is_fortran_binding(image) && !was_redirected(image);
+        })) {
+      Session::instance()->note_unrecorded_messages(
+          "Fortran's MPI calls may be missing, because its binding came with a plugin that was never asked "
+          "for a symbol; link the program with the binding");
+    }
+  });
 }
 
 void explain_unseen_start() noexcept {

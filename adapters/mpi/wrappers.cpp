@@ -19,13 +19,21 @@ namespace {
 
 using namespace meaning;
 
-MpiHost* the_host = nullptr;
+std::atomic<MpiHost*> the_host = nullptr;
+std::atomic<IsMadeByTool*> is_made_by_tool = nullptr;
 
-[[gnu::cold]] void note_call_without_job() {
+[[gnu::cold]] void note_call_without_job(MpiHost& host, const LibraryCall& function) {
   static std::atomic<bool> noted;
-  if (!Job::has_been_started() && !noted.exchange(true))
-    the_host->note_gap(
-        "MPI was used before Tracefold had seen all ranks start it together, and those calls are only timed");
+  if (!Job::has_been_started()) {
+    if (!noted.exchange(true))
+      host.note_gap(
+          "MPI was used before Tracefold had seen all ranks start it together, and those calls are only "
+          "timed");
+  } else if (static std::atomic<bool> said;
+             Job::was_finished_by_root() && moves_data(function) && !said.exchange(true)) {
+    host.say_now("warning: the program called " + std::string{function.name} +
+                 " after the results were written, so they lack it and any later call");
+  }
 }
 
 /// Shared by all calls with one meaning and signature.
@@ -33,10 +41,12 @@ template <class Meaning, class Result, class... Arguments>
 [[gnu::noinline]] Result intercept(const LibraryCall& function, const void* frame, const void* site,
                                    Result (*real)(Arguments...), Arguments... arguments) {
   Call call{*the_host, function, frame, site};
-  if (std::is_base_of_v<AtAnyTime, Meaning> || Job::current() != nullptr) [[likely]] {
+  if constexpr (std::is_base_of_v<AtAnyTime, Meaning>) return Meaning::run(call, real, arguments...);
+  if (Job::current() == nullptr) [[unlikely]] {
+    note_call_without_job(call.host(), function);
+  } else if (!call.is_nested() || !is_made_by_tool.load()(site, &the_host)) [[likely]] {
     return Meaning::run(call, real, arguments...);
   }
-  note_call_without_job();
   return real(arguments...);
 }
 
@@ -94,8 +104,10 @@ class LibraryAdapter final : public Adapter {
 
 }  // namespace
 
-extern "C" [[gnu::visibility("default")]] Adapter* tracefold_mpi_adapter(MpiHost& host) {
+extern "C" [[gnu::visibility("default")]] Adapter* tracefold_mpi_adapter(MpiHost& host,
+                                                                         IsMadeByTool* by_tool) {
   the_host = &host;
+  is_made_by_tool = by_tool;
   return new LibraryAdapter;
 }
 

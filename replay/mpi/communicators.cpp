@@ -74,7 +74,13 @@ Handler creating(void (*create)(const Creation&, MPI_Comm*)) {
   });
 }
 
+void split_unseen(const Creation& creation, MPI_Comm* made) {
+  PMPI_Comm_split(creation.parent, creation.colour(), creation.key(), made);
+}
+
 void create(const Creation& creation, MPI_Comm* made) {
+  // There, all ranks of a side have to name its group, and those outside it do not know it.
+  if (creation.stage.definition(creation.recorded.comm).is_inter()) return split_unseen(creation, made);
   MPI_Group group = creation.own_group();
   MPI_Comm_create(creation.parent, group, made);
   if (creation.is_member()) PMPI_Group_free(&group);
@@ -115,12 +121,9 @@ void intercomm_merge(const Creation& creation, MPI_Comm* made) {
   MPI_Intercomm_merge(creation.parent, comes_second ? 1 : 0, made);
 }
 
-void split_unseen(const Creation& creation, MPI_Comm* made) {
-  PMPI_Comm_split(creation.parent, creation.colour(), creation.key(), made);
-}
-
 void start_dup(const Creation& creation, MPI_Comm* made) {
   MPI_Comm_idup(creation.parent, made, &creation.stage.comm_slot(creation.recorded.created).pending);
+  creation.stage.unfinished_copies.emplace(creation.recorded.comm, creation.recorded.created);
 }
 
 /// For a call that the replaying library may not have.
@@ -130,6 +133,7 @@ void meet(Stage& stage, const op::CommCreate& recorded, const RecordedCall& /*ca
 
 Handler freeing(int (*release)(MPI_Comm*)) {
   return on<op::CommFree>([release](Stage& stage, const op::CommFree& freed, const RecordedCall& /*call*/) {
+    stage.complete_copies_of(freed.comm);
     MPI_Comm comm = stage.comm(freed.comm);
     // A persistent receive outlives its communicator, but setting it up for another sender needs that.
     if (std::ranges::any_of(stage.persistent,

@@ -68,6 +68,7 @@ void add_local_calls(Handlers& handlers) {
   TRACEFOLD_LOCAL(MPI_Comm_test_inter, MPI_COMM_WORLD, &s.a);
   TRACEFOLD_LOCAL(MPI_Initialized, &s.a);
   TRACEFOLD_LOCAL(MPI_Finalized, &s.a);
+  TRACEFOLD_LOCAL(MPI_Comm_get_attr, MPI_COMM_WORLD, MPI_TAG_UB, &s.address, &s.a);
   TRACEFOLD_LOCAL(MPI_Query_thread, &s.a);
   TRACEFOLD_LOCAL(MPI_Is_thread_main, &s.a);
   TRACEFOLD_LOCAL(MPI_Get_version, &s.a, &s.b);

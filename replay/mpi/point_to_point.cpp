@@ -103,7 +103,7 @@ void poll(Stage& stage, const RecordedCall& call) {
 
 void keep_message(Stage& stage, const op::Probe& found, MPI_Message message) {
   if (found.peer != op::kNullPeer)
-    stage.probed.emplace(std::array{found.comm, found.peer, found.tag}, message);
+    stage.probed.emplace(std::array{found.comm, found.peer, found.tag, found.bytes}, message);
 }
 
 void matched_probe(Stage& stage, const op::Probe& found, const RecordedCall& /*call*/) {
@@ -121,21 +121,22 @@ void matched_poll(Stage& stage, const RecordedCall& call) {
   if (found) keep_message(stage, *found, message);
 }
 
-MPI_Message take_message(Stage& stage, const auto& receive) {
-  const std::array key{receive.comm, receive.peer, receive.tag};
-  const auto oldest = stage.probed.lower_bound(key);
-  return oldest == stage.probed.end() || oldest->first != key ? MPI_MESSAGE_NO_PROC
-                                                              : stage.probed.extract(oldest).mapped();
+/// The largest that fits, since the program may have received its messages in another order than it probed.
+MPI_Message take_message(Stage& stage, const auto& receive, std::int64_t room) {
+  const std::array smallest{receive.comm, receive.peer, receive.tag, std::int64_t{0}};
+  const auto beyond = stage.probed.upper_bound({receive.comm, receive.peer, receive.tag, room});
+  if (beyond == stage.probed.lower_bound(smallest)) return MPI_MESSAGE_NO_PROC;
+  return stage.probed.extract(stage.probed.lower_bound(std::prev(beyond)->first)).mapped();
 }
 
 void matched_receive(Stage& stage, const op::Receive& received, const RecordedCall& /*call*/) {
-  MPI_Message message = take_message(stage, received);
+  MPI_Message message = take_message(stage, received, received.bytes);
   const Payload payload = stage.buffers.payload(received.capacity);
   MPI_Mrecv(stage.buffers.incoming(), payload.count, payload.type, &message, MPI_STATUS_IGNORE);
 }
 
 void start_matched_receive(Stage& stage, const op::ReceiveStart& posted, const RecordedCall& /*call*/) {
-  MPI_Message message = take_message(stage, posted);
+  MPI_Message message = take_message(stage, posted, posted.capacity);
   const Payload payload = stage.buffers.payload(posted.capacity);
   LiveRequest request{.memory = stage.buffers.lend(posted.capacity)};
   MPI_Imrecv(request.memory.memory, payload.count, payload.type, &message, &request.handle);

@@ -32,7 +32,14 @@ Stage::Stage(const tfold::Reader& file, const Plan& plan, int rank)
   PMPI_Irecv(nullptr, 0, MPI_BYTE, 0, 0, quiet_comm, &never_done);
 }
 
+void Stage::complete_copies_of(std::int64_t parent) {
+  while (const auto copy = unfinished_copies.extract(parent)) {
+    if (comms_.contains(copy.mapped())) comm(copy.mapped());
+  }
+}
+
 void Stage::close() {
+  while (!unfinished_copies.empty()) complete_copies_of(unfinished_copies.begin()->first);
   PMPI_Waitall(static_cast<int>(empty_requests.size()), empty_requests.data(), MPI_STATUSES_IGNORE);
   PMPI_Cancel(&never_done);
   PMPI_Wait(&never_done, MPI_STATUS_IGNORE);

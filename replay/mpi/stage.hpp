@@ -47,6 +47,7 @@ class Stage {
     MPI_Request pending = MPI_REQUEST_NULL;
   };
   LiveComm& comm_slot(std::int64_t id) { return comms_[id]; }
+  void complete_copies_of(std::int64_t parent);
   void forget_comm(std::int64_t id) { comms_.erase(id); }
   [[nodiscard]] const Communicator& definition(std::int64_t id) const {
     return definitions.communicators.at(static_cast<std::size_t>(id));
@@ -70,7 +71,10 @@ class Stage {
   /// Requests to nobody, which have no id and go to the next wait that has room for them.
   std::vector<MPI_Request> empty_requests;
   std::map<std::int64_t, PersistentRequest> persistent;
-  std::multimap<std::array<std::int64_t, 3>, MPI_Message> probed;
+  /// By communicator, peer, tag and size.
+  std::multimap<std::array<std::int64_t, 4>, MPI_Message> probed;
+  /// By parent: those that MPI_Comm_idup has begun.
+  std::multimap<std::int64_t, std::int64_t> unfinished_copies;
   /// Set by a handler whose call did nothing that is replayed, so that its recorded time passes instead.
   bool waits_call_out = false;
 

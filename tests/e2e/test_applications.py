@@ -1,6 +1,8 @@
-"""Debian's LAMMPS and HPC Challenge, unmodified, on 4 ranks."""
+"""Debian's LAMMPS and HPC Challenge, unmodified."""
+import json
 import re
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -57,3 +59,21 @@ def test_results_are_unchanged_and_the_replay_makes_the_same_calls(shop, applica
     result, replayed = shop.run_counted("openmpi", RANKS, "tracefold", "replay", "alone.tfold")
     assert messages_in(result) == []
     assert replayed == counts["folded"]
+
+
+@pytest.mark.parametrize("example, ranks", [("crack/in.crack", 4), ("flow/in.flow.couette", 4), ("min/in.min", 4),
+                                            ("obstacle/in.obstacle", 4), ("micelle/in.micelle", 4), ("melt/in.melt", 16)])
+def test_lammps_examples_give_the_same_results_and_a_whole_trace(shop, example, ranks):
+    source = Path("/usr/share/lammps/examples") / example
+    shutil.copytree(source.parent, shop.folder, dirs_exist_ok=True)
+    (shop / "in").write_text(re.sub(r"(?m)^run\s+\d+", "run 100", source.read_text()))
+
+    def tables(*before, **settings):
+        result = shop.run(*launcher("openmpi", ranks), *before, "lmp", "-in", "in", "-log", "none", **settings)
+        assert messages_in(result) == []
+        return re.findall(r"^ *Step .*?(?=^Loop time)", result.stdout, re.M | re.S)
+
+    assert tables("tracefold", "run", mode=ALL_MODES, dir="run") == tables() != []
+    assert shop.run("otf2-print", "--silent", "-Werror", "run/traces.otf2").stderr == ""
+    messages = json.loads(shop.run("tracefold", "info", "run", "--messages", "--json").stdout)["messages"]
+    assert messages.pop("matched") > 1000 and not any(messages.values())

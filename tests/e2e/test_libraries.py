@@ -1,4 +1,4 @@
-"""Finding the program's MPI library, however it arrives, and explaining when that does not work."""
+"""Every function of both MPI libraries, and what is said when a program cannot be recorded."""
 import json
 import re
 import subprocess
@@ -6,38 +6,12 @@ import subprocess
 import pytest
 
 from cases import record
-from harness import BUILD, PROGRAMS, launcher, messages_in
-from otf2_checks import checked_archive
-
-PYTHON = "/usr/bin/python3"
-LIBRARY_FILES = {"openmpi": "libmpi.so.40", "mpich": "libmpich.so.12"}
-RING = """#include <mpi.h>
-    #include <stdio.h>
-    int main(void) {
-      int rank, size;
-      MPI_Init(0, 0);
-      MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-      MPI_Comm_size(MPI_COMM_WORLD, &size);
-      MPI_Sendrecv_replace(&size, 1, MPI_INT, (rank + 1) % size, 1, MPI_ANY_SOURCE, 1, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-      MPI_Finalize();
-      if (rank == 0) puts("ok");
-      return 0;
-    }"""
-RING_MESSAGES = {(0, 1, 1): [4], (1, 0, 1): [4]}
+from harness import BUILD, launcher, messages_in
+from small_programs import PYTHON, RING, compile_text, ring_library
 
 
 def other_than(mpi):
     return "mpich" if mpi == "openmpi" else "openmpi"
-
-
-def compile_text(shop, text, name, compiler, *options):
-    (shop / f"{name}.c").write_text(text)
-    shop.run(compiler, f"{name}.c", "-o", name, *options)
-    return shop / name
-
-
-def ring_library(shop, mpi, name="ring.so"):
-    return compile_text(shop, RING, name, f"mpicc.{mpi}", "-shared", "-fPIC")
 
 
 def test_every_function_of_the_library_is_exported_and_has_a_level(shop, mpi):
@@ -72,59 +46,6 @@ def test_unusual_signatures_are_timed(shop, mpi, wtime):
     calls = "Initialized T_init_thread Init T_cvar_get_num Pcontrol File_c2f File_f2c T_finalize Finalize".split()
     assert record(shop, mpi, 1, "tracefold", "run", program, mpi_wtime=wtime).keys() == \
         {"odd", *(f"MPI_{name}" for name in calls + (["Wtime", "Wtick"] if wtime == "on" else []))}
-
-
-@pytest.mark.parametrize("flags", ["RTLD_LOCAL", "RTLD_GLOBAL", "RTLD_DEEPBIND"])
-def test_mpi_arrives_with_a_plugin(shop, mpi, flags):
-    host = compile_text(shop, f"""#include <dlfcn.h>
-        int main(void) {{ return ((int (*)(void))dlsym(dlopen("ring.so", RTLD_LAZY | {flags}), "main"))(); }}""",
-                        "host", "gcc", "-Wl,-rpath,$ORIGIN")
-    ring_library(shop, mpi)
-    record(shop, mpi, 2, "tracefold", "run", host)
-    assert checked_archive(shop, "run").sent() == RING_MESSAGES
-
-
-def test_a_plugin_built_with_the_wrapper_brings_tracefold_along(shop, mpi):
-    plugin = compile_text(shop, RING, "ring.so", f"tracefold-mpicc.{mpi}", "-shared", "-fPIC")
-    record(shop, mpi, 2, PYTHON, "-c", f"import ctypes; ctypes.CDLL('{plugin}').main()")
-    assert shop.call_paths("run")["main/MPI_Sendrecv_replace"] == 2
-
-
-def test_mpi_is_opened_and_asked_for_its_functions(shop, mpi):
-    script = f"""import ctypes as c
-mpi, rank = c.CDLL('{LIBRARY_FILES[mpi]}', c.RTLD_GLOBAL), c.c_int()
-world = c.byref(c.c_int.in_dll(mpi, 'ompi_mpi_comm_world')) if '{mpi}' == 'openmpi' else 0x44000000
-mpi.MPI_Init(None, None), mpi.MPI_Barrier(world), mpi.MPI_Comm_rank(world, c.byref(rank)), mpi.MPI_Finalize()
-if rank.value == 0: print('ok')"""
-    record(shop, mpi, 2, "tracefold", "run", PYTHON, "-c", script)
-    assert checked_archive(shop, "run").collectives(1) == [("BARRIER", 0, 0)]
-
-
-def test_mpi4py_objects_are_messages(shop):
-    script = """from mpi4py import MPI
-world = MPI.COMM_WORLD
-if world.rank == 1: world.send('ok', 0, 5)
-if world.rank == 0: print(world.recv())"""
-    assert record(shop, "openmpi", 2, "tracefold", "run", PYTHON, "-c", script)["MPI_Mrecv"]["bytes_received"] > 0
-    assert list(checked_archive(shop, "run").sent()) == [(1, 0, 5)]
-
-
-def test_a_serial_plugin_keeps_its_stand_in_beside_a_real_library(shop, mpi):
-    stand_in = compile_text(shop, "int MPI_Comm_rank(int comm, int *rank) { return *rank = comm + 1; }", "libseq.so",
-                            "gcc", "-shared", "-fPIC")
-    serial = compile_text(shop, "int MPI_Comm_rank(int, int *); int f(void) { int r; return MPI_Comm_rank(41, &r); }",
-                          "serial.so", "gcc", "-shared", "-fPIC", stand_in)
-    script = f"import ctypes as c; s = c.CDLL('{serial}'); assert s.f() == 42; " \
-             f"c.CDLL('{ring_library(shop, mpi)}').main(); assert s.f() == 42"
-    assert record(shop, mpi, 2, "tracefold", "run", PYTHON, "-c", script)["MPI_Comm_rank"]["visits"] == 2
-
-
-def test_a_program_with_pmpi_wrappers_of_its_own(shop, mpi):
-    program = shop.build(f"mpicc.{mpi}", "point_to_point.c", PROGRAMS / "pmpi_counter.c", wrapped=False)
-    regions = record(shop, mpi, 4, "env", "PMPI_COUNTS=counts", "tracefold", "run", program)
-    counted = [line.split() for rank in range(4) for line in (shop / f"counts.{rank}").read_text().splitlines()]
-    assert regions["MPI_Isend"]["visits"] == sum(int(row[1]) for row in counted if row[0] == "MPI_Isend")
-    checked_archive(shop, "run")
 
 
 def test_an_unmodified_program_with_address_sanitizer(shop, mpi):

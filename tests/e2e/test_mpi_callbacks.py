@@ -17,6 +17,10 @@ def test_a_barrier_in_finalize_is_recorded_and_replayed_once(shop, mpi, program)
     assert counts[0, "MPI_Barrier"]["calls"] == 1
 
 
+def test_a_call_after_the_results_are_written_gets_a_warning(shop, mpi, program):
+    record(shop, mpi, 2, program, "barrier_after_the_results", warning="MPI_Barrier after the results were written")
+
+
 @pytest.mark.parametrize("wrapped", [True, False])
 def test_a_message_from_a_callback_finds_its_receive(shop, mpi, wrapped):
     """Without the wrapper, the callback jumps to MPI_Ssend, which then seems to be called by the library."""

@@ -101,6 +101,19 @@ def test_reused_handles_get_new_definitions(shop, mpi, program):
     assert len({comm for comm, *_ in archive.messages(SENDS)}) == 20
 
 
+def test_a_copy_may_outlive_its_parent(shop, mpi, program):
+    assert record_and_replay(shop, mpi, 2, program, "copy_outlives_its_parent").collectives(0) == [("BARRIER", 0, 0)]
+
+
+def test_a_handle_that_is_reused_out_of_sight_gets_a_new_definition(shop, mpi, program):
+    assert record_and_replay(shop, mpi, 2, program, "freed_out_of_sight").sent() == both_ways(1, [4])
+
+
+def test_matched_messages_may_be_received_in_any_order(shop, mpi, program):
+    record_and_replay(shop, mpi, 2, program, "received_in_another_order_than_probed")
+    assert operations(shop, "receive", "bytes", rank=1) == [(12000,), (8000,), (4000,)]
+
+
 def test_large_count_calls(shop, mpi4):
     record(shop, "mpich", 2, mpi4, "large_counts")
     archive = checked_archive(shop, "run")

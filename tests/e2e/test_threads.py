@@ -41,6 +41,11 @@ def test_a_request_completes_in_another_thread(shop, mpi, program):
     assert kinds[0] == ["receive_start"] and sorted(kinds[1:]) == [["receive_done"], ["send"]]
 
 
+def test_another_thread_may_free_the_handles_of_a_blocking_call(shop, mpi, program):
+    record(shop, mpi, 2, program, "freed_during_a_call")
+    assert checked_archive(shop, "run", for_scalasca=False).sent()[0, 1, 1] == [40]
+
+
 def test_a_write_completes_in_another_thread(shop, mpi, program):
     assert record(shop, mpi, 2, program, "write_completed_by_an_earlier_thread")["MPI_Wait"]["io_bytes_written"] == 8
 

@@ -90,6 +90,12 @@ static void intercommunicator(void) {
   MPI_Ibcast(own, 1, MPI_INT, root, inter, &request);
   MPI_Wait(&request, MPI_STATUS_IGNORE);
   MPI_Allgatherv(own, rank == 0 ? 1 : rank, MPI_INT, data, kCounts, kOffsets, MPI_INT, inter);
+  MPI_Group local, leader;
+  const int first = 0;
+  MPI_Comm_group(inter, &local);
+  MPI_Group_incl(local, 1, &first, &leader);
+  MPI_Comm_create(inter, leader, &merged);
+  if (rank < 2) MPI_Comm_free(&merged);
   MPI_Intercomm_merge(inter, rank == 0, &merged);
   MPI_Barrier(merged);
   MPI_Comm_free(&merged);

@@ -13,6 +13,8 @@ static int meet(MPI_Comm comm, int keyval, void* value, void* state) { return MP
 
 static void barrier_in_finalize(void) { on_deletion(MPI_COMM_SELF, meet); }
 
+static void barrier_after_the_results(void) { on_deletion(WORLD, meet); }
+
 static int say_goodbye(MPI_Comm comm, int keyval, void* value, void* state) {
   return MPI_Ssend(&rank, 1, MPI_INT, 1, 4, comm);
 }
@@ -67,6 +69,7 @@ int main(int argc, char** argv) {
   MPI_Init(&argc, &argv);
   find_place();
   CASE(barrier_in_finalize);
+  CASE(barrier_after_the_results);
   CASE(send_while_freeing);
   CASE(own_reduction);
   CASE(collective_write);

@@ -189,6 +189,39 @@ static void reused_handles(void) {
   }
 }
 
+static void copy_outlives_its_parent(void) {
+  MPI_Comm parent, copy;
+  MPI_Request request;
+  MPI_Comm_dup(WORLD, &parent);
+  MPI_Comm_idup(parent, &copy, &request);
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+  MPI_Comm_free(&parent);
+  MPI_Barrier(copy);
+}
+
+static void freed_out_of_sight(void) {
+  MPI_Comm comm;
+  int value = 0;
+  MPI_Comm_dup(WORLD, &comm);
+  PMPI_Comm_free(&comm);
+  PMPI_Comm_split(WORLD, 0, -rank, &comm);
+  MPI_Sendrecv_replace(&value, 1, MPI_INT, rank, 1, rank, 1, comm, MPI_STATUS_IGNORE);
+}
+
+static void received_in_another_order_than_probed(void) {
+  static int data[3000];
+  MPI_Message messages[3];
+  MPI_Request requests[3];
+  for (int i = 0; i < 3; ++i) {
+    if (rank == 0) MPI_Isend(data, 1000 * (i + 1), MPI_INT, 1, 1, WORLD, &requests[i]);
+    if (rank == 1) MPI_Mprobe(0, 1, WORLD, &messages[i], MPI_STATUS_IGNORE);
+  }
+  for (int i = 2; i >= 0; --i) {
+    if (rank == 0) MPI_Wait(&requests[i], MPI_STATUS_IGNORE);
+    if (rank == 1) MPI_Mrecv(data, 1000 * (i + 1), MPI_INT, &messages[i], MPI_STATUS_IGNORE);
+  }
+}
+
 int main(int argc, char** argv) {
   MPI_Init(&argc, &argv);
   find_place();
@@ -204,5 +237,8 @@ int main(int argc, char** argv) {
   CASE(generalized);
   CASE(copy_without_blocking);
   CASE(reused_handles);
+  CASE(copy_outlives_its_parent);
+  CASE(freed_out_of_sight);
+  CASE(received_in_another_order_than_probed);
   return finish();
 }

@@ -67,6 +67,38 @@ static void handed_to_another_thread(void) {
   CHECK(handed_value == OTHER);
 }
 
+static MPI_Datatype ten_ints;
+
+/* Rank 1's probe shows that the send has begun, and the send cannot end before rank 1 is told to go on. */
+static void* send_or_free(void* number) {
+  static int data[10];
+  if (number == NULL) MPI_Ssend(data, 1, ten_ints, 1, 1, comms[0]);
+  if (number == NULL) return NULL;
+  MPI_Recv(NULL, 0, MPI_BYTE, 1, 2, WORLD, MPI_STATUS_IGNORE);
+  MPI_Type_free(&ten_ints);
+  MPI_Comm_free(&comms[0]);
+  MPI_Type_contiguous(99, MPI_INT, &ten_ints);
+  MPI_Send(NULL, 0, MPI_BYTE, 1, 3, WORLD);
+  return NULL;
+}
+
+static void freed_during_a_call(void) {
+  int data[10];
+  start_mpi();
+  MPI_Comm_dup(WORLD, &comms[0]);
+  MPI_Type_contiguous(10, MPI_INT, &ten_ints);
+  MPI_Type_commit(&ten_ints);
+  if (rank == 0) {
+    run_threads(2, send_or_free);
+  } else {
+    MPI_Probe(0, 1, comms[0], MPI_STATUS_IGNORE);
+    MPI_Sendrecv(NULL, 0, MPI_BYTE, 0, 2, NULL, 0, MPI_BYTE, 0, 3, WORLD, MPI_STATUS_IGNORE);
+    MPI_Recv(data, 10, MPI_INT, 0, 1, comms[0], MPI_STATUS_IGNORE);
+    MPI_Comm_free(&comms[0]);
+  }
+  MPI_Type_free(&ten_ints);
+}
+
 static void* start_write(void* number) {
   MPI_File_iwrite_at(file, rank * 4, &rank, 1, MPI_INT, &handed_over);
   return NULL;
@@ -126,6 +158,7 @@ static void busy_during_finalize(void) {
 int main(int argc, char** argv) {
   CASE(exchanges);
   CASE(handed_to_another_thread);
+  CASE(freed_during_a_call);
   CASE(write_completed_by_an_earlier_thread);
   CASE(call_as_a_thread_ends);
   CASE(started_by_another_thread);

@@ -74,23 +74,27 @@ inline void start_collective(Call& call, const op::Collective& started, const MP
 
 /// The communicator is the last argument, or the one before the request. `Meaning::count` gets all of them.
 template <class Meaning, Kind TheKind>
-struct Collective : AfterSuccess<Meaning> {
+struct Collective {
   static op::Collective measure(Part& part, auto... arguments) {
     part.operation = {.comm = part.comm.id, .root = op::kAnyPeer, .kind = TheKind};
     Meaning::count(part, part.operation, arguments...);
     return part.operation;
   }
 
-  static void describe(Call& call, auto... arguments) {
+  static int run(Call& call, auto* real, auto... arguments) {
     constexpr std::size_t kAfterComm = kEndsInRequest<decltype(arguments)...> ? 1 : 0;
-    MPI_Comm comm = argument_from_end<kAfterComm>(arguments...);
-    Part part{call, comm, call.comm(comm)};
-    if (!part.comm.is_known()) return;
-    if constexpr (kAfterComm == 0) {
-      call.at_end(measure(part, arguments...));
-    } else {
-      start_collective(call, measure(part, arguments...), argument_from_end<0>(arguments...));
-    }
+    const auto operation = call.settled([&] {
+      MPI_Comm comm = argument_from_end<kAfterComm>(arguments...);
+      Part part{call, comm, call.comm(comm)};
+      return part.comm.is_known() ? measure(part, arguments...) : op::Collective{.comm = op::kNoComm};
+    });
+    return call.on_success(call.forward(real, arguments...), [&] {
+      if constexpr (kAfterComm == 0) {
+        call.at_end(operation());
+      } else if (const op::Collective started = operation(); started.comm != op::kNoComm) {
+        start_collective(call, started, argument_from_end<0>(arguments...));
+      }
+    });
   }
 };
 

@@ -62,6 +62,7 @@ inline void record_copy(Call& call, MPI_Comm comm, MPI_Comm copy) {
 struct CommDup : AfterSuccess<CommDup> {
   static void describe(Call& call, MPI_Comm comm, auto... rest) {
     record_copy(call, comm, *argument_from_end<0>(rest...));
+    Call::communicators().watch(*argument_from_end<0>(rest...));
   }
 };
 
@@ -97,7 +98,7 @@ struct CommFree {
   static int run(Call& call, auto* real, MPI_Comm* comm) {
     MPI_Comm handle = comm == nullptr ? MPI_COMM_NULL : *comm;
     CommInfo freed;
-    if (handle != MPI_COMM_NULL) call.safely([&] { freed = Call::communicators().find(handle); });
+    if (handle != MPI_COMM_NULL) call.safely([&] { freed = Call::communicators().begin_freeing(handle); });
     return call.on_success(call.forward(real, comm), [&] {
       Call::communicators().forget(handle, freed);
       call.at_end(op::CommFree{freed.id});

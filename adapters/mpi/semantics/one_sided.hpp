@@ -66,11 +66,12 @@ inline void record_access(Call& call, AccessKind kind, int target, std::int64_t 
 template <AccessKind TheKind>
 struct Transfer : AfterSuccess<Transfer<TheKind>> {
   static void describe(Call& call, const void* /*origin*/, auto count, MPI_Datatype type, int target,
-                       MPI_Aint /*offset*/, auto /*target_count*/, MPI_Datatype /*target_type*/,
-                       MPI_Win window, auto... request) {
-    const std::int64_t bytes = bytes_of(count, type);
-    record_access(call, TheKind, target, TheKind == AccessKind::Get ? 0 : bytes,
-                  TheKind == AccessKind::Get ? bytes : 0, window, request...);
+                       MPI_Aint /*offset*/, auto target_count, MPI_Datatype target_type, MPI_Win window,
+                       auto... request) {
+    // The side that the data goes to may have room for more.
+    if (TheKind == AccessKind::Put)
+      return record_access(call, TheKind, target, bytes_of(count, type), 0, window, request...);
+    record_access(call, TheKind, target, 0, bytes_of(target_count, target_type), window, request...);
   }
 };
 using Put = Transfer<AccessKind::Put>;

@@ -5,13 +5,11 @@
 
 namespace tracefold::mpi::meaning {
 
-inline std::int64_t wildcards_of(int source, int tag) {
-  return (source == MPI_ANY_SOURCE ? op::kWildcardPeer : 0) | (tag == MPI_ANY_TAG ? op::kWildcardTag : 0);
-}
-
-inline op::Probe matched(const CommInfo& comm, int source, int tag, const MPI_Status& status) {
-  if (source == MPI_PROC_NULL) return {comm.id, op::kNullPeer, tag_of(tag), 0, 0};
-  return {comm.id, status.MPI_SOURCE, status.MPI_TAG, bytes_in(status), wildcards_of(source, tag)};
+inline op::Probe matched(const op::Send& posted, const MPI_Status& status) {
+  if (posted.peer == op::kNullPeer) return {posted.comm, posted.peer, posted.tag, 0, 0};
+  return {posted.comm, status.MPI_SOURCE, status.MPI_TAG, bytes_in(status),
+          (posted.peer == op::kAnyPeer ? op::kWildcardPeer : 0) |
+              (posted.tag == op::kAnyTag ? op::kWildcardTag : 0)};
 }
 
 inline void record_receive(Call& call, const op::Probe& match, std::int64_t capacity) {
@@ -50,10 +48,20 @@ inline op::Send envelope(Call& call, std::int64_t count, MPI_Datatype type, int 
   return {call.comm(comm).id, peer_of(peer), tag_of(tag), bytes_of(count, type)};
 }
 
-struct Send : AfterSuccess<Send> {
-  static void describe(Call& call, const void* /*buffer*/, auto count, MPI_Datatype type, int peer, int tag,
-                       MPI_Comm comm) {
-    call.at_start(envelope(call, count, type, peer, tag, comm));
+auto settled_envelope(Call& call, auto... arguments) {
+  return call.settled([&call, arguments...] { return envelope(call, arguments...); });
+}
+
+inline void record_receive(Call& call, const op::Send& posted, const MPI_Status& status) {
+  record_receive(call, matched(posted, status), posted.bytes);
+}
+
+struct Send {
+  static int run(Call& call, auto* real, const void* buffer, auto count, MPI_Datatype type, int peer, int tag,
+                 MPI_Comm comm) {
+    const auto message = settled_envelope(call, count, type, peer, tag, comm);
+    return call.on_success(call.forward(real, buffer, count, type, peer, tag, comm),
+                           [&] { call.at_start(message()); });
   }
 };
 
@@ -75,9 +83,9 @@ struct Recv {
   static int run(Call& call, auto* real, void* buffer, auto count, MPI_Datatype type, int source, int tag,
                  MPI_Comm comm, MPI_Status* given) {
     const StatusOut status{given};
-    return call.on_success(call.forward(real, buffer, count, type, source, tag, comm, status.get()), [&] {
-      record_receive(call, matched(call.comm(comm), source, tag, *status.get()), bytes_of(count, type));
-    });
+    const auto posted = settled_envelope(call, count, type, source, tag, comm);
+    return call.on_success(call.forward(real, buffer, count, type, source, tag, comm, status.get()),
+                           [&] { record_receive(call, posted(), *status.get()); });
   }
 };
 
@@ -86,12 +94,13 @@ struct Sendrecv {
                  int destination, int out_tag, void* in, auto in_count, MPI_Datatype in_type, int source,
                  int in_tag, MPI_Comm comm, MPI_Status* given) {
     const StatusOut status{given};
+    const auto message = settled_envelope(call, out_count, out_type, destination, out_tag, comm);
+    const auto posted = settled_envelope(call, in_count, in_type, source, in_tag, comm);
     const int result = call.forward(real, out, out_count, out_type, destination, out_tag, in, in_count,
                                     in_type, source, in_tag, comm, status.get());
     return call.on_success(result, [&] {
-      call.at_start(envelope(call, out_count, out_type, destination, out_tag, comm));
-      record_receive(call, matched(call.comm(comm), source, in_tag, *status.get()),
-                     bytes_of(in_count, in_type));
+      call.at_start(message());
+      record_receive(call, posted(), *status.get());
     });
   }
 };
@@ -99,14 +108,12 @@ struct Sendrecv {
 struct SendrecvReplace {
   static int run(Call& call, auto* real, void* buffer, auto count, MPI_Datatype type, int destination,
                  int out_tag, int source, int in_tag, MPI_Comm comm, MPI_Status* given) {
-    const StatusOut status{given};
-    return call.on_success(
-        call.forward(real, buffer, count, type, destination, out_tag, source, in_tag, comm, status.get()),
-        [&] {
-          call.at_start(envelope(call, count, type, destination, out_tag, comm));
-          record_receive(call, matched(call.comm(comm), source, in_tag, *status.get()),
-                         bytes_of(count, type));
-        });
+    auto replace = [&](auto... arguments) {
+      return real(buffer, count, type, destination, out_tag, source, in_tag, comm,
+                  argument_from_end<0>(arguments...));
+    };
+    return Sendrecv::run(call, &replace, buffer, count, type, destination, out_tag, buffer, count, type,
+                         source, in_tag, comm, given);
   }
 };
 
@@ -130,18 +137,19 @@ struct IsendrecvReplace : AfterSuccess<IsendrecvReplace> {
 };
 
 /// `message` is null unless the probe takes the message for itself.
-inline void record_probe(Call& call, int source, int tag, MPI_Comm comm, const MPI_Status& status,
+inline void record_probe(Call& call, const op::Send& posted, const MPI_Status& status,
                          const MPI_Message* message) {
-  const op::Probe probe = matched(call.comm(comm), source, tag, status);
-  if (message != nullptr && source != MPI_PROC_NULL) Call::requests().messages.put(*message, probe);
+  const op::Probe probe = matched(posted, status);
+  if (message != nullptr && posted.peer != op::kNullPeer) Call::requests().messages.put(*message, probe);
   call.at_end(probe);
 }
 
 struct Probe {
   static int run(Call& call, auto* real, int source, int tag, MPI_Comm comm, MPI_Status* given) {
     const StatusOut status{given};
+    const auto posted = settled_envelope(call, 0, MPI_BYTE, source, tag, comm);
     return call.on_success(call.forward(real, source, tag, comm, status.get()),
-                           [&] { record_probe(call, source, tag, comm, *status.get(), nullptr); });
+                           [&] { record_probe(call, posted(), *status.get(), nullptr); });
   }
 };
 
@@ -149,7 +157,8 @@ struct Iprobe {
   static int run(Call& call, auto* real, int source, int tag, MPI_Comm comm, int* found, MPI_Status* given) {
     const StatusOut status{given};
     return call.on_success(call.forward(real, source, tag, comm, found, status.get()), [&] {
-      if (*found != 0) record_probe(call, source, tag, comm, *status.get(), nullptr);
+      if (*found != 0)
+        record_probe(call, envelope(call, 0, MPI_BYTE, source, tag, comm), *status.get(), nullptr);
     });
   }
 };
@@ -158,8 +167,9 @@ struct Mprobe {
   static int run(Call& call, auto* real, int source, int tag, MPI_Comm comm, MPI_Message* message,
                  MPI_Status* given) {
     const StatusOut status{given};
+    const auto posted = settled_envelope(call, 0, MPI_BYTE, source, tag, comm);
     return call.on_success(call.forward(real, source, tag, comm, message, status.get()),
-                           [&] { record_probe(call, source, tag, comm, *status.get(), message); });
+                           [&] { record_probe(call, posted(), *status.get(), message); });
   }
 };
 
@@ -168,7 +178,8 @@ struct Improbe {
                  MPI_Status* given) {
     const StatusOut status{given};
     return call.on_success(call.forward(real, source, tag, comm, found, message, status.get()), [&] {
-      if (*found != 0) record_probe(call, source, tag, comm, *status.get(), message);
+      if (*found != 0)
+        record_probe(call, envelope(call, 0, MPI_BYTE, source, tag, comm), *status.get(), message);
     });
   }
 };
@@ -183,8 +194,9 @@ struct Mrecv {
   static int run(Call& call, auto* real, void* buffer, auto count, MPI_Datatype type, MPI_Message* message,
                  MPI_Status* status) {
     const op::Probe probe = take_probed(message);
+    const auto capacity = call.settled([=] { return bytes_of(count, type); });
     return call.on_success(call.forward(real, buffer, count, type, message, status),
-                           [&] { record_receive(call, probe, bytes_of(count, type)); });
+                           [&] { record_receive(call, probe, capacity()); });
   }
 };
 
