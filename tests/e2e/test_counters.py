@@ -42,9 +42,9 @@ def test_every_enter_and_leave_has_its_counters(shop, mpi):
     assert trace == folded
 
 
-def test_missing_counters_get_one_warning_and_no_values(shop):
-    heat = shop.build("mpicc.openmpi", PROJECT / "examples/heat.c")
-    result = shop.run(*launcher("openmpi", 3), heat, 20, 20, metrics=f"PAPI_MISSPELT,{CLOCK},perf::NONE", dir="run")
+def test_missing_counters_get_one_warning_and_no_values(shop, mpi):
+    heat = shop.build(f"mpicc.{mpi}", PROJECT / "examples/heat.c")
+    result = shop.run(*launcher(mpi, 3), heat, 20, 20, metrics=f"PAPI_MISSPELT,{CLOCK},perf::NONE", dir="run")
     [warning] = messages_in(result)
     assert "PAPI_MISSPELT (" in warning and "perf::NONE (" in warning
     assert list(shop.regions("run")["main"]["counters"]) == [CLOCK]
