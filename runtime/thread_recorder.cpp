@@ -47,6 +47,8 @@ ThreadRecorder::ThreadRecorder(Session& session, HookState* state, bool is_main,
       begin_{is_main ? clock_.start_time() : monotonic_now()},
       log_blocks_{session.spool()} {
   if (state == nullptr) return;
+  // A block of this size has pages of its own, which go back to the system when the thread ends.
+  buffer_.reserve(2 * kBufferWords);
   buffer_.resize(kBufferWords + kLongestRecord);
   find_stack(*state, is_main);
   state->cursor = buffer_.data();

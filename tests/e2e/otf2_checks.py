@@ -124,7 +124,8 @@ class Archive:
                 continue
             assert "MPI_Finalize" in calls and calls & {"MPI_Init", "MPI_Init_thread"}
             begin = events[0]
-            assert programs == [(basename(begin.program_name), " ".join([begin.program_name, *begin.program_arguments]))]
+            assert programs == \
+                [(basename(begin.program_name), " ".join([begin.program_name, *begin.program_arguments]))]
             for event in events:
                 if isinstance(event, records.MpiCollectiveEnd):
                     peers = members(event.communicator, rank_of(location))

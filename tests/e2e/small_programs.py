@@ -7,7 +7,8 @@ RING = """#include <mpi.h>
       MPI_Init(0, 0);
       MPI_Comm_rank(MPI_COMM_WORLD, &rank);
       MPI_Comm_size(MPI_COMM_WORLD, &size);
-      MPI_Sendrecv_replace(&size, 1, MPI_INT, (rank + 1) % size, 1, MPI_ANY_SOURCE, 1, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+      MPI_Sendrecv_replace(&size, 1, MPI_INT, (rank + 1) % size, 1, MPI_ANY_SOURCE, 1,
+                           MPI_COMM_WORLD, MPI_STATUS_IGNORE);
       MPI_Finalize();
       if (rank == 0) puts("ok");
       return 0;

@@ -62,7 +62,8 @@ def test_results_are_unchanged_and_the_replay_makes_the_same_calls(shop, applica
 
 
 @pytest.mark.parametrize("example, ranks", [("crack/in.crack", 4), ("flow/in.flow.couette", 4), ("min/in.min", 4),
-                                            ("obstacle/in.obstacle", 4), ("micelle/in.micelle", 4), ("melt/in.melt", 16)])
+                                            ("obstacle/in.obstacle", 4), ("micelle/in.micelle", 4),
+                                            ("melt/in.melt", 16)])
 def test_lammps_examples_give_the_same_results_and_a_whole_trace(shop, example, ranks):
     source = Path("/usr/share/lammps/examples") / example
     shutil.copytree(source.parent, shop.folder, dirs_exist_ok=True)

@@ -5,9 +5,10 @@ import pytest
 
 from harness import launcher
 
+BARRIER = "#include <mpi.h>\n__attribute__((noinline)) int %s(void) { return MPI_Barrier(MPI_COMM_WORLD); }\n"
 SOURCES = {
-    "shared.c": "#include <mpi.h>\n__attribute__((noinline)) int in_shared(void) { return MPI_Barrier(MPI_COMM_WORLD); }\n",
-    "archived.c": "#include <mpi.h>\n__attribute__((noinline)) int in_archive(void) { return MPI_Barrier(MPI_COMM_WORLD); }\n",
+    "shared.c": BARRIER % "in_shared",
+    "archived.c": BARRIER % "in_archive",
     "main.c": "#include <mpi.h>\nint in_shared(void), in_archive(void);\n"
               "int main(void) { MPI_Init(0, 0); in_shared(); in_archive(); return MPI_Finalize(); }\n"}
 PATHS = dict.fromkeys(["main", "main/MPI_Init", "main/in_shared", "main/in_shared/MPI_Barrier", "main/in_archive",
@@ -25,7 +26,8 @@ LT_INIT
 AC_CHECK_SIZEOF([long])
 AC_CHECK_HEADERS([mpi.h no/such.h])
 AC_CHECK_FUNCS([MPI_Init MPI_Session_init no_such_function dlsym])
-AC_RUN_IFELSE([AC_LANG_PROGRAM([#include <mpi.h>], [int flag; return MPI_Initialized(&flag);])], [AC_DEFINE([RUNS], [1], [x])])
+AC_RUN_IFELSE([AC_LANG_PROGRAM([#include <mpi.h>], [int flag; return MPI_Initialized(&flag);])],
+  [AC_DEFINE([RUNS], [1], [x])])
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
 """,
@@ -50,7 +52,8 @@ check_c_source_runs("#include <mpi.h>\\nint main(void) { int flag; return MPI_In
 check_function_exists(MPI_Session_init HAS_SESSIONS)
 check_type_size(long LONG)
 check_ipo_supported(RESULT HAS_LTO LANGUAGES C)
-message(STATUS "found: ${RUNS} ${HAS_SESSIONS} ${LONG} ${HAS_LTO} ${CMAKE_C_COMPILER_ID} ${MPI_C_VERSION} ${FortranCInterface_GLOBAL_SUFFIX}")
+message(STATUS "found: ${RUNS} ${HAS_SESSIONS} ${LONG} ${HAS_LTO} "
+  "${CMAKE_C_COMPILER_ID} ${MPI_C_VERSION} ${FortranCInterface_GLOBAL_SUFFIX}")
 set(CMAKE_INTERPROCEDURAL_OPTIMIZATION ON)
 add_library(shared SHARED shared.c)
 add_library(archived STATIC archived.c)
@@ -102,9 +105,11 @@ def test_autoconf_with_libtool(shop, mpi):
 @pytest.mark.parametrize("mpi, generator", [("openmpi", "Unix Makefiles"), ("mpich", "Ninja")])
 def test_cmake_with_lto(shop, mpi, generator):
     write(shop, {"CMakeLists.txt": CMAKE})
-    found = [re.search("found: .*", shop.run(*compilers(mpi, prefix), "cmake", "-S", ".", "-B", folder, "-G", generator,
-                                             "-DCMAKE_BUILD_TYPE=Release", "-DCMAKE_NINJA_FORCE_RESPONSE_FILE=ON").stdout).group()
-             for folder, prefix in (("plain", ""), ("traced", "tracefold-"))]
+    found = []
+    for folder, prefix in (("plain", ""), ("traced", "tracefold-")):
+        result = shop.run(*compilers(mpi, prefix), "cmake", "-S", ".", "-B", folder, "-G", generator,
+                          "-DCMAKE_BUILD_TYPE=Release", "-DCMAKE_NINJA_FORCE_RESPONSE_FILE=ON")
+        found.append(re.search("found: .*", result.stdout).group())
     assert found[0] == found[1] and found[0].startswith("found: 1 ") and " YES " in found[0]
     shop.run("cmake", "--build", "traced")
     check_program(shop, mpi, "traced/app")

@@ -31,11 +31,13 @@ def record_with_skew(shop, mpi, program, *before_rank_1):
 
 
 def times(events, rank, kind, region):
-    return [event["time"] for event in events if (event["rank"], event["event"], event["region"]) == (rank, kind, region)]
+    return [event["time"] for event in events
+            if (event["rank"], event["event"], event["region"]) == (rank, kind, region)]
 
 
 def error_of_waits(events, true_waits):
-    waits = [sent - posted for sent, posted in zip(times(events, 0, "send", "MPI_Send"), times(events, 1, "enter", "MPI_Recv"))]
+    waits = [sent - posted for sent, posted
+             in zip(times(events, 0, "send", "MPI_Send"), times(events, 1, "enter", "MPI_Recv"))]
     assert len(waits) == len(true_waits) == 100
     return median(abs(wait - true) for wait, true in zip(waits, true_waits))
 
@@ -88,7 +90,9 @@ def test_the_recorders_pauses_are_marked_and_not_replayed(shop, mpi, program, ti
             [(flush.stop_time - flush.time) / 1e9 for flush in flushes[0] + flushes[1]]
 
     verdict = json.loads(shop.run(*launcher(mpi, 2), "tracefold", "replay", "run", "--json").stdout)
-    assert verdict["paused_seconds"] == pytest.approx(sum(flush.stop_time - flush.time for flush in flushes[0][1:]) / 1e9)
-    spans = sum(times(events, rank, "enter", "MPI_Finalize")[0] - times(events, rank, "leave", "MPI_Init")[0] for rank in (0, 1))
+    after_init = sum(flush.stop_time - flush.time for flush in flushes[0][1:])
+    assert verdict["paused_seconds"] == pytest.approx(after_init / 1e9)
+    spans = sum(times(events, rank, "enter", "MPI_Finalize")[0] - times(events, rank, "leave", "MPI_Init")[0]
+                for rank in (0, 1))
     recorded = verdict["recorded"]
     assert recorded["compute_seconds"] + recorded["mpi_seconds"] == pytest.approx(spans - verdict["paused_seconds"])

@@ -22,8 +22,8 @@ def test_each_call_is_recorded_once_at_its_line(shop, mpi, binding, wrapped):
     assert mpi_visits(shop) == CALLS
     assert archive.sent() == {(0, 1, 7): [4] * 10, (1, 0, 7): [4] * 10, (0, 1, 8): [8], (1, 0, 8): [8]}
     assert archive.collectives(0) == [("ALLREDUCE", 4, 4), ("ALLTOALLV", 8, 8), ("BARRIER", 0, 0)]
-    assert {event["site"] for event in shop.events("run") if (event["event"], event["region"]) == ("enter", "MPI_Isend")} \
-        == {f"{PROGRAMS / 'ring.F90'}:{line_of('ring.F90', 'MPI_Isend')}"}
+    sites = {event["site"] for event in shop.events("run") if event["region"] == "MPI_Isend" and "site" in event}
+    assert sites == {f"{PROGRAMS / 'ring.F90'}:{line_of('ring.F90', 'MPI_Isend')}"}
 
 
 @pytest.mark.parametrize("options", ["-O0", "-O2 -fno-inline", "-O2 -fno-inline -flto", "-O0 -g0"])

@@ -39,7 +39,8 @@ def test_unusual_signatures_are_timed(shop, mpi, wtime):
           MPI_Init(0, 0);
           MPI_T_cvar_get_num(&count);
           MPI_Pcontrol(1, "phase");
-          if (MPI_Wtick() < 0.01 && MPI_Wtime() >= 0 && MPI_File_f2c(MPI_File_c2f(MPI_FILE_NULL)) == MPI_FILE_NULL) puts("ok");
+          if (MPI_Wtick() < 0.01 && MPI_Wtime() >= 0 && MPI_File_f2c(MPI_File_c2f(MPI_FILE_NULL)) == MPI_FILE_NULL)
+            puts("ok");
           MPI_T_finalize();
           return MPI_Finalize();
         }""", "odd", f"mpicc.{mpi}")
@@ -65,15 +66,16 @@ def test_two_libraries_in_one_process_are_explained_at_the_first_call(shop, mpi)
     record(shop, mpi, 2, "tracefold", "run", PYTHON, "-c", script, warning="two MPI libraries")
 
 
-@pytest.mark.parametrize("version, reason", [("Open MPI v2.1.6", "another binary interface"), (None, "neither Open MPI")])
+@pytest.mark.parametrize("version, reason",
+                         [("Open MPI v2.1.6", "another binary interface"), (None, "neither Open MPI")])
 def test_a_library_without_an_adapter_runs_unrecorded(shop, version, reason):
     if version:
-        shim = compile_text(shop, f'#include <string.h>\nint PMPI_Get_library_version(char *t) {{ return !strcpy(t, "{version}"); }}',
-                            "shim.so", "gcc", "-shared", "-fPIC")
+        text = f'#include <string.h>\nint PMPI_Get_library_version(char *t) {{ return !strcpy(t, "{version}"); }}'
+        shim = compile_text(shop, text, "shim.so", "gcc", "-shared", "-fPIC")
         command = ["env", f"LD_PRELOAD={shim}", "tracefold", "run", compile_text(shop, RING, "ring", "mpicc.openmpi")]
     else:
-        library = compile_text(shop, "int PMPI_Init(void) { return 0; } int MPI_Init(void) { return 0; }", "libother.so",
-                               "gcc", "-shared", "-fPIC")
+        library = compile_text(shop, "int PMPI_Init(void) { return 0; } int MPI_Init(void) { return 0; }",
+                               "libother.so", "gcc", "-shared", "-fPIC")
         command = ["tracefold", "run", compile_text(shop, "int MPI_Init(void); int main(void) { return MPI_Init(); }",
                                                     "user", "gcc", library)]
     [message] = messages_in(shop.run(*launcher("openmpi", 2), *command, dir="run"))

@@ -84,18 +84,21 @@ def test_a_plugin_keeps_its_own_mpi_functions(shop, mpi):
           MPI_Init(0, 0), MPI_Barrier(MPI_COMM_WORLD), MPI_Bcast_c(&barriers, 1, MPI_INT, 0, MPI_COMM_WORLD);
           return MPI_Finalize() + barriers;
         }""", "own.so", f"mpicc.{mpi}", *SHARED)
-    record(shop, mpi, 1, "tracefold", "run", PYTHON, "-c", f"import ctypes as c; assert c.CDLL('{plugin}').work() == 1; print('ok')")
+    script = f"import ctypes as c; assert c.CDLL('{plugin}').work() == 1; print('ok')"
+    record(shop, mpi, 1, "tracefold", "run", PYTHON, "-c", script)
     assert checked_archive(shop, "run").collectives(0) == [("BARRIER", 0, 0), ("BCAST", 4, 4)]
 
 
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
 def test_a_tool_that_turns_one_call_into_another_adds_no_message(shop, mpi, level):
     tool = compile_text(shop, """#include <mpi.h>
-        int MPI_Sendrecv_replace(void *b, int n, MPI_Datatype t, int to, int g, int from, int h, MPI_Comm c, MPI_Status *s) {
+        int MPI_Sendrecv_replace(void *b, int n, MPI_Datatype t, int to, int g, int from, int h,
+                                 MPI_Comm c, MPI_Status *s) {
           int copy = *(int *)b;
           return MPI_Sendrecv(&copy, n, t, to, g, b, n, t, from, h, c, s);
         }""", "tool.so", f"mpicc.{mpi}", level, *SHARED)
-    record(shop, mpi, 2, "env", f"LD_PRELOAD={tool}", "tracefold", "run", compile_text(shop, RING, "ring", f"mpicc.{mpi}"))
+    record(shop, mpi, 2, "env", f"LD_PRELOAD={tool}", "tracefold", "run",
+           compile_text(shop, RING, "ring", f"mpicc.{mpi}"))
     assert checked_archive(shop, "run").sent() == RING_MESSAGES
 
 
@@ -108,7 +111,8 @@ def test_a_library_that_forwards_to_the_mpi_that_it_opens(shop, mpi):
         }}
         int MPI_Init(void *count, void *words) {{ return init(count, words); }}
         int MPI_Finalize(void) {{ return finalize(); }}""", "libshim.so", "gcc", *SHARED)
-    program = compile_text(shop, 'int main(void) { load(), MPI_Init(0L, 0L), MPI_Finalize(), puts("ok"); }', "user", "gcc", "-w", shim)
+    program = compile_text(shop, 'int main(void) { load(), MPI_Init(0L, 0L), MPI_Finalize(), puts("ok"); }',
+                           "user", "gcc", "-w", shim)
     assert record(shop, mpi, 1, "tracefold", "run", program)["MPI_Init"]["visits"] == 1
 
 
@@ -130,8 +134,10 @@ def test_a_first_call_while_a_constructor_calls_mpi(shop, mpi):
     plugin = compile_text(shop, """#include <mpi.h>
         #include <unistd.h>
         extern volatile int is_loading;
-        __attribute__((constructor)) static void start(void) { int rank; is_loading = 1, usleep(200000), MPI_Comm_rank(MPI_COMM_WORLD, &rank); }
-        """, "plugin.so", f"mpicc.{mpi}", *SHARED)
+        __attribute__((constructor)) static void start(void) {
+          int rank;
+          is_loading = 1, usleep(200000), MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+        }""", "plugin.so", f"mpicc.{mpi}", *SHARED)
     program = compile_text(shop, """#include <dlfcn.h>
         #include <mpi.h>
         #include <pthread.h>

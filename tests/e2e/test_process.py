@@ -68,7 +68,8 @@ def test_no_warning_lands_in_a_file_that_took_the_place_of_stderr(shop, mpi, pro
 
 
 def test_a_warning_into_a_closed_pipe_does_not_end_the_program(shop):
-    script = "import os, subprocess as s; r, w = os.pipe(); os.close(r); exit(s.call(['tracefold', 'run', 'true'], stderr=w))"
+    script = "import os, subprocess as s; r, w = os.pipe(); os.close(r); " \
+             "exit(s.call(['tracefold', 'run', 'true'], stderr=w))"
     shop.run("/usr/bin/python3", "-c", script, dir="run")
     assert "no MPI call" in shop.json("report", "run")["warnings"][0]
 
