@@ -67,7 +67,7 @@ def test_results_are_unchanged_and_the_replay_makes_the_same_calls(shop, applica
 def test_lammps_examples_give_the_same_results_and_a_whole_trace(shop, example, ranks):
     source = Path("/usr/share/lammps/examples") / example
     shutil.copytree(source.parent, shop.folder, dirs_exist_ok=True)
-    (shop / "in").write_text(re.sub(r"(?m)^run\s+\d+", "run 100", source.read_text()))
+    (shop / "in").write_text(re.sub(r"(?m)^run\s+\d{4,}", "run 500", source.read_text()))
 
     def tables(*before, **settings):
         result = shop.run(*launcher("openmpi", ranks), *before, "lmp", "-in", "in", "-log", "none", **settings)
