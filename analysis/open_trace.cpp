@@ -6,9 +6,11 @@
 namespace tracefold {
 
 OpenTrace open_trace(const std::filesystem::path& run) {
-  const RunFile file = find_run_file(run, {FileKind::Folded, FileKind::Otf2});
-  return {file,
-          file.kind == FileKind::Otf2 ? otf2::open(file.path) : std::make_unique<tfold::Reader>(file.path)};
+  OpenTrace trace{find_run_file(run, {FileKind::Folded, FileKind::Otf2}), nullptr};
+  const RunFile& file = trace.file;
+  trace.events =
+      file.kind == FileKind::Otf2 ? otf2::open(file.path) : std::make_unique<tfold::Reader>(file.path);
+  return trace;
 }
 
 OpenTrace open_trace_with_timestamps(const std::filesystem::path& run) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <string>
 
@@ -88,9 +89,9 @@ void redirect_new_images(Progress& state) {
 void start_redirecting() noexcept {
   const OwnWork own_work;
   FirstFailure{}.attempt([] {
-    auto* state = new Progress;
+    auto state = std::make_unique<Progress>();
     redirect_new_images(*state);
-    progress = state;
+    progress = state.release();
   });
 }
 
