@@ -44,6 +44,12 @@ void Descriptor::move_out_of_the_way() {
 
 bool Descriptor::close() { return !is_open() || ::close(std::exchange(number_, -1)) == 0; }
 
+FileIdentity identity_of(int descriptor) {
+  struct stat status {};
+  fstat(descriptor, &status);
+  return {status.st_dev, status.st_ino};
+}
+
 bool write_at(const Descriptor& file, ByteSpan bytes, std::uint64_t offset) {
   // Writing past the limit would raise SIGXFSZ and end the user's program.
   if (rlimit limit{}; getrlimit(RLIMIT_FSIZE, &limit) == 0 && offset + bytes.size() > limit.rlim_cur) {

@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <string_view>
+#include <utility>
 
 #include "model/bytes.hpp"
 
@@ -31,6 +32,10 @@ class Descriptor {
  private:
   int number_;
 };
+
+/// Device and inode, which show whether a descriptor still stands for the same file.
+using FileIdentity = std::pair<std::uint64_t, std::uint64_t>;
+FileIdentity identity_of(int descriptor);
 
 /// Both return false, with errno set, unless all bytes were moved.
 bool write_at(const Descriptor& file, ByteSpan bytes, std::uint64_t offset);

@@ -1,12 +1,12 @@
 #include "runtime/messages.hpp"
 
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <charconv>
 #include <cstdlib>
 #include <string>
 
+#include "format/file.hpp"
 #include "model/text.hpp"
 #include "runtime/own_work.hpp"
 
@@ -14,14 +14,7 @@ namespace tracefold {
 
 namespace {
 
-using FileIdentity = std::pair<dev_t, ino_t>;
 constinit std::optional<FileIdentity> first_stderr;
-
-FileIdentity stderr_identity() {
-  struct stat status {};
-  fstat(STDERR_FILENO, &status);
-  return {status.st_dev, status.st_ino};
-}
 
 std::optional<int> first_number_in(std::initializer_list<const char*> variables) {
   for (const char* name : variables) {
@@ -35,10 +28,10 @@ std::optional<int> first_number_in(std::initializer_list<const char*> variables)
 
 }  // namespace
 
-void remember_stderr() { first_stderr = stderr_identity(); }
+void remember_stderr() { first_stderr = identity_of(STDERR_FILENO); }
 
 void say(std::string_view text) {
-  if (first_stderr && *first_stderr != stderr_identity()) return;
+  if (first_stderr && *first_stderr != identity_of(STDERR_FILENO)) return;
   const std::string line = "tracefold: " + printable(text) + "\n";
   const SignalDiscard nobody_listens{SIGPIPE};
   [[maybe_unused]] const auto written = write(STDERR_FILENO, line.data(), line.size());

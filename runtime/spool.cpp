@@ -1,7 +1,6 @@
 #include "runtime/spool.hpp"
 
 #include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -23,12 +22,6 @@ Descriptor open_nameless(const std::string& directory) {
   }
   file.move_out_of_the_way();
   return file;
-}
-
-std::pair<std::uint64_t, std::uint64_t> identity_of(const Descriptor& file) {
-  struct stat status {};
-  fstat(file.get(), &status);
-  return {status.st_dev, status.st_ino};
 }
 
 class StreamReader final : public BlockSource {
@@ -54,13 +47,13 @@ bool Spool::open_file() {
   file_ = open_nameless(directory_);
   if (!file_.is_open()) file_ = open_nameless("/tmp");
   if (!file_.is_open()) return false;
-  identity_ = identity_of(file_);
+  identity_ = identity_of(file_.get());
   return true;
 }
 
 /// A program may close every descriptor and reuse our number for a file of its own.
 bool Spool::still_ours() const {
-  const bool ours = identity_of(file_) == identity_;
+  const bool ours = identity_of(file_.get()) == identity_;
   if (!ours) errno = EBADF;
   return ours;
 }

@@ -37,7 +37,7 @@ class Spool {
   mutable std::mutex mutex_;
   std::string directory_;
   Descriptor file_;
-  std::pair<std::uint64_t, std::uint64_t> identity_;
+  FileIdentity identity_;
   std::uint64_t memory_used_ = 0;
   std::uint64_t file_size_ = 0;
   int failure_ = 0;
