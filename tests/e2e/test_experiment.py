@@ -139,7 +139,8 @@ def test_a_file_size_limit_costs_only_the_trace(shop, serial):
 def test_a_job_that_aborts_is_not_taken_for_complete(shop, mpi):
     (shop / "abort.c").write_text("#include <mpi.h>\nint main(void) { MPI_Init(0, 0); MPI_Abort(MPI_COMM_WORLD, 5); }")
     shop.run(f"tracefold-mpicc.{mpi}", "abort.c")
-    shop.run(*launcher(mpi, 1), "./a.out", dir="run", status=5)
+    # With one rank, MPICH's launcher now and then loses the status, even of a plain program.
+    shop.run(*launcher(mpi, 2), "./a.out", dir="run", status=5)
     assert "not complete" in shop.run("tracefold", "report", "run", status=2).stderr
 
 
