@@ -72,7 +72,8 @@ void Reader::read(std::uint32_t location, EventSink& sink) {
 }
 
 EventCursor::EventCursor(const Reader& reader, std::uint32_t location)
-    : location_{location},
+    : reader_{reader},
+      location_{location},
       unread_{reader.sections()},
       expander_{reader.trace(), reader.definitions(), location,
                 reader.has_timestamps() ? Expander::Times::None : Expander::Times::Drawn} {
@@ -80,6 +81,13 @@ EventCursor::EventCursor(const Reader& reader, std::uint32_t location)
   const Location& where = reader.definitions().locations[location];
   timestamps_.emplace(static_cast<BlockSource&>(*this), reader.timing().bound, where.begin,
                       where.has_counters ? reader.definitions().counters.size() : 0);
+}
+
+Prefix EventCursor::seek(Nanoseconds time) {
+  Prefix prefix;
+  EventCursor scout{reader_, location_};
+  for (Event event; scout.next(event) && event.time < time && next(event);) prefix.add(event);
+  return prefix;
 }
 
 ByteSpan EventCursor::next_block() {

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "compression/expander.hpp"
+#include "compression/prefix.hpp"
 #include "compression/timestamp_codec.hpp"
 #include "format/tfold/sections.hpp"
 #include "model/stream.hpp"
@@ -45,6 +46,9 @@ class EventCursor final : private BlockSource {
  public:
   EventCursor(const Reader& reader, std::uint32_t location);
 
+  /// Before the first next(): moves on to some point that has no later event than `time` before it.
+  Prefix seek(Nanoseconds time);
+
   bool next(Event& event) {
     if (!expander_.next(event)) return false;
     if (timestamps_) timestamps_->stamp(event);
@@ -54,6 +58,7 @@ class EventCursor final : private BlockSource {
  private:
   ByteSpan next_block() override;
 
+  const Reader& reader_;
   std::uint32_t location_;
   std::span<const Section> unread_;
   Bytes block_;
