@@ -56,6 +56,8 @@ foreach(room IN ITEMS model compression format runtime adapters analysis replay 
   add_subdirectory(${room})
 endforeach()
 
+add_subdirectory(benchmarks EXCLUDE_FROM_ALL)
+
 # The build tree has the layout of an installed one, so the commands find their parts the same way.
 configure_file(include/tracefold/tracefold.h include/tracefold/tracefold.h COPYONLY)
 install(DIRECTORY include/tracefold DESTINATION include)

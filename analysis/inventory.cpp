@@ -24,13 +24,14 @@ Inventory folded_inventory(const fs::path& path) {
   reader.verify();
   Inventory inventory{
       path, fmt::format("tfold {}", tfold::kVersion), to_string(reader.timing()), reader.definitions(), {}};
+  using Kind = tfold::SectionKind;
   inventory.parts.push_back({"framing", reader.file_size(), false});
-  for (const tfold::Section& section : reader.sections()) {
-    const std::string name{name_of(section.kind)};
-    if (inventory.parts.back().name != name)
-      inventory.parts.push_back({name, 0, section.kind >= tfold::SectionKind::Run});
-    inventory.parts.back().bytes += section.whole.size();
-    inventory.parts.front().bytes -= section.whole.size();
+  for (const Kind kind : {Kind::Definitions, Kind::Graph, Kind::Run, Kind::Statistics, Kind::Timestamps}) {
+    Inventory::Part part{std::string{name_of(kind)}, 0, kind >= Kind::Run};
+    for (const tfold::Section& section : reader.sections())
+      part.bytes += section.kind == kind ? section.whole.size() : 0;
+    inventory.parts.front().bytes -= part.bytes;
+    if (part.bytes > 0) inventory.parts.push_back(std::move(part));
   }
   return inventory;
 }

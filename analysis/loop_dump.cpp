@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "analysis/gaps.hpp"
 #include "analysis/loop_nest.hpp"
-#include "analysis/units.hpp"
 #include "compression/field_cursor.hpp"
 #include "model/operations.hpp"
 #include "model/text.hpp"
@@ -39,7 +39,7 @@ class LoopPrinter {
 
  private:
   void schedule(std::uint32_t node, std::uint32_t depth) {
-    std::vector<NestLine> lines = loop_nest(trace_.nodes[node], counts_[node]);
+    std::vector<NestLine> lines = loop_nest(trace_.nodes[node], counts_[node], location_);
     for (auto line = lines.rbegin(); line != lines.rend(); ++line) {
       line->depth += depth;
       pending_.emplace_back(node, *line);
@@ -53,15 +53,20 @@ class LoopPrinter {
       return;
     }
     const Step& step = trace_.nodes[node].steps[line.step];
-    text += is_operation(step.kind) ? operation_text(step, line.count) : call_text(step);
-    if (line.count != line.entries) text += fmt::format(" [{} of {} times]", line.count, line.entries);
+    text += is_operation(step.kind)
+                ? operation_text(step, line.count)
+                : printable(call_text(definitions_, trace_.nodes[step.callee].region, step.site));
+    text += frequency_text(line);
     if (is_operation(step.kind)) {
       out_ << text << '\n';
       return;
     }
     const bool has_body = trace_.nodes[step.callee].steps.size() > 1;
     if (has_body && shown_[step.callee]) text += " [body above]";
-    out_ << fmt::format("{:<{}} {}\n", text, kTimingColumn, timing_text(node, line.step));
+    std::vector<std::string> timings = timing_texts(node, line.step);
+    timings.resize(std::max<std::size_t>(timings.size(), 1));
+    for (const std::string& timing : timings)
+      out_ << fmt::format("{:<{}} {}\n", std::exchange(text, ""), kTimingColumn, timing);
     if (!shown_[step.callee]) schedule(step.callee, line.depth + 1);
     shown_[step.callee] = true;
   }
@@ -73,45 +78,56 @@ class LoopPrinter {
                        line.entries);
   }
 
-  [[nodiscard]] std::string call_text(const Step& step) const {
-    const std::string& name = definitions_.regions[trace_.nodes[step.callee].region].name;
-    Site site = definitions_.sites[step.site];
-    site.file = site.file.substr(site.file.rfind('/') + 1);
-    return printable(site.module.empty() ? name : name + " at " + site.to_string());
+  static std::string frequency_text(const NestLine& line) {
+    if (line.count == line.entries) return "";
+    return fmt::format(" [{} of {} times{}]", line.count, line.entries,
+                       line.period > 1 ? fmt::format(", once every {} passes", line.period) : "");
   }
 
   /// Requests are left out: their ids mean nothing without the events before them.
   [[nodiscard]] std::string operation_text(const Step& step, std::uint64_t visits) const {
     const EventSchema& schema = schema_of(step.kind);
     std::string text{schema.name};
-    std::vector<FieldCursor> cursors = open_fields(step, definitions_, location_);
-    for (std::size_t i = 0; i < cursors.size(); ++i) {
+    FieldCursor cursor{step, definitions_, location_};
+    RequestSteps requests;
+    std::vector<std::vector<std::string>> firsts(schema.fields.size());
+    for (std::uint64_t visit = 0; visit < std::min<std::uint64_t>(visits, kValuesShown); ++visit) {
+      const std::span<const std::int64_t> values = cursor.next(requests);
+      for (std::size_t i = 0; i < values.size(); ++i) {
+        if (visit == 0 || !cursor.is_constant(i)) firsts[i].push_back(std::to_string(values[i]));
+      }
+    }
+    for (std::size_t i = 0; i < firsts.size(); ++i) {
       if (is_request(schema.fields[i].role) || !schema.fields[i].words.empty()) continue;
-      const std::uint64_t shown =
-          cursors[i].is_constant() ? 1 : std::min<std::uint64_t>(visits, kValuesShown);
-      text += fmt::format(" {}=", schema.fields[i].name);
-      for (std::uint64_t n = 0; n < shown; ++n)
-        text += fmt::format("{}{}", n == 0 ? "" : ",", cursors[i].next());
-      if (!cursors[i].is_constant() && shown < visits) text += ",...";
+      if (!cursor.is_constant(i) && visits > kValuesShown) firsts[i].emplace_back("...");
+      text += fmt::format(" {}={}", schema.fields[i].name, joined(firsts[i], ","));
     }
     return text;
   }
 
-  /// The histograms of all paths that lead to a call, over the ranks that share them with this one.
-  [[nodiscard]] std::string timing_text(std::uint32_t node, std::uint32_t target) const {
-    std::vector<std::string> paths;
-    const std::vector<Step>& steps = trace_.nodes[node].steps;
-    for (std::size_t step = 0; step < steps.size(); ++step) {
-      for (std::size_t edge = 0; edge < steps[step].edges.size(); ++edge) {
-        if (steps[step].edges[edge].target != target || counts_[node][step][edge] == 0) continue;
-        const Histogram& deltas = value_at(steps[step].edges[edge].timing, location_);
-        paths.push_back(duration_text(deltas.mean() / 1e9));
-        if (deltas.min != deltas.max)
-          paths.back() += fmt::format(" ({} to {})", duration_text(to_seconds(deltas.min)),
-                                      duration_text(to_seconds(deltas.max)));
+  /// The histograms of all paths that lead to a call, and of the time in it up to an operation or its end.
+  /// Each is over the ranks that share it with this one.
+  [[nodiscard]] std::vector<std::string> timing_texts(std::uint32_t node, std::uint32_t call) const {
+    std::vector<std::string> texts;
+    const auto add = [&](std::uint32_t id, std::string_view label, const auto& is_wanted) {
+      const std::vector<Step>& steps = trace_.nodes[id].steps;
+      for (std::size_t step = 0; step < steps.size(); ++step) {
+        for (std::size_t edge = 0; edge < steps[step].edges.size(); ++edge) {
+          const Histogram& deltas = steps[step].edges[edge].timing.at(location_);
+          if (counts_[id][step][edge] > 0 && deltas.count > 0 &&
+              is_wanted(steps[step].edges[edge].target, deltas))
+            texts.push_back(fmt::format("{} {}", label, histogram_text(definitions_, deltas)));
+        }
       }
-    }
-    return "after " + joined(paths, " or ");
+    };
+    add(node, "before", [call](std::uint32_t target, const Histogram& /*deltas*/) { return target == call; });
+    const std::uint32_t callee = trace_.nodes[node].steps[call].callee;
+    if (shown_[callee]) return texts;
+    add(callee, "inside", [&](std::uint32_t target, const Histogram& deltas) {
+      return deltas.max > 0 &&
+             (target == Edge::kReturn || is_operation(trace_.nodes[callee].steps[target].kind));
+    });
+    return texts;
   }
 
   std::ostream& out_;
@@ -125,11 +141,15 @@ class LoopPrinter {
 
 }  // namespace
 
-void dump_loops(std::ostream& out, const FoldedTrace& trace, const Definitions& definitions,
-                std::uint32_t location) {
-  out << fmt::format("rank {}, thread {}\n", definitions.locations[location].rank,
-                     definitions.locations[location].thread);
-  LoopPrinter{out, trace, definitions, location}.print();
+void dump_loops(std::ostream& out, const tfold::Reader& file, std::uint32_t location) {
+  const Definitions& definitions = file.definitions();
+  const std::vector<std::uint32_t>& parts = file.parts_of(location);
+  for (std::size_t index = 0; index < parts.size(); ++index) {
+    out << fmt::format("rank {}, thread {}{}\n", definitions.locations[location].rank,
+                       definitions.locations[location].thread,
+                       parts.size() > 1 ? fmt::format(", stretch {} of {}", index + 1, parts.size()) : "");
+    LoopPrinter{out, *file.part_with_histograms(parts[index]), definitions, location}.print();
+  }
 }
 
 }  // namespace tracefold

@@ -92,11 +92,20 @@ class NestBuilder {
     // Each part that leads back to the head ends one of several loops that begin together.
     const std::vector<Steps> body = sequence(part, head);
     std::vector<std::uint64_t> passes{visits_[head] - flow_to(head, part)};
+    std::vector<const Steps*> loop_ends;
+    bool is_occasional = false;
     for (auto inner = body.rbegin(); inner != body.rend(); ++inner) {
-      const std::uint64_t back = flow_to(head, *inner);
-      if (back == 0) continue;
-      lines_.push_back({depth++, 0, passes.back() + back, passes.back()});
-      passes.push_back(passes.back() + back);
+      const std::uint64_t total = passes.back() + flow_to(head, *inner);
+      if (total == passes.back()) continue;
+      // Work that ends some passes but not the last is a branch of one loop, unless it splits them evenly.
+      if (is_occasional && total % passes.back() != 0) {
+        lines_.back().count = passes.back() = total;
+      } else {
+        lines_.push_back({depth++, 0, total, passes.back()});
+        passes.push_back(total);
+        loop_ends.push_back(&*inner);
+      }
+      is_occasional = visits_[inner->front()] < total;
     }
     for (const Steps& inner : body) {
       if (&inner == body.data()) {
@@ -104,7 +113,7 @@ class NestBuilder {
       } else {
         add_part(inner, depth, passes.back());
       }
-      if (flow_to(head, inner) == 0) continue;
+      if (std::ranges::count(loop_ends, &inner) == 0) continue;
       --depth;
       passes.pop_back();
     }
@@ -118,10 +127,70 @@ class NestBuilder {
   std::vector<NestLine> lines_;
 };
 
+/// How far apart the `count` picks of `wanted` are, or 0 if that varies. Only the picks that `end_pass` marks
+/// count as distance.
+std::uint64_t interval_of(const Pattern& pattern, std::size_t wanted, std::uint64_t count,
+                          const std::vector<bool>& end_pass) {
+  PatternCursor picks{pattern};
+  std::uint64_t visits = 0;
+  const auto passes_to_next = [&]() -> std::uint64_t {
+    constexpr int kMostRuns = 10'000;
+    std::uint64_t passes = visits = 1;
+    for (int run = 0; run < kMostRuns && static_cast<std::size_t>(picks.peek()) != wanted; ++run) {
+      passes += end_pass[static_cast<std::size_t>(picks.peek())] ? picks.steady() : 0;
+      visits += picks.steady();
+      picks.skip(picks.steady());
+    }
+    return static_cast<std::size_t>(picks.next()) == wanted ? passes : 0;
+  };
+  const std::uint64_t interval = count < 2 || passes_to_next() == 0 ? 0 : passes_to_next();
+  for (std::uint64_t left = count - 2; interval != 0 && left > 0;) {
+    const std::uint64_t repeats = std::min(picks.repeating(visits) / visits, left);
+    picks.skip(repeats * visits);
+    if (repeats == 0 && passes_to_next() != interval) return 0;
+    left -= std::max<std::uint64_t>(repeats, 1);
+  }
+  return interval;
+}
+
+/// A step has a period if the one way to it is taken at even intervals: from a step that has one, or out of
+/// an inner loop that every pass runs.
+void find_periods(std::span<NestLine> lines, const FlowNode& node, const NodeFlow& flow,
+                  std::uint32_t location) {
+  std::vector<NestLine*> line_of(node.steps.size());
+  for (NestLine& line : lines) line_of[line.step] = line.step == 0 ? nullptr : &line;
+  for (NestLine& line : lines) {
+    if (line.step == 0) continue;
+    if (line.count == line.entries) line.period = 1;
+    const Step& step = node.steps[line.step];
+    const Column& branch = step.branch.at(location);
+    std::vector<bool> end_pass;
+    std::uint64_t ways_out = 0;
+    for (const std::int64_t edge : branch.table) {
+      const NestLine* next = line_of[step.edges[static_cast<std::size_t>(edge)].target];
+      end_pass.push_back(next == nullptr || next->depth < line.depth);
+      ways_out += end_pass.back() ? flow[line.step][static_cast<std::size_t>(edge)] : 0;
+    }
+    for (std::size_t pick = 0; pick < branch.table.size(); ++pick) {
+      const auto edge = static_cast<std::size_t>(branch.table[pick]);
+      NestLine* next = line_of[step.edges[edge].target];
+      if (next == nullptr || next->count != flow[line.step][edge] || next->count == next->entries) continue;
+      if (next->depth == line.depth && next->entries == line.entries) {
+        next->period =
+            line.period * interval_of(branch.pattern, pick, next->count, std::vector(end_pass.size(), true));
+      } else if (next->depth < line.depth && ways_out == next->entries) {
+        next->period = interval_of(branch.pattern, pick, next->count, end_pass);
+      }
+    }
+  }
+}
+
 }  // namespace
 
-std::vector<NestLine> loop_nest(const FlowNode& node, const NodeFlow& flow) {
-  return NestBuilder{node, flow}.build();
+std::vector<NestLine> loop_nest(const FlowNode& node, const NodeFlow& flow, std::uint32_t location) {
+  std::vector<NestLine> lines = NestBuilder{node, flow}.build();
+  find_periods(lines, node, flow, location);
+  return lines;
 }
 
 }  // namespace tracefold

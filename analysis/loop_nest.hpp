@@ -14,9 +14,10 @@ struct NestLine {
   std::uint64_t count = 0;  ///< A step's visits, or a loop's passes over all its entries.
   std::uint64_t entries =
       0;  ///< How often the loop was entered; for a step, the passes of the loop around it.
+  std::uint64_t period = 0;  ///< For a step that is visited at even intervals: the passes between two visits.
 };
 
 /// `flow` holds one location's counts for `node`.
-std::vector<NestLine> loop_nest(const FlowNode& node, const NodeFlow& flow);
+std::vector<NestLine> loop_nest(const FlowNode& node, const NodeFlow& flow, std::uint32_t location);
 
 }  // namespace tracefold

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <map>
 
-#include "compression/flow_counts.hpp"
 #include "format/cube/reader.hpp"
 #include "format/otf2/reader.hpp"
 #include "format/run_files.hpp"
@@ -20,8 +19,7 @@ Report read_file(const RunFile& file) {
   if (file.kind == FileKind::Folded) {
     const tfold::Reader reader{file.path};
     reader.verify();
-    return {reader.definitions(),
-            totals_by_region(profile_of(reader.trace(), reader.definitions().counters.size()))};
+    return {reader.definitions(), totals_by_region(reader.profile()), longest_gaps(reader)};
   }
   const std::unique_ptr<EventSource> source = otf2::open(file.path);
   return {source->definitions(), totals_by_region(profile_of(*source))};

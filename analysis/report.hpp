@@ -5,6 +5,7 @@
 #include <ostream>
 #include <vector>
 
+#include "analysis/gaps.hpp"
 #include "model/profile.hpp"
 
 namespace tracefold {
@@ -22,6 +23,7 @@ struct RegionTotals {
 struct Report {
   Definitions definitions;
   std::vector<RegionTotals> regions;  ///< Those visited, by falling exclusive time.
+  std::vector<Gap> gaps;              ///< Of a folded trace.
 };
 
 std::vector<RegionTotals> totals_by_region(const Profile& profile);

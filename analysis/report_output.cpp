@@ -10,6 +10,8 @@
 namespace tracefold {
 namespace {
 
+constexpr std::size_t kRegionsPerHistogram = 4;
+
 std::string share_text(Nanoseconds part, Nanoseconds whole) {
   return fmt::format("{:.1f}%",
                      whole == 0 ? 0 : 100 * static_cast<double>(part) / static_cast<double>(whole));
@@ -51,6 +53,46 @@ void write_summary(std::ostream& out, const Report& report, Nanoseconds total) {
     out << "warning: " << printable(warning) << '\n';
 }
 
+std::string place_of(const Definitions& definitions, const Gap& gap) {
+  std::string text = "in " + call_text(definitions, gap.callpath.back(), gap.site);
+  if (definitions.regions[gap.callpath.back()].paradigm != Paradigm::Mpi) {
+    if (!gap.after.empty()) text += ", after " + gap.after;
+    if (!gap.before.empty()) text += ", before " + gap.before;
+  }
+  if (!gap.ranks.empty()) text += (gap.ranks.size() == 1 ? ", rank " : ", ranks ") + gap.ranks.to_string();
+  return printable(text);
+}
+
+void write_gaps(std::ostream& out, const Report& report, std::size_t limit) {
+  if (report.gaps.empty()) return;
+  out << "\nHistograms with the most time; the bins hold equal counts\n";
+  for (const Gap& gap : std::span{report.gaps}.first(std::min(limit, report.gaps.size()))) {
+    out << fmt::format("{:>9}  {}\n{:11}{}\n", duration_text(to_seconds(gap.deltas.sum)),
+                       place_of(report.definitions, gap), "", histogram_text(report.definitions, gap.deltas));
+  }
+}
+
+Json json_of(const Definitions& definitions, const Gap& gap) {
+  const Histogram& deltas = gap.deltas;
+  Json callpath = Json::array();
+  for (const RegionId region : gap.callpath) callpath.push_back(definitions.regions[region].name);
+  Json bins = Json::array();
+  for (const Histogram::Bin& bin : deltas.bins)
+    bins.push_back({{"count", bin.count}, {"mean_seconds", to_seconds(bin.mean)}});
+  return {{"callpath", callpath},
+          {"site", gap.site == kUnknownSite ? "" : definitions.sites[gap.site].to_string()},
+          {"after", gap.after},
+          {"before", gap.before},
+          {"ranks", gap.ranks.to_string()},
+          {"count", deltas.count},
+          {"seconds", to_seconds(deltas.sum)},
+          {"min_seconds", to_seconds(deltas.min)},
+          {"min_rank", definitions.locations[deltas.min_location].rank},
+          {"max_seconds", to_seconds(deltas.max)},
+          {"max_rank", definitions.locations[deltas.max_location].rank},
+          {"bins", bins}};
+}
+
 }  // namespace
 
 void write_text(std::ostream& out, const Report& report, std::size_t limit) {
@@ -87,6 +129,7 @@ void write_text(std::ostream& out, const Report& report, std::size_t limit) {
   if (report.regions.size() > limit)
     out << fmt::format("... and {} more regions; --top 0 shows all\n", report.regions.size() - limit);
   if (report.definitions.locations.size() > 1) out << "\nThe table sums over all ranks and threads.\n";
+  write_gaps(out, report, std::max<std::size_t>(limit / kRegionsPerHistogram, 1));
 }
 
 void write_json(std::ostream& out, const Report& report) {
@@ -108,12 +151,15 @@ void write_json(std::ostream& out, const Report& report) {
       regions.back()[std::string{Traffic::kNames[kind]}] = totals.traffic.bytes[kind];
     regions.back()["counters"] = counters;
   }
+  Json histograms = Json::array();
+  for (const Gap& gap : report.gaps) histograms.push_back(json_of(definitions, gap));
   write_object(out, {{"ranks", definitions.processes.size()},
                      {"threads", definitions.locations.size()},
                      {"seconds", to_seconds(definitions.wall_time())},
                      {"complete", definitions.run.complete},
                      {"warnings", definitions.run.warnings},
-                     {"regions", regions}});
+                     {"regions", regions},
+                     {"histograms", histograms}});
 }
 
 }  // namespace tracefold

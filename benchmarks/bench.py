@@ -1,9 +1,11 @@
 """What the benchmarks share: running commands in a scratch folder, and printing tables."""
+import json
 import os
 import shutil
 import subprocess
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 PROJECT = Path(__file__).resolve().parent.parent
 
@@ -14,8 +16,10 @@ class CommandFailed(Exception):
 
 class Bench:
     def __init__(self, build: Path, folder: Path, repeats: int) -> None:
+        self.programs = build / "benchmarks"
         self.folder = folder
         self.results = folder / "results"
+        self.folded = self.results / "trace.tfold"
         self.repeats = repeats
         self.environment = {name: value for name, value in os.environ.items()
                             if not name.startswith("TRACEFOLD_")}
@@ -34,8 +38,21 @@ class Bench:
         """The files go to `results`, which must not exist."""
         return self.run(*command, TRACEFOLD_MODE=mode, TRACEFOLD_TIMING=timing, TRACEFOLD_DIR=str(self.results))
 
+    def info(self, file: Path) -> Any:
+        return json.loads(self.run("tracefold", "info", file, "--json"))
+
     def clear_results(self) -> None:
         shutil.rmtree(self.results, ignore_errors=True)
+
+
+def launcher(ranks: int) -> list[str]:
+    """Open MPI's."""
+    crowded = ["--oversubscribe", "--mca", "mpi_yield_when_idle", "1"] if ranks > (os.cpu_count() or 1) else []
+    return ["mpirun", *crowded, "-n", str(ranks)]
+
+
+def print_target(target: str, missed_by: Sequence[str]) -> None:
+    print(f"Target: {target}: {'MISSED by ' + ', '.join(missed_by) if missed_by else 'met'}", flush=True)
 
 
 def print_table(title: str, rows: Sequence[Sequence[str]]) -> None:

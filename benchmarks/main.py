@@ -2,12 +2,17 @@
 import argparse
 import os
 import platform
+import shutil
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
+import cost
+import growth
 import overhead
-import programs
+import replay
+import sizes
 from bench import Bench, CommandFailed
 
 
@@ -24,23 +29,52 @@ def positive(text: str) -> int:
     return int(text)
 
 
-def main() -> int:
+def counts(text: str) -> list[int]:
+    return sorted({positive(word) for word in text.split(",")})
+
+
+Part = Callable[[Bench, argparse.Namespace], None]
+PARTS: dict[str, Part] = {
+    "overhead": lambda bench, given: overhead.report(bench),
+    "sizes": lambda bench, given: sizes.report(bench, given.melt, given.nas, given.nas_ranks, given.scalatrace,
+                                               given.pilgrim),
+    "steps": lambda bench, given: growth.report_steps(bench),
+    "ranks": lambda bench, given: growth.report_ranks(bench, given.nas, given.ranks, given.plot),
+    "cost": lambda bench, given: cost.report(bench, given.melt),
+    "replay": lambda bench, given: replay.report(bench, given.melt),
+}
+
+
+def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="benchmarks/run", description=__doc__)
     parser.add_argument("--build", type=Path, required=True, help=argparse.SUPPRESS)
-    parser.add_argument("--only", choices=["overhead", "programs"], help="run one part")
+    parser.add_argument("--only", choices=PARTS, nargs="+", default=list(PARTS), help="the parts to run")
     parser.add_argument("--repeats", type=positive, default=5, help="runs behind each median (default 5)")
     parser.add_argument("--melt", type=Path, default=Path("/usr/share/lammps/examples/melt/in.melt"),
                         help="LAMMPS's melt example; lmp itself comes from PATH")
-    options = parser.parse_args()
+    parser.add_argument("--nas", type=Path, metavar="DIR", help="has bt.W.x, bt.A.x and so on (default: PATH)")
+    parser.add_argument("--nas-ranks", type=counts, default=[4], metavar="N,...", help="for sizes (default 4)")
+    parser.add_argument("--ranks", type=counts, default=[16, 64, 256], metavar="N,...",
+                        help="for ranks: squares that are powers of 2 (default 16,64,256)")
+    parser.add_argument("--plot", type=Path, metavar="FILE.svg", help="where to draw size against ranks")
+    for peer in ("--scalatrace", "--pilgrim"):
+        parser.add_argument(peer, action="append", default=[], metavar="LIBRARIES",
+                            help="its LD_PRELOAD list; of several builds, the smallest file counts")
+    return parser.parse_args()
 
+
+def main() -> int:
+    options = parse_options()
     print(f"{processor()}, {os.cpu_count()} cores; medians of {options.repeats} runs", flush=True)
+    missing = [name for name in ("mpicc", "mpirun", "zstd") if not shutil.which(name)]
     with tempfile.TemporaryDirectory(prefix="tracefold-benchmark-") as folder:
         bench = Bench(options.build.resolve(), Path(folder), options.repeats)
         try:
-            if options.only != "programs":
-                overhead.report(bench)
-            if options.only != "overhead":
-                programs.report(bench, options.melt)
+            for part in options.only:
+                if missing and part != "overhead":
+                    print(f"Absent, so {part} is not measured: {', '.join(missing)}")
+                else:
+                    PARTS[part](bench, options)
         except CommandFailed as failure:
             print(failure, file=sys.stderr)
             return 2

@@ -28,7 +28,7 @@ int dump(const Arguments& arguments) {
     const RunFile file = find_run_file(arguments.text("RUN"), {FileKind::Folded});
     const tfold::Reader reader{file.path};
     for (const std::uint32_t location : chosen_locations(reader.definitions(), rank, file)) {
-      naming_file(file.path, [&] { dump_loops(std::cout, reader.trace(), reader.definitions(), location); });
+      naming_file(file.path, [&] { dump_loops(std::cout, reader, location); });
     }
     return 0;
   }

@@ -1,82 +1,81 @@
 #include "compression/expander.hpp"
 
+#include "compression/fast_forward.hpp"
+#include "compression/flow_counts.hpp"
+
 namespace tracefold {
+namespace {
 
-Expander::Expander(const FoldedTrace& trace, const Definitions& definitions, std::uint32_t location,
-                   Times times)
-    : trace_{trace},
-      definitions_{definitions},
-      location_{location},
-      counts_{times == Times::Drawn ? flow_counts(trace, location) : FlowCounts{}},
-      cursors_(trace.nodes.size()),
-      events_left_{definitions.locations[location].events},
-      time_{definitions.locations[location].begin} {
-  current_ = cursor_at(0, 0);
-}
-
-Expander::StepCursor* Expander::cursor_at(std::uint32_t node, std::uint32_t step) {
-  if (cursors_[node].empty()) cursors_[node].resize(trace_.nodes[node].steps.size());
-  std::unique_ptr<StepCursor>& cursor = cursors_[node][step];
-  if (cursor) return cursor.get();
-
-  const Step& source = trace_.nodes[node].steps[step];
-  const Column& branch = value_at(source.branch, location_);
-  cursor = std::make_unique<StepCursor>(StepCursor{node, &source, PatternCursor{branch.pattern}, {}, {}});
-  for (const std::int64_t entry : branch.table) {
-    const auto index = static_cast<std::size_t>(entry);
-    Exit& exit = cursor->exits.emplace_back();
-    exit.target = source.edges[index].target;
-    if (counts_.empty()) continue;
-    exit.deltas = std::make_unique<DeltaSampler>(value_at(source.edges[index].timing, location_),
-                                                 counts_[node][step][index]);
-  }
-  cursor->fields = open_fields(source, definitions_, location_);
-  return cursor.get();
-}
-
-bool Expander::next(Event& event) {
-  if (current_ == nullptr) return false;
-  const auto pick = static_cast<std::size_t>(current_->branch.next());
-  if (pick >= current_->exits.size()) throw Error{"a branch names an edge that does not exist"};
-  Exit& exit = current_->exits[pick];
-  const bool ends = exit.target == Edge::kReturn && callers_.empty();
-  if (ends != (events_left_ == 0)) throw Error{"the loops do not give as many events as were recorded"};
-  if (ends) {
-    current_ = nullptr;
-    return false;
-  }
-  --events_left_;
-  if (exit.deltas) {
-    fraction_ += exit.deltas->next();
-    const auto whole = static_cast<Nanoseconds>(fraction_);
-    time_ += whole;
-    fraction_ -= static_cast<double>(whole);
-  }
-  event = {.time = time_, .data = values_.data()};
-
-  if (exit.target == Edge::kReturn) {
-    event.kind = EventKind::Leave;
-    event.region = trace_.nodes[current_->node].region;
-    current_ = callers_.back();
-    callers_.pop_back();
-    return true;
-  }
-  if (exit.cursor == nullptr) exit.cursor = cursor_at(current_->node, exit.target);
-  current_ = exit.cursor;
-  const Step& step = *current_->step;
-  event.kind = step.kind;
-  if (step.kind == EventKind::Enter) {
-    event.region = trace_.nodes[step.callee].region;
-    event.site = step.site;
-    callers_.push_back(current_);
-    current_ = cursor_at(step.callee, 0);
-  } else {
-    for (FieldCursor& field : current_->fields) {
-      const std::int64_t value = field.next();
-      values_[event.size++] = is_request(field.role()) ? requests_.decode(value, field.role()) : value;
+std::vector<DeltaSampler> samplers_for(const Walker& walker, const FoldedTrace& trace, std::uint32_t location,
+                                       Nanoseconds duration) {
+  const FlowCounts counts = flow_counts(trace, location);
+  std::vector<std::pair<const Histogram*, std::uint64_t>> uses;
+  double total = 0;
+  for (const Walker::Place& place : walker.places()) {
+    for (const Walker::Exit& exit : walker.exits().subspan(place.first_exit, place.exit_count)) {
+      const Histogram& histogram = exit.edge->timing.at(location);
+      const auto edge =
+          static_cast<std::size_t>(exit.edge - trace.nodes[place.node].steps[place.step].edges.data());
+      uses.emplace_back(&histogram,
+                        trace.is_stretch ? histogram.count : counts[place.node][place.step][edge]);
+      total += histogram.mean() * static_cast<double>(uses.back().second);
     }
   }
-  return true;
+  const double factor = trace.is_stretch || total == 0 ? 1 : static_cast<double>(duration) / total;
+  constexpr double kCenturies = 4e18;
+  if (total * factor > kCenturies) throw Error{"a histogram is malformed"};
+  std::vector<DeltaSampler> samplers;
+  samplers.reserve(uses.size());
+  for (const auto& [histogram, visits] : uses) samplers.emplace_back(*histogram, visits, factor);
+  return samplers;
+}
+
+}  // namespace
+
+Expander::Expander(const FoldedTrace& trace, const Definitions& definitions, std::uint32_t location,
+                   Times times, Nanoseconds begin)
+    : trace_{trace}, walker_{trace, location}, time_{begin} {
+  for (const Walker::Place& place : walker_.places()) {
+    const Step& step = trace.nodes[place.node].steps[place.step];
+    fields_.push_back(is_operation(step.kind) ? std::make_unique<FieldCursor>(step, definitions, location)
+                                              : nullptr);
+  }
+  if (times == Times::Drawn)
+    samplers_ = samplers_for(walker_, trace, location, definitions.locations[location].duration);
+}
+
+void Expander::skip_events(std::uint64_t count, Prefix& prefix) {
+  skip(std::vector<double>(walker_.exits().size(), 1), static_cast<double>(count), prefix);
+}
+
+void Expander::skip_until(Nanoseconds time, Prefix& prefix) {
+  std::vector<double> means;
+  means.reserve(samplers_.size());
+  for (const DeltaSampler& sampler : samplers_) means.push_back(sampler.mean());
+  skip(means, time > time_ ? static_cast<double>(time - time_) : -1, prefix);
+}
+
+void Expander::skip(std::span<const double> costs, double budget, Prefix& prefix) {
+  const std::vector<std::uint64_t> taken = FastForward{walker_, costs}.run(budget);
+  std::vector<std::uint64_t> arrivals(fields_.size());
+  for (std::size_t exit = 0; exit < taken.size(); ++exit) {
+    if (is_operation(walker_.exits()[exit].kind)) arrivals[walker_.exits()[exit].target] += taken[exit];
+    if (samplers_.empty()) continue;
+    samplers_[exit].skip(taken[exit]);
+    advance_time(samplers_[exit].mean() * static_cast<double>(taken[exit]));
+  }
+  for (std::size_t place = 0; place < arrivals.size(); ++place) {
+    if (arrivals[place] == 0) continue;
+    fields_[place]->skip(
+        arrivals[place], requests_, FieldCursor::Detail::Channels,
+        [&prefix](const Event& operation, std::uint64_t times) { prefix.add(operation, times); });
+  }
+  prefix.open_calls.clear();
+  for (const std::uint32_t caller : walker_.callers()) {
+    const Walker::Place& place = walker_.places()[caller];
+    const Step& call = trace_.nodes[place.node].steps[place.step];
+    prefix.open_calls.push_back({trace_.nodes[call.callee].region, call.site});
+  }
 }
 
 }  // namespace tracefold

@@ -1,14 +1,12 @@
 #pragma once
 
-#include <array>
 #include <memory>
 #include <vector>
 
 #include "compression/delta_sampler.hpp"
-#include "compression/field_coding.hpp"
 #include "compression/field_cursor.hpp"
-#include "compression/flow_counts.hpp"
-#include "compression/folded_trace.hpp"
+#include "compression/prefix.hpp"
+#include "compression/walker.hpp"
 #include "model/definitions.hpp"
 
 namespace tracefold {
@@ -19,41 +17,60 @@ class Expander {
  public:
   enum class Times { None, Drawn };
 
-  Expander(const FoldedTrace& trace, const Definitions& definitions, std::uint32_t location, Times times);
+  /// Drawn times start at `begin`. Unless the trace is a stretch, they add up to the location's duration.
+  Expander(const FoldedTrace& trace, const Definitions& definitions, std::uint32_t location, Times times,
+           Nanoseconds begin = 0);
 
   /// False at the end. The event's values last until the next call.
-  bool next(Event& event);
+  bool next(Event& event) {
+    if (walker_.events_left() == 0) return false;
+    exit_ = walker_.next();
+    const Walker::Exit& exit = walker_.exits()[exit_];
+    if (!samplers_.empty()) advance_time(samplers_[exit_].next());
+    event.time = time_;
+    event.region = exit.region;
+    event.site = exit.site;
+    event.kind = exit.kind;
+    event.pause_is_last = false;
+    event.pause = 0;
+    const std::span<const std::int64_t> values =
+        is_operation(exit.kind) ? fields_[exit.target]->next(requests_) : std::span<const std::int64_t>{};
+    event.data = values.data();
+    event.size = static_cast<std::uint8_t>(values.size());
+    return true;
+  }
+
+  // Both pass over whole loops at once, and add what they passed to `prefix`.
+  void skip_events(std::uint64_t count, Prefix& prefix);
+  /// As far as the mean times reach.
+  void skip_until(Nanoseconds time, Prefix& prefix);
+
+  /// Which of the walker's exits the latest event took.
+  [[nodiscard]] std::uint32_t exit() const { return exit_; }
+  [[nodiscard]] Nanoseconds time() const { return time_; }
+  Walker& walker() { return walker_; }
 
  private:
-  struct StepCursor;
-  struct Exit {
-    std::uint32_t target = Edge::kReturn;
-    StepCursor* cursor = nullptr;
-    std::unique_ptr<DeltaSampler> deltas;
-  };
+  void advance_time(double delta) {
+    // In fixed point, since adding up doubles and splitting off whole nanoseconds is a slow chain.
+    constexpr double kFractions = 1U << kFractionBits;
+    const auto whole = static_cast<std::int64_t>(delta);
+    fraction_ += static_cast<std::uint32_t>((delta - static_cast<double>(whole)) * kFractions);
+    time_ += static_cast<Nanoseconds>(whole) + (fraction_ >> kFractionBits);
+    fraction_ &= (1U << kFractionBits) - 1;
+  }
+  void skip(std::span<const double> costs, double budget, Prefix& prefix);
 
-  struct StepCursor {
-    std::uint32_t node;
-    const Step* step;
-    PatternCursor branch;
-    std::vector<Exit> exits;
-    std::vector<FieldCursor> fields;
-  };
-
-  StepCursor* cursor_at(std::uint32_t node, std::uint32_t step);
+  static constexpr unsigned kFractionBits = 30;
 
   const FoldedTrace& trace_;
-  const Definitions& definitions_;
-  std::uint32_t location_;
-  FlowCounts counts_;  ///< Empty unless times are drawn.
-  std::vector<std::vector<std::unique_ptr<StepCursor>>> cursors_;
-  StepCursor* current_ = nullptr;
-  std::vector<StepCursor*> callers_;
-  std::uint64_t events_left_;
+  Walker walker_;
+  std::vector<std::unique_ptr<FieldCursor>> fields_;  ///< By place.
+  std::vector<DeltaSampler> samplers_;                ///< By exit; empty unless times are drawn.
+  RequestSteps requests_;
+  std::uint32_t exit_ = 0;
   Nanoseconds time_;
-  double fraction_ = 0;
-  RequestAges requests_;
-  std::array<std::int64_t, kMaxValues> values_{};
+  std::uint32_t fraction_ = 0;
 };
 
 }  // namespace tracefold

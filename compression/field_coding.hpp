@@ -28,25 +28,29 @@ inline Membership membership_of(const Definitions& definitions, std::uint32_t ra
   return membership_in(definitions.communicators[ids[static_cast<std::size_t>(local_comm)]], rank);
 }
 
-/// Request ids rise for ever; their distance from the newest one repeats. 0 stays "no request".
-class RequestAges {
+/// Request ids rise for ever, but the step from one start to the next, and from one completion to the next,
+/// repeats. 0 stays "no request".
+class RequestSteps {
  public:
   std::int64_t encode(std::int64_t request, FieldRole role) {
     if (request == 0) return 0;
-    const std::int64_t age = wrapping_sub(newest_, request);
-    if (role == FieldRole::NewRequest) newest_ = request;
-    return age >= 0 ? age + 1 : age;
+    const std::int64_t step = wrapping_sub(request, std::exchange(latest(role), request));
+    if (step == INT64_MIN) throw Error{"two request ids are too far apart"};
+    return step > 0 ? step : step - 1;
   }
 
-  std::int64_t decode(std::int64_t code, FieldRole role) {
+  /// The last of `times` requests that all have this code.
+  std::int64_t decode(std::int64_t code, FieldRole role, std::uint64_t times = 1) {
     if (code == 0) return 0;
-    const std::int64_t request = wrapping_sub(newest_, code > 0 ? code - 1 : code);
-    if (role == FieldRole::NewRequest) newest_ = request;
-    return request;
+    const std::int64_t step = code > 0 ? code : code + 1;
+    return latest(role) = wrapping_add(latest(role), wrapping_mul(step, static_cast<std::int64_t>(times)));
   }
 
  private:
-  std::int64_t newest_ = 0;
+  std::int64_t& latest(FieldRole role) { return role == FieldRole::NewRequest ? started_ : completed_; }
+
+  std::int64_t started_ = 0;
+  std::int64_t completed_ = 0;
 };
 
 }  // namespace tracefold

@@ -1,30 +1,100 @@
 #include "compression/field_cursor.hpp"
 
-#include "compression/field_coding.hpp"
+#include <algorithm>
 
 namespace tracefold {
+namespace {
 
-std::vector<FieldCursor> open_fields(const Step& step, const Definitions& definitions,
-                                     std::uint32_t location) {
+bool counts_as_traffic(const FieldSchema& field) {
+  return field.name == "bytes" || field.name == "sent" || field.name == "received" || field.name == "writes";
+}
+
+}  // namespace
+
+FieldCursor::FieldCursor(const Step& step, const Definitions& definitions, std::uint32_t location)
+    : kind_{step.kind}, size_{step.fields.size()} {
   const std::uint32_t rank = definitions.locations[location].rank;
-  const std::span<const FieldSchema> schema = schema_of(step.kind).fields;
-  const auto column_of = [&](std::size_t field) -> const Column& {
-    return value_at(step.fields[field].chosen().variants, location);
-  };
-  std::vector<FieldCursor> cursors;
-  for (std::size_t i = 0; i < schema.size(); ++i) {
-    const Column& column = column_of(i);
-    std::vector<std::int64_t> peers;
-    if (schema[i].role == FieldRole::Peer) {
-      const Membership self = membership_of(definitions, rank, column_of(0).table.front());
-      for (const std::int64_t code : column.table)
-        peers.push_back(decode_peer(code, step.fields[i].chosen().form, self));
+  for (std::uint32_t field = 0; field < size_; ++field) {
+    const FieldRole role = schema_of(kind_).fields[field].role;
+    const Field::Form& form = step.fields[field].chosen();
+    const Column& column = form.columns.at(location);
+    Stream stream{field,
+                  role,
+                  column.table.front(),
+                  column.scale,
+                  PatternCursor{column.pattern},
+                  definitions.processes[rank].communicators,
+                  {}};
+    if (role == FieldRole::Peer) {
+      const Membership self =
+          membership_of(definitions, rank, step.fields.front().chosen().columns.at(location).table.front());
+      for (const std::int64_t code : column.table) stream.peers.push_back(decode_peer(code, form.form, self));
+      stream.code = 0;
+    } else if (is_request(role)) {
+      request_field_ = std::exchange(stream.field, kRequestCode);
+      request_role_ = role;
     }
-    const std::int64_t first = peers.empty() ? column.table.front() : 0;
-    cursors.emplace_back(schema[i].role, column, first, definitions.processes[rank].communicators,
-                         std::move(peers));
+    values_[stream.field] = stream.value();
+    if (!column.pattern.empty()) streams_.push_back(std::move(stream));
   }
-  return cursors;
+}
+
+bool FieldCursor::is_constant(std::size_t field) const {
+  return field != request_field_ && std::ranges::count(streams_, field, &Stream::field) == 0;
+}
+
+void FieldCursor::skip(std::uint64_t visits, RequestSteps& requests, Detail detail,
+                       const std::function<void(const Event&, std::uint64_t)>& tally) {
+  std::vector<Stream*> watched;
+  std::vector<Stream*> request;
+  for (Stream& stream : streams_) {
+    if (is_request(stream.role)) {
+      request.push_back(&stream);
+    } else if (stream.role != FieldRole::Plain ||
+               (detail == Detail::Traffic && counts_as_traffic(schema_of(kind_).fields[stream.field]))) {
+      watched.push_back(&stream);
+    } else {
+      stream.skip(visits);
+    }
+  }
+  const Event operation{.data = values_.data(), .kind = kind_, .size = static_cast<std::uint8_t>(size_)};
+  pass_together(watched, visits, 1, [&](std::uint64_t times) { tally(operation, times); });
+  pass_together(request, visits, 1,
+                [&](std::uint64_t times) { requests.decode(values_[kRequestCode], request_role_, times); });
+}
+
+/// Keeps a mark of doubling age. When the streams are back at its values, what lay between is one period.
+void FieldCursor::pass_together(std::span<Stream* const> streams, std::uint64_t visits, std::uint64_t times,
+                                const std::function<void(std::uint64_t)>& tally) {
+  const auto skip_all = [&](std::uint64_t count) {
+    for (Stream* stream : streams) stream->skip(count);
+    visits -= count;
+  };
+  std::array<std::int64_t, kMaxValues> marked{};
+  std::uint64_t period = 0;
+  for (std::uint64_t round = 1; visits > 0; ++round) {
+    if (std::has_single_bit(round)) {
+      std::ranges::transform(streams, marked.begin(), &Stream::code);
+      period = 0;
+    }
+    std::uint64_t steady = visits;
+    for (Stream* stream : streams) {
+      values_[stream->field] = stream->value();
+      steady = std::min(steady, stream->differences.peek() == 0 ? stream->differences.steady() : 1);
+    }
+    tally(steady * times);
+    skip_all(steady);
+    period += steady;
+    if (!std::ranges::equal(streams, std::span{marked}.first(streams.size()), {}, &Stream::code)) continue;
+    std::uint64_t repeats = visits / period;
+    for (Stream* stream : streams)
+      repeats = std::min(repeats, stream->differences.repeating(period) / period);
+    if (repeats < 2) continue;
+    pass_together(streams, period, times * repeats, tally);
+    visits -= period;
+    skip_all((repeats - 1) * period);
+    period *= repeats + 1;
+  }
 }
 
 }  // namespace tracefold

@@ -1,37 +1,62 @@
 #pragma once
 
+#include <array>
+#include <functional>
 #include <vector>
 
+#include "compression/field_coding.hpp"
 #include "compression/folded_trace.hpp"
 #include "model/definitions.hpp"
 
 namespace tracefold {
 
-/// Gives back the values of one field of one step, with peers as ranks and communicators as the run's
-/// ids. Requests come as ages, for RequestAges to decode.
+/// Gives back the fields of one step's operations on one location, with peers as ranks and communicators as
+/// the run's ids.
 class FieldCursor {
  public:
-  FieldCursor(FieldRole role, const Column& column, std::int64_t first, std::span<const CommId> communicators,
-              std::vector<std::int64_t> peers)
-      : role_{role},
-        is_constant_{column.pattern.empty()},
-        differences_{column.pattern},
-        scale_{column.scale},
-        next_{first},
-        communicators_{communicators},
-        peers_{std::move(peers)} {}
+  FieldCursor(const Step& step, const Definitions& definitions, std::uint32_t location);
 
-  [[nodiscard]] FieldRole role() const { return role_; }
-  [[nodiscard]] bool is_constant() const { return is_constant_; }
-
-  std::int64_t next() {
-    const std::int64_t value = next_;
-    next_ = wrapping_add(value, wrapping_mul(differences_.next(), scale_));
-    if (role_ == FieldRole::Peer) return look_up(peers_, value);
-    return role_ == FieldRole::Communicator && value >= 0 ? look_up(communicators_, value) : value;
+  /// The values last until the next call.
+  std::span<const std::int64_t> next(RequestSteps& requests) {
+    for (Stream& stream : streams_) {
+      values_[stream.field] = stream.value();
+      stream.code = wrapping_add(stream.code, wrapping_mul(stream.differences.next(), stream.scale));
+    }
+    if (request_field_ != kNone)
+      values_[request_field_] = requests.decode(values_[kRequestCode], request_role_);
+    return {values_.data(), size_};
   }
 
+  [[nodiscard]] bool is_constant(std::size_t field) const;
+
+  /// Passes over `visits` operations by whole loops, and says how often each kind occurred. Only
+  /// communicators, peers and, if asked for, the fields that Traffic counts are right in those.
+  enum class Detail : std::uint8_t { Channels, Traffic };
+  void skip(std::uint64_t visits, RequestSteps& requests, Detail detail,
+            const std::function<void(const Event& operation, std::uint64_t times)>& tally);
+
  private:
+  static constexpr std::uint32_t kRequestCode = kMaxValues;
+
+  /// A field that varies.
+  struct Stream {
+    std::uint32_t field;
+    FieldRole role;
+    std::int64_t code;
+    std::int64_t scale;
+    PatternCursor differences;
+    std::span<const CommId> communicators;
+    std::vector<std::int64_t> peers;
+
+    [[nodiscard]] std::int64_t value() const {
+      if (role == FieldRole::Peer) return look_up(peers, code);
+      return role == FieldRole::Communicator && code >= 0 ? look_up(communicators, code) : code;
+    }
+    void skip(std::uint64_t count) {
+      code = wrapping_add(code, wrapping_mul(differences.skip(count), scale));
+    }
+  };
+
   template <class Table>
   static std::int64_t look_up(const Table& table, std::int64_t index) {
     if (static_cast<std::size_t>(index) >= table.size())
@@ -39,16 +64,15 @@ class FieldCursor {
     return table[static_cast<std::size_t>(index)];
   }
 
-  FieldRole role_;
-  bool is_constant_;
-  PatternCursor differences_;
-  std::int64_t scale_;
-  std::int64_t next_;
-  std::span<const CommId> communicators_;
-  std::vector<std::int64_t> peers_;
-};
+  void pass_together(std::span<Stream* const> streams, std::uint64_t visits, std::uint64_t times,
+                     const std::function<void(std::uint64_t)>& tally);
 
-std::vector<FieldCursor> open_fields(const Step& step, const Definitions& definitions,
-                                     std::uint32_t location);
+  std::vector<Stream> streams_;
+  EventKind kind_;
+  std::size_t size_;
+  std::uint32_t request_field_ = kNone;
+  FieldRole request_role_ = FieldRole::Request;
+  std::array<std::int64_t, kMaxValues + 1> values_{};
+};
 
 }  // namespace tracefold

@@ -5,7 +5,6 @@
 
 #include "compression/folded_trace.hpp"
 #include "compression/value_folder.hpp"
-#include "model/definitions.hpp"
 #include "model/flat_map.hpp"
 
 namespace tracefold {
@@ -15,24 +14,26 @@ class FieldFolder {
  public:
   explicit FieldFolder(FieldRole role) : role_{role} {}
 
-  void add(std::int64_t value) {
+  /// Adds to `memory` what it newly takes.
+  void add(std::int64_t value, std::size_t& memory) {
     if (role_ == FieldRole::Peer) {
-      value =
-          !table_.empty() && value == table_[static_cast<std::size_t>(last_)] ? last_ : index_of_peer(value);
+      value = !table_.empty() && value == table_[static_cast<std::size_t>(last_)]
+                  ? last_
+                  : index_of_peer(value, memory);
     } else if (!started_) [[unlikely]] {
       table_.push_back(value);
     }
-    if (started_) differences_.add(wrapping_sub(value, last_));
+    if (started_) differences_.add(wrapping_sub(value, last_), memory);
     started_ = true;
     last_ = value;
   }
 
   [[nodiscard]] FieldRole role() const { return role_; }
-  [[nodiscard]] std::int64_t first_value() const { return table_.front(); }
-  Field finish(std::uint32_t location, Membership self);
+  /// Peers are as they were given.
+  Column finish();
 
  private:
-  std::int64_t index_of_peer(std::int64_t peer);
+  std::int64_t index_of_peer(std::int64_t peer, std::size_t& memory);
 
   FieldRole role_;
   bool started_ = false;

@@ -1,5 +1,7 @@
 #include "compression/flow_counts.hpp"
 
+#include "model/flat_map.hpp"
+
 namespace tracefold {
 namespace {
 
@@ -17,7 +19,7 @@ void spread(const FlowNode& node, std::uint32_t location, std::uint64_t entries,
     pending.pop_back();
     if (arrival.steps_since_choice > node.steps.size()) throw Error{"a loop has no way out"};
     const Step& step = node.steps[arrival.step];
-    const Column& branch = value_at(step.branch, location);
+    const Column& branch = step.branch.at(location);
     std::vector<std::uint64_t> taken(branch.table.size());
     if (branch.pattern.empty()) {
       taken.front() = arrival.count;
@@ -58,30 +60,25 @@ FlowCounts flow_counts(const FoldedTrace& trace, std::uint32_t location) {
   return counts;
 }
 
-Profile profile_of(const FoldedTrace& trace, std::size_t counter_count) {
-  Profile profile{counter_count};
-  std::vector<PathId> paths(trace.nodes.size(), CallTree::kTop);
-  for (std::size_t id = 1; id < trace.nodes.size(); ++id) {
-    paths[id] = profile.child(paths[trace.nodes[id].parent], trace.nodes[id].region);
-  }
-  std::vector<Nanoseconds> inclusive(trace.nodes.size());
-  for (std::size_t id = trace.nodes.size(); id-- > 1;) {
-    const FlowNode& node = trace.nodes[id];
-    PathTotals totals{.traffic = node.traffic};
+std::vector<std::vector<std::uint32_t>> flow_classes(const FoldedTrace& trace) {
+  std::vector<std::uint32_t> class_of(trace.members.size());
+  std::size_t count = 1;
+  for (const FlowNode& node : trace.nodes) {
     for (const Step& step : node.steps) {
-      for (const Edge& edge : step.edges) {
-        for (const Shared<Histogram>& timing : edge.timing) {
-          inclusive[id] += timing.value.sum;
-          if (edge.target == Edge::kReturn) totals.visits += timing.value.count;
-        }
+      if (step.branch.values.size() == 1 || count == class_of.size()) continue;
+      FlatMap<std::uint64_t, std::uint32_t> finer;
+      const std::vector<std::uint32_t> choices = trace.choices(step.branch);
+      for (std::size_t member = 0; member < class_of.size(); ++member) {
+        class_of[member] = finer.find_or_add(std::uint64_t{class_of[member]} << 32U | choices[member],
+                                             [&finer] { return static_cast<std::uint32_t>(finer.size()); });
       }
+      count = finer.size();
     }
-    totals.inclusive = inclusive[id];
-    inclusive[node.parent] += inclusive[id];
-    profile.totals(paths[id]).add(totals);
-    for (std::size_t i = 0; i < counter_count; ++i) profile.counters(paths[id])[i] += node.counters[i];
   }
-  return profile;
+  std::vector<std::vector<std::uint32_t>> classes(count);
+  for (std::uint32_t member = 0; member < class_of.size(); ++member)
+    classes[class_of[member]].push_back(member);
+  return classes;
 }
 
 }  // namespace tracefold

@@ -1,11 +1,10 @@
-// Counts and totals of a folded trace, found without expanding it.
+// How often the edges of a folded trace were taken, found without expanding it.
 #pragma once
 
 #include <cstdint>
 #include <vector>
 
 #include "compression/folded_trace.hpp"
-#include "model/profile.hpp"
 
 namespace tracefold {
 
@@ -15,7 +14,7 @@ using FlowCounts = std::vector<NodeFlow>;
 
 FlowCounts flow_counts(const FoldedTrace& trace, std::uint32_t location);
 
-/// The sum over all locations. The shortest and longest visits are not known.
-Profile profile_of(const FoldedTrace& trace, std::size_t counter_count);
+/// The members of a trace, as positions in its list, grouped so that each group has the same counts.
+std::vector<std::vector<std::uint32_t>> flow_classes(const FoldedTrace& trace);
 
 }  // namespace tracefold

@@ -6,13 +6,12 @@
 // fields of an operation) is a column of values on the step, folded into nested loops of its own.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <vector>
 
 #include "compression/histogram.hpp"
 #include "compression/pattern.hpp"
-#include "model/rank_list.hpp"
+#include "compression/variants.hpp"
 #include "model/traffic.hpp"
 
 namespace tracefold {
@@ -28,22 +27,7 @@ struct Column {
   bool operator==(const Column&) const = default;
 };
 
-/// Something that a set of locations has in common. In a sealed trace, the last of a list has an empty
-/// set and stands for all other locations.
-template <class Value>
-struct Shared {
-  RankList locations;
-  Value value;
-  bool operator==(const Shared&) const = default;
-};
-
-template <class Value>
-const Value& value_at(const std::vector<Shared<Value>>& variants, std::uint32_t location) {
-  for (const Shared<Value>& variant : variants) {
-    if (variant.locations.contains(location)) return variant.value;
-  }
-  return variants.back().value;
-}
+std::uint64_t hash_of(const Column& column);
 
 /// How a table of peers is written. The numbers are stored in files.
 enum class PeerForm : std::uint8_t { Offset, Absolute, Xor };
@@ -52,7 +36,7 @@ inline constexpr std::size_t kPeerForms = 3;
 struct Field {
   struct Form {
     PeerForm form = PeerForm::Offset;
-    std::vector<Shared<Column>> variants;
+    Variants<Column> columns;
     bool operator==(const Form&) const = default;
   };
   /// A peer field is merged in several forms, and sealing keeps the one that most ranks share. Any other
@@ -70,7 +54,7 @@ struct Edge {
   std::uint32_t target = kReturn;
   /// The time from the end of the source step to the start of the target. Locations whose means differ
   /// enough to matter keep separate histograms.
-  std::vector<Shared<Histogram>> timing;
+  Variants<Histogram> timing;
   bool operator==(const Edge&) const = default;
 };
 
@@ -81,7 +65,7 @@ struct Step {
   /// Tells apart siblings that were distinct while recording but have equal definitions.
   std::uint32_t twin = 0;
   std::vector<Edge> edges;
-  std::vector<Shared<Column>> branch;  ///< Its tables hold indices into `edges`.
+  Variants<Column> branch;  ///< Its tables hold indices into `edges`.
   std::vector<Field> fields;
   bool operator==(const Step&) const = default;
 };
@@ -93,16 +77,53 @@ struct FlowNode {
   std::uint32_t twin = 0;
   std::vector<Step> steps;
   // Summed over locations.
+  std::uint64_t visits = 0;
+  Nanoseconds exclusive = 0;
   Traffic traffic;
   std::vector<std::uint64_t> counters;  ///< Inclusive.
   bool operator==(const FlowNode&) const = default;
 };
 
 struct FoldedTrace {
+  struct Member {
+    std::uint32_t location = 0;
+    std::uint64_t events = 0;
+    bool operator==(const Member&) const = default;
+  };
+
+  std::vector<Member> members;  ///< Ascending.
+  /// A location that outgrows its memory is folded in stretches, each a trace of its own. A stretch enters
+  /// again the calls that were open at its start, and leaves those open at its end. These are no events,
+  /// and are in no histogram.
+  bool is_stretch = false;
+  std::uint32_t reopened = 0;
   /// Node 0 stands above the program. A parent comes before its children.
   std::vector<FlowNode> nodes;
-  Nanoseconds longest_duration = 0;
+  Nanoseconds longest_duration = 0;  ///< Known while merging only.
+
+  [[nodiscard]] const Member& member(std::uint32_t location) const;
+  /// For each member, the variant that it has, or kNone.
+  template <class Value>
+  [[nodiscard]] std::vector<std::uint32_t> choices(const Variants<Value>& variants) const {
+    std::vector<std::uint32_t> chosen;
+    auto run = variants.runs.begin();
+    for (const Member& each : members) {
+      while (run != variants.runs.end() && run->end <= each.location) ++run;
+      chosen.push_back(run != variants.runs.end() && run->first <= each.location ? run->variant : kNone);
+    }
+    return chosen;
+  }
   bool operator==(const FoldedTrace&) const = default;
 };
+
+/// Calls `visit(node, step, edge)` for each edge, in the order of the nodes.
+template <class Trace, class Visit>
+void for_each_edge(Trace& trace, Visit visit) {
+  for (auto& node : trace.nodes) {
+    for (auto& step : node.steps) {
+      for (auto& edge : step.edges) visit(node, step, edge);
+    }
+  }
+}
 
 }  // namespace tracefold

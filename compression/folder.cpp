@@ -1,12 +1,18 @@
 #include "compression/folder.hpp"
 
-#include <map>
-#include <tuple>
-
 namespace tracefold {
 namespace {
 
 constexpr std::size_t kEdgesToScan = 4;
+
+// What each takes at most, while it is live or once it is finished, with its share of the look-up tables.
+constexpr std::size_t kNodeMemory = 400;
+constexpr std::size_t kStepMemory = 450;
+constexpr std::size_t kEdgeMemory = 850;
+constexpr std::size_t kFieldMemory = 400;
+
+/// The rest is for the finished copy, and for what the heap cannot reuse.
+std::size_t share_for_folding(std::size_t memory) { return memory / 8 * 5; }
 
 /// Enters have the top bit, and the site in the 31 bits below it.
 std::uint64_t key_of(const Event& event) {
@@ -16,41 +22,57 @@ std::uint64_t key_of(const Event& event) {
 
 }  // namespace
 
-Folder::Folder(std::size_t counter_count, std::function<bool(RegionId)> splits_by_site)
-    : counter_count_{counter_count}, splits_by_site_{std::move(splits_by_site)} {
-  const std::uint32_t top = add_node(kNone, kNone, kUnknownSite);
-  current_ = nodes_[top].entry;
+Folder::Folder(Setup setup) : setup_{std::move(setup)}, spill_at_{share_for_folding(setup_.memory)} {
+  start_graph();
 }
 
-[[gnu::always_inline]] inline Folder::LiveStep* Folder::follow_edge(const Event& event) {
+void Folder::start_graph() {
+  graph_.begin = last_time_;
+  current_ = graph_.nodes[add_node(kNone, kNone, kUnknownSite)].entry;
+}
+
+[[gnu::always_inline]] inline Folder::LiveEdge& Folder::take_edge(const Event& event) {
   LiveStep& from = *current_;
   const Key key = key_of(event);
   if (from.edges.empty() || from.edges[from.latest_edge].key != key) [[unlikely]] {
     from.latest_edge = find_edge(key, event);
   }
-  from.branch.add(static_cast<std::int64_t>(from.latest_edge));
-  LiveEdge& edge = from.edges[from.latest_edge];
+  from.branch.add(static_cast<std::int64_t>(from.latest_edge), graph_.memory);
+  return from.edges[from.latest_edge];
+}
+
+[[gnu::always_inline]] inline Folder::LiveStep* Folder::follow_edge(const Event& event) {
+  LiveEdge& edge = take_edge(event);
   edge.deltas.add(event.time - std::exchange(last_time_, event.time));
   return edge.target;
 }
 
+inline void Folder::enter(LiveStep* call) {
+  callers_.push_back(call);
+  current_ = call->callee_entry;
+}
+
+inline void Folder::leave() {
+  current_ = callers_.back();
+  callers_.pop_back();
+}
+
 void Folder::consume(std::span<const Event> events) {
-  if (!started_ && !events.empty()) {
-    started_ = true;
-    last_time_ = events.front().time;
+  if (events.empty()) return;
+  if (!std::exchange(started_, true)) graph_.begin = last_time_ = events.front().time;
+  if (graph_.memory > spill_at_ && setup_.spill) [[unlikely]] {
+    spill();
   }
+  graph_.events += events.size();
   for (const Event& event : events) {
     if (event.kind == EventKind::Enter) {
-      LiveStep* call = follow_edge(event);
-      callers_.push_back(call);
-      current_ = call->callee_entry;
+      enter(follow_edge(event));
       if (event.size != 0) count(event, current_->node);
     } else if (event.kind == EventKind::Leave) {
       if (callers_.empty()) throw Error{"a region is left that was never entered"};
       follow_edge(event);
       if (event.size != 0) count(event, current_->node);
-      current_ = callers_.back();
-      callers_.pop_back();
+      leave();
     } else {
       current_ = follow_edge(event);
       fold_operation(event);
@@ -58,25 +80,40 @@ void Folder::consume(std::span<const Event> events) {
   }
 }
 
+void Folder::spill() {
+  std::vector<Event> open;
+  for (const LiveStep* call : callers_)
+    open.push_back({.region = graph_.nodes[call->callee_entry->node].summary.region, .site = call->site});
+  has_spilled_ = true;
+  setup_.spill(take_trace());
+  start_graph();
+  for (const Event& event : open) enter(take_edge(event).target);
+  reopened_ = static_cast<std::uint32_t>(open.size());
+  // Open calls that fill the memory by themselves must not make every batch a stretch.
+  spill_at_ = std::max(share_for_folding(setup_.memory), 2 * graph_.memory);
+}
+
 void Folder::fold_operation(const Event& event) {
   const std::int64_t* value = event.data;
   for (FieldFolder& field : current_->fields) {
-    field.add(is_request(field.role()) ? requests_.encode(*value, field.role()) : *value);
+    field.add(is_request(field.role()) ? graph_.requests.encode(*value, field.role()) : *value,
+              graph_.memory);
     ++value;
   }
-  nodes_[current_->node].summary.traffic.add(event);
+  graph_.nodes[current_->node].summary.traffic.add(event);
 }
 
 void Folder::count(const Event& event, std::uint32_t node) {
   for (std::size_t i = 0; i < event.size; ++i) {
     const auto value = static_cast<std::uint64_t>(event.data[i]);
-    nodes_[node].summary.counters[i] += event.kind == EventKind::Leave ? value : 0 - value;
+    graph_.nodes[node].summary.counters[i] += event.kind == EventKind::Leave ? value : 0 - value;
   }
 }
 
 std::size_t Folder::find_edge(Key key, const Event& event) {
   std::vector<LiveEdge>& edges = current_->edges;
   const auto add_edge = [&] {
+    graph_.memory += kEdgeMemory;
     edges.push_back({key, event.kind == EventKind::Leave ? nullptr : find_step(key, event), {}});
     return edges.size() - 1;
   };
@@ -84,87 +121,85 @@ std::size_t Folder::find_edge(Key key, const Event& event) {
     if (index == edges.size()) return add_edge();
     if (edges[index].key == key) return index;
   }
-  return edge_ids_.find_or_add({std::uint64_t{current_->node} << 32U | current_->index, key}, add_edge);
+  return graph_.edge_ids.find_or_add({std::uint64_t{current_->node} << 32U | current_->index, key}, add_edge);
 }
 
 Folder::LiveStep* Folder::find_step(Key key, const Event& event) {
   const std::uint32_t node = current_->node;
-  return step_ids_.find_or_add({node, key}, [&] {
+  return graph_.step_ids.find_or_add({node, key}, [&] {
     if (is_operation(event.kind)) return add_step(node, event.kind, kUnknownSite);
-    const SiteId site = splits_by_site_(event.region) ? event.site : kUnknownSite;
-    const std::uint32_t callee = node_ids_.find_or_add({std::uint64_t{node} << 32U | event.region, site},
-                                                       [&] { return add_node(node, event.region, site); });
+    const SiteId site = setup_.splits_by_site(event.region) ? event.site : kUnknownSite;
+    const std::uint32_t callee =
+        graph_.node_ids.find_or_add({std::uint64_t{node} << 32U | event.region, site},
+                                    [&] { return add_node(node, event.region, site); });
     LiveStep* call = add_step(node, EventKind::Enter, event.site);
-    call->callee_entry = nodes_[callee].entry;
+    call->callee_entry = graph_.nodes[callee].entry;
     return call;
   });
 }
 
 std::uint32_t Folder::add_node(std::uint32_t parent, RegionId region, SiteId site) {
-  const auto id = static_cast<std::uint32_t>(nodes_.size());
-  FlowNode& summary = nodes_.emplace_back().summary;
+  const auto id = static_cast<std::uint32_t>(graph_.nodes.size());
+  FlowNode& summary = graph_.nodes.emplace_back().summary;
   summary.parent = parent;
   summary.region = region;
   summary.site = site;
-  summary.counters.resize(counter_count_);
-  nodes_[id].entry = add_step(id, EventKind::Enter, kUnknownSite);
+  summary.counters.resize(setup_.counter_count);
+  graph_.memory += kNodeMemory + 2 * setup_.counter_count * sizeof(std::uint64_t);
+  graph_.nodes[id].entry = add_step(id, EventKind::Enter, kUnknownSite);
   return id;
 }
 
 Folder::LiveStep* Folder::add_step(std::uint32_t node, EventKind kind, SiteId site) {
-  LiveStep& step = steps_.emplace_back();
+  LiveStep& step = graph_.steps.emplace_back();
   step.node = node;
-  step.index = nodes_[node].steps++;
+  step.index = graph_.nodes[node].steps++;
   step.kind = kind;
   step.site = site;
+  step.fields.reserve(schema_of(kind).fields.size());
   for (const FieldSchema& field : schema_of(kind).fields) step.fields.emplace_back(field.role);
+  graph_.memory += kStepMemory + step.fields.size() * kFieldMemory;
   return &step;
 }
 
-FoldedTrace Folder::finish(const Definitions& definitions, const LocationIds& ids) {
+FoldedTrace Folder::finish() {
   if (!callers_.empty()) throw Error{"a region is entered and never left"};
-  // The end of the stream is the way out of the top node, so that every step has an edge.
-  follow_edge({.time = last_time_, .kind = EventKind::Leave});
+  return take_trace();
+}
 
-  const Location& location = definitions.locations[ids.location];
-  const RankList here = RankList::range(ids.location, 1);
-  FoldedTrace trace{{}, location.duration};
-  std::map<std::tuple<std::uint32_t, std::uint32_t, SiteId>, std::uint32_t> twins;
-  for (const LiveNode& live : nodes_) {
-    FlowNode& node = trace.nodes.emplace_back(live.summary);
-    if (node.parent != kNone) node.region = ids.regions[node.region];
-    node.site = ids.sites[node.site];
-    node.twin = twins[{node.parent, node.region, node.site}]++;
-    node.counters.assign(definitions.counters.size(), 0);
-    for (std::size_t i = 0; i < ids.kept_counters.size(); ++i)
-      node.counters[i] = live.summary.counters[ids.kept_counters[i]];
-  }
+FoldedTrace Folder::take_trace() {
+  // The end is the way out of the top node, so that every step has an edge.
+  const Event way_out{.kind = EventKind::Leave};
+  for (take_edge(way_out); !callers_.empty(); take_edge(way_out)) leave();
+  graph_.edge_ids = {};
+  graph_.step_ids = {};
+  graph_.node_ids = {};
 
-  twins.clear();
-  for (LiveStep& live : steps_) {
-    Step& step = trace.nodes[live.node].steps.emplace_back();
+  FoldedTrace trace{{{0, graph_.events}}, has_spilled_, reopened_, {}, last_time_ - graph_.begin};
+  trace.nodes.reserve(graph_.nodes.size());
+  for (LiveNode& live : graph_.nodes)
+    trace.nodes.emplace_back(std::move(live.summary)).steps.reserve(live.steps);
+  for (LiveStep& live : graph_.steps) {
+    FlowNode& node = trace.nodes[live.node];
+    Step& step = node.steps.emplace_back();
     step.kind = live.kind;
-    step.site = ids.sites[live.site];
-    if (live.callee_entry != nullptr) {
-      step.callee = live.callee_entry->node;
-      step.twin = twins[{live.node, step.callee, step.site}]++;
-    }
+    step.site = live.site;
+    if (live.callee_entry != nullptr) step.callee = live.callee_entry->node;
     Column branch{{}, 1, live.branch.finish(Ending::Exact)};
-    for (const LiveEdge& edge : live.edges) {
+    step.edges.reserve(live.edges.size());
+    for (const LiveEdge& edge : std::exchange(live.edges, {})) {
       branch.table.push_back(static_cast<std::int64_t>(step.edges.size()));
-      const std::uint32_t target = edge.target == nullptr ? Edge::kReturn : edge.target->index;
-      step.edges.push_back({target, {{here, edge.deltas.finish(ids.location)}}});
+      Histogram deltas = edge.deltas.finish(0);
+      node.exclusive += deltas.sum;
+      if (edge.target == nullptr) node.visits += deltas.count;
+      step.edges.push_back({edge.target == nullptr ? Edge::kReturn : edge.target->index,
+                            Variants<Histogram>::of(0, std::move(deltas))});
     }
-    step.branch.push_back({here, std::move(branch)});
-    // An operation with a peer names its communicator first.
-    for (FieldFolder& field : live.fields) {
-      const bool is_peer = field.role() == FieldRole::Peer;
-      const Membership self =
-          is_peer ? membership_of(definitions, location.rank, live.fields.front().first_value())
-                  : Membership{};
-      step.fields.push_back(field.finish(ids.location, self));
-    }
+    step.branch = Variants<Column>::of(0, std::move(branch));
+    for (FieldFolder& field : std::exchange(live.fields, {}))
+      step.fields.emplace_back().forms.push_back({PeerForm::Offset, Variants<Column>::of(0, field.finish())});
   }
+  graph_ = {};
   return trace;
 }
 

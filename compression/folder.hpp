@@ -12,24 +12,25 @@
 
 namespace tracefold {
 
-/// Says what the ids in one location's events mean in the definitions of the whole run.
-struct LocationIds {
-  std::uint32_t location = 0;
-  std::vector<RegionId> regions;
-  std::vector<SiteId> sites;
-  std::vector<std::uint32_t> kept_counters;  ///< For each of the run's counters, its position here.
-};
-
-/// Folds one location's events as they arrive, in constant time per event.
+/// Folds one location's events as they arrive, in constant time per event and in bounded memory. Its traces
+/// have the events' own ids and location 0, until they are adopted.
 class Folder final : public EventSink {
  public:
-  /// `splits_by_site` says which regions get a node for each call site.
-  Folder(std::size_t counter_count, std::function<bool(RegionId)> splits_by_site);
+  static constexpr std::size_t kDefaultMemory = std::size_t{64} << 20U;
+
+  struct Setup {
+    std::size_t counter_count = 0;
+    std::function<bool(RegionId)> splits_by_site;  ///< Which regions get a node for each call site.
+    std::size_t memory = kDefaultMemory;
+    std::function<void(const FoldedTrace&)> spill;  ///< Takes a stretch whenever the memory is used up.
+  };
+
+  explicit Folder(Setup setup);
 
   void consume(std::span<const Event> events) override;
 
-  /// Call once, after the last Leave.
-  FoldedTrace finish(const Definitions& definitions, const LocationIds& ids);
+  /// Call once, after the last Leave. Gives all events, or else the last stretch.
+  FoldedTrace finish();
 
  private:
   using Key = std::uint64_t;
@@ -59,7 +60,28 @@ class Folder final : public EventSink {
     std::uint32_t steps = 0;
   };
 
+  using Pair = std::pair<std::uint64_t, std::uint64_t>;
+
+  /// All that starts afresh with a stretch.
+  struct Graph {
+    std::deque<LiveStep> steps;
+    std::deque<LiveNode> nodes;
+    FlatMap<Pair, std::size_t> edge_ids;
+    FlatMap<Pair, LiveStep*> step_ids;
+    FlatMap<Pair, std::uint32_t> node_ids;
+    RequestSteps requests;
+    std::size_t memory = 0;
+    std::uint64_t events = 0;
+    Nanoseconds begin = 0;
+  };
+
+  void start_graph();
+  void spill();
+  FoldedTrace take_trace();
+  LiveEdge& take_edge(const Event& event);
   LiveStep* follow_edge(const Event& event);
+  void enter(LiveStep* call);
+  void leave();
   std::size_t find_edge(Key key, const Event& event);
   LiveStep* find_step(Key key, const Event& event);
   std::uint32_t add_node(std::uint32_t parent, RegionId region, SiteId site);
@@ -67,20 +89,15 @@ class Folder final : public EventSink {
   void fold_operation(const Event& event);
   void count(const Event& event, std::uint32_t node);
 
-  std::size_t counter_count_;
-  std::function<bool(RegionId)> splits_by_site_;
-  std::deque<LiveStep> steps_;
-  std::vector<LiveNode> nodes_;
-  using Pair = std::pair<std::uint64_t, std::uint64_t>;
-  FlatMap<Pair, std::size_t> edge_ids_;
-  FlatMap<Pair, LiveStep*> step_ids_;
-  FlatMap<Pair, std::uint32_t> node_ids_;
-
+  Setup setup_;
+  Graph graph_;
+  std::size_t spill_at_;
+  std::uint32_t reopened_ = 0;
+  bool has_spilled_ = false;
   LiveStep* current_ = nullptr;
   std::vector<LiveStep*> callers_;
   bool started_ = false;
   Nanoseconds last_time_ = 0;
-  RequestAges requests_;
 };
 
 }  // namespace tracefold

@@ -6,6 +6,7 @@
 namespace tracefold {
 
 void Histogram::merge(const Histogram& other) {
+  if (other.count == 0) return;
   if (count == 0 || other.min < min) {
     min = other.min;
     min_location = other.min_location;

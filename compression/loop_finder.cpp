@@ -40,6 +40,13 @@ void LoopFinder::add_run(std::int64_t value, std::uint64_t count) {
   find_repeat();
 }
 
+std::size_t LoopFinder::memory() const {
+  // A growing vector leaves its smaller blocks behind, and a pattern is copied on its way to the file.
+  const std::size_t window = tokens_.capacity() * sizeof(Token) + items_.capacity() * sizeof(Item) +
+                             last_seen_.capacity() * sizeof(std::uint16_t);
+  return 2 * (sizeof(LoopFinder) + window) + 5 * (shape_.bytes().size() + values_.bytes().size());
+}
+
 void LoopFinder::advance() {
   ++expected_;
   while (expected_ == passes_.back().head + tokens_[passes_.back().head].length()) {
@@ -171,7 +178,7 @@ void LoopFinder::write(std::span<const Token> tokens) {
   std::vector<std::size_t> loop_ends;
   for (std::size_t at = 0; at < tokens.size(); ++at) {
     const Token& token = tokens[at];
-    shape_.number(token.count * 2 + (token.is_loop ? 1 : 0));
+    shape_.number(token.is_loop ? Pattern::loop_of(token.count) : Pattern::run_of(token.count));
     if (token.is_loop) {
       loop_ends.push_back(at + token.length());
     } else {

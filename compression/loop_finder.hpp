@@ -21,6 +21,8 @@ class LoopFinder {
   void add_run(std::int64_t value, std::uint64_t count);
   /// Ends the sequence with this run.
   Pattern finish(std::int64_t value, std::uint64_t count, Ending ending);
+  /// What this takes now and, for the part that is already written, until it is in a file.
+  [[nodiscard]] std::size_t memory() const;
 
  private:
   /// A run, or the head of a loop whose body is the next `value` tokens.

@@ -1,8 +1,18 @@
 #include "compression/pattern.hpp"
 
+#include <algorithm>
 #include <numeric>
 
 namespace tracefold {
+namespace {
+
+std::uint64_t take_checked_number(const std::uint8_t*& at) {
+  std::uint64_t value = *at & 0x7fU;
+  for (unsigned shift = 7; *at++ >= 0x80; shift += 7) value |= std::uint64_t{*at & 0x7fU} << shift;
+  return value;
+}
+
+}  // namespace
 
 void check_pattern(const Pattern& pattern) {
   ByteReader values{pattern.values};
@@ -40,6 +50,30 @@ void tally(const Pattern& pattern, const std::function<void(std::int64_t, std::u
   }
 }
 
+Tail tail_of(const Pattern& pattern) {
+  struct Open {
+    std::uint64_t passes;
+    std::uint64_t length;
+  };
+  std::vector<Open> open{{1, 0}};
+  Tail tail;
+  for (ByteReader shape{pattern.shape}; !shape.at_end();) {
+    if (open.size() == 1) tail = {open.back().length, 1};
+    const std::uint64_t token = shape.number();
+    if (token % 2 == 0) {
+      open.back().length += token / 2;
+    } else if (token != Pattern::kLoopEnd) {
+      open.push_back({token / 2, 0});
+    } else {
+      const Open loop = open.back();
+      open.pop_back();
+      open.back().length += loop.passes * loop.length;
+      tail.period = loop.length;
+    }
+  }
+  return tail;
+}
+
 std::int64_t factor_out(Pattern& pattern) {
   std::int64_t divisor = 0;
   for (ByteReader values{pattern.values}; !values.at_end() && divisor != 1;) {
@@ -54,26 +88,69 @@ std::int64_t factor_out(Pattern& pattern) {
   return divisor;
 }
 
+PatternCursor::PatternCursor(const Pattern& pattern)
+    : at_{pattern.shape.data(), pattern.values.data()},
+      shape_end_{pattern.shape.data() + pattern.shape.size()} {}
+
 void PatternCursor::start_run() {
   while (true) {
-    if (loops_.empty()) {
-      if (at_.shape.at_end()) at_ = last_outermost_;
-      last_outermost_ = at_;
+    const bool is_over = at_.shape == shape_end_;
+    if (is_over && last_outermost_.shape == nullptr) {
+      run_end_.count += left_ = run_length_ = kForEver;
+      return;
     }
-    const std::uint64_t token = at_.shape.number();
+    if (is_over) at_ = last_outermost_;
+    if (loops_.empty()) last_outermost_ = at_;
+    const std::uint64_t token = take_checked_number(at_.shape);
+    const std::uint64_t count = is_over ? kForEver : token / 2;
     if (token % 2 == 0) {
-      left_ = token / 2;
-      value_ = at_.values.signed_number();
+      value_ = unzigzag(take_checked_number(at_.values));
+      run_end_.count += left_ = run_length_ = count;
+      run_end_.sum += count * static_cast<std::uint64_t>(value_);
       return;
     }
     if (token != Pattern::kLoopEnd) {
-      loops_.push_back({at_, token / 2});
-    } else if (--loops_.back().passes_left > 0) {
-      at_ = loops_.back().body;
+      loops_.push_back({at_, count, run_end_, {}});
+    } else if (Loop& loop = loops_.back(); --loop.passes_left > 0) {
+      if (loop.pass.count == 0)
+        loop.pass = {run_end_.count - loop.start.count, run_end_.sum - loop.start.sum};
+      at_ = loop.body;
     } else {
       loops_.pop_back();
     }
   }
+}
+
+std::uint64_t PatternCursor::repeating(std::uint64_t period) {
+  peek();
+  for (const Loop& loop : loops_) {
+    const std::uint64_t inside = here().count - loop.start.count;
+    if (loop.pass.count == 0 || period % loop.pass.count != 0 || inside < period) continue;
+    return std::min(loop.passes_left, kForEver / loop.pass.count + 1) * loop.pass.count -
+           inside % loop.pass.count;
+  }
+  return run_length_ - left_ >= period ? left_ : 0;
+}
+
+std::int64_t PatternCursor::skip(std::uint64_t count) {
+  const std::uint64_t sum_before = here().sum;
+  while (count > 0) {
+    peek();
+    // Whole passes lead to the same place in a later pass.
+    Mark jump;
+    for (Loop& loop : loops_) {
+      loop.start = {loop.start.count + jump.count, loop.start.sum + jump.sum};
+      if (loop.pass.count == 0) continue;
+      const std::uint64_t passes = std::min((count - jump.count) / loop.pass.count, loop.passes_left - 1);
+      loop.passes_left -= passes;
+      jump = {jump.count + passes * loop.pass.count, jump.sum + passes * loop.pass.sum};
+    }
+    run_end_ = {run_end_.count + jump.count, run_end_.sum + jump.sum};
+    const std::uint64_t from_run = std::min(count - jump.count, left_);
+    left_ -= from_run;
+    count -= jump.count + from_run;
+  }
+  return static_cast<std::int64_t>(here().sum - sum_before);
 }
 
 }  // namespace tracefold

@@ -13,6 +13,8 @@ namespace tracefold {
 /// close it. Each run takes the next signed number from `values`.
 struct Pattern {
   static constexpr std::uint64_t kLoopEnd = 1;
+  static constexpr std::uint64_t run_of(std::uint64_t count) { return 2 * count; }
+  static constexpr std::uint64_t loop_of(std::uint64_t passes) { return 2 * passes + 1; }
 
   Bytes shape;
   Bytes values;
@@ -27,6 +29,13 @@ void check_pattern(const Pattern& pattern);
 /// Calls `visit(value, times)` for each run, with `times` multiplied out over the loops around it.
 void tally(const Pattern& pattern, const std::function<void(std::int64_t, std::uint64_t)>& visit);
 
+/// How many values come before a pattern's last outermost run or loop, and how many one pass of that has.
+struct Tail {
+  std::uint64_t start = 0;
+  std::uint64_t period = 1;
+};
+Tail tail_of(const Pattern& pattern);
+
 /// Divides all values by their greatest common divisor and returns it; 1 if there is none. Sizes that
 /// count the same things in different units then have equal patterns.
 std::int64_t factor_out(Pattern& pattern);
@@ -34,31 +43,61 @@ std::int64_t factor_out(Pattern& pattern);
 /// Expands a checked pattern. Its last outermost run or loop repeats for ever; an empty one gives zeros.
 class PatternCursor {
  public:
-  explicit PatternCursor(const Pattern& pattern)
-      : left_{pattern.empty() ? UINT64_MAX : 0}, at_{ByteReader{pattern.shape}, ByteReader{pattern.values}} {}
+  explicit PatternCursor(const Pattern& pattern);
 
-  std::int64_t next() {
-    if (left_ == 0) start_run();
-    --left_;
+  std::int64_t peek() {
+    if (left_ == 0) [[unlikely]] {
+      start_run();
+    }
     return value_;
   }
+  std::int64_t next() {
+    const std::int64_t value = peek();
+    --left_;
+    return value;
+  }
+
+  /// How many values from the next on are known to equal it; at least 1.
+  std::uint64_t steady() {
+    peek();
+    return left_;
+  }
+  /// How many values from the next on are known to equal the one `period` before them.
+  std::uint64_t repeating(std::uint64_t period);
+  /// Passes over whole loops at once. Returns the sum of the values, which wraps.
+  std::int64_t skip(std::uint64_t count);
 
  private:
-  struct Position {
-    ByteReader shape;
-    ByteReader values;
+  static constexpr std::uint64_t kForEver = std::uint64_t{1} << 62U;
+
+  struct Tokens {
+    const std::uint8_t* shape = nullptr;
+    const std::uint8_t* values = nullptr;
+  };
+  /// The number and the sum of the values up to some point.
+  struct Mark {
+    std::uint64_t count = 0;
+    std::uint64_t sum = 0;
   };
   struct Loop {
-    Position body;
-    std::uint64_t passes_left;
+    Tokens body;
+    std::uint64_t passes_left = 0;  ///< With the current one.
+    Mark start;
+    Mark pass;  ///< Zero until the first pass is over.
   };
 
   void start_run();
+  [[nodiscard]] Mark here() const {
+    return {run_end_.count - left_, run_end_.sum - left_ * static_cast<std::uint64_t>(value_)};
+  }
 
   std::int64_t value_ = 0;
-  std::uint64_t left_;
-  Position at_;
-  Position last_outermost_;
+  std::uint64_t left_ = 0;
+  std::uint64_t run_length_ = 0;
+  Mark run_end_;
+  Tokens at_;
+  Tokens last_outermost_;
+  const std::uint8_t* shape_end_;
   std::vector<Loop> loops_;
 };
 

@@ -2,10 +2,10 @@
 
 namespace tracefold {
 
-void Prefix::add(const Event& event) {
+void Prefix::add(const Event& event, std::uint64_t times) {
   // Every kind of message starts with communicator and peer.
   const auto message = [&](Role role) {
-    if (event.data[1] >= 0) ++operations[{role, event.data[0], event.data[1]}];
+    if (event.data[1] >= 0) operations[{role, event.data[0], event.data[1]}] += times;
   };
   switch (event.kind) {
     case EventKind::Enter: return open_calls.push_back({event.region, event.site});
@@ -15,7 +15,7 @@ void Prefix::add(const Event& event) {
     case EventKind::Receive:
     case EventKind::ReceiveDone: return message(Role::Receive);
     case EventKind::Collective:
-    case EventKind::CollectiveStart: ++operations[{Role::Collective, event.data[0], 0}]; return;
+    case EventKind::CollectiveStart: operations[{Role::Collective, event.data[0], 0}] += times; return;
     default: return;
   }
 }

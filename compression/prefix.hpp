@@ -24,7 +24,8 @@ struct Prefix {
   std::vector<Call> open_calls;  ///< The program first.
   std::map<Channel, std::uint64_t> operations;
 
-  void add(const Event& event);
+  /// Only an operation can be added several times at once.
+  void add(const Event& event, std::uint64_t times = 1);
   bool operator==(const Prefix&) const = default;
 };
 

@@ -11,9 +11,10 @@ namespace tracefold {
 /// value, and no memory.
 class ValueFolder {
  public:
-  void add(std::int64_t value) {
+  /// Adds to `memory` what it newly takes.
+  void add(std::int64_t value, std::size_t& memory) {
     if (value != value_) [[unlikely]] {
-      end_run();
+      end_run(memory);
       value_ = value;
     }
     ++count_;
@@ -22,7 +23,8 @@ class ValueFolder {
   /// A sequence of zeros alone gives the empty pattern, whatever the ending.
   Pattern finish(Ending ending) {
     if (!finder_ && value_ == 0) return {};
-    return finder().finish(value_, count_, ending);
+    finder();
+    return std::exchange(finder_, nullptr)->finish(value_, count_, ending);
   }
 
  private:
@@ -31,14 +33,23 @@ class ValueFolder {
     return *finder_;
   }
 
-  void end_run() {
-    if (count_ > 0) finder().add_run(value_, count_);
-    count_ = 0;
+  void end_run(std::size_t& memory) {
+    if (count_ == 0) return;
+    memory -= finder_ ? finder_->memory() : 0;
+    finder().add_run(value_, std::exchange(count_, 0));
+    memory += finder_->memory();
   }
 
   std::int64_t value_ = 0;
   std::uint64_t count_ = 0;
   std::unique_ptr<LoopFinder> finder_;
 };
+
+inline Pattern fold_values(std::span<const std::int64_t> values, Ending ending) {
+  ValueFolder folder;
+  std::size_t memory = 0;
+  for (const std::int64_t value : values) folder.add(value, memory);
+  return folder.finish(ending);
+}
 
 }  // namespace tracefold

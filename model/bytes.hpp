@@ -75,6 +75,7 @@ class ByteWriter {
     for (const auto& entry : list) text(entry);
   }
 
+  void reserve(std::size_t size) { bytes_.reserve(size); }
   [[nodiscard]] const Bytes& bytes() const { return bytes_; }
   Bytes take() { return std::move(bytes_); }
 

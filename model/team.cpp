@@ -100,4 +100,10 @@ bool all_agree(Team& team, bool condition) {
   return broadcast(team, vote()).front() != 0;
 }
 
+void stop_together(Team& team, const FirstFailure& failure) {
+  if (all_agree(team, !failure)) return;
+  failure.rethrow();
+  throw Error{"another rank ran out of memory"};
+}
+
 }  // namespace tracefold

@@ -74,4 +74,7 @@ Bytes scatter(Team& team, std::vector<Bytes> messages);
 /// Whether `condition` holds on every rank.
 bool all_agree(Team& team, bool condition);
 
+/// Throws on all ranks if any has failed.
+void stop_together(Team& team, const FirstFailure& failure);
+
 }  // namespace tracefold

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "format/tfold/reader.hpp"
+#include "format/tfold/event_cursor.hpp"
 #include "model/operations.hpp"
 
 namespace tracefold {

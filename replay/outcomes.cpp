@@ -12,7 +12,7 @@ std::uint64_t key_of(std::int64_t request) { return static_cast<std::uint64_t>(r
 }  // namespace
 
 Outcomes::Outcomes(const tfold::Reader& file, std::uint32_t location)
-    : events_{file.trace(), file.definitions(), location, Expander::Times::None} {}
+    : events_{file, location, tfold::EventCursor::Times::None} {}
 
 void Outcomes::start(std::int64_t request, bool has_wildcard) {
   if (request == op::kNoRequest) return;

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "format/tfold/reader.hpp"
+#include "format/tfold/event_cursor.hpp"
 #include "model/flat_map.hpp"
 
 namespace tracefold {
@@ -27,7 +27,7 @@ class Outcomes {
   void note(const Event& event);
   void start(std::int64_t request, bool has_wildcard);
 
-  Expander events_;
+  tfold::EventCursor events_;
   std::int64_t newest_started_ = 0;
   FlatMap<std::uint64_t, bool> open_with_wildcard_;
   FlatMap<std::uint64_t, Outcome> found_;

@@ -9,15 +9,10 @@ namespace tracefold {
 namespace {
 
 bool communicates(const tfold::Reader& file, std::uint32_t location) {
-  const FlowCounts counts = flow_counts(file.trace(), location);
-  for (std::size_t node = 0; node < counts.size(); ++node) {
-    for (std::size_t step = 0; step < counts[node].size(); ++step) {
-      const bool visited =
-          std::ranges::any_of(counts[node][step], [](std::uint64_t count) { return count > 0; });
-      if (visited && is_operation(file.trace().nodes[node].steps[step].kind)) return true;
-    }
-  }
-  return false;
+  return std::ranges::any_of(file.parts_of(location), [&](std::uint32_t part) {
+    const Walker walker{*file.part(part), location};
+    return std::ranges::any_of(walker.exits(), is_operation, &Walker::Exit::kind);
+  });
 }
 
 std::uint32_t thread_that_started_mpi(const tfold::Reader& file, std::uint32_t rank) {

@@ -1,21 +1,20 @@
 #include "runtime/output.hpp"
 
-#include "compression/merge.hpp"
 #include "format/cube/writer.hpp"
 #include "format/otf2/writer.hpp"
 #include "format/tfold/writer.hpp"
-#include "model/operations.hpp"
 #include "model/text.hpp"
 #include "runtime/own_work.hpp"
 
 namespace tracefold {
 namespace {
 
-/// Passes a thread's logged events on with the run's ids and counters.
+/// Passes a thread's logged events on with the run's ids and counters. Without `communicators`, those stay as
+/// they are.
 class Renumberer final : public EventSink {
  public:
-  Renumberer(const LocationIds& ids, const Process& process, EventSink& sink)
-      : ids_{ids}, process_{process}, batcher_{sink} {}
+  Renumberer(const LocationIds& ids, std::span<const CommId> communicators, EventSink& sink)
+      : ids_{ids}, communicators_{communicators}, batcher_{sink} {}
 
   void consume(std::span<const Event> events) override {
     for (const Event& event : events) {
@@ -55,16 +54,16 @@ class Renumberer final : public EventSink {
   void pass_operation(Event event) {
     const std::span<const FieldSchema> schema = schema_of(event.kind).fields;
     for (std::size_t i = 0; i < schema.size(); ++i) {
-      const bool is_comm = schema[i].role == FieldRole::Communicator && event.data[i] != op::kNoComm;
-      fields_[i] =
-          is_comm ? process_.communicators.at(static_cast<std::size_t>(event.data[i])) : event.data[i];
+      const auto own = static_cast<std::size_t>(event.data[i]);
+      const bool is_comm = schema[i].role == FieldRole::Communicator && own < communicators_.size();
+      fields_[i] = is_comm ? communicators_[own] : event.data[i];
     }
     event.data = fields_.data();
     batcher_.add(event);
   }
 
   const LocationIds& ids_;
-  const Process& process_;
+  std::span<const CommId> communicators_;
   EventBatcher batcher_;
   std::array<std::int64_t, kMaxValues> counters_{};
   std::array<std::int64_t, kMaxValues> fields_{};
@@ -75,8 +74,7 @@ class Renumberer final : public EventSink {
 EventFeed feed_from_logs(const UnifiedRun& run) {
   return [&run](std::uint32_t location, EventSink& sink) {
     const UnifiedThread& thread = run.threads.at(location - run.threads.front().ids.location);
-    Renumberer renumberer{thread.ids, run.definitions.processes[run.definitions.locations[location].rank],
-                          sink};
+    Renumberer renumberer{thread.ids, run.communicators, sink};
     thread.recorder->log().read_events(renumberer);
     renumberer.finish();
   };
@@ -100,14 +98,20 @@ void write_profile(Team& team, const std::filesystem::path& path, const UnifiedR
 }
 
 void write_folded(Team& team, const std::filesystem::path& path, const UnifiedRun& run, TimingMode timing) {
-  FoldedTrace trace;
+  std::vector<tfold::Recording> recordings;
   const auto prepare = [&] {
-    for (const auto& [recorder, ids] : run.threads)
-      merge(trace, recorder->folder().finish(run.definitions, ids));
+    for (const UnifiedThread& thread : run.threads) {
+      const auto next_trace = [&run, &thread] {
+        std::optional<FoldedTrace> trace = thread.recorder->next_folded_trace();
+        if (trace) adopt(*trace, thread.ids, run.memberships, run.definitions.counters.size());
+        return trace;
+      };
+      recordings.push_back({thread.ids.location, thread.recorder->summary().begin,
+                            !thread.ids.kept_counters.empty(), thread.recorder->has_spilled(), next_trace,
+                            std::bind_front(feed_from_logs(run), thread.ids.location)});
+    }
   };
-  prepare_and_write(team, prepare, [&] {
-    tfold::write(path, team, run.definitions, std::move(trace), timing, feed_from_logs(run));
-  });
+  prepare_and_write(team, prepare, [&] { tfold::write(path, team, run.definitions, timing, recordings); });
 }
 
 }  // namespace

@@ -7,13 +7,13 @@
 #include <vector>
 
 #include "format/manifest.hpp"
+#include "format/spool.hpp"
 #include "model/team.hpp"
 #include "runtime/clock.hpp"
 #include "runtime/counter_source.hpp"
 #include "runtime/experiment_directory.hpp"
 #include "runtime/hooks.hpp"
 #include "runtime/settings.hpp"
-#include "runtime/spool.hpp"
 #include "runtime/warnings.hpp"
 
 namespace tracefold {

@@ -130,7 +130,10 @@ void Session::write_results(Team& team, std::span<const Communicator> communicat
   if (!all_agree(team, !failure)) throw Error{"out of memory"};
 
   Settings settings = settings_;
-  if (const int reason = spool_.failure(); reason != 0) {
+  if (const int reason = spool_.failure(); reason != 0 && !settings.keeps_events()) {
+    warn(system_failure("folded events could not be stored during the run, and stayed in memory", reason)
+             .what());
+  } else if (reason != 0) {
     note_loss(system_failure("events could not be stored during the run, so the trace ends early and a "
                              "folded trace has only histograms",
                              reason)
@@ -141,7 +144,7 @@ void Session::write_results(Team& team, std::span<const Communicator> communicat
   if (!settings.timing.keeps_timestamps) settings.timing.bound = 0;
 
   count_lost_events(team, record.threads);
-  UnifiedRun run = unify(team, record, warnings_);
+  UnifiedRun run = unify(team, record, settings.modes.trace, warnings_);
   if (!joined_) directory_.stage();
   write_outputs(team, settings, directory_.path(), run, warnings_);
   if (!team.is_root()) return;

@@ -4,6 +4,7 @@
 #include <array>
 #include <charconv>
 
+#include "model/error.hpp"
 #include "model/text.hpp"
 
 namespace tracefold {
@@ -41,6 +42,18 @@ bool parse_timing(std::string_view value, Settings& settings) {
   const double bound = number * unit->second * (1 + 1e-12);
   if (!(bound >= 1 && bound < 1e15)) return false;
   settings.timing.bound = static_cast<Nanoseconds>(bound);
+  return true;
+}
+
+bool parse_folding_memory(std::string_view value, Settings& settings) {
+  const std::string word = lower_case(value);
+  std::size_t number = 0;
+  const auto [rest, error] = std::from_chars(word.data(), word.data() + word.size(), number);
+  const std::map<std::string_view, unsigned> shifts{{"m", 20}, {"mb", 20}, {"mib", 20},
+                                                    {"g", 30}, {"gb", 30}, {"gib", 30}};
+  const auto shift = shifts.find(trimmed(rest));
+  if (error != std::errc{} || shift == shifts.end() || number == 0 || number > UINT32_MAX) return false;
+  settings.folding_memory = number << shift->second;
   return true;
 }
 
@@ -82,7 +95,7 @@ bool parse_os(std::string_view value, Settings& settings) {
   return is_on_or_off(value);
 }
 
-constexpr std::array<SettingDescription, 9> kSettings{{
+constexpr std::array<SettingDescription, 10> kSettings{{
     {"TRACEFOLD_MODE", "profile", "profile, trace, folded, a comma list of them, or off",
      "What to write: a CUBE profile, an OTF2 trace, a folded trace.", parse_modes},
     {"TRACEFOLD_DIR", "", "a path",
@@ -92,6 +105,9 @@ constexpr std::array<SettingDescription, 9> kSettings{{
      "What a folded trace keeps of time: statistics, every timestamp, or every timestamp to within the "
      "bound.",
      parse_timing},
+    {"TRACEFOLD_FOLDING_MEMORY", "64MiB", "a size such as 16MiB or 1GiB",
+     "The most that folding takes for each thread. What does not fit goes to disk, and nothing is lost.",
+     parse_folding_memory},
     {"TRACEFOLD_METRICS", "", "a comma list of at most 16 PAPI event names",
      "Counters to read at every enter and exit.", parse_metrics},
     {"TRACEFOLD_MPI_WTIME", "off", "on or off",

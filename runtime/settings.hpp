@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "compression/timestamp_codec.hpp"
+#include "model/timing_mode.hpp"
 
 namespace tracefold {
 
@@ -27,6 +27,7 @@ struct Settings {
   Modes modes;
   std::string directory;
   TimingMode timing;
+  std::size_t folding_memory = 0;  ///< For each thread.
   std::vector<std::string> metrics;
   bool times_mpi_clock = false;
 

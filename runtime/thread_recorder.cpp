@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "compression/transfer.hpp"
 #include "runtime/race_detector.hpp"
 #include "runtime/session.hpp"
 
@@ -45,6 +46,7 @@ ThreadRecorder::ThreadRecorder(Session& session, HookState* state, bool is_main,
       counters_{std::move(counters)},
       counter_count_{counters_ ? counter_count : 0},
       begin_{is_main ? clock_.start_time() : monotonic_now()},
+      stretches_{session.spool()},
       log_blocks_{session.spool()} {
   if (state == nullptr) return;
   // A block of this size has pages of its own, which go back to the system when the thread ends.
@@ -70,9 +72,10 @@ void ThreadRecorder::make_sinks() {
   const Settings& settings = session_.settings_for_sinks();
   if (settings.modes.profile) profile_.emplace(counter_count_);
   if (settings.modes.folded) {
-    folder_.emplace(counter_count_, [this](RegionId region) {
-      return catalog().regions()[region].paradigm == Paradigm::Mpi;
-    });
+    folder_.emplace(Folder::Setup{
+        counter_count_,
+        [this](RegionId region) { return catalog().regions()[region].paradigm == Paradigm::Mpi; },
+        settings.folding_memory, [this](const FoldedTrace& stretch) { stretches_.push(pack(stretch)); }});
   }
   if (settings.keeps_events()) log_.emplace(log_blocks_);
   RecordDecoder::Setup setup{counter_count_, 1, 1, [this](const std::string& text) { session_.warn(text); }};
@@ -134,6 +137,17 @@ void ThreadRecorder::close() noexcept {
   } catch (...) {
     break_down();
   }
+}
+
+std::optional<FoldedTrace> ThreadRecorder::next_folded_trace() {
+  if (folder_) {
+    FoldedTrace last = folder_->finish();
+    folder_.reset();
+    if (stretches_.empty()) return last;
+    // It leaves memory before the first comes back.
+    stretches_.push(pack(last));
+  }
+  return stretches_.empty() ? std::nullopt : std::optional{unpack_trace(stretches_.pop())};
 }
 
 void ThreadRecorder::end_thread() noexcept {

@@ -6,11 +6,11 @@
 
 #include "compression/event_log.hpp"
 #include "compression/folder.hpp"
+#include "format/spool.hpp"
 #include "model/profile.hpp"
 #include "runtime/counter_source.hpp"
 #include "runtime/hooks.hpp"
 #include "runtime/record_decoder.hpp"
-#include "runtime/spool.hpp"
 
 namespace tracefold {
 
@@ -44,7 +44,9 @@ class ThreadRecorder final : private EventSink {
   [[nodiscard]] const Catalog& catalog() const { return decoder_->catalog(); }
   [[nodiscard]] const Location& summary() const { return decoder_->summary(); }
   [[nodiscard]] const Profile& profile() const { return profile_->profile(); }
-  Folder& folder() { return *folder_; }
+  [[nodiscard]] bool has_spilled() const { return !stretches_.empty(); }
+  /// The folded events, or each of their stretches in turn; then nothing.
+  std::optional<FoldedTrace> next_folded_trace();
   [[nodiscard]] const SpoolStream& log() const { return log_blocks_; }
 
  private:
@@ -73,6 +75,7 @@ class ThreadRecorder final : private EventSink {
   std::optional<RecordDecoder> decoder_;
   std::optional<ProfileBuilder> profile_;
   std::optional<Folder> folder_;
+  SpoolQueue stretches_;
   SpoolStream log_blocks_;
   std::optional<EventLogWriter> log_;
 };

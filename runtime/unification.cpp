@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <numeric>
 
-#include "format/tfold/definitions_codec.hpp"
+#include "compression/common_definitions.hpp"
 #include "model/text.hpp"
 #include "model/unifier.hpp"
 #include "runtime/symbols/symbolizer.hpp"
@@ -55,75 +55,42 @@ UnifiedRun name_everything(const ProcessRecord& record) {
   return own;
 }
 
-/// `higher` holds the ranks that come right after those of `merged`.
-void append_ranks(Definitions& merged, Unifier& unifier, Definitions higher) {
-  const IdMap map = unifier.add_all(higher);
-  for (Location& location : higher.locations) {
-    location.rank += static_cast<std::uint32_t>(merged.processes.size());
-    merged.locations.push_back(location);
-  }
-  for (Process& process : higher.processes) {
-    for (CommId& id : process.communicators) id = map.communicators[id];
-    merged.processes.push_back(std::move(process));
-  }
-  std::erase_if(merged.counters, [&](const std::string& name) {
-    return std::ranges::find(higher.counters, name) == higher.counters.end();
-  });
-}
-
-void adopt_common_ids(UnifiedRun& run, Definitions common, const Team& team, Warnings& warnings) {
-  const IdMap map = Unifier{common}.add_all(run.definitions);
+void adopt_common_ids(UnifiedRun& run, CommonDefinitions common, int rank, Warnings& warnings) {
+  const std::vector<std::string>& own_counters = run.definitions.counters;
+  const std::vector<std::string>& counters = common.definitions.counters;
   std::vector<std::uint32_t> kept;
-  for (const std::string& name : common.counters) {
-    kept.push_back(static_cast<std::uint32_t>(std::ranges::find(run.definitions.counters, name) -
-                                              run.definitions.counters.begin()));
-  }
-  for (const std::string& name : run.definitions.counters) {
-    if (std::ranges::find(common.counters, name) == common.counters.end()) {
+  kept.reserve(counters.size());
+  for (const std::string& name : counters)
+    kept.push_back(static_cast<std::uint32_t>(std::ranges::find(own_counters, name) - own_counters.begin()));
+  for (const std::string& name : own_counters) {
+    if (std::ranges::find(counters, name) == counters.end()) {
       warnings.add("the counter " + name + " is left out, because some ranks did not count it", Loss::None);
     }
   }
-  for (Location& location : common.locations) location.has_counters &= !kept.empty();
+  for (const Communicator& communicator : run.definitions.communicators)
+    run.memberships.push_back(membership_in(communicator, rank));
 
-  const std::vector<std::uint32_t> locations = locations_of(team, common);
-  for (std::size_t thread = 0; thread < run.threads.size(); ++thread) {
-    LocationIds& ids = run.threads[thread].ids;
-    ids.location = locations.at(thread);
-    for (RegionId& id : ids.regions) id = map.regions[id];
-    for (SiteId& id : ids.sites) id = map.sites[id];
-    if (common.locations[ids.location].has_counters) ids.kept_counters = kept;
+  std::uint32_t location = common.first_location;
+  for (auto& [recorder, ids] : run.threads) {
+    ids.location = location++;
+    for (RegionId& id : ids.regions) id = common.own_ids.regions[id];
+    for (SiteId& id : ids.sites) id = common.own_ids.sites[id];
+    if (recorder->summary().has_counters) ids.kept_counters = kept;
   }
-  run.definitions = std::move(common);
+  run.communicators = std::move(common.own_ids.communicators);
+  run.definitions = std::move(common.definitions);
 }
 
 }  // namespace
 
-UnifiedRun unify(Team& team, const ProcessRecord& record, Warnings& warnings) {
+UnifiedRun unify(Team& team, const ProcessRecord& record, bool all_need_everything, Warnings& warnings) {
   FirstFailure failure;
-  const auto stop_together = [&] {
-    if (all_agree(team, !failure)) return;
-    failure.rethrow();
-    throw Error{"another rank ran out of memory"};
-  };
   UnifiedRun run;
-  Definitions merged;
-  failure.attempt([&] {
-    run = name_everything(record);
-    merged = run.definitions;
-  });
-  stop_together();
-
-  Bytes common;
-  failure.attempt([&] {
-    Unifier unifier{merged};
-    reduce(
-        team, [&](ByteSpan higher) { append_ranks(merged, unifier, tfold::unpack_definitions(higher)); },
-        [&] { return tfold::pack(merged); });
-    if (team.is_root()) common = tfold::pack(merged);
-  });
-  common = broadcast(team, std::move(common));
-  failure.attempt([&] { adopt_common_ids(run, tfold::unpack_definitions(common), team, warnings); });
-  stop_together();
+  failure.attempt([&] { run = name_everything(record); });
+  stop_together(team, failure);
+  CommonDefinitions common = agree_on_definitions(team, run.definitions, all_need_everything);
+  failure.attempt([&] { adopt_common_ids(run, std::move(common), team.rank(), warnings); });
+  stop_together(team, failure);
   return run;
 }
 

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "compression/folder.hpp"
+#include "compression/adoption.hpp"
 #include "model/team.hpp"
 #include "runtime/thread_recorder.hpp"
 #include "runtime/warnings.hpp"
@@ -26,11 +26,13 @@ struct UnifiedThread {
 };
 
 struct UnifiedRun {
-  Definitions definitions;             ///< The same on every rank.
-  std::vector<UnifiedThread> threads;  ///< This rank's.
+  Definitions definitions;              ///< See CommonDefinitions for what each rank has of them.
+  std::vector<CommId> communicators;    ///< The run's ids for this rank's, if it has all definitions.
+  std::vector<Membership> memberships;  ///< This rank's place in each of them.
+  std::vector<UnifiedThread> threads;   ///< This rank's.
 };
 
 /// Collective. Throws on all ranks or on none.
-UnifiedRun unify(Team& team, const ProcessRecord& record, Warnings& warnings);
+UnifiedRun unify(Team& team, const ProcessRecord& record, bool all_need_everything, Warnings& warnings);
 
 }  // namespace tracefold

@@ -1,7 +1,8 @@
 add_executable(unit_tests
-  unit/folding_test.cpp unit/formats_test.cpp unit/main.cpp unit/messages_test.cpp unit/model_test.cpp
-  unit/record_decoder_test.cpp unit/support.cpp unit/synthetic_run.cpp
-  unit/timing_test.cpp unit/user_input_test.cpp unit/value_folder_test.cpp)
+  unit/folding_test.cpp unit/formats_test.cpp unit/growth_test.cpp unit/main.cpp unit/messages_test.cpp
+  unit/model_test.cpp unit/number_coding_test.cpp unit/record_decoder_test.cpp unit/seeking_test.cpp
+  unit/support.cpp unit/synthetic_run.cpp
+  unit/timestamps_test.cpp unit/timing_test.cpp unit/user_input_test.cpp unit/value_folder_test.cpp)
 target_link_libraries(unit_tests PRIVATE tracefold_cli Catch2::Catch2 Threads::Threads)
 add_test(NAME unit COMMAND unit_tests)
 set_tests_properties(unit PROPERTIES LABELS unit TIMEOUT 600)

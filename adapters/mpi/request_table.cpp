@@ -2,9 +2,16 @@
 
 namespace tracefold::mpi {
 
+/// Each thread counts in a range of its own, so that its ids follow a pattern whatever the others do.
 std::int64_t RequestTable::next_id() {
-  const std::scoped_lock lock{mutex_};
-  return ++last_id_;
+  constexpr unsigned kBitsPerThread = 42;
+  if (!threads_share_it_) return ++last_id_;
+  static thread_local std::int64_t own_last_id = -1;
+  if (own_last_id < 0) {
+    const std::scoped_lock lock{mutex_};
+    own_last_id = counting_threads_++ << kBitsPerThread;
+  }
+  return ++own_last_id;
 }
 
 void RequestTable::insert(MPI_Request handle, const MPI_Request* variable, const PendingRequest& request,

@@ -98,6 +98,7 @@ class RequestTable {
   bool threads_share_it_;
   TableMutex mutex_;
   std::int64_t last_id_ = 0;
+  std::int64_t counting_threads_ = 0;
   std::vector<Entry> entries_;
   std::vector<std::uint32_t> free_entries_;
   FlatMap<std::uint64_t, std::uint32_t> oldest_by_handle_;

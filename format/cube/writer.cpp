@@ -108,7 +108,10 @@ void write(const std::filesystem::path& path, Team& team, const Definitions& def
   on_root([&] { file.emplace(path); });
 
   const std::size_t row_bytes = definitions.locations.size() * kValueBytes;
-  const std::size_t batch_rows = kBatchBytes / row_bytes + 1;
+  // Only rank 0 is sure to know all locations.
+  ByteWriter rows_at_once;
+  if (team.is_root()) rows_at_once.number(kBatchBytes / row_bytes + 1);
+  const std::size_t batch_rows = ByteReader{broadcast(team, rows_at_once.take())}.number();
   const std::vector<Metric> metrics = metrics_for(definitions.counters);
   const auto children = tree.children();
   for (std::size_t metric = 0; metric < metrics.size(); ++metric) {

@@ -1,4 +1,5 @@
-// Definitions as bytes, in files and between ranks.
+// The part of the definitions that is the same whenever a program does the same: names, communicators and
+// who ran. The locations' events are not in it.
 #pragma once
 
 #include "model/bytes.hpp"
@@ -6,19 +7,7 @@
 
 namespace tracefold::tfold {
 
-void put_ranks(ByteWriter& out, const RankList& ranks);
-RankList get_ranks(ByteReader& in);
-
-/// The part that is the same whenever a program does the same: names, communicators, who ran.
-void put_definitions(ByteWriter& out, const Definitions& definitions);
-Definitions get_definitions(ByteReader& in);
-
-/// The part that belongs to one run: command, hosts, clocks, warnings.
-void put_run(ByteWriter& out, const Definitions& definitions);
-void get_run(ByteReader& in, Definitions& definitions);
-
-/// Both parts.
-Bytes pack(const Definitions& definitions);
-Definitions unpack_definitions(ByteSpan bytes);
+Bytes encode_definitions(const Definitions& definitions);
+Definitions decode_definitions(ByteSpan bytes);
 
 }  // namespace tracefold::tfold

@@ -1,26 +1,44 @@
 #include "format/tfold/reader.hpp"
 
 #include <algorithm>
+#include <map>
 
+#include "compression/folded_profile.hpp"
+#include "compression/online_histogram.hpp"
+#include "compression/timing_groups.hpp"
 #include "format/tfold/definitions_codec.hpp"
-#include "format/tfold/trace_codec.hpp"
+#include "format/tfold/event_cursor.hpp"
+#include "format/tfold/run_codec.hpp"
 
 namespace tracefold::tfold {
 namespace {
 
-void check_members(const Definitions& definitions) {
-  if (definitions.locations.empty() || definitions.sites.empty()) throw Error{"the file holds no thread"};
-  const auto ranks = static_cast<std::int64_t>(definitions.processes.size());
-  for (const Communicator& communicator : definitions.communicators) {
-    for (const RankList* group : {&communicator.members, &communicator.other_members}) {
-      const auto outside = [ranks](const RankList::Run& run) {
-        return run.first >= ranks || run.last() >= ranks;
-      };
-      if (group->size() > ranks || std::ranges::any_of(group->runs(), outside)) {
-        throw Error{"a communicator has a rank that the run has not"};
-      }
+FoldedTrace with_rebuilt_histograms(const Reader& reader, const FoldedTrace& bare) {
+  std::map<const Edge*, Variants<Histogram>> timings;
+  for (const auto& [location, events] : bare.members) {
+    EventCursor cursor{reader, location};
+    const std::span<const Walker::Exit> exits = cursor.expander().walker().exits();
+    std::vector<OnlineHistogram> deltas(exits.size());
+    Nanoseconds time = reader.definitions().locations[location].begin;
+    Event event;
+    for (std::uint64_t left = events; left > 0 && cursor.next(event); --left)
+      deltas[cursor.expander().exit()].add(event.time - std::exchange(time, event.time));
+    for (std::size_t exit = 0; exit < exits.size(); ++exit) {
+      merge_timing(timings[exits[exit].edge],
+                   Variants<Histogram>::of(location, deltas[exit].finish(location)),
+                   reader.definitions().wall_time());
     }
   }
+  FoldedTrace trace = bare;
+  std::vector<const Edge*> sources;
+  for_each_edge(bare, [&](const FlowNode& /*node*/, const Step& /*step*/, const Edge& edge) {
+    sources.push_back(&edge);
+  });
+  auto source = sources.begin();
+  for_each_edge(trace, [&](const FlowNode& /*node*/, const Step& /*step*/, Edge& edge) {
+    if (auto timing = timings.extract(*source++)) edge.timing = std::move(timing.mapped());
+  });
+  return trace;
 }
 
 }  // namespace
@@ -29,7 +47,7 @@ Reader::Reader(std::filesystem::path path) : path_{std::move(path)}, file_{path_
   naming_file(path_, [this] { load(); });
 }
 
-Bytes Reader::open_only(SectionKind kind) const {
+ByteSpan Reader::open_only(SectionKind kind) const {
   if (std::ranges::count(sections_, kind, &Section::kind) != 1) {
     throw Error{"the file is damaged (it needs one " + std::string{name_of(kind)} + " section)"};
   }
@@ -38,28 +56,79 @@ Bytes Reader::open_only(SectionKind kind) const {
 
 void Reader::load() {
   sections_ = list_sections(file_.bytes());
-  const Bytes names = open_only(SectionKind::Definitions);
-  ByteReader names_in{names};
-  definitions_ = get_definitions(names_in);
-  check_members(definitions_);
+  definitions_ = decode_definitions(open_only(SectionKind::Definitions));
+  timing_ = decode_run(open_only(SectionKind::Run), definitions_);
+  shelves_.resize(definitions_.locations.size());
+  for (std::size_t index = 0; index < sections_.size(); ++index) {
+    const Section& section = sections_[index];
+    if (section.kind == SectionKind::Timestamps) add_timestamps(section);
+    if (section.kind > SectionKind::Timestamps) static_cast<void>(section.open());
+    if (section.kind != SectionKind::Graph) continue;
+    if (index + 1 == sections_.size() || sections_[index + 1].kind != SectionKind::Statistics)
+      throw Error{"the file is damaged (a graph has no statistics)"};
+    add_part(section, sections_[index + 1]);
+  }
+  if (std::ranges::any_of(shelves_, [](const Shelf& shelf) { return shelf.parts.empty(); }))
+    throw Error{"the file is damaged (a thread is missing)"};
+}
 
-  const Bytes run = open_only(SectionKind::Run);
-  ByteReader run_in{run};
-  const std::uint64_t timing = run_in.number();
-  timing_ = {timing > 0, timing > 0 ? timing - 1 : 0};
-  get_run(run_in, definitions_);
+void Reader::add_part(const Section& graph, const Section& statistics) {
+  const auto index = static_cast<std::uint32_t>(parts_.size());
+  const Part& added = parts_.emplace_back(graph, statistics, shelves_.size());
+  if (!added.form().has_histograms && !has_timestamps()) throw Error{"the file is damaged (it has no times)"};
+  decoded_.emplace_back();
+  if (added.form().is_counted_from_loops)
+    decoded_.back() = latest_ = std::make_shared<const FoldedTrace>(added.decode(definitions_));
+  for (const auto& [location, events] :
+       added.form().is_counted_from_loops ? latest_->members : added.members()) {
+    shelves_[location].parts.push_back(index);
+    definitions_.locations[location].events += events;
+  }
+}
 
-  trace_ = decode_trace({open_only(SectionKind::Graph), open_only(SectionKind::Shapes),
-                         open_only(SectionKind::Values), open_only(SectionKind::Histograms)},
-                        definitions_);
+void Reader::add_timestamps(const Section& section) {
+  ByteReader in{section.unchecked_content};
+  const TimestampHeader header = TimestampHeader::get(in);
+  if (header.location >= shelves_.size())
+    throw Error{"the timestamps section is damaged (it names no thread)"};
+  shelves_[header.location].timestamps.push_back({header, &section});
 }
 
 void Reader::verify() const {
   naming_file(path_, [this] {
-    for (const Section& section : sections_) {
-      if (section.kind >= SectionKind::Timestamps) static_cast<void>(section.open());
-    }
+    for (const Section& section : sections_) static_cast<void>(section.open());
   });
+}
+
+std::shared_ptr<const FoldedTrace> Reader::part(std::size_t index) const {
+  latest_ = decoded_[index].lock();
+  if (!latest_)
+    decoded_[index] = latest_ = std::make_shared<const FoldedTrace>(parts_[index].decode(definitions_));
+  return latest_;
+}
+
+std::shared_ptr<const FoldedTrace> Reader::part_with_histograms(std::size_t index) const {
+  if (parts_[index].form().has_histograms) return part(index);
+  if (!rebuilt_) rebuilt_ = std::make_shared<const FoldedTrace>(with_rebuilt_histograms(*this, *part(index)));
+  return rebuilt_;
+}
+
+Profile Reader::profile() const {
+  Profile sum{definitions_.counters.size()};
+  naming_file(path_, [&] {
+    for (std::size_t index = 0; index < parts_.size(); ++index)
+      sum.add(profile_of(*part(index), sum.counter_count()));
+  });
+  return sum;
+}
+
+std::vector<Profile> Reader::location_profiles() const {
+  std::vector profiles(shelves_.size(), Profile{definitions_.counters.size()});
+  naming_file(path_, [&] {
+    for (std::size_t index = 0; index < parts_.size(); ++index)
+      add_location_profiles(*part_with_histograms(index), definitions_, profiles);
+  });
+  return profiles;
 }
 
 void Reader::read(std::uint32_t location, EventSink& sink) {
@@ -69,35 +138,6 @@ void Reader::read(std::uint32_t location, EventSink& sink) {
     for (Event event; cursor.next(event);) batcher.add(event);
     batcher.flush();
   });
-}
-
-EventCursor::EventCursor(const Reader& reader, std::uint32_t location)
-    : reader_{reader},
-      location_{location},
-      unread_{reader.sections()},
-      expander_{reader.trace(), reader.definitions(), location,
-                reader.has_timestamps() ? Expander::Times::None : Expander::Times::Drawn} {
-  if (!reader.has_timestamps()) return;
-  const Location& where = reader.definitions().locations[location];
-  timestamps_.emplace(static_cast<BlockSource&>(*this), reader.timing().bound, where.begin,
-                      where.has_counters ? reader.definitions().counters.size() : 0);
-}
-
-Prefix EventCursor::seek(Nanoseconds time) {
-  Prefix prefix;
-  EventCursor scout{reader_, location_};
-  for (Event event; scout.next(event) && event.time < time && next(event);) prefix.add(event);
-  return prefix;
-}
-
-ByteSpan EventCursor::next_block() {
-  while (!unread_.empty()) {
-    const Section& section = unread_.front();
-    unread_ = unread_.subspan(1);
-    if (section.kind == SectionKind::Timestamps && section.location == location_)
-      return block_ = section.open();
-  }
-  return {};
 }
 
 }  // namespace tracefold::tfold

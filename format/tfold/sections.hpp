@@ -1,49 +1,32 @@
-// The container of a .tfold file: a version, then compressed and checksummed sections.
+// The container of a .tfold file: a version, then checksummed sections.
 #pragma once
 
-#include <filesystem>
+#include <string_view>
 #include <vector>
 
-#include "format/file.hpp"
+#include "model/bytes.hpp"
 
 namespace tracefold::tfold {
 
 inline constexpr std::string_view kMagic = "TFOLD\r\n\x1a";
 inline constexpr std::uint64_t kVersion = 1;
 
-enum class SectionKind : std::uint8_t {
-  End,
-  Definitions,
-  Graph,
-  Shapes,
-  Values,
-  Run,
-  Histograms,
-  Timestamps
-};
+/// The numbers are stored in files: append, never reorder.
+enum class SectionKind : std::uint8_t { End, Definitions, Graph, Run, Statistics, Timestamps };
 
 std::string_view name_of(SectionKind kind);
 
 struct Section {
   SectionKind kind = SectionKind::End;
-  std::uint64_t location = 0;
-  std::uint64_t plain_size = 0;  ///< 0 if the payload is not compressed.
-  ByteSpan payload;
+  ByteSpan unchecked_content;
   ByteSpan whole;  ///< From its first byte to the end of its checksum.
 
-  /// Checks the checksum and decompresses.
-  [[nodiscard]] Bytes open() const;
+  /// The content, once it matches its checksum.
+  [[nodiscard]] ByteSpan open() const;
 };
 
-class SectionWriter {
- public:
-  explicit SectionWriter(const std::filesystem::path& path);
-  void add(SectionKind kind, ByteSpan content, std::uint64_t location = 0);
-  void commit();
-
- private:
-  OutputFile file_;
-};
+Bytes file_header();
+void put_section(ByteWriter& out, SectionKind kind, ByteSpan content);
 
 /// All sections but the last, which only proves that the file is whole.
 std::vector<Section> list_sections(ByteSpan file);

@@ -1,120 +1,172 @@
 #include "format/tfold/writer.hpp"
 
-#include <optional>
+#include <algorithm>
 
-#include "compression/merge.hpp"
+#include "compression/merger.hpp"
+#include "compression/timestamps/encoder.hpp"
+#include "compression/transfer.hpp"
+#include "compression/walker.hpp"
+#include "format/file.hpp"
 #include "format/tfold/definitions_codec.hpp"
-#include "format/tfold/sections.hpp"
-#include "format/tfold/trace_codec.hpp"
+#include "format/tfold/funnel.hpp"
+#include "format/tfold/part.hpp"
+#include "format/tfold/run_codec.hpp"
+#include "format/tfold/timestamp_section.hpp"
 
 namespace tracefold::tfold {
 namespace {
 
-void add_folded_sections(SectionWriter& file, const Definitions& definitions, const FoldedTrace& trace,
-                         TimingMode timing) {
-  ByteWriter names;
-  put_definitions(names, definitions);
-  ByteWriter run;
-  run.number(timing.keeps_timestamps ? 1 + timing.bound : 0);
-  put_run(run, definitions);
-  const TraceBytes bytes = encode_trace(trace);
-  file.add(SectionKind::Definitions, names.bytes());
-  file.add(SectionKind::Graph, bytes.graph);
-  file.add(SectionKind::Shapes, bytes.shapes);
-  file.add(SectionKind::Values, bytes.values);
-  file.add(SectionKind::Run, run.bytes());
-  file.add(SectionKind::Histograms, bytes.histograms);
+using Output = std::function<void(ByteSpan sections)>;
+
+Bytes section_of(SectionKind kind, ByteSpan content) {
+  ByteWriter out;
+  put_section(out, kind, content);
+  return out.take();
 }
 
-/// Carries every rank's blocks of timestamps to the file on rank 0. All ranks encode at once, but each
-/// waits for its turn with a full block, so that rank 0 never holds more than one.
-///
-/// A message is a location and a block; an empty one says that the sender is done.
-class TimestampFunnel final : public BlockSink {
+/// Follows a location's events through its folded traces, whose edges are the contexts of its timestamps.
+class TimestampWriter final : public EventSink {
  public:
-  TimestampFunnel(Team& team, std::function<void(std::uint64_t, ByteSpan)> store)
-      : team_{team}, store_{std::move(store)} {
-    for (int rank = 1; team.is_root() && rank < team.size(); ++rank) unfinished_.push_back(rank);
-  }
+  TimestampWriter(const Recording& recording, TimingMode timing, std::size_t counters, Output output,
+                  std::function<void(FoldedTrace)> done_with)
+      : recording_{recording},
+        output_{std::move(output)},
+        done_with_{std::move(done_with)},
+        encoder_{timing.bound, recording.begin, recording.has_counters ? counters : 0} {}
 
-  void start_location(std::uint32_t location) { location_ = location; }
-
-  void append(ByteSpan block) override {
-    if (team_.is_root()) {
-      store_(location_, block);
-      take_turns();
-      return;
+  void consume(std::span<const Event> events) override {
+    for (const Event& event : events) {
+      while (!walker_ || walker_->events_left() == 0) {
+        if (!start_next_trace()) throw Error{"a thread has more timestamps than events"};
+      }
+      encoder_.add(walker_->next(), event);
+      ++events_;
+      if (encoder_.is_full()) write_block();
     }
-    ByteWriter message;
-    message.number(location_);
-    message.raw(block);
-    send_in_turn(message.bytes());
   }
 
   void finish() {
-    if (!team_.is_root()) send_in_turn({});
-    while (!unfinished_.empty()) take_turns();
+    do {
+      if (walker_ && walker_->events_left() != 0) throw Error{"a thread has more events than timestamps"};
+    } while (start_next_trace());
   }
 
  private:
-  void send_in_turn(ByteSpan message) {
-    team_.receive(0);
-    team_.send(0, message);
+  bool start_next_trace() {
+    write_block();
+    walker_.reset();
+    if (trace_) done_with_(*std::exchange(trace_, std::nullopt));
+    trace_ = recording_.next_trace();
+    if (trace_) walker_.emplace(*trace_, recording_.location);
+    return trace_.has_value();
   }
 
-  void take_turns() {
-    std::erase_if(unfinished_, [this](int rank) {
-      team_.send(rank, {});
-      const Bytes message = team_.receive(rank);
-      if (message.empty()) return true;
-      ByteReader in{message};
-      const std::uint64_t location = in.number();
-      store_(location, in.raw(in.remaining()));
-      return false;
+  void write_block() {
+    if (encoder_.empty()) return;
+    ByteWriter content;
+    TimestampHeader{recording_.location, std::exchange(written_, events_),
+                    encoder_.last_time() - recording_.begin}
+        .put(content);
+    content.raw(encoder_.take_block());
+    output_(section_of(SectionKind::Timestamps, content.bytes()));
+  }
+
+  const Recording& recording_;
+  Output output_;
+  std::function<void(FoldedTrace)> done_with_;
+  TimestampEncoder encoder_;
+  std::optional<FoldedTrace> trace_;
+  std::optional<Walker> walker_;
+  std::uint64_t events_ = 0;
+  std::uint64_t written_ = 0;
+};
+
+class FileWriter {
+ public:
+  FileWriter(const std::filesystem::path& path, Team& team, const Definitions& definitions, TimingMode timing)
+      : team_{team}, definitions_{definitions}, timing_{timing} {
+    failure_.attempt([&] {
+      if (team.is_root()) file_.emplace(path).write(file_header());
     });
   }
 
+  void write(std::span<const Recording> recordings) {
+    const bool sends = timing_.keeps_timestamps || recordings.size() > 1 ||
+                       std::ranges::any_of(recordings, &Recording::has_stretches);
+    through_funnel(sends, [&] {
+      for (const Recording& recording : recordings) write_own(recording);
+    });
+    // A rank that has failed still takes its place in the tree.
+    FirstFailure merging;
+    std::vector<Bytes> set_aside;
+    output_ = [&set_aside](ByteSpan sections) { set_aside.emplace_back(sections.begin(), sections.end()); };
+    merging.attempt([&] {
+      reduce(
+          team_, [&](ByteSpan theirs) { merger_.add(unpack_trace(theirs)); },
+          [&] { return pack(merger_.take()); });
+    });
+    failure_.attempt([&] {
+      merging.rethrow();
+      if (!team_.is_root()) return;
+      if (FoldedTrace trace = merger_.take(); !trace.members.empty()) write_part(std::move(trace));
+    });
+    through_funnel(!set_aside.empty(), [&] {
+      for (const Bytes& sections : set_aside) output_(sections);
+    });
+    failure_.attempt([&] {
+      if (!file_) return;
+      file_->write(section_of(SectionKind::Definitions, encode_definitions(definitions_)));
+      file_->write(section_of(SectionKind::Run, encode_run(definitions_, timing_)));
+      file_->write(section_of(SectionKind::End, {}));
+    });
+    if (all_agree(team_, !failure_) && file_) file_->commit();
+    failure_.rethrow();
+  }
+
+ private:
+  /// Collective. A funnel takes a message from every rank, so it is spared if only rank 0 has sections.
+  void through_funnel(bool may_have_sections, const std::function<void()>& produce) {
+    SoloTeam alone;
+    Funnel funnel{all_agree(team_, team_.is_root() || !may_have_sections) ? alone : team_,
+                  [this](ByteSpan sections) { failure_.attempt([&] { file_->write(sections); }); }};
+    output_ = [&funnel](ByteSpan sections) { funnel.add(sections); };
+    failure_.attempt(produce);
+    funnel.finish();
+  }
+
+  void write_part(FoldedTrace trace) {
+    const bool is_only_part =
+        team_.is_root() && !trace.is_stretch && trace.members.size() == definitions_.locations.size();
+    output_(part_sections(std::move(trace), definitions_, timing_, is_only_part));
+  }
+
+  void write_own(const Recording& recording) {
+    const auto take = [this](FoldedTrace trace) {
+      if (trace.is_stretch) return write_part(std::move(trace));
+      merger_.add(std::move(trace));
+    };
+    if (timing_.keeps_timestamps) {
+      TimestampWriter timestamps{recording, timing_, definitions_.counters.size(), output_, take};
+      recording.feed(timestamps);
+      return timestamps.finish();
+    }
+    while (std::optional<FoldedTrace> trace = recording.next_trace()) take(std::move(*trace));
+  }
+
   Team& team_;
-  std::function<void(std::uint64_t, ByteSpan)> store_;
-  std::vector<int> unfinished_;
-  std::uint32_t location_ = 0;
+  const Definitions& definitions_;
+  TimingMode timing_;
+  FirstFailure failure_;
+  std::optional<OutputFile> file_;
+  Output output_;
+  Merger merger_{[this](FoldedTrace trace) { write_part(std::move(trace)); }};
 };
 
 }  // namespace
 
-void write(const std::filesystem::path& path, Team& team, const Definitions& definitions, FoldedTrace trace,
-           TimingMode timing, const EventFeed& feed) {
-  FirstFailure failure;
-  failure.attempt([&] {
-    reduce(
-        team, [&](ByteSpan theirs) { merge(trace, unpack_trace(theirs, definitions)); },
-        [&] { return pack(trace); });
-  });
-  std::optional<SectionWriter> file;
-  failure.attempt([&] {
-    if (!team.is_root()) return;
-    seal(trace);
-    add_folded_sections(file.emplace(path), definitions, trace, timing);
-  });
-
-  if (timing.keeps_timestamps) {
-    TimestampFunnel funnel{team, [&](std::uint64_t location, ByteSpan block) {
-                             failure.attempt([&] { file->add(SectionKind::Timestamps, block, location); });
-                           }};
-    for (const std::uint32_t index : locations_of(team, definitions)) {
-      failure.attempt([&] {
-        const Location& location = definitions.locations[index];
-        funnel.start_location(index);
-        TimestampEncoder encoder{funnel, timing.bound, location.begin,
-                                 location.has_counters ? definitions.counters.size() : 0};
-        feed(index, encoder);
-        encoder.finish();
-      });
-    }
-    funnel.finish();
-  }
-  if (all_agree(team, !failure) && team.is_root()) file->commit();
-  failure.rethrow();
+void write(const std::filesystem::path& path, Team& team, const Definitions& definitions, TimingMode timing,
+           std::span<const Recording> recordings) {
+  FileWriter{path, team, definitions, timing}.write(recordings);
 }
 
 }  // namespace tracefold::tfold

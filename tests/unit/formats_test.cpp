@@ -1,14 +1,11 @@
 #include <catch2/catch.hpp>
 
-#include "compression/merge.hpp"
 #include "format/cube/layout.hpp"
 #include "format/cube/reader.hpp"
 #include "format/cube/writer.hpp"
 #include "format/otf2/reader.hpp"
 #include "format/otf2/writer.hpp"
-#include "format/tfold/definitions_codec.hpp"
-#include "format/tfold/reader.hpp"
-#include "format/tfold/trace_codec.hpp"
+#include "format/tfold/event_cursor.hpp"
 #include "synthetic_run.hpp"
 
 using namespace tracefold;
@@ -80,25 +77,29 @@ TEST_CASE("every cut and every flipped bit of a .tfold file is reported with the
 }
 
 TEST_CASE("damage behind a right checksum is refused or harmless") {
-  const SyntheticRun run{3, small_program};
-  FoldedTrace trace;
-  for (std::uint32_t rank = 0; rank < 3; ++rank) merge(trace, run.fold(rank));
-  seal(trace);
+  const ScratchFolder folder;
+  SyntheticRun{6, small_program}.write_tfold(folder / "good.tfold");
+  const Bytes good = read_file(folder / "good.tfold");
+  const std::vector<tfold::Section> sections = tfold::list_sections(good);
   Random random{8};
-  const auto damaged = [&random](Bytes bytes) {
-    for (std::int64_t left = random.between(1, 3); left > 0; --left)
-      bytes[random.below(bytes.size())] = static_cast<std::uint8_t>(random.below(random.one_in(2) ? 8 : 256));
-    return bytes;
-  };
-  const Bytes packed = tfold::pack(trace);
-  CHECK(refusals(5000, [&] {
-          const FoldedTrace back = tfold::unpack_trace(damaged(packed), run.definitions);
-          static_cast<void>(profile_of(back, 0));
-          Expander expander{back, run.definitions, 1, Expander::Times::Drawn};
-          for (Event event; expander.next(event);) {
+  CHECK(refusals(1500, [&] {
+          ByteWriter file;
+          file.raw(tfold::file_header());
+          const tfold::Section& victim = sections[random.below(sections.size())];
+          for (const tfold::Section& section : sections) {
+            Bytes content(section.open().begin(), section.open().end());
+            if (&section == &victim)
+              content[random.below(content.size())] ^= static_cast<std::uint8_t>(1U << random.below(8));
+            put_section(file, section.kind, content);
           }
-        }) > 2500);
-  CHECK(refusals(5000, [&] { tfold::unpack_definitions(damaged(tfold::pack(run.definitions))); }) > 1000);
+          put_section(file, tfold::SectionKind::End, {});
+          write_file(folder / "bad.tfold", file.bytes());
+          const tfold::Reader reader{folder / "bad.tfold"};
+          static_cast<void>(reader.profile());
+          tfold::EventCursor cursor{reader, 0};
+          Event event;
+          for (int left = 1000; left > 0 && cursor.next(event);) --left;
+        }) > 500);
 }
 
 TEST_CASE("a .tfold that cannot be created fails on rank 0 and hangs nobody") {

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "compression/adoption.hpp"
 #include "format/tfold/writer.hpp"
 
 namespace tracefold::test {
@@ -169,16 +170,24 @@ SyntheticRun::SyntheticRun(int ranks, const std::function<void(Script&)>& progra
   }
 }
 
-FoldedTrace SyntheticRun::fold(std::uint32_t rank) const {
+std::vector<FoldedTrace> SyntheticRun::fold(std::uint32_t rank) const {
   const auto counting = [](std::size_t size) {
     std::vector<std::uint32_t> numbers(size);
     std::iota(numbers.begin(), numbers.end(), 0);
     return numbers;
   };
-  Folder folder{definitions.counters.size(), [](RegionId region) { return region >= kFirstMpiRegion; }};
+  std::vector<FoldedTrace> traces;
+  Folder folder{{definitions.counters.size(), [](RegionId region) { return region >= kFirstMpiRegion; },
+                 folding_memory, [&traces](const FoldedTrace& stretch) { traces.push_back(stretch); }}};
   feed(events[rank], folder);
-  return folder.finish(definitions, {rank, counting(kRegionCount), counting(kSiteCount),
-                                     counting(definitions.counters.size())});
+  traces.push_back(folder.finish());
+  std::vector<Membership> memberships;
+  for (const CommId id : definitions.processes[rank].communicators)
+    memberships.push_back(membership_in(definitions.communicators[id], rank));
+  const LocationIds ids{rank, counting(kRegionCount), counting(kSiteCount),
+                        counting(definitions.counters.size())};
+  for (FoldedTrace& trace : traces) adopt(trace, ids, memberships, definitions.counters.size());
+  return traces;
 }
 
 EventFeed SyntheticRun::event_feed() const {
@@ -187,8 +196,16 @@ EventFeed SyntheticRun::event_feed() const {
 
 void SyntheticRun::write_tfold(const std::filesystem::path& path, TimingMode timing) const {
   const auto member = [&](Team& team) {
-    tfold::write(path, team, definitions, fold(static_cast<std::uint32_t>(team.rank())), timing,
-                 event_feed());
+    const auto rank = static_cast<std::uint32_t>(team.rank());
+    std::vector<FoldedTrace> traces = fold(rank);
+    const auto next_trace = [&traces, given = std::size_t{0}]() mutable {
+      return given < traces.size() ? std::optional{std::move(traces[given++])} : std::nullopt;
+    };
+    const Location& location = definitions.locations[rank];
+    const std::array<tfold::Recording, 1> own{
+        {{rank, location.begin, location.has_counters, traces.size() > 1, next_trace,
+          std::bind_front(event_feed(), rank)}}};
+    tfold::write(path, team, definitions, timing, own);
   };
   for (const std::string& failure : run_team(static_cast<int>(events.size()), member)) {
     if (!failure.empty()) throw Error{failure};
@@ -198,6 +215,13 @@ void SyntheticRun::write_tfold(const std::filesystem::path& path, TimingMode tim
 void random_program(Script& script, std::uint64_t seed) {
   ProgramGenerator generator{script, seed};
   generator.block(4)();
+}
+
+SyntheticRun random_run(std::uint64_t seed) {
+  SyntheticRun run{1 + static_cast<int>(seed % 7), [seed](Script& script) { random_program(script, seed); },
+                   seed % 3};
+  if (seed % 5 == 4) run.folding_memory = 200'000;
+  return run;
 }
 
 }  // namespace tracefold::test

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "compression/folder.hpp"
-#include "compression/timestamp_codec.hpp"
 #include "model/operations.hpp"
+#include "model/timing_mode.hpp"
 #include "support.hpp"
 
 namespace tracefold::test {
@@ -48,10 +48,12 @@ class Script {
 struct SyntheticRun {
   Definitions definitions;
   std::vector<Events> events;  ///< By rank.
+  std::size_t folding_memory = Folder::kDefaultMemory;
 
   SyntheticRun(int ranks, const std::function<void(Script&)>& program, std::size_t counters = 0);
 
-  [[nodiscard]] FoldedTrace fold(std::uint32_t rank) const;
+  /// One trace, or several stretches.
+  [[nodiscard]] std::vector<FoldedTrace> fold(std::uint32_t rank) const;
   [[nodiscard]] EventFeed event_feed() const;
   /// With a thread for each rank, so that the merge runs as a tree.
   void write_tfold(const std::filesystem::path& path, TimingMode timing = {}) const;
@@ -60,5 +62,8 @@ struct SyntheticRun {
 /// Nested calls, loops and branches, whose trip counts and arguments are constant, periodic, rising, tied
 /// to the rank or random. All ranks run the program that `seed` gives.
 void random_program(Script& script, std::uint64_t seed);
+
+/// Such a program on a few ranks, some with counters, and some folded in so little memory that they spill.
+SyntheticRun random_run(std::uint64_t seed);
 
 }  // namespace tracefold::test

@@ -84,22 +84,6 @@ TEST_CASE("drawn deltas add up to the mean times the visits, and keep the spread
   if (visits == 800) CHECK(std::ranges::count_if(drawn, [](double delta) { return delta > 50'000; }) == 100);
 }
 
-TEST_CASE("the range coder gives back any bits, across blocks") {
-  Random random{7};
-  std::vector<bool> bits(9'000'000);
-  for (std::size_t i = 0; i < bits.size(); ++i)
-    bits[i] = i < 300'000 ? random.one_in(1000) : random.one_in(2);
-  BlockStore store;
-  RangeEncoder encoder{store};
-  BitModel learning;
-  for (const bool bit : bits) encoder.code(learning, bit);
-  encoder.finish();
-  CHECK(store.blocks.size() == 2);
-  RangeDecoder decoder{store};
-  learning = {};
-  CHECK(std::ranges::all_of(bits, [&](bool bit) { return decoder.code(learning, false) == bit; }));
-}
-
 TEST_CASE("the event log gives back its events, across blocks") {
   const SyntheticRun run{1,
                          [](Script& script) {

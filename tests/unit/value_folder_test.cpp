@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <catch2/catch.hpp>
 #include <map>
+#include <numeric>
 
 #include "support.hpp"
 
@@ -14,9 +15,7 @@ namespace {
 using Values = std::vector<std::int64_t>;
 
 Pattern folded(const Values& values, Ending ending) {
-  ValueFolder folder;
-  for (const std::int64_t value : values) folder.add(value);
-  Pattern pattern = folder.finish(ending);
+  Pattern pattern = fold_values(values, ending);
   check_pattern(pattern);
   return pattern;
 }
@@ -67,6 +66,29 @@ TEST_CASE("any sequence expands to itself, and tallies without expansion") {
     REQUIRE(std::ranges::all_of(difference, [&](const auto& entry) {
       return entry.second == 0 || (exact.empty() && entry.first == 0);
     }));
+  }
+}
+
+TEST_CASE("a cursor skips to the right value, and promises only repeats that come") {
+  for (std::uint64_t seed = 0; seed < 500; ++seed) {
+    CAPTURE(seed);
+    Random random{seed};
+    const Pattern pattern =
+        folded(nested(random, 5, random.between(0, 3)), seed % 2 == 0 ? Ending::Exact : Ending::Endless);
+    const Values values = expanded(pattern, 4000);
+    PatternCursor cursor{pattern};
+    for (auto at = values.begin(); values.end() - at > 1000; ++at) {
+      const std::int64_t count = random.between(0, std::int64_t{1} << random.below(10));
+      REQUIRE(cursor.skip(static_cast<std::uint64_t>(count)) ==
+              std::accumulate(at, at + count, std::int64_t{0}));
+      at += count;
+      const std::int64_t period = random.between(1, 12);
+      const auto promised = static_cast<std::int64_t>(
+          std::min<std::uint64_t>(cursor.repeating(static_cast<std::uint64_t>(period)), 400));
+      REQUIRE(
+          (promised == 0 || (at - values.begin() >= period && std::equal(at, at + promised, at - period))));
+      REQUIRE(cursor.next() == *at);
+    }
   }
 }
 

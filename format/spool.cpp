@@ -1,4 +1,4 @@
-#include "runtime/spool.hpp"
+#include "format/spool.hpp"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -93,6 +93,11 @@ void SpoolStream::append(ByteSpan block) {
   std::optional<Spool::Block> stored = spool_.store(block);
   cut_short_ = !stored;
   if (stored) blocks_.push_back(std::move(*stored));
+}
+
+void SpoolQueue::push(Bytes bytes) {
+  std::optional<Spool::Block> stored = spool_.store(bytes);
+  blocks_.push_back(stored ? std::move(*stored) : Spool::Block{std::move(bytes)});
 }
 
 void SpoolStream::read_events(EventSink& sink) const {

@@ -1,4 +1,4 @@
-// Holds the event logs of a process's threads until the files are written.
+// Holds the event logs and the folded stretches of a process's threads until the files are written.
 #pragma once
 
 #include <filesystem>
@@ -55,6 +55,21 @@ class SpoolStream final : public BlockSink {
   Spool& spool_;
   std::vector<Spool::Block> blocks_;
   bool cut_short_ = false;
+};
+
+/// Blocks that must not be lost: what the spool cannot keep stays in memory.
+class SpoolQueue {
+ public:
+  explicit SpoolQueue(Spool& spool) : spool_{spool} {}
+
+  [[nodiscard]] bool empty() const { return popped_ == blocks_.size(); }
+  void push(Bytes bytes);
+  Bytes pop() { return spool_.load(std::exchange(blocks_[popped_++], {})); }
+
+ private:
+  Spool& spool_;
+  std::vector<Spool::Block> blocks_;
+  std::size_t popped_ = 0;
 };
 
 }  // namespace tracefold

@@ -1,0 +1,7 @@
+add_executable(merge_ranks merge_ranks.cpp simulated_job.cpp)
+add_executable(decode_file decode_file.cpp delta_entropy.cpp)
+foreach(program IN ITEMS merge_ranks decode_file)
+  target_link_libraries(${program} PRIVATE tracefold_format)
+  set_target_properties(${program} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+endforeach()
+add_custom_target(benchmark_programs DEPENDS merge_ranks decode_file)

@@ -1,0 +1,63 @@
+#include "compression/adoption.hpp"
+
+#include <map>
+#include <tuple>
+
+#include "compression/field_coding.hpp"
+
+namespace tracefold {
+namespace {
+
+template <class Value>
+void place_at(std::uint32_t location, Variants<Value>& variants) {
+  variants.runs.front() = {location, location + 1, 0};
+}
+
+void add_peer_forms(Field& field, Membership self) {
+  field.forms.resize(kPeerForms, Field::Form{field.chosen()});
+  for (std::size_t index = 0; index < kPeerForms; ++index) {
+    Field::Form& form = field.forms[index];
+    form.form = static_cast<PeerForm>(index);
+    for (std::int64_t& peer : form.columns.values.front().table) peer = encode_peer(peer, form.form, self);
+  }
+}
+
+void adopt_step(Step& step, const LocationIds& ids, std::span<const Membership> memberships) {
+  step.site = ids.sites[step.site];
+  place_at(ids.location, step.branch);
+  for (Edge& edge : step.edges) {
+    place_at(ids.location, edge.timing);
+    edge.timing.values.front().min_location = edge.timing.values.front().max_location = ids.location;
+  }
+  for (std::size_t i = 0; i < step.fields.size(); ++i) {
+    place_at(ids.location, step.fields[i].forms.front().columns);
+    if (schema_of(step.kind).fields[i].role != FieldRole::Peer) continue;
+    // An operation with a peer names its communicator first.
+    const auto comm = static_cast<std::size_t>(step.fields.front().chosen().columns.values.front().table[0]);
+    add_peer_forms(step.fields[i], comm < memberships.size() ? memberships[comm] : Membership{});
+  }
+}
+
+}  // namespace
+
+void adopt(FoldedTrace& trace, const LocationIds& ids, std::span<const Membership> memberships,
+           std::size_t counter_count) {
+  trace.members.front().location = ids.location;
+  std::map<std::tuple<std::uint32_t, RegionId, SiteId>, std::uint32_t> node_twins;
+  for (FlowNode& node : trace.nodes) {
+    if (node.parent != kNone) node.region = ids.regions[node.region];
+    node.site = ids.sites[node.site];
+    node.twin = node_twins[{node.parent, node.region, node.site}]++;
+    std::vector<std::uint64_t> kept(counter_count);
+    for (std::size_t i = 0; i < ids.kept_counters.size(); ++i) kept[i] = node.counters[ids.kept_counters[i]];
+    node.counters = std::move(kept);
+
+    std::map<std::pair<std::uint32_t, SiteId>, std::uint32_t> step_twins;
+    for (Step& step : node.steps) {
+      adopt_step(step, ids, memberships);
+      if (step.callee != 0) step.twin = step_twins[{step.callee, step.site}]++;
+    }
+  }
+}
+
+}  // namespace tracefold

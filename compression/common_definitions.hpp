@@ -1,0 +1,21 @@
+// Makes the definitions of many processes those of one run.
+#pragma once
+
+#include "model/team.hpp"
+#include "model/unifier.hpp"
+
+namespace tracefold {
+
+struct CommonDefinitions {
+  /// Complete on rank 0. The others have the regions, sites and counters, so that their memory does not grow
+  /// with the run, unless they asked for everything.
+  Definitions definitions;
+  IdMap own_ids;  ///< It maps communicators only where the definitions are complete.
+  std::uint32_t first_location = 0;
+};
+
+/// Collective; throws on all ranks or on none. `own` describes this process as if it were a run of its own.
+/// Only the counters that all processes have are kept.
+CommonDefinitions agree_on_definitions(Team& team, const Definitions& own, bool all_need_everything);
+
+}  // namespace tracefold

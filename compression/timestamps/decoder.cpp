@@ -1,0 +1,50 @@
+#include "compression/timestamps/decoder.hpp"
+
+namespace tracefold {
+
+using timestamps::ContextState;
+
+TimestampDecoder::TimestampDecoder(ByteSpan block, Nanoseconds bound, Nanoseconds start, std::size_t counters)
+    : block_{timestamps::EntropyReader{block}, std::min(bound, timestamps::kLargestBound), counters, 0},
+      events_to_pause_{block_.code_pause_distance(0)},
+      time_{start},
+      counter_count_{counters} {
+  if (counters > kMaxValues) throw Error{"a location has too many counters"};
+}
+
+[[gnu::noinline]] ContextState& TimestampDecoder::plan(std::uint32_t context, EventKind kind) {
+  if (context >= contexts_.size()) contexts_.resize(std::size_t{context} + 1);
+  return contexts_[context] = block_.code_plan(kind, {});
+}
+
+[[gnu::noinline]] void TimestampDecoder::stamp_pause(Event& event) {
+  const timestamps::Pause pause = block_.code_pause({});
+  event.pause = static_cast<std::uint32_t>(pause.interval.length);
+  event.pause_is_last = pause.is_last;
+  time_ += event.pause;
+  events_to_pause_ = block_.code_pause_distance(0);
+}
+
+[[gnu::noinline, gnu::flatten]] void TimestampDecoder::read_counters(ContextState& context) {
+  for (std::size_t i = 0; i < counter_count_; ++i) {
+    counters_[i] = wrapping_add(counters_[i], block_.code_counter_change(context, i, 0));
+  }
+}
+
+[[gnu::flatten]] void TimestampDecoder::stamp(std::uint32_t context, Event& event) {
+  const bool is_planned = context < contexts_.size() && contexts_[context].is_planned;
+  ContextState& state = is_planned ? contexts_[context] : plan(context, event.kind);
+  event.pause = 0;
+  event.pause_is_last = false;
+  // A distance of 0 wraps, and so never runs out.
+  if (--events_to_pause_ == 0) [[unlikely]] {
+    stamp_pause(event);
+  }
+  event.time = time_ += block_.code_delta(state, {}, {});
+  if (is_operation(event.kind)) return;
+  if (counter_count_ != 0) read_counters(state);
+  event.data = counters_.data();
+  event.size = static_cast<std::uint8_t>(counter_count_);
+}
+
+}  // namespace tracefold

@@ -1,0 +1,51 @@
+#include "compression/walker.hpp"
+
+#include "model/flat_map.hpp"
+
+namespace tracefold {
+
+Walker::Walker(const FoldedTrace& trace, std::uint32_t location)
+    : events_left_{trace.member(location).events + trace.reopened} {
+  FlatMap<std::uint64_t, std::uint32_t> known;
+  const auto place_of = [&](std::uint32_t node, std::uint32_t step) {
+    return known.find_or_add(std::uint64_t{node} << 32U | step, [&] {
+      places_.push_back(
+          {PatternCursor{trace.nodes[node].steps[step].branch.at(location).pattern}, 0, 0, node, step});
+      return static_cast<std::uint32_t>(places_.size() - 1);
+    });
+  };
+  for (std::uint32_t index = place_of(0, 0); index < places_.size(); ++index) {
+    const std::uint32_t id = places_[index].node;
+    const FlowNode& node = trace.nodes[id];
+    const Step& step = node.steps[places_[index].step];
+    places_[index].first_exit = static_cast<std::uint32_t>(exits_.size());
+    for (const std::int64_t entry : step.branch.at(location).table) {
+      const Edge& edge = step.edges[static_cast<std::size_t>(entry)];
+      Exit exit{.region = node.region, .edge = &edge};
+      if (edge.target != Edge::kReturn) {
+        const Step& target = node.steps[edge.target];
+        const bool calls = target.kind == EventKind::Enter;
+        exit.kind = target.kind;
+        exit.region = calls ? trace.nodes[target.callee].region : 0;
+        exit.site = target.site;
+        exit.target = place_of(id, edge.target);
+        exit.next = calls ? place_of(target.callee, 0) : exit.target;
+      }
+      exits_.push_back(exit);
+      ++places_[index].exit_count;
+    }
+  }
+  while (callers_.size() < trace.reopened) {
+    if (exits_[next()].kind != EventKind::Enter) throw Error{"a stretch does not start with its open calls"};
+  }
+}
+
+void Walker::finish() {
+  for (; exits_[peek()].kind == EventKind::Leave; callers_.pop_back()) {
+    if (callers_.empty()) return;
+    current_ = callers_.back();
+  }
+  throw Error{kWrongCount};
+}
+
+}  // namespace tracefold

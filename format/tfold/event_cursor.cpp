@@ -1,0 +1,85 @@
+#include "format/tfold/event_cursor.hpp"
+
+#include <algorithm>
+
+namespace tracefold::tfold {
+
+EventCursor::EventCursor(const Reader& reader, std::uint32_t location, Times times)
+    : reader_{reader},
+      location_{location},
+      has_timestamps_{times == Times::Best && reader.has_timestamps()},
+      drawing_{times == Times::Best && !has_timestamps_ ? Expander::Times::Drawn : Expander::Times::None} {
+  start_part(reader.definitions().locations[location].begin);
+  if (trace_->reopened != 0) throw Error{"a thread's first events are missing"};
+}
+
+void EventCursor::start_part(Nanoseconds begin) {
+  expander_.reset();
+  trace_.reset();
+  trace_ = reader_.part(reader_.parts_of(location_)[part_]);
+  expander_ = std::make_unique<Expander>(*trace_, reader_.definitions(), location_, drawing_, begin);
+  part_end_ = passed_ + expander_->walker().events_left();
+}
+
+bool EventCursor::start_next_part() {
+  const std::size_t open_calls = expander_->walker().callers().size();
+  const bool is_last = part_ + 1 == reader_.parts_of(location_).size();
+  expander_->walker().finish();
+  if (!is_last) {
+    ++part_;
+    start_part(expander_->time());
+  }
+  if (open_calls != (is_last ? 0 : trace_->reopened)) throw Error{"a thread's calls are not all left"};
+  return !is_last;
+}
+
+void EventCursor::start_block() {
+  const std::vector<Reader::TimestampBlock>& blocks = reader_.timestamps_of(location_);
+  if (next_block_ == blocks.size() || blocks[next_block_].header.first_event != passed_)
+    throw Error{"the timestamps section is damaged (some are missing)"};
+  const Location& where = reader_.definitions().locations[location_];
+  ByteReader in{blocks[next_block_++].section->open()};
+  const Nanoseconds start = where.begin + TimestampHeader::get(in).elapsed;
+  timestamps_.emplace(in.raw(in.remaining()), reader_.timing().bound, start,
+                      where.has_counters ? reader_.definitions().counters.size() : 0);
+  if (next_block_ < blocks.size())
+    next_stop_ = std::clamp(blocks[next_block_].header.first_event, passed_ + 1, part_end_);
+}
+
+bool EventCursor::prepare() {
+  while (passed_ == part_end_) {
+    if (!start_next_part()) return false;
+  }
+  next_stop_ = part_end_;
+  if (has_timestamps_) start_block();
+  return true;
+}
+
+void EventCursor::seek_event(std::uint64_t event, Prefix& prefix) {
+  do {
+    const std::uint64_t count = std::min(event, part_end_) - passed_;
+    expander_->skip_events(count, prefix);
+    passed_ += count;
+  } while (passed_ < event && start_next_part());
+}
+
+Prefix EventCursor::seek(Nanoseconds time) {
+  Prefix prefix;
+  const Nanoseconds begin = reader_.definitions().locations[location_].begin;
+  if (time <= begin) return prefix;
+  if (has_timestamps_) {
+    const std::vector<Reader::TimestampBlock>& blocks = reader_.timestamps_of(location_);
+    while (next_block_ + 1 < blocks.size() && blocks[next_block_ + 1].header.elapsed < time - begin)
+      ++next_block_;
+    if (next_block_ > 0) seek_event(blocks[next_block_].header.first_event, prefix);
+  } else {
+    do {
+      expander_->skip_until(time, prefix);
+      passed_ = part_end_ - expander_->walker().events_left();
+    } while (passed_ == part_end_ && start_next_part());
+  }
+  next_stop_ = passed_;
+  return prefix;
+}
+
+}  // namespace tracefold::tfold

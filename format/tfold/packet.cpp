@@ -1,0 +1,110 @@
+#include "format/tfold/packet.hpp"
+
+#include <zstd.h>
+
+#include <memory>
+
+namespace tracefold::tfold {
+namespace {
+
+/// About a twentieth of a second.
+constexpr std::uint64_t kMostModelled = std::uint64_t{1} << 17U;
+
+static_assert(kSlots <= NumberModel::kSlots);
+
+/// The strongest level takes about half a second a megabyte, too long to hold up a job's end.
+int level_for(std::size_t size) { return size <= (std::size_t{1} << 18U) ? 19 : 3; }
+
+void put_compressed(ByteWriter& out, const Bytes& plain) {
+  Bytes packed(ZSTD_compressBound(plain.size()));
+  const std::size_t size =
+      ZSTD_compress(packed.data(), packed.size(), plain.data(), plain.size(), level_for(plain.size()));
+  const bool helps = ZSTD_isError(size) == 0 && size < plain.size();
+  out.number(helps ? plain.size() : 0);
+  out.blob(helps ? ByteSpan{packed}.first(size) : ByteSpan{plain});
+}
+
+Bytes get_compressed(ByteReader& in) {
+  const std::uint64_t plain_size = in.number();
+  const ByteSpan payload = in.blob();
+  if (plain_size == 0) return {payload.begin(), payload.end()};
+
+  // The output grows with what zstd really delivers, so that a wrong size cannot exhaust memory.
+  const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context{ZSTD_createDCtx(), ZSTD_freeDCtx};
+  Bytes plain;
+  ZSTD_inBuffer input{payload.data(), payload.size(), 0};
+  for (std::size_t filled = 0; filled == plain.size() && filled <= plain_size;) {
+    plain.resize(2 * filled + (std::size_t{1} << 16U));
+    ZSTD_outBuffer output{plain.data(), plain.size(), filled};
+    const std::size_t status = ZSTD_decompressStream(context.get(), &output, &input);
+    if (ZSTD_isError(status) != 0)
+      throw Error{std::string{"zstd refuses its data: "} + ZSTD_getErrorName(status)};
+    filled = output.pos;
+    if (status == 0 && filled == plain_size) {
+      plain.resize(filled);
+      return plain;
+    }
+  }
+  throw Error{"compressed data has the wrong size"};
+}
+
+std::uint64_t code_number(NumberModel& model, Number number) {
+  return number.slot == Slot::Even
+             ? model.code_below(number.hint, number.value)
+             : model.code(static_cast<std::size_t>(number.slot), number.hint, number.value);
+}
+
+}  // namespace
+
+void PacketWriter::add(Number number) {
+  if (++count_ <= kMostModelled) return few_.push_back(number);
+  if (!few_.empty()) {
+    for (const Number& earlier : std::exchange(few_, {}))
+      many_[static_cast<std::size_t>(earlier.slot)].number(earlier.value);
+  }
+  many_[static_cast<std::size_t>(number.slot)].number(number.value);
+}
+
+Bytes PacketWriter::finish() {
+  ByteWriter out;
+  out.number(count_);
+  if (count_ > kMostModelled) {
+    ByteWriter plain;
+    for (ByteWriter& numbers : many_) plain.blob(numbers.take());
+    plain.raw(texts_.bytes());
+    put_compressed(out, plain.bytes());
+    return out.take();
+  }
+  put_compressed(out, texts_.bytes());
+  BitCoder coder;
+  NumberModel model{coder, count_};
+  for (const Number& number : few_) code_number(model, number);
+  out.raw(coder.finish());
+  return out.take();
+}
+
+PacketReader::PacketReader(ByteSpan packet) {
+  ByteReader in{packet};
+  remaining_ = in.number();
+  unpacked_ = get_compressed(in);
+  texts_ = ByteReader{unpacked_};
+  if (remaining_ <= kMostModelled) {
+    coder_ = BitCoder{in.raw(in.remaining())};
+    model_.emplace(coder_, remaining_);
+    return;
+  }
+  NumberSource::in_range(remaining_, unpacked_.size(), "the count of numbers");
+  for (ByteReader& numbers : many_) numbers = ByteReader{texts_.blob()};
+}
+
+std::uint64_t PacketReader::take(Slot slot, std::uint64_t hint) {
+  if (remaining_ == 0) throw Error{"the data ends in the middle of a record"};
+  --remaining_;
+  return model_ ? code_number(*model_, {slot, hint, 0}) : many_[static_cast<std::size_t>(slot)].number();
+}
+
+void PacketReader::finish() const {
+  if (remaining_ != 0 || !texts_.at_end()) throw Error{"a section holds more than it should"};
+}
+
+}  // namespace tracefold::tfold

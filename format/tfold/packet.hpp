@@ -1,0 +1,49 @@
+// Numbers and texts as bytes. Few numbers are modelled, which is small but slow; many go through zstd.
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "compression/number_model.hpp"
+#include "format/tfold/numbers.hpp"
+
+namespace tracefold::tfold {
+
+class PacketWriter final : public NumberSink {
+ public:
+  void add(Number number) override;
+  void put_text(std::string_view text) { texts_.text(text); }
+  void put_texts(const std::vector<std::string>& texts) { texts_.texts(texts); }
+  Bytes finish();
+
+ private:
+  std::uint64_t count_ = 0;
+  std::vector<Number> few_;
+  std::array<ByteWriter, kSlots> many_;
+  ByteWriter texts_;
+};
+
+class PacketReader final : public NumberSource {
+ public:
+  explicit PacketReader(ByteSpan packet);
+  PacketReader(const PacketReader&) = delete;
+  PacketReader& operator=(const PacketReader&) = delete;
+  ~PacketReader() override = default;
+
+  std::uint64_t take(Slot slot, std::uint64_t hint) override;
+  [[nodiscard]] std::uint64_t remaining() const override { return remaining_; }
+  std::string get_text() { return texts_.text(); }
+  std::vector<std::string> get_texts() { return texts_.texts(); }
+  /// Throws if anything is left.
+  void finish() const;
+
+ private:
+  std::uint64_t remaining_ = 0;
+  Bytes unpacked_;
+  ByteReader texts_;
+  std::array<ByteReader, kSlots> many_;
+  BitCoder coder_;
+  std::optional<NumberModel> model_;
+};
+
+}  // namespace tracefold::tfold

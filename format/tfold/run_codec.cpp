@@ -1,0 +1,129 @@
+#include "format/tfold/run_codec.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "format/tfold/names.hpp"
+
+namespace tracefold::tfold {
+namespace {
+
+constexpr std::size_t kMostExactLocations = 8;
+constexpr unsigned kBitsKept = 17;
+constexpr std::size_t kClockColumns = 5;
+
+/// Applies `code(number, column)` column by column.
+template <class AnyDefinitions, class Code>
+void code_clocks(AnyDefinitions& definitions, Code code) {
+  for (auto& process : definitions.processes) code(process.pid, 0);
+  for (auto& process : definitions.processes) code(process.first_offset.time, 1);
+  for (auto& process : definitions.processes) code(process.first_offset.offset, 2);
+  for (auto& process : definitions.processes) code(process.last_offset.time, 3);
+  for (auto& process : definitions.processes) code(process.last_offset.offset, 4);
+}
+
+// Hints, after those of the clocks' columns.
+enum : std::uint8_t { kLongest = kClockColumns, kBegin, kDuration, kSpan, kMpiTime, kPaused };
+
+/// The times of all locations count units of a power of two, and reach back from the longest.
+struct Scale {
+  Nanoseconds longest = 0;
+  Nanoseconds unit = 1;
+
+  Scale(const std::vector<Location>& locations, Nanoseconds Location::*time, bool rounds) {
+    for (const Location& location : locations) longest = std::max(longest, location.*time);
+    if (rounds) unit = std::max<Nanoseconds>(std::bit_floor(longest) >> kBitsKept, 1);
+  }
+  explicit Scale(NumberSource& in)
+      : longest{in.get(Slot::Time, kLongest)},
+        unit{Nanoseconds{1} << in.get_index(Slot::Scale, 64, "a unit")} {}
+  void put(NumberSink& out) const {
+    out.put(Slot::Time, longest, kLongest);
+    out.put(Slot::Scale, static_cast<std::uint64_t>(std::countr_zero(unit)));
+  }
+};
+
+void put_locations(NumberSink& out, const std::vector<Location>& locations, bool rounds) {
+  const Scale wall{locations, &Location::duration, rounds};
+  const Scale span{locations, &Location::mpi_span, rounds};
+  wall.put(out);
+  span.put(out);
+  Nanoseconds begin = locations.front().begin;
+  out.put(Slot::Time, begin, kLongest);
+  for (const Location& location : locations) {
+    const std::int64_t units =
+        static_cast<std::int64_t>(location.begin - begin) / static_cast<std::int64_t>(wall.unit);
+    out.put_signed(Slot::Time, units, kBegin);
+    begin += static_cast<Nanoseconds>(units) * wall.unit;
+    out.put(Slot::Time, (wall.longest - location.duration) / wall.unit, kDuration);
+    out.put(Slot::Time, location.mpi_span == 0 ? 0 : 1 + (span.longest - location.mpi_span) / span.unit,
+            kSpan);
+    out.put(Slot::Time, location.mpi_time / span.unit, kMpiTime);
+    out.put(Slot::Time, location.paused / span.unit, kPaused);
+  }
+}
+
+void get_locations(NumberSource& in, std::vector<Location>& locations) {
+  const Scale wall{in};
+  const Scale span{in};
+  Nanoseconds begin = in.get(Slot::Time, kLongest);
+  for (Location& location : locations) {
+    location.begin = begin += static_cast<Nanoseconds>(in.get_signed(Slot::Time, kBegin)) * wall.unit;
+    location.duration = wall.longest - in.get(Slot::Time, kDuration) * wall.unit;
+    if (const std::uint64_t code = in.get(Slot::Time, kSpan); code != 0)
+      location.mpi_span = span.longest - (code - 1) * span.unit;
+    location.mpi_time = in.get(Slot::Time, kMpiTime) * span.unit;
+    location.paused = in.get(Slot::Time, kPaused) * span.unit;
+  }
+}
+
+}  // namespace
+
+Bytes encode_run(const Definitions& definitions, TimingMode timing) {
+  PacketWriter out;
+  const RunFacts& run = definitions.run;
+  out.put(Slot::Count, timing.keeps_timestamps ? 1 + timing.bound : 0);
+  out.put_texts(run.command);
+  out.put_text(run.mpi_library);
+  out.put_texts(run.warnings);
+  out.put(Slot::Time, run.started_at, kLongest);
+  out.put_flag(run.complete, 0);
+  out.put_flag(run.lacks_messages, 0);
+  std::vector<std::string_view> hosts;
+  hosts.reserve(definitions.processes.size());
+  for (const Process& process : definitions.processes) hosts.emplace_back(process.host);
+  put_name_series(out, hosts);
+  std::array<std::int64_t, kClockColumns> before{};
+  code_clocks(definitions, [&](auto number, std::size_t column) {
+    const auto value = static_cast<std::int64_t>(number);
+    out.put_signed(Slot::Time, wrapping_sub(value, std::exchange(before[column], value)), column);
+  });
+  put_locations(out, definitions.locations,
+                !timing.keeps_timestamps && definitions.locations.size() > kMostExactLocations);
+  return out.finish();
+}
+
+TimingMode decode_run(ByteSpan bytes, Definitions& definitions) {
+  PacketReader in{bytes};
+  RunFacts& run = definitions.run;
+  const std::uint64_t timing = in.get(Slot::Count);
+  run.command = in.get_texts();
+  run.mpi_library = in.get_text();
+  run.warnings = in.get_texts();
+  run.started_at = in.get(Slot::Time, kLongest);
+  run.complete = in.get_flag(0);
+  run.lacks_messages = in.get_flag(0);
+  std::vector<std::string> hosts = get_name_series(in, definitions.processes.size());
+  for (std::size_t rank = 0; rank < hosts.size(); ++rank)
+    definitions.processes[rank].host = std::move(hosts[rank]);
+  std::array<std::int64_t, kClockColumns> before{};
+  code_clocks(definitions, [&]<class Number>(Number& number, std::size_t column) {
+    number =
+        static_cast<Number>(before[column] = wrapping_add(before[column], in.get_signed(Slot::Time, column)));
+  });
+  get_locations(in, definitions.locations);
+  in.finish();
+  return {timing > 0, timing > 0 ? timing - 1 : 0};
+}
+
+}  // namespace tracefold::tfold

@@ -1,0 +1,15 @@
+// The part of the definitions that belongs to one run: command, hosts, clocks, warnings.
+#pragma once
+
+#include "model/bytes.hpp"
+#include "model/definitions.hpp"
+#include "model/timing_mode.hpp"
+
+namespace tracefold::tfold {
+
+/// In a large run without timestamps, the locations' times are rounded to a few millionths of the longest.
+Bytes encode_run(const Definitions& definitions, TimingMode timing);
+/// `definitions` has its processes and locations.
+TimingMode decode_run(ByteSpan bytes, Definitions& definitions);
+
+}  // namespace tracefold::tfold
