@@ -112,9 +112,11 @@ class EventPrinter final : public EventSink {
 
 }  // namespace
 
-void dump_events(std::ostream& out, EventSource& source, std::uint32_t location, const CausalClock* clock) {
+void dump_events(std::ostream& out, EventSource& source, std::uint32_t location, Progress& progress,
+                 const CausalClock* clock) {
   EventPrinter printer{out, source, location, clock};
-  source.read(location, printer);
+  ProgressSink counted{progress, printer};
+  source.read(location, counted);
 }
 
 }  // namespace tracefold

@@ -3,11 +3,12 @@
 #include <ostream>
 
 #include "analysis/causal_clock.hpp"
+#include "model/progress.hpp"
 
 namespace tracefold {
 
 /// Writes one location's events as JSON lines.
-void dump_events(std::ostream& out, EventSource& source, std::uint32_t location,
+void dump_events(std::ostream& out, EventSource& source, std::uint32_t location, Progress& progress,
                  const CausalClock* clock = nullptr);
 
 }  // namespace tracefold

@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "model/operations.hpp"
+#include "model/progress.hpp"
 
 namespace tracefold {
 namespace {
@@ -105,9 +106,11 @@ Messages match_messages(EventSource& source) {
   const Definitions& definitions = source.definitions();
   Messages messages;
   Survey survey;
+  Progress progress{"matching messages", definitions.event_count()};
   for (std::uint32_t location = 0; location < definitions.locations.size(); ++location) {
     EndCollector collector{definitions, location, survey, messages.ends.emplace_back()};
-    source.read(location, collector);
+    ProgressSink counted{progress, collector};
+    source.read(location, counted);
   }
   const auto end_of = [&](const Candidate& candidate) -> MessageEnd& {
     return messages.ends[candidate.place.location][candidate.place.position];

@@ -1,15 +1,14 @@
 #include "analysis/open_trace.hpp"
 
-#include "format/otf2/reader.hpp"
 #include "format/tfold/reader.hpp"
 
 namespace tracefold {
 
-OpenTrace open_trace(const std::filesystem::path& run) {
+OpenTrace open_trace(const std::filesystem::path& run, otf2::Detail detail) {
   OpenTrace trace{find_run_file(run, {FileKind::Folded, FileKind::Otf2}), nullptr};
   const RunFile& file = trace.file;
-  trace.events =
-      file.kind == FileKind::Otf2 ? otf2::open(file.path) : std::make_unique<tfold::Reader>(file.path);
+  trace.events = file.kind == FileKind::Otf2 ? otf2::open(file.path, detail)
+                                             : std::make_unique<tfold::Reader>(file.path);
   return trace;
 }
 

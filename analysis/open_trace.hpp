@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <memory>
 
+#include "format/otf2/reader.hpp"
 #include "format/run_files.hpp"
 #include "model/stream.hpp"
 
@@ -14,7 +15,7 @@ struct OpenTrace {
 };
 
 /// The folded trace of a run, or else its OTF2 trace.
-OpenTrace open_trace(const std::filesystem::path& run);
+OpenTrace open_trace(const std::filesystem::path& run, otf2::Detail detail = otf2::Detail::Events);
 /// Likewise, but passes over a folded trace that has only histograms.
 OpenTrace open_trace_with_timestamps(const std::filesystem::path& run);
 

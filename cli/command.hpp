@@ -22,6 +22,8 @@ class Arguments {
 
   [[nodiscard]] bool has(const std::string& name) const { return given.contains(name); }
   [[nodiscard]] const std::string& text(const std::string& name) const { return given.at(name); }
+  /// Throws if the option is absent.
+  [[nodiscard]] const std::string& required(const std::string& name, const std::string& meaning) const;
   /// Nothing if the option is absent; throws unless it is a whole number of at least 0.
   [[nodiscard]] std::optional<std::size_t> count(const std::string& name) const;
 };
@@ -41,6 +43,8 @@ Command run_command();
 Command report_command();
 Command info_command();
 Command dump_command();
+Command export_command();
+Command import_command();
 Command replay_command();
 Command config_command();
 

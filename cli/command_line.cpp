@@ -39,6 +39,12 @@ void describe(CLI::App& app, const Command& command, Arguments& arguments) {
 
 }  // namespace
 
+const std::string& Arguments::required(const std::string& name, const std::string& meaning) const {
+  if (!has(name) || text(name).empty())
+    throw Error{name.substr(0, name.find(',')) + " is required: " + meaning};
+  return text(name);
+}
+
 std::optional<std::size_t> Arguments::count(const std::string& name) const {
   if (!has(name)) return std::nullopt;
   const std::string_view digits = trimmed(text(name));

@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include <iostream>
 
 #include "analysis/event_dump.hpp"
@@ -33,14 +35,21 @@ int dump(const Arguments& arguments) {
     return 0;
   }
   const bool causal = arguments.has("--causal");
-  const OpenTrace trace = (causal ? open_trace_with_timestamps : open_trace)(arguments.text("RUN"));
+  const OpenTrace trace =
+      causal ? open_trace_with_timestamps(arguments.text("RUN")) : open_trace(arguments.text("RUN"));
   std::optional<CausalClock> clock;
   if (causal) {
     const Messages messages = match_messages(*trace.events);
     naming_file(trace.file.path, [&] { clock.emplace(messages); });
   }
-  for (const std::uint32_t location : chosen_locations(trace.events->definitions(), rank, trace.file))
-    dump_events(std::cout, *trace.events, location, clock ? &*clock : nullptr);
+  const Definitions& definitions = trace.events->definitions();
+  const std::vector<std::uint32_t> locations = chosen_locations(definitions, rank, trace.file);
+  std::uint64_t events = 0;
+  for (const std::uint32_t location : locations) events += definitions.locations[location].events;
+  if (isatty(STDOUT_FILENO) != 0) Progress::hide();
+  Progress progress{"dumping", events};
+  for (const std::uint32_t location : locations)
+    dump_events(std::cout, *trace.events, location, progress, clock ? &*clock : nullptr);
   return 0;
 }
 

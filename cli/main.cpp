@@ -4,6 +4,7 @@
 #include "cli/command.hpp"
 #include "cli/compile.hpp"
 #include "model/error.hpp"
+#include "model/progress.hpp"
 #include "runtime/messages.hpp"
 
 namespace {
@@ -21,9 +22,11 @@ int dispatch(std::vector<std::string> words) {
   words.erase(words.begin());
   if (!words.empty() && is_compiler_name(words.front())) compile(words);
 
-  const int status = run_command_line(
-      {run_command(), report_command(), info_command(), dump_command(), replay_command(), config_command()},
-      words);
+  Progress::show_on_terminal();
+  const int status =
+      run_command_line({run_command(), report_command(), info_command(), dump_command(), export_command(),
+                        import_command(), replay_command(), config_command()},
+                       words);
   if (!std::cout.flush()) throw system_failure("cannot write the output");
   return status;
 }

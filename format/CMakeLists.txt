@@ -1,8 +1,9 @@
 tracefold_room(format
   SOURCES file.cpp manifest.cpp run_files.cpp
     cube/anchor_writer.cpp cube/layout.cpp cube/reader.cpp cube/tar.cpp cube/writer.cpp
-    otf2/definition_reader.cpp otf2/definition_writer.cpp otf2/event_reader.cpp otf2/event_writer.cpp
-    otf2/file_records.cpp otf2/hidden_roots.cpp otf2/library.cpp otf2/reader.cpp otf2/references.cpp
+    otf2/archive_facts.cpp otf2/definition_reader.cpp otf2/definition_writer.cpp otf2/event_reader.cpp
+    otf2/event_stream.cpp otf2/event_writer.cpp otf2/file_records.cpp otf2/foreign_records.cpp otf2/hidden_roots.cpp
+    otf2/library.cpp otf2/losses.cpp otf2/raw_definitions.cpp otf2/reader.cpp otf2/references.cpp
     otf2/team_callbacks.cpp otf2/window_records.cpp otf2/writer.cpp
     tfold/definitions_codec.cpp tfold/reader.cpp tfold/sections.cpp tfold/trace_decoder.cpp
     tfold/trace_encoder.cpp tfold/writer.cpp

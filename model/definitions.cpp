@@ -41,6 +41,11 @@ std::string Location::name() const {
   return thread == 0 ? "Master thread" : "Pthread thread " + std::to_string(thread);
 }
 
+bool RunFacts::warns_that(std::string_view opening) const {
+  return std::ranges::any_of(warnings,
+                             [opening](const std::string& text) { return text.starts_with(opening); });
+}
+
 std::string Definitions::process_name(std::uint32_t rank) const {
   return communicators.empty() ? "Process" : "MPI Rank " + std::to_string(rank);
 }

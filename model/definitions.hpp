@@ -2,11 +2,13 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "model/event.hpp"
+#include "model/origin.hpp"
 #include "model/rank_list.hpp"
 
 namespace tracefold {
@@ -120,6 +122,10 @@ struct Location {
   bool operator==(const Location&) const = default;
 };
 
+// How the warnings start that mark an exported trace.
+inline constexpr std::string_view kExcerptWarning = "this is an excerpt";
+inline constexpr std::string_view kSynthesizedWarning = "the times are synthesized";
+
 struct RunFacts {
   std::vector<std::string> command;
   std::string mpi_library;     ///< Empty for a program without MPI.
@@ -127,6 +133,8 @@ struct RunFacts {
   bool complete = true;
   bool lacks_messages = false;  ///< Whether a warning says that some communication is not recorded.
   std::vector<std::string> warnings;
+
+  [[nodiscard]] bool warns_that(std::string_view opening) const;
   bool operator==(const RunFacts&) const = default;
 };
 
@@ -138,6 +146,7 @@ struct Definitions {
   std::vector<std::string> counters;
   std::vector<Process> processes;   ///< By rank.
   std::vector<Location> locations;  ///< By rank, then thread.
+  std::optional<Origin> origin;     ///< Only if the events are those of an OTF2 archive, record for record.
 
   [[nodiscard]] std::string process_name(std::uint32_t rank) const;
   /// Those that bring a grid, rather than inherit their parent's.

@@ -53,8 +53,9 @@ enum class EventKind : std::uint8_t {
   FileSeek,
   FileStart,
   FileDone,
+  Foreign,
 };
-inline constexpr std::size_t kEventKinds = static_cast<std::size_t>(EventKind::FileDone) + 1;
+inline constexpr std::size_t kEventKinds = static_cast<std::size_t>(EventKind::Foreign) + 1;
 
 /// The most fields that an operation has, and the most counters on an Enter or Leave.
 inline constexpr std::size_t kMaxValues = 16;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "model/foreign_records.hpp"
+
 namespace tracefold {
 namespace {
 
@@ -89,6 +91,14 @@ constexpr FieldsOf<op::FileSeek> kFileSeek{{kFile, {"offset"}, {"origin", FieldR
 constexpr FieldsOf<op::FileStart> kFileStart{
     {kFile, {"writes"}, {"collective"}, {"blocking"}, {"offset"}, kBytes, kNewRequest}};
 constexpr FieldsOf<op::FileDone> kFileDone{{kFile, {"writes"}, kBytes, kRequest}};
+constexpr FieldsOf<op::Foreign> kForeign{{kComm,
+                                          {"other", FieldRole::Communicator},
+                                          {"record", FieldRole::Plain, op::kForeignWords},
+                                          {"a"},
+                                          {"b"},
+                                          {"c"},
+                                          {"d"},
+                                          {"e"}}};
 
 constexpr std::array<EventSchema, kEventKinds> kSchemas{{
     {"enter", {}},
@@ -124,6 +134,7 @@ constexpr std::array<EventSchema, kEventKinds> kSchemas{{
     {"file_seek", kFileSeek},
     {"file_start", kFileStart},
     {"file_done", kFileDone},
+    {"foreign", kForeign},
 }};
 
 }  // namespace

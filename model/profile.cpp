@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "model/progress.hpp"
+
 namespace tracefold {
 
 void PathTotals::add(const PathTotals& other) {
@@ -72,9 +74,11 @@ void ProfileBuilder::consume(std::span<const Event> events) {
 Profile profile_of(EventSource& source) {
   const std::size_t counters = source.definitions().counters.size();
   Profile sum{counters};
+  Progress progress{"adding up", source.definitions().event_count()};
   for (std::uint32_t location = 0; location < source.definitions().locations.size(); ++location) {
     ProfileBuilder builder{counters};
-    source.read(location, builder);
+    ProgressSink counted{progress, builder};
+    source.read(location, counted);
     sum.add(builder.profile());
   }
   return sum;

@@ -86,6 +86,9 @@ void note_message(const RecordedCall::Operation& operation, const Definitions& d
 
 Plan plan_replay(const tfold::Reader& file, int rank, int ranks) {
   const Definitions& definitions = file.definitions();
+  if (definitions.origin)
+    throw Error{
+        "it was imported from OTF2, which lacks arguments that a replay needs, so it cannot be replayed"};
   if (definitions.communicators.empty())
     throw Error{"the recorded program did not use MPI, so there is nothing to replay"};
   if (const std::string needed = std::to_string(definitions.processes.size());

@@ -22,11 +22,14 @@ struct Callback<Member> {
     return target.failure ? OTF2_CALLBACK_INTERRUPT : OTF2_CALLBACK_SUCCESS;
   }
 
+  /// The user data points to the target as a `Base`.
+  template <class Base>
   static OTF2_CallbackCode for_event(OTF2_LocationRef /*location*/, OTF2_TimeStamp time,
-                                     std::uint64_t /*position*/, void* user,
-                                     OTF2_AttributeList* /*attributes*/, Arguments... arguments) {
-    static_cast<Target*>(user)->set_time(time);
-    return for_definition(user, arguments...);
+                                     std::uint64_t /*position*/, void* user, OTF2_AttributeList* attributes,
+                                     Arguments... arguments) {
+    auto* target = static_cast<Target*>(static_cast<Base*>(user));
+    target->failure.attempt([&] { target->begin_record(time, attributes); });
+    return for_definition(target, arguments...);
   }
 };
 

@@ -1,10 +1,10 @@
 #include "format/otf2/definition_reader.hpp"
 
 #include <algorithm>
-#include <map>
-#include <memory>
+#include <set>
+#include <tuple>
 
-#include "format/otf2/callback.hpp"
+#include "model/text.hpp"
 
 namespace tracefold::otf2 {
 namespace {
@@ -15,196 +15,261 @@ Enumeration decoded(const Codes& codes, typename Codes::value_type code, Enumera
   return found == codes.end() ? otherwise : static_cast<Enumeration>(found - codes.begin());
 }
 
-class DefinitionReader : public CallbackTarget {
+template <class Map>
+std::uint32_t id_or_none(const Map& ids, std::uint32_t reference) {
+  const auto found = ids.find(reference);
+  return found == ids.end() ? kNone : found->second;
+}
+
+class Translator {
  public:
-  void on_clock(std::uint64_t resolution, std::uint64_t /*offset*/, std::uint64_t /*length*/,
-                std::uint64_t realtime) {
-    if (resolution == 0) throw Error{"the archive's clock has no resolution"};
-    result_.ticks_per_second = resolution;
-    if (realtime != OTF2_UNDEFINED_TIMESTAMP) result_.definitions.run.started_at = realtime;
-  }
+  explicit Translator(ArchiveDefinitions& archive)
+      : archive_{archive}, raw_{archive.raw}, definitions_{archive.definitions}, origin_{archive.origin} {}
 
-  void on_string(OTF2_StringRef id, const char* text) { strings_[id] = text; }
-
-  void on_system_node(OTF2_SystemTreeNodeRef id, OTF2_StringRef name, OTF2_StringRef /*kind*/,
-                      OTF2_SystemTreeNodeRef /*parent*/) {
-    hosts_[id] = strings_[name];
-  }
-
-  void on_process(OTF2_LocationGroupRef id, OTF2_StringRef /*name*/, OTF2_LocationGroupType type,
-                  OTF2_SystemTreeNodeRef parent, OTF2_LocationGroupRef /*creator*/) {
-    if (type == OTF2_LOCATION_GROUP_TYPE_PROCESS) processes_[id].host = hosts_[parent];
-  }
-
-  void on_location(OTF2_LocationRef id, OTF2_StringRef /*name*/, OTF2_LocationType type,
-                   std::uint64_t records, OTF2_LocationGroupRef process) {
-    if (type == OTF2_LOCATION_TYPE_CPU_THREAD) processes_[process].threads[id] = records;
-  }
-
-  void on_region(OTF2_RegionRef id, OTF2_StringRef name, OTF2_StringRef canonical,
-                 OTF2_StringRef /*description*/, OTF2_RegionRole role, OTF2_Paradigm paradigm,
-                 OTF2_RegionFlag /*flags*/, OTF2_StringRef file, std::uint32_t line, std::uint32_t /*end*/) {
-    std::vector<Region>& regions = result_.definitions.regions;
-    Region region{strings_[name],
-                  strings_[canonical],
-                  strings_[file],
-                  line,
-                  decoded(kParadigmCodes, paradigm, Paradigm::Other),
-                  decoded(kRoleCodes, role, RegionRole::Function)};
-    const bool is_program = region.role == RegionRole::Program && region.paradigm == Paradigm::Measurement &&
-                            result_.program == kNone && region.name != "TRACE BUFFER FLUSH";
-    if (is_program) result_.program = static_cast<RegionId>(regions.size());
-    if (!is_program && region.role == RegionRole::Program) region.role = RegionRole::Code;
-    result_.regions[id] = static_cast<RegionId>(regions.size());
-    regions.push_back(std::move(region));
-  }
-
-  void on_group(OTF2_GroupRef id, OTF2_StringRef name, OTF2_GroupType type, OTF2_Paradigm /*paradigm*/,
-                OTF2_GroupFlag /*flags*/, std::uint32_t size, const std::uint64_t* members) {
-    if (type != OTF2_GROUP_TYPE_COMM_GROUP) return;
-    for (const std::uint64_t member : std::span{members, size})
-      groups_[id].push_back(static_cast<std::int32_t>(member));
-    if (strings_[name] == kWindowGroupName) add({.members = groups_[id], .kind = Communicator::Kind::Group});
-  }
-
-  void on_comm(OTF2_CommRef id, OTF2_StringRef /*name*/, OTF2_GroupRef group, OTF2_CommRef parent,
-               OTF2_CommFlag /*flags*/) {
-    result_.communicators[id] = add({.parent = id_of(parent), .members = groups_[group]});
-  }
-
-  void on_intercomm(OTF2_CommRef id, OTF2_StringRef /*name*/, OTF2_GroupRef first, OTF2_GroupRef second,
-                    OTF2_CommRef /*common*/, OTF2_CommFlag /*flags*/) {
-    result_.communicators[id] = add({.members = groups_[first], .other_members = groups_[second]});
-  }
-
-  void on_window(OTF2_RmaWinRef id, OTF2_StringRef /*name*/, OTF2_CommRef comm, OTF2_RmaWinFlag /*flags*/) {
-    result_.windows[id] = add_copy(comm, Communicator::Kind::Window, "");
-  }
-
-  void on_path(OTF2_IoFileRef id, OTF2_StringRef name, OTF2_SystemTreeNodeRef /*scope*/) {
-    paths_[id] = strings_[name];
-  }
-
-  void on_file(OTF2_IoHandleRef id, OTF2_StringRef /*name*/, OTF2_IoFileRef path,
-               OTF2_IoParadigmRef /*paradigm*/, OTF2_IoHandleFlag /*flags*/, OTF2_CommRef comm,
-               OTF2_IoHandleRef /*parent*/) {
-    result_.files[id] = add_copy(comm, Communicator::Kind::File, paths_[path]);
-  }
-
-  void on_metric_member(OTF2_MetricMemberRef id, OTF2_StringRef name, OTF2_StringRef /*description*/,
-                        OTF2_MetricType /*type*/, OTF2_MetricMode mode, OTF2_Type value_type,
-                        OTF2_Base /*base*/, std::int64_t /*exponent*/, OTF2_StringRef /*unit*/) {
-    if (mode == OTF2_METRIC_ACCUMULATED_START && value_type != OTF2_TYPE_DOUBLE)
-      counters_[id] = strings_[name];
-  }
-
-  void on_metric_class(OTF2_MetricRef id, std::uint8_t size, const OTF2_MetricMemberRef* members,
-                       OTF2_MetricOccurrence occurrence, OTF2_RecorderKind /*kind*/) {
-    const std::span listed{members, size};
-    const bool all_counters = std::ranges::all_of(
-        listed, [this](OTF2_MetricMemberRef member) { return counters_.contains(member); });
-    if (occurrence != OTF2_METRIC_SYNCHRONOUS_STRICT || !all_counters || size > kMaxValues ||
-        !result_.definitions.counters.empty())
-      return;
-    result_.counter_class = id;
-    for (const OTF2_MetricMemberRef member : listed)
-      result_.definitions.counters.push_back(counters_[member]);
-  }
-
-  ArchiveDefinitions finish() {
-    Definitions& definitions = result_.definitions;
-    for (const auto& [id, process] : processes_) {
-      const auto rank = static_cast<std::uint32_t>(definitions.processes.size());
-      definitions.processes.emplace_back().host = process.host;
-      std::uint32_t thread = 0;
-      for (const auto& [location, records] : process.threads) {
-        definitions.locations.push_back({.rank = rank, .thread = thread++});
-        result_.location_refs.push_back(location);
-        result_.record_counts.push_back(records);
-      }
+  void translate() {
+    if (raw_.clock.resolution == 0) throw Error{"the archive's clock has no resolution"};
+    origin_.ticks_per_second = raw_.clock.resolution;
+    add_processes();
+    for (const auto& [id, paradigm] : raw_.io_paradigms) {
+      archive_.io_paradigms[id] = static_cast<std::uint32_t>(origin_.io_paradigms.size());
+      origin_.io_paradigms.push_back(
+          {raw_.text(paradigm.identification), raw_.text(paradigm.name), paradigm.kind, paradigm.flags});
     }
-    if (result_.program == kNone) {
-      result_.program = static_cast<RegionId>(definitions.regions.size());
-      definitions.regions.push_back(
-          {"program", "program", "", 0, Paradigm::Measurement, RegionRole::Program});
-    }
-    definitions.run.command = {definitions.regions[result_.program].canonical_name};
-    return std::move(result_);
+    add_communicators();
+    add_regions();
+    add_counters();
   }
 
  private:
-  struct ProcessEntry {
-    std::string host;
-    std::map<OTF2_LocationRef, std::uint64_t> threads;
-  };
+  /// MPI's ranks come first, each with the thread that stands for it; any others follow by their ids.
+  void add_processes() {
+    std::map<OTF2_LocationGroupRef, std::vector<OTF2_LocationRef>> threads;
+    for (const auto& [id, location] : raw_.locations) {
+      if (location.type == OTF2_LOCATION_TYPE_CPU_THREAD) {
+        threads[location.process].push_back(id);
+      } else {
+        raw_.losses.add(Losses::kDefinitions, "LOCATION that is no CPU thread");
+        raw_.losses.add(Losses::kRecords, "those of locations that are no CPU thread", location.records);
+      }
+    }
+    for (const OTF2_LocationRef first : raw_.locations_by_paradigm[OTF2_PARADIGM_MPI]) {
+      const auto location = raw_.locations.find(first);
+      auto process = threads.extract(location == raw_.locations.end() ? kNone : location->second.process);
+      if (!process) throw Error{"its MPI ranks are not each a process of their own"};
+      std::ranges::stable_partition(process.mapped(), [first](OTF2_LocationRef id) { return id == first; });
+      add_process(process.key(), process.mapped());
+    }
+    for (const auto& [process, ids] : threads) add_process(process, ids);
+    if (definitions_.locations.empty()) throw Error{"the archive holds no thread"};
 
-  [[nodiscard]] CommId id_of(OTF2_CommRef comm) const {
-    const auto known = result_.communicators.find(comm);
-    return known == result_.communicators.end() ? kNone : known->second;
+    for (const auto& [id, node] : raw_.nodes) {
+      if (node.parent == OTF2_UNDEFINED_SYSTEM_TREE_NODE && origin_.machine.empty()) {
+        origin_.machine = raw_.text(node.name);
+      } else if (!hosts_.contains(id)) {
+        raw_.losses.add(Losses::kDefinitions, "SYSTEM_TREE_NODE");
+      }
+    }
   }
 
-  CommId add(Communicator communicator) {
-    result_.definitions.communicators.push_back(std::move(communicator));
-    return static_cast<CommId>(result_.definitions.communicators.size() - 1);
+  void add_process(OTF2_LocationGroupRef id, const std::vector<OTF2_LocationRef>& threads) {
+    const RawDefinitions::Node& process = raw_.processes[id];
+    const auto rank = static_cast<std::uint32_t>(definitions_.processes.size());
+    const auto node = raw_.nodes.find(process.parent);
+    definitions_.processes.emplace_back().host = node == raw_.nodes.end() ? "" : raw_.text(node->second.name);
+    hosts_.insert(process.parent);
+    origin_.process_names.push_back(raw_.text(process.name));
+    for (std::uint32_t thread = 0; thread < threads.size(); ++thread) {
+      location_indices_[threads[thread]] = definitions_.locations.size();
+      definitions_.locations.push_back({.rank = rank, .thread = thread});
+      origin_.locations.push_back({raw_.text(raw_.locations[threads[thread]].name), threads[thread]});
+    }
   }
 
-  CommId add_copy(OTF2_CommRef comm, Communicator::Kind kind, const std::string& name) {
-    const CommId parent = id_of(comm);
-    return add({.parent = parent,
-                .members = parent == kNone ? RankList{} : result_.definitions.communicators[parent].members,
-                .kind = kind,
-                .name = name});
+  /// Equal regions become one: some tools define each anew for every process.
+  void add_regions() {
+    const auto is_mpi = [](const RawDefinitions::Region& region) {
+      return region.paradigm == OTF2_PARADIGM_MPI;
+    };
+    const bool hides_mpi = !archive_.communicators.empty() && std::ranges::none_of(raw_.regions, is_mpi);
+    std::map<std::pair<std::array<std::string_view, 4>, std::array<std::uint32_t, 5>>, RegionId> ids;
+    for (const RawDefinitions::Region& raw : raw_.regions) {
+      const std::string& name = raw_.text(raw.name);
+      const auto [entry, is_new] = ids.try_emplace(
+          {{name, raw_.text(raw.canonical_name), raw_.text(raw.description), raw_.text(raw.file)},
+           {raw.role, raw.paradigm, raw.flags, raw.line, raw.last_line}},
+          static_cast<RegionId>(definitions_.regions.size()));
+      archive_.regions[raw.id] = entry->second;
+      if (!is_new) continue;
+      Region region{name,
+                    raw_.text(raw.canonical_name),
+                    raw_.text(raw.file),
+                    raw.line,
+                    decoded(kParadigmCodes, raw.paradigm, Paradigm::Other),
+                    decoded(kRoleCodes, raw.role, RegionRole::Function)};
+      if (hides_mpi && lower_case(name).starts_with("mpi_")) region.paradigm = Paradigm::Mpi;
+      const bool is_program = region.role == RegionRole::Program &&
+                              region.paradigm == Paradigm::Measurement && archive_.program == kNone &&
+                              name != "TRACE BUFFER FLUSH";
+      if (is_program) archive_.program = entry->second;
+      if (!is_program && region.role == RegionRole::Program) region.role = RegionRole::Code;
+      definitions_.regions.push_back(std::move(region));
+      origin_.regions.push_back(
+          {raw_.text(raw.description), raw.role, raw.paradigm, raw.flags, raw.last_line});
+    }
+    if (archive_.program == kNone) {
+      archive_.program = static_cast<RegionId>(definitions_.regions.size());
+      definitions_.regions.push_back(
+          {"program", "program", "", 0, Paradigm::Measurement, RegionRole::Program});
+      origin_.regions.push_back({"", OTF2_REGION_ROLE_ARTIFICIAL, OTF2_PARADIGM_MEASUREMENT_SYSTEM});
+    }
   }
 
-  ArchiveDefinitions result_;
-  std::unordered_map<OTF2_StringRef, std::string> strings_;
-  std::unordered_map<OTF2_SystemTreeNodeRef, std::string> hosts_;
-  std::map<OTF2_LocationGroupRef, ProcessEntry> processes_;
-  std::unordered_map<OTF2_GroupRef, RankList> groups_;
-  std::unordered_map<OTF2_IoFileRef, std::string> paths_;
-  std::unordered_map<OTF2_MetricMemberRef, std::string> counters_;
+  const RankList& ranks_in(OTF2_GroupRef group) {
+    const RankList& ranks = raw_.groups[group].members;
+    const std::int64_t limit = std::ssize(definitions_.processes);
+    for (const RankList::Run& run : ranks.runs()) {
+      if (std::min(run.first, run.last()) < 0 || std::max(run.first, run.last()) >= limit ||
+          ranks.size() > limit)
+        throw Error{"a communicator has a rank that the run has not"};
+    }
+    return ranks;
+  }
+
+  bool is_mpi_communicator(const RawDefinitions::Comm& comm) {
+    return comm.kind == Communicator::Kind::Plain && raw_.groups[comm.group].paradigm == OTF2_PARADIGM_MPI;
+  }
+
+  /// The model's first two are MPI_COMM_WORLD and MPI_COMM_SELF, wherever the archive has them, if at all.
+  void add_predefined(const std::string& name, const RankList& members) {
+    const RawDefinitions::Comm* best = nullptr;
+    for (const RawDefinitions::Comm& comm : raw_.communicators) {
+      const bool fits = is_mpi_communicator(comm) && comm.parent == OTF2_UNDEFINED_COMM &&
+                        comm.other_group == OTF2_UNDEFINED_GROUP &&
+                        raw_.groups[comm.group].members == members;
+      if (fits && (best == nullptr || raw_.text(comm.name) == name)) best = &comm;
+    }
+    if (best == nullptr) {
+      archive_.add({.members = members}, {name});
+    } else {
+      archive_.communicators[best->id] =
+          archive_.add({.members = members}, {raw_.text(best->name), best->flags});
+    }
+  }
+
+  void add_communicators() {
+    if (!raw_.communicators.empty()) {
+      const std::int64_t ranks = std::ssize(raw_.locations_by_paradigm[OTF2_PARADIGM_MPI]);
+      add_predefined("MPI_COMM_WORLD",
+                     RankList::range(0, ranks == 0 ? std::ssize(definitions_.processes) : ranks));
+      add_predefined("MPI_COMM_SELF", {});
+    }
+    for (const RawDefinitions::Comm& comm : raw_.communicators) {
+      if (comm.kind == Communicator::Kind::Group) {
+        archive_.use_as_partners(comm.id);
+      } else if (comm.kind != Communicator::Kind::Plain) {
+        add_window_or_file(comm);
+      } else if (!is_mpi_communicator(comm)) {
+        add_team(comm);
+      } else if (!archive_.communicators.contains(comm.id)) {
+        const CommId id = archive_.add({.parent = parent_of(comm),
+                                        .members = ranks_in(comm.group),
+                                        .other_members = ranks_in(comm.other_group)},
+                                       {raw_.text(comm.name), comm.flags});
+        archive_.communicators[comm.id] = id;
+      }
+    }
+  }
+
+  CommId parent_of(const RawDefinitions::Comm& comm) {
+    const CommId parent = id_or_none(archive_.communicators, comm.parent);
+    if (parent == kNone && comm.parent != OTF2_UNDEFINED_COMM)
+      raw_.losses.add(Losses::kDefinitions, "the parent of a COMM, RMA_WIN or IO_HANDLE");
+    return parent;
+  }
+
+  void add_window_or_file(const RawDefinitions::Comm& comm) {
+    const CommId parent = parent_of(comm);
+    const auto path = raw_.paths.find(comm.path);
+    const bool is_file = comm.kind == Communicator::Kind::File;
+    const CommId id =
+        archive_.add({.parent = parent,
+                      .members = parent == kNone ? RankList{} : definitions_.communicators[parent].members,
+                      .kind = comm.kind,
+                      .name = path == raw_.paths.end() ? "" : raw_.text(path->second)},
+                     {raw_.text(comm.name), comm.flags,
+                      is_file ? id_or_none(archive_.io_paradigms, comm.io_paradigm) : 0});
+    (is_file ? archive_.files : archive_.windows)[comm.id] = id;
+    if (is_file) archive_.files_by_path.emplace(comm.path, id);
+  }
+
+  void add_team(const RawDefinitions::Comm& comm) {
+    const RawDefinitions::Group& group = raw_.groups[comm.group];
+    const std::vector<OTF2_LocationRef>& candidates = raw_.locations_by_paradigm[group.paradigm];
+    Origin::Team team{raw_.text(comm.name), group.paradigm, id_or_none(archive_.teams, comm.parent) + 1U};
+    for (const int member : group.members.to_vector()) {
+      const auto index = static_cast<std::size_t>(member);
+      if (index < candidates.size() && location_indices_.contains(candidates[index]))
+        team.locations.push_back(location_indices_[candidates[index]]);
+    }
+    archive_.teams[comm.id] = static_cast<std::uint32_t>(origin_.teams.size());
+    origin_.teams.push_back(std::move(team));
+  }
+
+  /// The first class of running totals that are read at every Enter and Leave.
+  void add_counters() {
+    const auto is_counter = [this](OTF2_MetricMemberRef id) {
+      const auto member = raw_.metric_members.find(id);
+      return member != raw_.metric_members.end() && member->second.mode == OTF2_METRIC_ACCUMULATED_START &&
+             member->second.value_type != OTF2_TYPE_DOUBLE;
+    };
+    for (const auto& [id, metric] : raw_.metric_classes) {
+      if (metric.occurrence != OTF2_METRIC_SYNCHRONOUS_STRICT || metric.members.size() > kMaxValues ||
+          !std::ranges::all_of(metric.members, is_counter) || !definitions_.counters.empty()) {
+        std::vector<std::string> names;
+        for (const OTF2_MetricMemberRef member : metric.members) {
+          if (raw_.metric_members.contains(member))
+            names.push_back(raw_.text(raw_.metric_members[member].name));
+        }
+        raw_.losses.add(Losses::kDefinitions, "METRIC_CLASS of " + joined(names, " and "));
+        continue;
+      }
+      archive_.counter_class = id;
+      for (const OTF2_MetricMemberRef reference : metric.members) {
+        const RawDefinitions::MetricMember& member = raw_.metric_members[reference];
+        definitions_.counters.push_back(raw_.text(member.name));
+        origin_.counters.push_back({raw_.text(member.description), raw_.text(member.unit), member.source,
+                                    member.value_type, member.base, u64(member.exponent)});
+      }
+    }
+  }
+
+  ArchiveDefinitions& archive_;
+  RawDefinitions& raw_;
+  Definitions& definitions_;
+  Origin& origin_;
+  std::set<OTF2_SystemTreeNodeRef> hosts_;
+  std::unordered_map<OTF2_LocationRef, std::uint64_t> location_indices_;
 };
 
 }  // namespace
 
-ArchiveDefinitions read_global_definitions(OTF2_Reader* reader) {
-  const std::unique_ptr<OTF2_GlobalDefReaderCallbacks, decltype(&OTF2_GlobalDefReaderCallbacks_Delete)> owner{
-      OTF2_GlobalDefReaderCallbacks_New(), OTF2_GlobalDefReaderCallbacks_Delete};
-  OTF2_GlobalDefReaderCallbacks* callbacks = checked(owner.get(), "reading the definitions");
-  using Self = DefinitionReader;
-  OTF2_GlobalDefReaderCallbacks_SetClockPropertiesCallback(callbacks,
-                                                           Callback<&Self::on_clock>::for_definition);
-  OTF2_GlobalDefReaderCallbacks_SetStringCallback(callbacks, Callback<&Self::on_string>::for_definition);
-  OTF2_GlobalDefReaderCallbacks_SetSystemTreeNodeCallback(callbacks,
-                                                          Callback<&Self::on_system_node>::for_definition);
-  OTF2_GlobalDefReaderCallbacks_SetLocationGroupCallback(callbacks,
-                                                         Callback<&Self::on_process>::for_definition);
-  OTF2_GlobalDefReaderCallbacks_SetLocationCallback(callbacks, Callback<&Self::on_location>::for_definition);
-  OTF2_GlobalDefReaderCallbacks_SetRegionCallback(callbacks, Callback<&Self::on_region>::for_definition);
-  OTF2_GlobalDefReaderCallbacks_SetGroupCallback(callbacks, Callback<&Self::on_group>::for_definition);
-  OTF2_GlobalDefReaderCallbacks_SetCommCallback(callbacks, Callback<&Self::on_comm>::for_definition);
-  OTF2_GlobalDefReaderCallbacks_SetInterCommCallback(callbacks,
-                                                     Callback<&Self::on_intercomm>::for_definition);
-  OTF2_GlobalDefReaderCallbacks_SetRmaWinCallback(callbacks, Callback<&Self::on_window>::for_definition);
-  OTF2_GlobalDefReaderCallbacks_SetIoRegularFileCallback(callbacks, Callback<&Self::on_path>::for_definition);
-  OTF2_GlobalDefReaderCallbacks_SetIoHandleCallback(callbacks, Callback<&Self::on_file>::for_definition);
-  OTF2_GlobalDefReaderCallbacks_SetMetricMemberCallback(callbacks,
-                                                        Callback<&Self::on_metric_member>::for_definition);
-  OTF2_GlobalDefReaderCallbacks_SetMetricClassCallback(callbacks,
-                                                       Callback<&Self::on_metric_class>::for_definition);
+CommId ArchiveDefinitions::add(Communicator communicator, Origin::Communicator details) {
+  definitions.communicators.push_back(std::move(communicator));
+  origin.communicators.push_back(std::move(details));
+  return static_cast<CommId>(definitions.communicators.size() - 1);
+}
 
-  DefinitionReader target;
-  OTF2_GlobalDefReader* source = checked(OTF2_Reader_GetGlobalDefReader(reader), "opening the definitions");
-  check(OTF2_Reader_RegisterGlobalDefCallbacks(reader, source, callbacks, &target),
-        "reading the definitions");
-  std::uint64_t read = 0;
-  const OTF2_ErrorCode code = OTF2_Reader_ReadAllGlobalDefinitions(reader, source, &read);
-  target.failure.rethrow();
-  check(code, "reading the definitions");
-  std::uint64_t announced = 0;
-  check(OTF2_Reader_GetNumberOfGlobalDefinitions(reader, &announced), "reading the definitions");
-  if (read != announced) throw Error{"the archive's definitions are cut short"};
-  return target.finish();
+void ArchiveDefinitions::use_as_partners(OTF2_GroupRef group) {
+  const auto found = raw.groups.find(group);
+  if (partners.contains(group) || found == raw.groups.end() || found->second.paradigm != OTF2_PARADIGM_MPI)
+    return;
+  partners[group] = add({.members = found->second.members, .kind = Communicator::Kind::Group}, {});
+}
+
+ArchiveDefinitions read_global_definitions(OTF2_Reader* reader) {
+  ArchiveDefinitions archive{read_raw_definitions(reader)};
+  Translator{archive}.translate();
+  return archive;
 }
 
 }  // namespace tracefold::otf2

@@ -3,22 +3,29 @@
 #include <unordered_map>
 #include <vector>
 
-#include "format/otf2/library.hpp"
+#include "format/otf2/raw_definitions.hpp"
 
 namespace tracefold::otf2 {
 
 /// An archive's global definitions, and what its references mean in the model.
 struct ArchiveDefinitions {
-  Definitions definitions;  ///< Without the locations' times and event counts.
-  std::uint64_t ticks_per_second = 1;
+  RawDefinitions raw;
+  Definitions definitions;  ///< Without the locations' times and event counts, and without `origin`.
+  Origin origin;
   RegionId program = kNone;
-  std::vector<OTF2_LocationRef> location_refs;
-  std::vector<std::uint64_t> record_counts;
   std::unordered_map<OTF2_RegionRef, RegionId> regions;
   std::unordered_map<OTF2_CommRef, CommId> communicators;
   std::unordered_map<OTF2_RmaWinRef, CommId> windows;
   std::unordered_map<OTF2_IoHandleRef, CommId> files;
+  std::unordered_map<OTF2_IoFileRef, CommId> files_by_path;
+  std::unordered_map<OTF2_GroupRef, CommId> partners;
+  std::unordered_map<OTF2_CommRef, std::uint32_t> teams;
+  std::unordered_map<std::uint32_t, std::uint32_t> io_paradigms;
   OTF2_MetricRef counter_class = OTF2_UNDEFINED_METRIC;
+
+  CommId add(Communicator communicator, Origin::Communicator details);
+  /// Puts a group of MPI ranks among the `partners`, if it is not there yet.
+  void use_as_partners(OTF2_GroupRef group);
 };
 
 ArchiveDefinitions read_global_definitions(OTF2_Reader* reader);

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "format/otf2/references.hpp"
+#include "format/otf2/ticks.hpp"
 #include "model/text.hpp"
 
 namespace tracefold::otf2 {
@@ -11,12 +13,18 @@ namespace {
 
 constexpr OTF2_SystemTreeNodeRef kMachine = 0;
 
+constexpr std::uint8_t u8(std::uint64_t code) { return static_cast<std::uint8_t>(code); }
+constexpr std::uint32_t low32(std::uint64_t code) { return static_cast<std::uint32_t>(code); }
+
 /// All strings come first in the file, so the definitions are gone through twice: once without a writer
 /// to collect their strings, and once to write them.
 class DefinitionWriter {
  public:
   DefinitionWriter(const Definitions& definitions, std::span<const std::uint64_t> records)
-      : definitions_{definitions}, references_{definitions}, records_{records} {
+      : definitions_{definitions},
+        origin_{definitions.origin ? &*definitions.origin : nullptr},
+        references_{definitions},
+        records_{records} {
     string("");
     for (const std::string& word : definitions.run.command) strings_.push_back(valid_utf8(word));
     write_all_but_strings();
@@ -24,13 +32,7 @@ class DefinitionWriter {
 
   void write_to(OTF2_GlobalDefWriter* writer) {
     writer_ = writer;
-    const Nanoseconds begin = definitions_.global_begin();
-    const Location& first = definitions_.locations.front();
-    const Nanoseconds earlier = definitions_.processes[first.rank].global_time(first.begin) - begin;
-    // The margin covers a reader that rounds clock corrections the other way.
-    const Nanoseconds margin = has_drift() ? 1 : 0;
-    write(OTF2_GlobalDefWriter_WriteClockProperties, 1'000'000'000U, begin - margin,
-          definitions_.global_end() - begin + 2 * margin, definitions_.run.started_at - earlier);
+    write_clock();
     for (OTF2_StringRef id = 0; id < strings_.size(); ++id)
       write(OTF2_GlobalDefWriter_WriteString, id, strings_[id].c_str());
     write_all_but_strings();
@@ -57,11 +59,34 @@ class DefinitionWriter {
     });
   }
 
+  void write_clock() {
+    const TickRate rate{origin_ == nullptr ? kNanosecondsPerSecond : origin_->ticks_per_second};
+    // The margin covers a reader that rounds clock corrections the other way.
+    const Nanoseconds margin = has_drift() ? 1 : 0;
+    Nanoseconds begin = definitions_.global_begin();
+    const Nanoseconds end = definitions_.global_end();
+    std::uint64_t first_tick = rate.to_ticks(begin - margin);
+    std::uint64_t last_tick = std::max(rate.to_ticks(end + margin), rate.to_ticks(end + margin + 1) - 1);
+    if (origin_ != nullptr && origin_->last_tick != 0 && rate.to_nanoseconds(origin_->first_tick) <= begin &&
+        rate.to_nanoseconds(origin_->last_tick) >= end) {
+      first_tick = origin_->first_tick;
+      last_tick = origin_->last_tick;
+      begin = rate.to_nanoseconds(first_tick);
+    }
+    const Location& first = definitions_.locations.front();
+    const Nanoseconds earlier = definitions_.processes[first.rank].global_time(first.begin) - begin;
+    const Nanoseconds started_at = definitions_.run.started_at;
+    write(OTF2_GlobalDefWriter_WriteClockProperties, rate.per_second, first_tick, last_tick - first_tick,
+          started_at == 0 ? OTF2_UNDEFINED_TIMESTAMP : started_at - earlier);
+  }
+
   void write_all_but_strings() {
+    next_group_ = 0;
     if (has_mpi()) write_paradigm();
     write_system();
     write_regions();
     if (has_mpi()) write_communicators();
+    if (origin_ != nullptr) write_teams();
     write_counters();
     write(OTF2_GlobalDefWriter_WriteAttribute, kProcessIdAttribute, string("ProcessId"),
           string("Process identifier"), OTF2_TYPE_UINT64);
@@ -79,6 +104,14 @@ class DefinitionWriter {
     };
     name_template(OTF2_PARADIGM_PROPERTY_COMM_NAME_TEMPLATE, "Comm ${id}");
     name_template(OTF2_PARADIGM_PROPERTY_RMA_WIN_NAME_TEMPLATE, "Win ${id}");
+    if (origin_ != nullptr) {
+      OTF2_IoParadigmRef id = 0;
+      for (const Origin::IoParadigm& paradigm : origin_->io_paradigms) {
+        write(OTF2_GlobalDefWriter_WriteIoParadigm, id++, string(paradigm.identification),
+              string(paradigm.name), u8(paradigm.kind), low32(paradigm.flags), 0, nullptr, nullptr, nullptr);
+      }
+      return;
+    }
     if (std::ranges::count(definitions_.communicators, Communicator::Kind::File, &Communicator::kind) == 0)
       return;
     write(OTF2_GlobalDefWriter_WriteIoParadigm, kMpiIo, string("MPI-IO"), string("MPI I/O"),
@@ -86,7 +119,8 @@ class DefinitionWriter {
   }
 
   void write_system() {
-    write(OTF2_GlobalDefWriter_WriteSystemTreeNode, kMachine, string("Linux"), string("machine"),
+    write(OTF2_GlobalDefWriter_WriteSystemTreeNode, kMachine,
+          string(origin_ == nullptr ? "Linux" : origin_->machine), string("machine"),
           OTF2_UNDEFINED_SYSTEM_TREE_NODE);
     write(OTF2_GlobalDefWriter_WriteSystemTreeNodeDomain, kMachine, OTF2_SYSTEM_TREE_DOMAIN_MACHINE);
     std::map<std::string, OTF2_SystemTreeNodeRef> hosts;
@@ -100,13 +134,15 @@ class DefinitionWriter {
             OTF2_SYSTEM_TREE_DOMAIN_SHARED_MEMORY);
     }
     for (std::uint32_t rank = 0; rank < definitions_.processes.size(); ++rank) {
-      write(OTF2_GlobalDefWriter_WriteLocationGroup, rank, string(definitions_.process_name(rank)),
+      write(OTF2_GlobalDefWriter_WriteLocationGroup, rank,
+            string(origin_ == nullptr ? definitions_.process_name(rank) : origin_->process_names[rank]),
             OTF2_LOCATION_GROUP_TYPE_PROCESS, hosts[definitions_.processes[rank].host],
             OTF2_UNDEFINED_LOCATION_GROUP);
     }
     for (std::size_t index = 0; index < definitions_.locations.size(); ++index) {
       const Location& location = definitions_.locations[index];
-      write(OTF2_GlobalDefWriter_WriteLocation, location_ref(location), string(location.name()),
+      write(OTF2_GlobalDefWriter_WriteLocation, location_ref(definitions_, index),
+            string(origin_ == nullptr ? location.name() : origin_->locations[index].name),
             OTF2_LOCATION_TYPE_CPU_THREAD, records_[index], location.rank);
     }
   }
@@ -114,70 +150,113 @@ class DefinitionWriter {
   void write_regions() {
     for (RegionId id = 0; id < definitions_.regions.size(); ++id) {
       const Region& region = definitions_.regions[id];
+      const Origin::Region details =
+          origin_ != nullptr ? origin_->regions[id]
+                             : Origin::Region{"", kRoleCodes[static_cast<std::size_t>(region.role)],
+                                              kParadigmCodes[static_cast<std::size_t>(region.paradigm)]};
       write(OTF2_GlobalDefWriter_WriteRegion, id, string(region.name), string(region.canonical_name),
-            string(""), kRoleCodes[static_cast<std::size_t>(region.role)],
-            kParadigmCodes[static_cast<std::size_t>(region.paradigm)], OTF2_REGION_FLAG_NONE,
-            string(region.file), region.line, 0);
+            string(details.description), u8(details.role), u8(details.paradigm), low32(details.flags),
+            string(region.file), region.line, low32(details.last_line));
     }
   }
 
-  void write_group(OTF2_GroupRef id, OTF2_GroupType type, const RankList& ranks, const char* name = "") {
-    const std::vector<int> listed = ranks.to_vector();
-    const std::vector<std::uint64_t> members(listed.begin(), listed.end());
-    write(OTF2_GlobalDefWriter_WriteGroup, id, string(name), type, OTF2_PARADIGM_MPI, OTF2_GROUP_FLAG_NONE,
+  OTF2_GroupRef write_group(OTF2_GroupType type, OTF2_Paradigm paradigm,
+                            const std::vector<std::uint64_t>& members, const char* name = "") {
+    if (members.empty() && *name == 0) type = OTF2_GROUP_TYPE_COMM_SELF;
+    write(OTF2_GlobalDefWriter_WriteGroup, next_group_, string(name), type, paradigm, OTF2_GROUP_FLAG_NONE,
           static_cast<std::uint32_t>(members.size()), members.data());
+    return next_group_++;
+  }
+
+  /// Unless an earlier communicator has this group too.
+  void write_ranks(OTF2_GroupRef group, const RankList& ranks, const char* name = "") {
+    if (group != next_group_) return;
+    const std::vector<int> listed = ranks.to_vector();
+    write_group(OTF2_GROUP_TYPE_COMM_GROUP, OTF2_PARADIGM_MPI, {listed.begin(), listed.end()}, name);
+  }
+
+  void write_locations_of(OTF2_Paradigm paradigm) {
+    std::vector<std::uint64_t> members;
+    for (std::size_t index = 0; index < definitions_.locations.size(); ++index) {
+      if (paradigm != OTF2_PARADIGM_MPI || definitions_.locations[index].thread == 0)
+        members.push_back(location_ref(definitions_, index));
+    }
+    write_group(OTF2_GROUP_TYPE_COMM_LOCATIONS, paradigm, members);
   }
 
   /// In the model's order, whatever their kind, so that a reader arrives at the same ids.
   void write_communicators() {
-    write_group(0, OTF2_GROUP_TYPE_COMM_LOCATIONS,
-                RankList::range(0, static_cast<std::int64_t>(definitions_.processes.size())));
-    OTF2_GroupRef next_group = 1;
+    write_locations_of(OTF2_PARADIGM_MPI);
     OTF2_IoFileRef next_path = 0;
     for (CommId id = 0; id < definitions_.communicators.size(); ++id) {
       const Communicator& communicator = definitions_.communicators[id];
       const References::Entry& refs = references_[id];
       const OTF2_CommRef parent =
           communicator.parent == kNone ? OTF2_UNDEFINED_COMM : references_[communicator.parent].own;
+      const auto [name, flags, io_paradigm] = details_of(id);
       switch (communicator.kind) {
         case Communicator::Kind::Plain:
-          if (refs.group == next_group) {
-            write_group(next_group++,
-                        communicator.members.empty() ? OTF2_GROUP_TYPE_COMM_SELF : OTF2_GROUP_TYPE_COMM_GROUP,
-                        joined_members(communicator));
+          if (refs.other_group == 0) {
+            write_ranks(refs.group, joined_members(communicator));
+            write(OTF2_GlobalDefWriter_WriteComm, refs.own, string(name), refs.group, parent, low32(flags));
+            break;
           }
-          write(OTF2_GlobalDefWriter_WriteComm, refs.own, string(name_of(id)), refs.group, parent,
-                OTF2_COMM_FLAG_NONE);
+          write_ranks(refs.group, communicator.members);
+          write_ranks(refs.other_group, communicator.other_members);
+          write(OTF2_GlobalDefWriter_WriteInterComm, refs.own, string(name), refs.group, refs.other_group,
+                parent, low32(flags));
           break;
         case Communicator::Kind::Group:
-          write_group(next_group++, OTF2_GROUP_TYPE_COMM_GROUP, communicator.members, kWindowGroupName);
+          write_ranks(refs.group, communicator.members, kWindowGroupName);
           break;
         case Communicator::Kind::Window:
-          write(OTF2_GlobalDefWriter_WriteRmaWin, refs.own, string(""), parent,
-                OTF2_RMA_WIN_FLAG_CREATE_DESTROY_EVENTS);
+          write(OTF2_GlobalDefWriter_WriteRmaWin, refs.own, string(name), parent, low32(flags));
           break;
         case Communicator::Kind::File:
           if (refs.path == next_path)
             write(OTF2_GlobalDefWriter_WriteIoRegularFile, next_path++, string(communicator.name), kMachine);
-          write(OTF2_GlobalDefWriter_WriteIoHandle, refs.own, string(""), refs.path, kMpiIo,
+          write(OTF2_GlobalDefWriter_WriteIoHandle, refs.own, string(name), refs.path, u8(io_paradigm),
                 OTF2_IO_HANDLE_FLAG_NONE, parent, OTF2_UNDEFINED_IO_HANDLE);
       }
     }
   }
 
-  [[nodiscard]] std::string name_of(CommId id) const {
-    if (id == kWorldComm) return "MPI_COMM_WORLD";
-    if (id == kSelfComm) return "MPI_COMM_SELF";
-    return definitions_.communicators[id].is_inter() ? "Intercommunicator " + std::to_string(id) : "";
+  [[nodiscard]] Origin::Communicator details_of(CommId id) const {
+    const Communicator& communicator = definitions_.communicators[id];
+    Origin::Communicator details{"", 0, kMpiIo};
+    if (communicator.is_inter() && communicator.kind == Communicator::Kind::Plain)
+      details.name = "Intercommunicator " + std::to_string(id);
+    if (id <= kSelfComm) details.name = id == kWorldComm ? "MPI_COMM_WORLD" : "MPI_COMM_SELF";
+    if (communicator.kind == Communicator::Kind::Window)
+      details.flags = OTF2_RMA_WIN_FLAG_CREATE_DESTROY_EVENTS;
+    if (origin_ != nullptr) details = origin_->communicators[id];
+    // The only flag promises records of creation and destruction, which an excerpt lacks.
+    if (definitions_.run.warns_that(kExcerptWarning)) details.flags = 0;
+    return details;
+  }
+
+  void write_teams() {
+    std::set<std::uint64_t> paradigms;
+    for (std::size_t index = 0; index < origin_->teams.size(); ++index) {
+      const Origin::Team& team = origin_->teams[index];
+      if (paradigms.insert(team.paradigm).second) write_locations_of(u8(team.paradigm));
+      const OTF2_GroupRef group = write_group(OTF2_GROUP_TYPE_COMM_GROUP, u8(team.paradigm), team.locations);
+      write(OTF2_GlobalDefWriter_WriteComm, references_.team(index), string(team.name), group,
+            team.parent == 0 ? OTF2_UNDEFINED_COMM : references_.team(team.parent - 1), OTF2_COMM_FLAG_NONE);
+    }
   }
 
   void write_counters() {
     std::vector<OTF2_MetricMemberRef> members;
     for (const std::string& name : definitions_.counters) {
+      const Origin::Counter details =
+          origin_ != nullptr
+              ? origin_->counters[members.size()]
+              : Origin::Counter{"", "#", OTF2_METRIC_TYPE_PAPI, OTF2_TYPE_UINT64, OTF2_BASE_DECIMAL};
       members.push_back(static_cast<OTF2_MetricMemberRef>(members.size()));
-      write(OTF2_GlobalDefWriter_WriteMetricMember, members.back(), string(name), string(""),
-            OTF2_METRIC_TYPE_PAPI, OTF2_METRIC_ACCUMULATED_START, OTF2_TYPE_UINT64, OTF2_BASE_DECIMAL, 0,
-            string("#"));
+      write(OTF2_GlobalDefWriter_WriteMetricMember, members.back(), string(name), string(details.description),
+            u8(details.source), OTF2_METRIC_ACCUMULATED_START, u8(details.value_type), u8(details.base),
+            static_cast<std::int64_t>(details.exponent), string(details.unit));
     }
     if (members.empty()) return;
     write(OTF2_GlobalDefWriter_WriteMetricClass, kCounterClass, static_cast<std::uint8_t>(members.size()),
@@ -209,7 +288,9 @@ class DefinitionWriter {
   }
 
   const Definitions& definitions_;
+  const Origin* origin_;  ///< Null unless the events were imported.
   References references_;
+  OTF2_GroupRef next_group_ = 0;
   std::span<const std::uint64_t> records_;
   OTF2_GlobalDefWriter* writer_ = nullptr;
   std::vector<std::string> strings_;

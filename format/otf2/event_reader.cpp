@@ -2,168 +2,230 @@
 
 #include <algorithm>
 #include <memory>
-#include <optional>
 
-#include "format/otf2/callback.hpp"
+#include "format/otf2/foreign_records.hpp"
+#include "model/text.hpp"
 
 namespace tracefold::otf2 {
 namespace {
+
+using op::foreign;
+using op::kUnknown;
 
 std::int64_t i64(std::uint64_t value) { return static_cast<std::int64_t>(value); }
 
 std::int64_t size_from(std::uint64_t bytes) { return bytes == OTF2_UNDEFINED_UINT64 ? 0 : i64(bytes); }
 
+/// Some tools write the MPI library's own negative value for MPI_PROC_NULL.
+std::int64_t peer_from(std::uint32_t peer) { return static_cast<std::int32_t>(peer); }
+
 template <class Map>
-auto defined(const Map& map, typename Map::key_type reference) {
-  const auto found = map.find(reference);
+auto defined(const Map& map, std::uint64_t reference) {
+  const auto found = map.find(static_cast<typename Map::key_type>(reference));
   if (found == map.end()) throw Error{"an event refers to a definition that does not exist"};
   return found->second;
 }
 
-class EventReader : public CallbackTarget {
+class EventReader final : public RecordListener {
  public:
-  EventReader(const ArchiveDefinitions& archive, UnfinishedWrites& earlier_writes, EventSink& sink)
-      : archive_{archive}, earlier_writes_{earlier_writes}, batcher_{sink} {}
+  EventReader(const LocationReading& reading, EventSink& sink)
+      : reading_{reading},
+        archive_{reading.archive},
+        origin_{archive_.origin.locations[reading.location]},
+        stream_{archive_, reading.location, reading.notes, reading.detail, sink} {}
 
-  void set_time(OTF2_TimeStamp ticks) {
-    time_ = std::max(time_, to_nanoseconds(ticks));
-    if (!begin_) begin_ = time_;
+  void begin_record(OTF2_TimeStamp ticks, const OTF2_AttributeList* attributes) override {
+    lose_attributes();
+    if (std::exchange(has_ended_, false)) stream_.lose(Losses::kChanges, "PROGRAM_END moved to the end");
+    ++records_;
+    stream_.set_time(ticks);
+    if (attributes == nullptr) return;
+    for (std::uint32_t index = OTF2_AttributeList_GetNumberOfElements(attributes); index-- > 0;) {
+      Attribute& attribute = attributes_.emplace_back();
+      check(OTF2_AttributeList_GetAttributeByIndex(attributes, index, &attribute.id, &attribute.type,
+                                                   &attribute.value),
+            "reading an attribute");
+    }
   }
 
-  void on_program_begin(OTF2_StringRef /*name*/, std::uint32_t /*count*/,
-                        const OTF2_StringRef* /*arguments*/) {}
-  void on_program_end(std::int64_t /*status*/) {}
+  void on_program_begin(OTF2_StringRef name, std::uint32_t count, const OTF2_StringRef* arguments) {
+    if (records_ > 1) return on_lost_record("PROGRAM_BEGIN");
+    origin_.has_program_begin = true;
+    Definitions& definitions = archive_.definitions;
+    definitions.processes[definitions.locations[reading_.location].rank].pid =
+        take_attribute("ProcessId").value_or(0);
+    std::vector command{archive_.raw.text(name)};
+    for (const OTF2_StringRef word : std::span{arguments, count}) command.push_back(archive_.raw.text(word));
+    if (definitions.run.command.empty()) definitions.run.command = command;
+    if (command != definitions.run.command)
+      stream_.lose(Losses::kChanges, "PROGRAM_BEGIN given the first rank's command");
+  }
+
+  void on_program_end(std::int64_t status) {
+    origin_.has_program_end = has_ended_ = true;
+    origin_.exit_status = u64(status);
+  }
 
   void on_metric(OTF2_MetricRef metric, std::uint8_t size, const OTF2_Type* /*types*/,
                  const OTF2_MetricValue* values) {
-    if (metric != archive_.counter_class || size != archive_.definitions.counters.size()) return;
-    for (std::size_t i = 0; i < size; ++i) counters_[i] = values[i].signed_int;
-    if (stack_.empty()) counter_count_ = size;
+    if (metric != archive_.counter_class || size != archive_.definitions.counters.size())
+      return on_lost_record("METRIC");
+    stream_.set_counters({values, size});
   }
 
-  void on_enter(OTF2_RegionRef region) {
-    open_program();
-    stack_.push_back(defined(archive_.regions, region));
-    add_region_event(EventKind::Enter, time_);
-  }
-
-  void on_leave(OTF2_RegionRef region) {
-    if (stack_.size() < 2 || stack_.back() != defined(archive_.regions, region))
-      throw Error{"regions are not properly nested"};
-    leave();
-  }
+  void on_enter(OTF2_RegionRef region) { stream_.enter(defined(archive_.regions, region)); }
+  void on_leave(OTF2_RegionRef region) { stream_.leave(defined(archive_.regions, region)); }
+  void on_flush(OTF2_TimeStamp stop) { stream_.flush_until(stop); }
 
   void on_send(std::uint32_t peer, OTF2_CommRef comm, std::uint32_t tag, std::uint64_t bytes) {
-    add(op::Send{comm_id(comm), peer, tag, i64(bytes)});
+    add_message("MPI_SEND", op::Send{comm, peer_from(peer), tag, i64(bytes)});
   }
   void on_receive(std::uint32_t peer, OTF2_CommRef comm, std::uint32_t tag, std::uint64_t bytes) {
-    add(op::Receive{comm_id(comm), peer, tag, i64(bytes), op::kUnknown, op::kUnknown});
+    add_message("MPI_RECV", op::Receive{comm, peer_from(peer), tag, i64(bytes), kUnknown, kUnknown});
   }
   void on_send_start(std::uint32_t peer, OTF2_CommRef comm, std::uint32_t tag, std::uint64_t bytes,
                      std::uint64_t request) {
-    add(op::SendStart{comm_id(comm), peer, tag, i64(bytes), i64(request)});
+    add_message("MPI_ISEND", op::SendStart{comm, peer_from(peer), tag, i64(bytes), i64(request)});
   }
   void on_receive_done(std::uint32_t peer, OTF2_CommRef comm, std::uint32_t tag, std::uint64_t bytes,
                        std::uint64_t request) {
-    add(op::ReceiveDone{comm_id(comm), peer, tag, i64(bytes), i64(request)});
+    add_message("MPI_IRECV", op::ReceiveDone{comm, peer_from(peer), tag, i64(bytes), i64(request)});
   }
-  void on_send_done(std::uint64_t request) { add(op::SendDone{i64(request)}); }
+  void on_send_done(std::uint64_t request) { stream_.add(op::SendDone{i64(request)}); }
   void on_receive_start(std::uint64_t request) {
-    add(op::ReceiveStart{op::kUnknown, op::kUnknown, op::kUnknown, op::kUnknown, i64(request)});
+    stream_.add(op::ReceiveStart{kUnknown, kUnknown, kUnknown, kUnknown, i64(request)});
   }
-  void on_cancelled(std::uint64_t request) { add(op::Cancelled{i64(request)}); }
-
-  void on_collective(OTF2_CollectiveOp operation, OTF2_CommRef comm, std::uint32_t root, std::uint64_t sent,
-                     std::uint64_t received) {
-    const auto* known = std::ranges::find(kCollectiveCodes, operation);
-    if (known == kCollectiveCodes.end()) return;
-    add(op::Collective{comm_id(comm), root_from_code(root),
-                       static_cast<op::CollectiveKind>(known - kCollectiveCodes.begin()), i64(sent),
-                       i64(received), op::kUnknown, op::kUnknown, op::kUnknown, op::kUnknown});
+  void on_cancelled(std::uint64_t request) {
+    archive_.origin.has_cancellations = true;
+    stream_.add(op::Cancelled{i64(request)});
   }
-
-  void on_collective_done(OTF2_CollectiveOp operation, OTF2_CommRef comm, std::uint32_t root,
-                          std::uint64_t sent, std::uint64_t received, std::uint64_t request) {
-    const auto* known = std::ranges::find(kCollectiveCodes, operation);
-    if (known == kCollectiveCodes.end()) return;
-    add(op::CollectiveDone{comm_id(comm), root_from_code(root),
-                           static_cast<op::CollectiveKind>(known - kCollectiveCodes.begin()), i64(sent),
-                           i64(received), i64(request)});
+  void on_collective_start(std::uint64_t request) {
+    if (reading_.detail != Detail::Records) return;
+    stream_.add(op::CollectiveStart{{kUnknown, kUnknown, static_cast<op::CollectiveKind>(kUnknown), kUnknown,
+                                     kUnknown, kUnknown, kUnknown, kUnknown, kUnknown},
+                                    i64(request)});
   }
 
-  void on_flush(OTF2_TimeStamp stop) {
-    pause_ += std::max(to_nanoseconds(stop), time_) - time_;
-    pause_is_last_ = time_ > last_event_;
+  void on_record(std::int64_t record, const RecordArguments& arguments) override {
+    if (add_as_collective(record, arguments)) return;
+    add_meaning(record, arguments);
+    if (reading_.detail != Detail::Records) return;
+    std::optional<op::Foreign> kept = foreign_record(record, arguments, archive_);
+    if (!kept) return on_lost_record(upper_case(op::kForeignWords[u64(record)]).c_str());
+    if (record == foreign("io_operation_begin"))
+      kept->values[kOffsetValue] = i64(take_attribute("Offset").value_or(u64(kUnknown)));
+    stream_.add(*kept);
   }
 
-  void on_window_create(OTF2_RmaWinRef window) {
-    const CommId id = defined(archive_.windows, window);
-    add(op::WindowCreate{parent_of(id), id, op::kUnknown, op::kUnknown});
-  }
-  void on_window_free(OTF2_RmaWinRef window) {
-    add(op::WindowFree{defined(archive_.windows, window), op::kUnknown});
-  }
-  void on_put(OTF2_RmaWinRef window, std::uint32_t peer, std::uint64_t bytes, std::uint64_t /*id*/) {
-    add_access(window, peer, op::AccessKind::Put, bytes, 0);
-  }
-  void on_get(OTF2_RmaWinRef window, std::uint32_t peer, std::uint64_t bytes, std::uint64_t /*id*/) {
-    add_access(window, peer, op::AccessKind::Get, 0, bytes);
-  }
-  void on_atomic(OTF2_RmaWinRef window, std::uint32_t peer, OTF2_RmaAtomicType type, std::uint64_t sent,
-                 std::uint64_t received, std::uint64_t /*id*/) {
-    op::AccessKind kind = op::AccessKind::GetAccumulate;
-    if (type == OTF2_RMA_ATOMIC_TYPE_ACCUMULATE) kind = op::AccessKind::Accumulate;
-    if (type == OTF2_RMA_ATOMIC_TYPE_COMPARE_AND_SWAP) kind = op::AccessKind::CompareAndSwap;
-    add_access(window, peer, kind, sent, received);
-  }
-
-  void on_file_open(OTF2_IoHandleRef handle, OTF2_IoAccessMode /*mode*/, OTF2_IoCreationFlag /*creation*/,
-                    OTF2_IoStatusFlag /*status*/) {
-    const CommId id = defined(archive_.files, handle);
-    add(op::FileOpen{parent_of(id), id, op::kUnknown});
-  }
-  void on_file_close(OTF2_IoHandleRef handle) { add(op::FileClose{defined(archive_.files, handle)}); }
-  void on_file_start(OTF2_IoHandleRef handle, OTF2_IoOperationMode mode, OTF2_IoOperationFlag flags,
-                     std::uint64_t bytes, std::uint64_t request) {
-    const bool writes = mode != OTF2_IO_OPERATION_MODE_READ;
-    if (writes) writes_.emplace(handle, request);
-    add(op::FileStart{defined(archive_.files, handle), writes ? 1 : 0,
-                      (flags & OTF2_IO_OPERATION_FLAG_COLLECTIVE) != 0 ? 1 : 0,
-                      (flags & OTF2_IO_OPERATION_FLAG_NON_BLOCKING) == 0 ? 1 : 0, op::kUnknown,
-                      size_from(bytes), i64(request)});
-  }
-  void on_file_done(OTF2_IoHandleRef handle, std::uint64_t bytes, std::uint64_t request) {
-    const bool writes = writes_.erase({handle, request}) > 0 || earlier_writes_.contains({handle, request});
-    add(op::FileDone{defined(archive_.files, handle), writes ? 1 : 0, size_from(bytes), i64(request)});
+  void on_lost_record(const char* name) override {
+    attributes_.clear();
+    stream_.lose(Losses::kRecords, name);
   }
 
   void finish() {
-    earlier_writes_.merge(writes_);
-    open_program();
-    while (!stack_.empty()) leave();
-    batcher_.flush();
+    lose_attributes();
+    reading_.writes.merge(writes_);
+    stream_.finish();
   }
 
  private:
-  [[nodiscard]] Nanoseconds to_nanoseconds(OTF2_TimeStamp ticks) const {
-    __extension__ using Wide = unsigned __int128;
-    return static_cast<Nanoseconds>(Wide{ticks} * 1'000'000'000U / archive_.ticks_per_second);
+  struct Attribute {
+    OTF2_AttributeRef id;
+    OTF2_Type type;
+    OTF2_AttributeValue value;
+  };
+
+  [[nodiscard]] std::string name_of(const Attribute& attribute) const {
+    const auto name = archive_.raw.attributes.find(attribute.id);
+    return name == archive_.raw.attributes.end() ? "undefined" : archive_.raw.text(name->second);
   }
 
-  void pass_on(Event event) {
-    if (pause_ != 0 && event.time > begin_) {
-      event.pause = static_cast<std::uint32_t>(
-          std::min<Nanoseconds>({std::exchange(pause_, 0), event.time - last_event_, UINT32_MAX}));
-      event.pause_is_last = event.pause != 0 && pause_is_last_;
+  std::optional<std::uint64_t> take_attribute(std::string_view name) {
+    const auto found = std::ranges::find_if(attributes_, [&](const Attribute& each) {
+      return each.type == OTF2_TYPE_UINT64 && name_of(each) == name;
+    });
+    if (found == attributes_.end()) return std::nullopt;
+    const std::uint64_t value = found->value.uint64;
+    attributes_.erase(found);
+    return value;
+  }
+
+  void lose_attributes() {
+    for (const Attribute& attribute : attributes_) stream_.lose(Losses::kAttributes, name_of(attribute));
+    attributes_.clear();
+  }
+
+  /// `message.comm` is still the archive's reference.
+  template <class Message>
+  void add_message(const char* name, Message message) {
+    const auto comm = archive_.communicators.find(u32(message.comm));
+    if (comm == archive_.communicators.end()) return on_lost_record(name);
+    message.comm = comm->second;
+    stream_.add(message);
+  }
+
+  /// False for other records, and for the collectives that make or free a handle.
+  bool add_as_collective(std::int64_t record, const RecordArguments& arguments) {
+    const bool blocks = record == foreign("mpi_collective_end");
+    if (!blocks && record != foreign("non_blocking_collective_complete")) return false;
+    const auto [operation, comm, root_code, sent, received, request] = arguments;
+    const auto* known = std::ranges::find(kCollectiveCodes, operation);
+    if (known == kCollectiveCodes.end()) return false;
+    const auto kind = static_cast<op::CollectiveKind>(known - kCollectiveCodes.begin());
+    const std::int64_t root = root_from_code(static_cast<std::uint32_t>(root_code));
+    if (blocks) {
+      add_message("MPI_COLLECTIVE_END", op::Collective{i64(comm), root, kind, i64(sent), i64(received),
+                                                       kUnknown, kUnknown, kUnknown, kUnknown});
+    } else {
+      add_message("NON_BLOCKING_COLLECTIVE_COMPLETE",
+                  op::CollectiveDone{i64(comm), root, kind, i64(sent), i64(received), i64(request)});
     }
-    last_event_ = event.time;
-    batcher_.add(event);
+    return true;
   }
 
-  void add_access(OTF2_RmaWinRef window, std::uint32_t peer, op::AccessKind kind, std::uint64_t sent,
-                  std::uint64_t received) {
-    add(op::RemoteAccess{defined(archive_.windows, window), peer, kind, i64(sent), i64(received),
-                         op::kUnknown});
+  /// What analyses need of windows and files. All these records name their window or handle first.
+  void add_meaning(std::int64_t record, const RecordArguments& arguments) {
+    const auto window = [&] { return defined(archive_.windows, arguments[0]); };
+    const auto file = [&] { return defined(archive_.files, arguments[0]); };
+    const auto access = [&](op::AccessKind kind, std::uint64_t sent, std::uint64_t received) {
+      stream_.add(op::RemoteAccess{window(), i64(arguments[1]), kind, i64(sent), i64(received), kUnknown});
+    };
+    switch (record) {
+      case foreign("rma_win_create"):
+        return stream_.add(op::WindowCreate{parent_of(window()), window(), kUnknown, kUnknown});
+      case foreign("rma_win_destroy"): return stream_.add(op::WindowFree{window(), kUnknown});
+      case foreign("rma_put"): return access(op::AccessKind::Put, arguments[2], 0);
+      case foreign("rma_get"): return access(op::AccessKind::Get, 0, arguments[2]);
+      case foreign("rma_atomic"): return access(kind_of_atomic(arguments[2]), arguments[3], arguments[4]);
+      case foreign("io_create_handle"): return stream_.add(op::FileOpen{parent_of(file()), file(), kUnknown});
+      case foreign("io_destroy_handle"): return stream_.add(op::FileClose{file()});
+      case foreign("io_operation_begin"): return add_file_start(arguments);
+      case foreign("io_operation_complete"): return add_file_done(arguments);
+      default: return;
+    }
+  }
+
+  static op::AccessKind kind_of_atomic(std::uint64_t type) {
+    if (type == OTF2_RMA_ATOMIC_TYPE_ACCUMULATE) return op::AccessKind::Accumulate;
+    return type == OTF2_RMA_ATOMIC_TYPE_COMPARE_AND_SWAP ? op::AccessKind::CompareAndSwap
+                                                         : op::AccessKind::GetAccumulate;
+  }
+
+  void add_file_start(const RecordArguments& arguments) {
+    const auto [handle, mode, flags, bytes, request, unused] = arguments;
+    const bool writes = mode != OTF2_IO_OPERATION_MODE_READ;
+    if (writes) writes_.emplace(handle, request);
+    stream_.add(op::FileStart{defined(archive_.files, handle), writes ? 1 : 0,
+                              (flags & OTF2_IO_OPERATION_FLAG_COLLECTIVE) != 0 ? 1 : 0,
+                              (flags & OTF2_IO_OPERATION_FLAG_NON_BLOCKING) == 0 ? 1 : 0, kUnknown,
+                              size_from(bytes), i64(request)});
+  }
+
+  void add_file_done(const RecordArguments& arguments) {
+    const UnfinishedWrites::value_type key{arguments[0], arguments[2]};
+    const bool writes = writes_.erase(key) > 0 || reading_.writes.contains(key);
+    stream_.add(op::FileDone{defined(archive_.files, key.first), writes ? 1 : 0, size_from(arguments[1]),
+                             i64(key.second)});
   }
 
   [[nodiscard]] std::int64_t parent_of(CommId id) const {
@@ -171,87 +233,49 @@ class EventReader : public CallbackTarget {
     return parent == kNone ? op::kNoComm : parent;
   }
 
-  /// Put off until the first region, because only that has counters to start the program with.
-  void open_program() {
-    if (!stack_.empty()) return;
-    stack_.push_back(archive_.program);
-    add_region_event(EventKind::Enter, begin_.value_or(0));
-  }
-
-  void leave() {
-    add_region_event(EventKind::Leave, time_);
-    stack_.pop_back();
-  }
-
-  void add_region_event(EventKind kind, Nanoseconds time) {
-    pass_on({.time = time,
-             .data = counters_.data(),
-             .region = stack_.back(),
-             .kind = kind,
-             .size = counter_count_});
-  }
-
-  template <class Operation>
-  void add(const Operation& operation) {
-    open_program();
-    const auto fields = fields_of(operation);
-    pass_on({.time = time_, .data = fields.data(), .kind = Operation::kKind, .size = fields.size()});
-  }
-
-  [[nodiscard]] std::int64_t comm_id(OTF2_CommRef comm) const {
-    return defined(archive_.communicators, comm);
-  }
-
-  const ArchiveDefinitions& archive_;
-  UnfinishedWrites& earlier_writes_;
+  const LocationReading& reading_;
+  ArchiveDefinitions& archive_;
+  Origin::Location& origin_;
+  EventStream stream_;
   UnfinishedWrites writes_;
-  EventBatcher batcher_;
-  Nanoseconds last_event_ = 0;
-  Nanoseconds pause_ = 0;
-  bool pause_is_last_ = false;
-  std::optional<Nanoseconds> begin_;
-  Nanoseconds time_ = 0;
-  std::vector<RegionId> stack_;
-  std::array<std::int64_t, kMaxValues> counters_{};
-  std::uint8_t counter_count_ = 0;
+  std::vector<Attribute> attributes_;  ///< Those of the latest record that nothing has taken.
+  std::uint64_t records_ = 0;
+  bool has_ended_ = false;
 };
+
+#define TRACEFOLD_EVENT(Name, member)                    \
+  OTF2_EvtReaderCallbacks_Set##Name##Callback(callbacks, \
+                                              Callback<&EventReader::member>::for_event<RecordListener>)
+
+void listen_to_all(OTF2_EvtReaderCallbacks* callbacks) {
+  listen_to_other_records(callbacks);
+  TRACEFOLD_EVENT(ProgramBegin, on_program_begin);
+  TRACEFOLD_EVENT(ProgramEnd, on_program_end);
+  TRACEFOLD_EVENT(Metric, on_metric);
+  TRACEFOLD_EVENT(Enter, on_enter);
+  TRACEFOLD_EVENT(Leave, on_leave);
+  TRACEFOLD_EVENT(BufferFlush, on_flush);
+  TRACEFOLD_EVENT(MpiSend, on_send);
+  TRACEFOLD_EVENT(MpiRecv, on_receive);
+  TRACEFOLD_EVENT(MpiIsend, on_send_start);
+  TRACEFOLD_EVENT(MpiIsendComplete, on_send_done);
+  TRACEFOLD_EVENT(MpiIrecvRequest, on_receive_start);
+  TRACEFOLD_EVENT(MpiIrecv, on_receive_done);
+  TRACEFOLD_EVENT(MpiRequestCancelled, on_cancelled);
+  TRACEFOLD_EVENT(NonBlockingCollectiveRequest, on_collective_start);
+}
 
 }  // namespace
 
-std::uint64_t read_events(OTF2_Reader* reader, OTF2_EvtReader* events, const ArchiveDefinitions& archive,
-                          UnfinishedWrites& writes, EventSink& sink) {
-  const std::unique_ptr<OTF2_EvtReaderCallbacks, decltype(&OTF2_EvtReaderCallbacks_Delete)> owner{
+std::uint64_t read_events(OTF2_Reader* reader, OTF2_EvtReader* events, const LocationReading& reading,
+                          EventSink& sink) {
+  const std::unique_ptr<OTF2_EvtReaderCallbacks, decltype(&OTF2_EvtReaderCallbacks_Delete)> callbacks{
       OTF2_EvtReaderCallbacks_New(), OTF2_EvtReaderCallbacks_Delete};
-  OTF2_EvtReaderCallbacks* callbacks = checked(owner.get(), "reading events");
-  using Self = EventReader;
-  OTF2_EvtReaderCallbacks_SetProgramBeginCallback(callbacks, Callback<&Self::on_program_begin>::for_event);
-  OTF2_EvtReaderCallbacks_SetProgramEndCallback(callbacks, Callback<&Self::on_program_end>::for_event);
-  OTF2_EvtReaderCallbacks_SetMetricCallback(callbacks, Callback<&Self::on_metric>::for_event);
-  OTF2_EvtReaderCallbacks_SetEnterCallback(callbacks, Callback<&Self::on_enter>::for_event);
-  OTF2_EvtReaderCallbacks_SetLeaveCallback(callbacks, Callback<&Self::on_leave>::for_event);
-  OTF2_EvtReaderCallbacks_SetMpiSendCallback(callbacks, Callback<&Self::on_send>::for_event);
-  OTF2_EvtReaderCallbacks_SetMpiRecvCallback(callbacks, Callback<&Self::on_receive>::for_event);
-  OTF2_EvtReaderCallbacks_SetMpiIsendCallback(callbacks, Callback<&Self::on_send_start>::for_event);
-  OTF2_EvtReaderCallbacks_SetMpiIsendCompleteCallback(callbacks, Callback<&Self::on_send_done>::for_event);
-  OTF2_EvtReaderCallbacks_SetMpiIrecvRequestCallback(callbacks, Callback<&Self::on_receive_start>::for_event);
-  OTF2_EvtReaderCallbacks_SetMpiIrecvCallback(callbacks, Callback<&Self::on_receive_done>::for_event);
-  OTF2_EvtReaderCallbacks_SetMpiRequestCancelledCallback(callbacks, Callback<&Self::on_cancelled>::for_event);
-  OTF2_EvtReaderCallbacks_SetMpiCollectiveEndCallback(callbacks, Callback<&Self::on_collective>::for_event);
-  OTF2_EvtReaderCallbacks_SetNonBlockingCollectiveCompleteCallback(
-      callbacks, Callback<&Self::on_collective_done>::for_event);
-  OTF2_EvtReaderCallbacks_SetBufferFlushCallback(callbacks, Callback<&Self::on_flush>::for_event);
-  OTF2_EvtReaderCallbacks_SetRmaWinCreateCallback(callbacks, Callback<&Self::on_window_create>::for_event);
-  OTF2_EvtReaderCallbacks_SetRmaWinDestroyCallback(callbacks, Callback<&Self::on_window_free>::for_event);
-  OTF2_EvtReaderCallbacks_SetRmaPutCallback(callbacks, Callback<&Self::on_put>::for_event);
-  OTF2_EvtReaderCallbacks_SetRmaGetCallback(callbacks, Callback<&Self::on_get>::for_event);
-  OTF2_EvtReaderCallbacks_SetRmaAtomicCallback(callbacks, Callback<&Self::on_atomic>::for_event);
-  OTF2_EvtReaderCallbacks_SetIoCreateHandleCallback(callbacks, Callback<&Self::on_file_open>::for_event);
-  OTF2_EvtReaderCallbacks_SetIoDestroyHandleCallback(callbacks, Callback<&Self::on_file_close>::for_event);
-  OTF2_EvtReaderCallbacks_SetIoOperationBeginCallback(callbacks, Callback<&Self::on_file_start>::for_event);
-  OTF2_EvtReaderCallbacks_SetIoOperationCompleteCallback(callbacks, Callback<&Self::on_file_done>::for_event);
-
-  EventReader target{archive, writes, sink};
-  check(OTF2_Reader_RegisterEvtCallbacks(reader, events, callbacks, &target), "reading events");
+  listen_to_all(checked(callbacks.get(), "reading events"));
+  EventReader target{reading, sink};
+  check(OTF2_Reader_RegisterEvtCallbacks(reader, events, callbacks.get(),
+                                         static_cast<RecordListener*>(&target)),
+        "reading events");
   std::uint64_t records = 0;
   const OTF2_ErrorCode code = OTF2_Reader_ReadAllLocalEvents(reader, events, &records);
   target.failure.rethrow();

@@ -83,7 +83,9 @@ inline constexpr std::array<OTF2_CollectiveOp, op::kCollectiveKinds> kCollective
 std::uint32_t root_code(std::int64_t root);
 std::int64_t root_from_code(std::uint32_t code);
 
-constexpr OTF2_LocationRef location_ref(const Location& location) {
+inline OTF2_LocationRef location_ref(const Definitions& definitions, std::size_t index) {
+  if (definitions.origin) return definitions.origin->locations[index].id;
+  const Location& location = definitions.locations[index];
   return std::uint64_t{location.thread} << 32U | location.rank;
 }
 

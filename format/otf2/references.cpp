@@ -10,13 +10,18 @@ References::References(const Definitions& definitions) {
   std::uint32_t last_group = 0;  // That of all locations.
   std::map<RankList, std::uint32_t> groups;
   std::map<std::string_view, std::uint32_t> paths;
+  const auto shared_group = [&](const RankList& members) {
+    std::uint32_t& shared = groups[members];
+    if (shared == 0) shared = ++last_group;
+    return shared;
+  };
   for (const Communicator& communicator : definitions.communicators) {
     Entry& entry = entries_.emplace_back();
     entry.own = counts[static_cast<std::size_t>(communicator.kind)]++;
     if (communicator.kind == Kind::Plain) {
-      std::uint32_t& shared = groups[joined_members(communicator)];
-      if (shared == 0) shared = ++last_group;
-      entry.group = shared;
+      entry.group = shared_group(definitions.origin ? communicator.members : joined_members(communicator));
+      if (definitions.origin && communicator.is_inter())
+        entry.other_group = shared_group(communicator.other_members);
     } else if (communicator.kind == Kind::Group) {
       entry.group = ++last_group;
     } else if (communicator.kind == Kind::File) {
@@ -24,6 +29,7 @@ References::References(const Definitions& definitions) {
           paths.try_emplace(communicator.name, static_cast<std::uint32_t>(paths.size())).first->second;
     }
   }
+  first_team_ = counts[static_cast<std::size_t>(Kind::Plain)];
 }
 
 RankList joined_members(const Communicator& communicator) {

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "format/otf2/archive_facts.hpp"
 #include "format/otf2/definition_writer.hpp"
 #include "format/otf2/event_writer.hpp"
 #include "format/otf2/team_callbacks.hpp"
-#include "model/version.hpp"
 
 namespace tracefold::otf2 {
 namespace {
@@ -15,7 +15,7 @@ constexpr std::uint64_t kEventChunkBytes = std::uint64_t{1} << 20U;
 
 /// A definition must fit in one chunk: the longest are the group of all ranks and the command line.
 std::uint64_t definition_chunk_bytes(const Definitions& definitions) {
-  std::uint64_t longest = definitions.processes.size() * kMaxVarintBytes;
+  std::uint64_t longest = definitions.locations.size() * kMaxVarintBytes;
   for (const Region& region : definitions.regions)
     longest = std::max({longest, 3 * region.name.size(), 3 * region.canonical_name.size()});
   return std::min<std::uint64_t>((longest / OTF2_CHUNK_SIZE_MIN + 1) * OTF2_CHUNK_SIZE_MIN,
@@ -36,38 +36,24 @@ constexpr OTF2_MemoryCallbacks kOneChunk{
       std::free(std::exchange(*chunk, nullptr));
     }};
 
-void describe(OTF2_Archive* archive, const RunFacts& run) {
-  check(OTF2_Archive_SetCreator(archive, ("Tracefold " + std::string{kTracefoldVersion}).c_str()),
-        "describing the archive");
-  check(OTF2_Archive_SetBoolProperty(archive, "OTF2::MPI_COMMUNICATION_COMPLETE",
-                                     run.complete && !run.lacks_messages, false),
-        "describing the archive");
-  for (const char* property :
-       {"OTF2::THREAD_FORK_JOIN_EVENT_COMPLETE", "OTF2::THREAD_CREATE_WAIT_EVENT_COMPLETE",
-        "OTF2::THREAD_LOCK_EVENT_COMPLETE"}) {
-    check(OTF2_Archive_SetBoolProperty(archive, property, true, false), "describing the archive");
-  }
-  check(OTF2_Archive_SetBoolProperty(archive, "OTF2::PTHREAD_LOCATION_REUSED", false, false),
-        "describing the archive");
-}
-
 /// Returns the number of records.
 std::uint64_t write_location(OTF2_Archive* archive, const ArchiveContext& context, std::uint32_t index,
                              const EventFeed& feed) {
   const Definitions& definitions = context.definitions;
   const Location& location = definitions.locations[index];
   OTF2_EvtWriter* events =
-      checked(OTF2_Archive_GetEvtWriter(archive, location_ref(location)), "opening an event file");
-  EventWriter sink{events, context, location};
+      checked(OTF2_Archive_GetEvtWriter(archive, location_ref(definitions, index)), "opening an event file");
+  EventWriter sink{events, context, index};
   feed(index, sink);
   std::uint64_t records = 0;
   check(OTF2_EvtWriter_GetNumberOfEvents(events, &records), "counting events");
   check(OTF2_Archive_CloseEvtWriter(archive, events), "closing an event file");
 
-  OTF2_DefWriter* local =
-      checked(OTF2_Archive_GetDefWriter(archive, location_ref(location)), "opening a definition file");
+  OTF2_DefWriter* local = checked(OTF2_Archive_GetDefWriter(archive, location_ref(definitions, index)),
+                                  "opening a definition file");
   const Process& process = definitions.processes[location.rank];
   for (const ClockOffset& offset : {process.first_offset, process.last_offset}) {
+    if (process.last_offset == ClockOffset{}) break;  // The times are on one clock already.
     check(OTF2_DefWriter_WriteClockOffset(local, offset.time, offset.offset, 0), "writing a clock offset");
   }
   check(OTF2_Archive_CloseDefWriter(archive, local), "closing a definition file");
@@ -97,7 +83,7 @@ void write_contents(OTF2_Archive* archive, Team& team, const Definitions& defini
   }
   if (!team.is_root() || records.size() != definitions.locations.size()) return;
   failure.attempt([&] {
-    describe(archive, definitions.run);
+    write_facts(archive, definitions.run);
     write_global_definitions(checked(OTF2_Archive_GetGlobalDefWriter(archive), "opening the definitions"),
                              definitions, records);
   });
@@ -140,6 +126,10 @@ void write(const std::filesystem::path& directory, Team& team, const Definitions
       std::filesystem::remove_all(directory / name, ignored);
   }
   failure.rethrow();
+}
+
+std::uint64_t passes_over(const Definitions& definitions) {
+  return HiddenRoots::may_occur(definitions) ? 2 : 1;
 }
 
 std::string library_version() { return OTF2_VERSION; }

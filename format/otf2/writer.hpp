@@ -13,6 +13,9 @@ namespace tracefold::otf2 {
 void write(const std::filesystem::path& directory, Team& team, const Definitions& definitions,
            const EventFeed& feed);
 
+/// How often write() asks the feed for each location.
+std::uint64_t passes_over(const Definitions& definitions);
+
 std::string library_version();
 
 }  // namespace tracefold::otf2

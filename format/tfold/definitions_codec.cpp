@@ -251,6 +251,7 @@ void put_run(ByteWriter& out, const Definitions& definitions) {
   TextWriter hosts;
   for (const Process& process : definitions.processes) hosts.put(out, process.host);
   code_clocks(definitions, [&out](auto value, auto before) { put_change(out, value, before); });
+  if (definitions.origin) put_origin(out, *definitions.origin);
 }
 
 void get_run(ByteReader& in, Definitions& definitions) {
@@ -263,6 +264,7 @@ void get_run(ByteReader& in, Definitions& definitions) {
   TextReader hosts;
   for (Process& process : definitions.processes) process.host = hosts.get(in);
   code_clocks(definitions, [&in](auto& value, auto before) { value = get_change(in, before); });
+  if (!in.at_end()) definitions.origin = get_origin(in, definitions);
 }
 
 Bytes pack(const Definitions& definitions) {

@@ -1,0 +1,231 @@
+#include "analysis/export/milestone_finder.hpp"
+
+namespace tracefold {
+namespace {
+
+using Kind = Milestone::Kind;
+using Need = Milestone::Need;
+using op::CollectiveKind;
+
+bool spreads_from_root(CollectiveKind kind) {
+  return kind == CollectiveKind::Bcast || kind == CollectiveKind::Scatter || kind == CollectiveKind::Scatterv;
+}
+
+bool gathers_at_root(CollectiveKind kind) {
+  return kind == CollectiveKind::Reduce || kind == CollectiveKind::Gather || kind == CollectiveKind::Gatherv;
+}
+
+}  // namespace
+
+MilestoneFinder::MilestoneFinder(const OpenTrace& trace, const Selection& selection, Nanoseconds stop_at,
+                                 Outline& outline, Progress& progress)
+    : trace_{trace},
+      definitions_{trace.events->definitions()},
+      selection_{selection},
+      stop_at_{stop_at},
+      outline_{outline},
+      file_{outline.milestones},
+      progress_{progress},
+      meter_{definitions_} {}
+
+void MilestoneFinder::add_location(std::uint32_t location) {
+  rank_ = definitions_.locations[location].rank;
+  stretch_ = &outline_.stretches[location];
+  stretch_->milestones.first = file_.size();
+  events_ = 0;
+  requests_.clear();
+  early_receives_.clear();
+  read_stretch(trace_, location, outline_.jump_to, *this);
+  if (events_ > 0) file_.append(here_);
+  stretch_->milestones.end = file_.size();
+}
+
+void MilestoneFinder::start(const Prefix& prefix) {
+  meter_.start(prefix);
+  stretch_->starts_late = !prefix.open_calls.empty();
+  for (const auto& [channel, count] : prefix.operations) {
+    const auto [role, comm, peer] = channel;
+    const auto id = static_cast<CommId>(comm);
+    if (comm < 0) {
+      outline_.is_countable = false;
+    } else if (role == Prefix::Role::Collective) {
+      series_of(id).before[rank_] += count;
+    } else if (const std::uint32_t other = world_rank(comm, peer); other != kNone) {
+      if (role == Prefix::Role::Send) outline_.lanes[{id, rank_, other}].sends_before += count;
+      if (role == Prefix::Role::Receive) outline_.lanes[{id, other, rank_}].receives_before += count;
+    }
+  }
+}
+
+bool MilestoneFinder::take(const Event& event) {
+  progress_.advance(1);
+  before_ = here_;
+  here_ = {.event = events_, .source_time = event.time, .waited = meter_.add(event), .time = event.time};
+  if (events_++ == 0) file_.append(before_ = here_);
+  before_.is_implied = true;
+  if (is_operation(event.kind)) {
+    take_operation(event);
+  } else if (meter_.is_start_or_end(event.region)) {
+    Milestone mark = here_;
+    mark.is_fixed = event.kind == EventKind::Leave || !stretch_->communicates;
+    file_.append(mark);
+  }
+  stretch_->ends_early = event.time > stop_at_;
+  return !stretch_->ends_early;
+}
+
+/// All kinds of message start with the fields of a Send.
+void MilestoneFinder::take_operation(const Event& event) {
+  switch (event.kind) {
+    case EventKind::Send: return add_send(event.as<op::Send>(), std::nullopt);
+    case EventKind::SendStart: return add_send(event.as<op::Send>(), event.as<op::SendStart>().request);
+    case EventKind::Receive: return add_receive(event.as<op::Send>(), std::nullopt);
+    case EventKind::ReceiveStart: return open(event.as<op::ReceiveStart>().request, here_);
+    case EventKind::ReceiveDone:
+      return add_receive(event.as<op::Send>(), event.as<op::ReceiveDone>().request);
+    case EventKind::SendDone:
+    case EventKind::RequestFree: requests_.erase(event.as<op::SendDone>().request); return;
+    case EventKind::Cancelled:
+      if (auto request = requests_.extract(event.as<op::Cancelled>().request);
+          request && request.mapped().start.kind == Kind::Send) {
+        request.mapped().start.kind = Kind::Mark;
+        file_.replace(request.mapped().id, request.mapped().start);
+      }
+      return;
+    case EventKind::Collective: {
+      const auto call = event.as<op::Collective>();
+      return add_collective(call.comm, call.root, call.kind);
+    }
+    case EventKind::CollectiveStart: {
+      const auto [call, request] = event.as<op::CollectiveStart>();
+      Milestone join = here_;
+      describe_join(join, call.comm, call.root, call.kind);
+      return open(request, join);
+    }
+    case EventKind::CollectiveDone: return end_collective(event.as<op::CollectiveDone>());
+    default: break;
+  }
+  // A Prefix does not count the collectives of a window, so after a jump they cannot be lined up.
+  if (outline_.jump_to != 0 || definitions_.origin) return;
+  std::int64_t window = op::kNoComm;
+  if (event.kind == EventKind::WindowCreate) window = event.as<op::WindowCreate>().window;
+  if (event.kind == EventKind::WindowFree) window = event.as<op::WindowFree>().window;
+  if (event.kind == EventKind::WindowSync && event.as<op::WindowSync>().kind == op::SyncKind::Fence)
+    window = event.as<op::WindowSync>().window;
+  add_collective(window, op::kAnyPeer, CollectiveKind::Barrier);
+}
+
+void MilestoneFinder::open(std::int64_t request, const Milestone& start) {
+  // Requests that other threads complete would pile up.
+  constexpr std::size_t kMostOpen = 1U << 17U;
+  if (requests_.size() == kMostOpen) requests_.erase(requests_.begin());
+  requests_[request] = {file_.append(start), start};
+}
+
+void MilestoneFinder::add_send(const op::Send& message, std::optional<std::int64_t> request) {
+  Milestone send = here_;
+  describe_message(send, Kind::Send, message);
+  if (send.kind == Kind::Mark) return;
+  if (request) return open(*request, send);
+  file_.append(send);
+}
+
+void MilestoneFinder::add_receive(const op::Send& message, std::optional<std::int64_t> request) {
+  const auto opened = request ? requests_.extract(*request) : decltype(requests_)::node_type{};
+  Milestone post = opened ? opened.mapped().start : before_;
+  describe_message(post, Kind::Post, message);
+  if (post.kind != Kind::Post) return;
+  if (opened) file_.replace(opened.mapped().id, post);
+  add_end(Kind::Complete, opened ? opened.mapped().id : file_.append(post));
+
+  if (!stretch_->starts_late || here_.time >= selection_.from) return;
+  // A receive that was posted before the jump takes its turn late, so pairing must start after it.
+  const LaneId id{post.comm, post.peer, rank_};
+  const std::uint64_t seen = ++early_receives_[id];
+  if (request && !opened)
+    outline_.lanes[id].first_paired = outline_.lanes[id].receives_before + seen + requests_.size();
+}
+
+void MilestoneFinder::add_collective(std::int64_t comm, std::int64_t root, CollectiveKind kind) {
+  Milestone join = before_;
+  describe_join(join, comm, root, kind);
+  if (join.kind == Kind::Join) add_end(Kind::Finish, file_.append(join), join.is_partial);
+  if (join.kind == Kind::Alone) add_end(Kind::Alone, 0);
+}
+
+void MilestoneFinder::end_collective(const op::CollectiveDone& call) {
+  auto opened = requests_.extract(call.request);
+  if (!opened) return;
+  auto& [id, join] = opened.mapped();
+  if (join.kind == Kind::Mark) {
+    describe_join(join, call.comm, call.root, call.kind);
+    file_.replace(id, join);
+  }
+  if (join.kind == Kind::Join) add_end(Kind::Finish, id, join.is_partial);
+}
+
+void MilestoneFinder::add_end(Kind kind, MilestoneId start, bool is_partial) {
+  Milestone end = here_;
+  end.kind = kind;
+  end.start = start;
+  end.is_partial = is_partial;
+  file_.append(end);
+}
+
+void MilestoneFinder::describe_message(Milestone& milestone, Kind kind, const op::Send& message) {
+  milestone.peer = world_rank(message.comm, message.peer);
+  if (milestone.peer == kNone) return;
+  milestone.kind = kind;
+  milestone.comm = static_cast<CommId>(message.comm);
+  milestone.tag = static_cast<std::uint32_t>(message.tag);
+  milestone.bytes = message.bytes;
+  stretch_->communicates = true;
+}
+
+void MilestoneFinder::describe_join(Milestone& milestone, std::int64_t comm, std::int64_t root,
+                                    CollectiveKind kind) {
+  if (comm < 0) return;
+  milestone.comm = static_cast<CommId>(comm);
+  Outline::Series& series = series_of(milestone.comm);
+  milestone.kind = series.members <= 1 && !series.is_partial ? Kind::Alone : Kind::Join;
+  if (milestone.kind == Kind::Alone) return;
+  ++series.seen[rank_];
+  stretch_->communicates = true;
+  const std::uint32_t root_rank = root == op::kRootPeer ? rank_ : world_rank(comm, root);
+  milestone.is_partial = series.is_partial;
+  milestone.is_root = root_rank == rank_;
+  milestone.need = Need::All;
+  if (spreads_from_root(kind))
+    milestone.need = milestone.is_root || root_rank == kNone ? Need::Nobody : Need::Root;
+  if (gathers_at_root(kind) && !milestone.is_root) milestone.need = Need::Nobody;
+}
+
+std::uint32_t MilestoneFinder::world_rank(std::int64_t comm, std::int64_t peer) {
+  if (comm < 0 || peer < 0) return kNone;
+  const Communicator& communicator = definitions_.communicators.at(static_cast<std::size_t>(comm));
+  const bool faces_others = communicator.is_inter() && communicator.members.contains(rank_);
+  const RankList& peers = faces_others ? communicator.other_members : communicator.members;
+  if (peers.empty()) return rank_;
+  std::vector<int>& listed = listed_ranks_[&peers];
+  if (listed.empty()) listed = peers.to_vector();
+  if (peer >= std::ssize(listed)) return kNone;
+  const auto rank = static_cast<std::uint32_t>(listed[static_cast<std::size_t>(peer)]);
+  return selection_.has_rank(rank) ? rank : kNone;
+}
+
+Outline::Series& MilestoneFinder::series_of(CommId comm) {
+  const auto [entry, is_new] = outline_.series.try_emplace(comm);
+  Outline::Series& series = entry->second;
+  if (!is_new) return series;
+  const Communicator& communicator = definitions_.communicators.at(comm);
+  for (const RankList* group : {&communicator.members, &communicator.other_members}) {
+    for (const int rank : group->to_vector()) {
+      const bool is_selected = selection_.has_rank(static_cast<std::uint32_t>(rank));
+      series.members += is_selected ? 1 : 0;
+      series.is_partial |= !is_selected;
+    }
+  }
+  return series;
+}
+
+}  // namespace tracefold

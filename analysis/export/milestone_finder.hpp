@@ -1,0 +1,62 @@
+#pragma once
+
+#include <optional>
+
+#include "analysis/export/outline.hpp"
+#include "model/operations.hpp"
+#include "model/progress.hpp"
+
+namespace tracefold {
+
+/// Adds one location after another to an outline.
+class MilestoneFinder final : private StretchSink {
+ public:
+  MilestoneFinder(const OpenTrace& trace, const Selection& selection, Nanoseconds stop_at, Outline& outline,
+                  Progress& progress);
+
+  void add_location(std::uint32_t location);
+
+ private:
+  /// What the start of a request will turn out to be is only known at its end.
+  struct OpenRequest {
+    MilestoneId id = 0;
+    Milestone start;
+  };
+
+  void start(const Prefix& prefix) override;
+  bool take(const Event& event) override;
+  void take_operation(const Event& event);
+  void open(std::int64_t request, const Milestone& start);
+  void add_send(const op::Send& message, std::optional<std::int64_t> request);
+  void add_receive(const op::Send& message, std::optional<std::int64_t> request);
+  void add_collective(std::int64_t comm, std::int64_t root, op::CollectiveKind kind);
+  void end_collective(const op::CollectiveDone& call);
+  void add_end(Milestone::Kind kind, MilestoneId start, bool is_partial = false);
+
+  /// These leave `milestone` a Mark if it takes no part.
+  void describe_message(Milestone& milestone, Milestone::Kind kind, const op::Send& message);
+  void describe_join(Milestone& milestone, std::int64_t comm, std::int64_t root, op::CollectiveKind kind);
+  /// kNone unless it is a selected rank.
+  std::uint32_t world_rank(std::int64_t comm, std::int64_t peer);
+  Outline::Series& series_of(CommId comm);
+
+  const OpenTrace& trace_;
+  const Definitions& definitions_;
+  const Selection& selection_;
+  Nanoseconds stop_at_;
+  Outline& outline_;
+  MilestoneFile& file_;
+  Progress& progress_;
+  WaitMeter meter_;
+  std::map<const RankList*, std::vector<int>> listed_ranks_;
+
+  std::uint32_t rank_ = 0;
+  Outline::Stretch* stretch_ = nullptr;
+  std::uint64_t events_ = 0;
+  Milestone here_;    ///< A Mark at the latest event.
+  Milestone before_;  ///< And at the one before.
+  std::map<std::int64_t, OpenRequest> requests_;
+  std::map<LaneId, std::uint64_t> early_receives_;  ///< Between a jump and the selection.
+};
+
+}  // namespace tracefold

@@ -1,0 +1,173 @@
+#include "analysis/export/otf2_export.hpp"
+
+#include <fmt/format.h>
+
+#include "analysis/export/retelling.hpp"
+#include "analysis/units.hpp"
+#include "format/otf2/writer.hpp"
+
+namespace tracefold {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// A time that is kept to within a bound may lie past the end of its location.
+class EndClamp final : public EventSink {
+ public:
+  EndClamp(const Location& location, EventSink& sink)
+      : end_{location.begin + location.duration}, sink_{sink} {}
+
+  void consume(std::span<const Event> events) override {
+    if (events.empty() || events.back().time <= end_) return sink_.consume(events);
+    for (Event event : events) {
+      if (event.time > end_) event.pause = 0;
+      event.time = std::min(event.time, end_);
+      sink_.consume({&event, 1});
+    }
+  }
+
+ private:
+  Nanoseconds end_;
+  EventSink& sink_;
+};
+
+void export_as_recorded(EventSource& source, const fs::path& directory) {
+  const Definitions& definitions = source.definitions();
+  Progress progress{"exporting", definitions.event_count() * otf2::passes_over(definitions)};
+  SoloTeam team;
+  otf2::write(directory, team, definitions, [&](std::uint32_t location, EventSink& sink) {
+    EndClamp clamp{definitions.locations[location], sink};
+    ProgressSink counted{progress, clamp};
+    source.read(location, counted);
+  });
+}
+
+/// A cancelled send counts among those that were jumped over, and would put its lane out of line for good.
+bool can_jump(const OpenTrace& trace) {
+  const Definitions& definitions = trace.events->definitions();
+  if (trace.file.kind != FileKind::Folded) return false;
+  if (definitions.origin) return !definitions.origin->has_cancellations;
+  return std::ranges::none_of(definitions.regions,
+                              [](const Region& region) { return region.name == "MPI_Cancel"; });
+}
+
+Nanoseconds time_of_events(const Definitions& definitions, std::uint64_t events) {
+  const std::uint64_t most = std::ranges::max(definitions.locations, {}, &Location::events).events;
+  const Nanoseconds length = definitions.global_end() - definitions.global_begin();
+  return Pace::scaled(length, std::min(1.0, static_cast<double>(events) / static_cast<double>(most + 1)));
+}
+
+bool falls_short(const Outline& outline, const Walk& walk, const Selection& selection) {
+  for (std::size_t index = 0; index < walk.ends.size(); ++index) {
+    if (outline.stretches[index].ends_early && walk.ends[index] <= selection.to) return true;
+  }
+  return false;
+}
+
+/// Widens the margins while they prove too narrow, though never to the whole of a long run.
+std::pair<Outline, Walk> plan(const OpenTrace& trace, const Selection& selection, const fs::path& scratch,
+                              std::uint64_t margin_events) {
+  constexpr int kMostWidenings = 3;
+  const Definitions& definitions = trace.events->definitions();
+  const Nanoseconds begin = definitions.global_begin();
+  bool jumps = can_jump(trace);
+  for (int widenings = 0;; ++widenings, margin_events *= 8) {
+    const Nanoseconds margin = time_of_events(definitions, margin_events);
+    const Nanoseconds jump_to = jumps && selection.from > begin + margin ? selection.from - margin : 0;
+    const Nanoseconds stop_at = selection.to + std::min(margin, UINT64_MAX - selection.to);
+    Outline outline = outline_of(trace, selection, jump_to, stop_at, scratch);
+    if (!outline.is_countable) {
+      jumps = false;
+      continue;
+    }
+    Walk walk =
+        (trace.events->has_timestamps() ? walk_recorded : walk_synthesized)(outline, definitions, selection);
+    if (widenings >= kMostWidenings ||
+        !(walk.verdicts.jumped_too_far || falls_short(outline, walk, selection)))
+      return {std::move(outline), std::move(walk)};
+  }
+}
+
+/// With all times on rank 0's clock. `events` is what has to be read, and not what is written.
+Definitions definitions_of_export(Definitions definitions, const Selection& selection, Outline& outline,
+                                  const Walk& walk) {
+  const Nanoseconds old_start =
+      definitions.processes.front().global_time(definitions.locations.front().begin);
+  const Nanoseconds earliest = std::max(selection.from, definitions.global_begin());
+  for (std::size_t index = 0; index < definitions.locations.size(); ++index) {
+    Location& location = definitions.locations[index];
+    const Outline::Stretch& stretch = outline.stretches[index];
+    location = {.rank = location.rank, .thread = location.thread, .begin = earliest};
+    if (stretch.milestones.first == stretch.milestones.end) continue;
+    Milestone first;
+    Milestone last;
+    outline.milestones.load(stretch.milestones.first, {&first, 1});
+    outline.milestones.load(stretch.milestones.end - 1, {&last, 1});
+    location.events = last.event + 1;
+    if (!stretch.starts_late) location.begin = std::clamp(first.time, earliest, selection.to);
+    location.duration =
+        (stretch.ends_early ? selection.to : std::clamp(last.time, location.begin, selection.to)) -
+        location.begin;
+  }
+  for (Process& process : definitions.processes) process.first_offset = process.last_offset = {};
+  if (definitions.run.started_at != 0)
+    definitions.run.started_at += definitions.locations.front().begin - old_start;
+  if (walk.pace) definitions.counters.clear();
+  if (definitions.origin) definitions.origin->forget_ticks();
+  return definitions;
+}
+
+std::string synthesis_warning(const Definitions& source, const Walk& walk) {
+  std::string text = fmt::format("{} from histograms: their order is causal, but they were not measured",
+                                 kSynthesizedWarning);
+  if (walk.pace->working < 0.995)
+    text += fmt::format("; to fit the recorded duration, the time outside MPI is shortened by {:.0f}%",
+                        100 * (1 - walk.pace->working));
+  if (walk.forced > 0)
+    text += fmt::format("; {} receives or collectives could not be put after their causes",
+                        count_text(walk.forced));
+  if (!source.counters.empty()) text += "; counters are left out";
+  return text;
+}
+
+std::string excerpt_warning(const Definitions& source, const Selection& selection) {
+  RankList ranks;
+  for (std::uint32_t rank = 0; rank < source.processes.size(); ++rank) {
+    if (selection.has_rank(rank)) ranks.push_back(rank);
+  }
+  const Nanoseconds begin = source.global_begin();
+  const auto seconds = [&](Nanoseconds time) {
+    return to_seconds(std::clamp(time, begin, source.global_end()) - begin);
+  };
+  return fmt::format(
+      "{} of ranks {} from {} s to {} s; messages, collectives and other operations that reach outside it "
+      "are left out",
+      kExcerptWarning, ranks.to_string(), seconds(selection.from), seconds(selection.to));
+}
+
+}  // namespace
+
+std::vector<std::string> export_otf2(const OpenTrace& trace, const Selection& selection,
+                                     const fs::path& directory, std::uint64_t margin_events) {
+  const Definitions& source = trace.events->definitions();
+  if (trace.events->has_timestamps() && !selection.is_excerpt()) {
+    export_as_recorded(*trace.events, directory);
+    return {};
+  }
+  std::pair<Outline, Walk> planned = plan(trace, selection, directory, margin_events);
+  auto& [outline, walk] = planned;
+  std::vector<std::string> warnings;
+  if (walk.pace) warnings.push_back(synthesis_warning(source, walk));
+  if (selection.is_excerpt()) warnings.push_back(excerpt_warning(source, selection));
+  Definitions definitions = definitions_of_export(source, selection, outline, walk);
+  definitions.run.warnings.insert(definitions.run.warnings.end(), warnings.begin(), warnings.end());
+
+  Progress progress{"exporting", definitions.event_count() * otf2::passes_over(definitions)};
+  const Retelling retelling{trace, selection, outline, walk, progress};
+  SoloTeam team;
+  otf2::write(directory, team, definitions,
+              [&](std::uint32_t location, EventSink& sink) { retelling.feed(location, sink); });
+  return warnings;
+}
+
+}  // namespace tracefold

@@ -1,0 +1,51 @@
+// The first pass of an export that has to know which events of different locations belong together.
+#pragma once
+
+#include <array>
+#include <map>
+
+#include "analysis/export/milestones.hpp"
+#include "analysis/export/selection.hpp"
+#include "analysis/export/stretch.hpp"
+
+namespace tracefold {
+
+/// A communicator, and the world ranks of a sender and a receiver.
+using LaneId = std::array<std::uint32_t, 3>;
+
+struct Outline {
+  struct Stretch {
+    MilestoneRange milestones;
+    bool starts_late = false;  ///< Whether the location has events before it.
+    bool ends_early = false;
+    bool communicates = false;
+  };
+
+  /// After a jump, the two ends of a lane stand at different messages. Both pair from number `first_paired`.
+  struct Lane {
+    std::uint64_t sends_before = 0, receives_before = 0, first_paired = 0;
+  };
+
+  /// The collectives on one communicator. Those from `first_whole` to before `end_whole` have all members.
+  struct Series {
+    std::uint32_t members = 0;  ///< In the selection.
+    bool is_partial = false;
+    std::map<std::uint32_t, std::uint64_t> before;  ///< By rank: how many were jumped over.
+    std::map<std::uint32_t, std::uint64_t> seen;
+    std::uint64_t first_whole = 0, end_whole = 0;
+  };
+
+  MilestoneFile milestones;
+  Nanoseconds jump_to = 0;
+  std::vector<Stretch> stretches;  ///< By location.
+  std::map<LaneId, Lane> lanes;    ///< Empty without a jump.
+  std::map<CommId, Series> series;
+  /// False if what was jumped over cannot be counted: nonblocking collectives in an imported trace.
+  bool is_countable = true;
+};
+
+/// Reads the selected ranks from about `jump_to` until past `stop_at`. The milestones go into `scratch`.
+Outline outline_of(const OpenTrace& trace, const Selection& selection, Nanoseconds jump_to,
+                   Nanoseconds stop_at, const std::filesystem::path& scratch);
+
+}  // namespace tracefold

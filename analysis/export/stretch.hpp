@@ -1,0 +1,43 @@
+// A stretch of one location's events, from a folded trace or an OTF2 archive alike.
+#pragma once
+
+#include "analysis/open_trace.hpp"
+#include "compression/prefix.hpp"
+
+namespace tracefold {
+
+class StretchSink {
+ public:
+  virtual ~StretchSink() = default;
+  /// Called first, with what was jumped over.
+  virtual void start(const Prefix& prefix) = 0;
+  /// The time is on rank 0's clock. False ends the stretch.
+  virtual bool take(const Event& event) = 0;
+};
+
+/// A folded trace jumps to some point before `jump_to`, unless that is 0. The same call gives the same
+/// events.
+void read_stretch(const OpenTrace& trace, std::uint32_t location, Nanoseconds jump_to, StretchSink& sink);
+
+/// Sums the time of a stretch that may have been spent waiting for other ranks.
+class WaitMeter {
+ public:
+  explicit WaitMeter(const Definitions& definitions);
+
+  void start(const Prefix& prefix);
+  /// Returns the sum up to this event.
+  Nanoseconds add(const Event& event);
+
+  /// MPI_Init and MPI_Finalize, whose time is neither waiting nor computing.
+  [[nodiscard]] bool is_start_or_end(RegionId region) const { return kinds_[region] == Kind::StartOrEnd; }
+
+ private:
+  enum class Kind : std::uint8_t { Busy, MayWait, StartOrEnd };
+
+  std::vector<Kind> kinds_;
+  std::vector<Kind> stack_;
+  Nanoseconds last_ = 0;
+  Nanoseconds sum_ = 0;
+};
+
+}  // namespace tracefold

@@ -1,0 +1,78 @@
+#include "cli/selection_options.hpp"
+
+#include <charconv>
+#include <cmath>
+
+#include "analysis/units.hpp"
+#include "model/error.hpp"
+#include "model/text.hpp"
+
+namespace tracefold::cli {
+namespace {
+
+std::optional<Nanoseconds> time_option(const Arguments& arguments, const std::string& name) {
+  if (!arguments.has(name)) return std::nullopt;
+  const std::map<std::string_view, double> units{
+      {"", 1e9},  {"ns", 1},   {"us", 1e3},   {"\xc2\xb5s", 1e3}, {"ms", 1e6},
+      {"s", 1e9}, {"m", 60e9}, {"min", 60e9}, {"h", 3600e9},      {"d", 86400e9}};
+  const std::string word = lower_case(trimmed(arguments.text(name)));
+  double number = 0;
+  const auto [rest, error] = std::from_chars(word.data(), word.data() + word.size(), number);
+  const auto unit = units.find(trimmed(rest));
+  if (error != std::errc{} || unit == units.end() || !(number >= 0 && number * unit->second < 4e18))
+    throw Error{name + " '" + arguments.text(name) +
+                "' is not valid; use seconds since the start of the run, or a number with ns, us, ms, s, "
+                "min, h or d"};
+  return static_cast<Nanoseconds>(std::llround(number * unit->second));
+}
+
+std::optional<std::uint32_t> rank_in(std::string_view text) {
+  text = trimmed(text);
+  std::uint32_t rank = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), rank);
+  if (error != std::errc{} || end != text.end()) return std::nullopt;
+  return rank;
+}
+
+}  // namespace
+
+SelectionOptions::SelectionOptions(const Arguments& arguments)
+    : from_{time_option(arguments, "--from")}, to_{time_option(arguments, "--to-time")} {
+  if (to_ && *to_ <= from_.value_or(0))
+    throw Error{"--to-time must be later than --from, which is 0 unless given"};
+  if (!arguments.has("--ranks")) return;
+  const std::string complaint =
+      "--ranks '" + arguments.text("--ranks") + "' is not valid; use a list such as 0,4-7";
+  for (const std::string& item : split_list(arguments.text("--ranks"))) {
+    const std::size_t dash = item.find('-');
+    const std::optional<std::uint32_t> first = rank_in(std::string_view{item}.substr(0, dash));
+    const std::optional<std::uint32_t> last =
+        dash == std::string::npos ? first : rank_in(std::string_view{item}.substr(dash + 1));
+    if (!first || !last || *last < *first) throw Error{complaint};
+    rank_ranges_.emplace_back(*first, *last);
+  }
+  if (rank_ranges_.empty()) throw Error{complaint};
+}
+
+Selection SelectionOptions::applied_to(const Definitions& definitions) const {
+  Selection selection;
+  const std::size_t ranks = definitions.processes.size();
+  for (const auto& [first, last] : rank_ranges_) {
+    if (last >= ranks)
+      throw Error{"there is no rank " + std::to_string(last) + "; its ranks are 0 to " +
+                  std::to_string(ranks - 1)};
+    selection.ranks.resize(ranks);
+    for (std::size_t rank = first; rank <= last; ++rank) selection.ranks[rank] = true;
+  }
+  const Nanoseconds begin = definitions.global_begin();
+  const Nanoseconds length = definitions.global_end() - begin;
+  if (from_ && *from_ > 0) {
+    if (*from_ >= length)
+      throw Error{"--from is past the end of the run, which took " + duration_text(to_seconds(length))};
+    selection.from = begin + *from_;
+  }
+  if (to_ && *to_ < length) selection.to = begin + *to_;
+  return selection;
+}
+
+}  // namespace tracefold::cli

@@ -1,0 +1,65 @@
+#include "format/otf2/archive_facts.hpp"
+
+#include <cstdlib>
+#include <optional>
+
+#include "model/text.hpp"
+#include "model/version.hpp"
+
+namespace tracefold::otf2 {
+namespace {
+
+constexpr const char* kHasAllMessages = "OTF2::MPI_COMMUNICATION_COMPLETE";
+constexpr const char* kIsIncomplete = "TRACEFOLD::INCOMPLETE";
+constexpr const char* kIsSynthesized = "TRACEFOLD::SYNTHESIZED_TIMES";
+constexpr std::size_t kMostWarningBytes = 64 << 10;  // The anchor file must fit in one chunk.
+
+std::string warning_property(std::size_t index) { return "TRACEFOLD::WARNING_" + std::to_string(index + 1); }
+
+std::optional<std::string> property(OTF2_Reader* reader, const std::string& name) {
+  char* text = nullptr;
+  const OTF2_ErrorCode code = OTF2_Reader_GetProperty(reader, name.c_str(), &text);
+  const std::unique_ptr<char, decltype(&std::free)> owner{text, std::free};
+  ErrorCapture::forget();
+  if (code != OTF2_SUCCESS || text == nullptr) return std::nullopt;
+  return text;
+}
+
+}  // namespace
+
+void write_facts(OTF2_Archive* archive, const RunFacts& run) {
+  constexpr const char* kDoing = "describing the archive";
+  const auto set = [&](const char* name, bool value) {
+    check(OTF2_Archive_SetBoolProperty(archive, name, value, true), kDoing);
+  };
+  check(OTF2_Archive_SetCreator(archive, ("Tracefold " + std::string{kTracefoldVersion}).c_str()), kDoing);
+  set(kHasAllMessages, run.complete && !run.lacks_messages);
+  set("OTF2::THREAD_FORK_JOIN_EVENT_COMPLETE", true);
+  set("OTF2::THREAD_CREATE_WAIT_EVENT_COMPLETE", true);
+  set("OTF2::THREAD_LOCK_EVENT_COMPLETE", true);
+  set("OTF2::PTHREAD_LOCATION_REUSED", false);
+  if (!run.complete) set(kIsIncomplete, true);
+  std::size_t count = 0;
+  std::size_t bytes = 0;
+  for (const std::string& warning : run.warnings) {
+    const bool marks = warning.starts_with(kSynthesizedWarning);
+    if (marks) {
+      set(kIsSynthesized, true);
+      check(OTF2_Archive_SetDescription(archive, warning.c_str()), kDoing);
+    }
+    bytes += warning.size();
+    if (!warning.empty() && (marks || bytes <= kMostWarningBytes))
+      check(OTF2_Archive_SetProperty(archive, warning_property(count++).c_str(), valid_utf8(warning).c_str(),
+                                     true),
+            kDoing);
+  }
+}
+
+void read_facts(OTF2_Reader* reader, RunFacts& run) {
+  run.complete = !property(reader, kIsIncomplete);
+  run.lacks_messages = lower_case(property(reader, kHasAllMessages).value_or("")) == "false";
+  while (const auto warning = property(reader, warning_property(run.warnings.size())))
+    run.warnings.push_back(*warning);
+}
+
+}  // namespace tracefold::otf2
