@@ -1,4 +1,5 @@
 add_executable(unit_tests
+  unit/export_test.cpp
   unit/folding_test.cpp unit/formats_test.cpp unit/main.cpp unit/messages_test.cpp unit/model_test.cpp
   unit/record_decoder_test.cpp unit/support.cpp unit/synthetic_run.cpp
   unit/timing_test.cpp unit/user_input_test.cpp unit/value_folder_test.cpp)

@@ -86,10 +86,9 @@ void MilestoneFinder::take_operation(const Event& event) {
     case EventKind::SendDone:
     case EventKind::RequestFree: requests_.erase(event.as<op::SendDone>().request); return;
     case EventKind::Cancelled:
-      if (auto request = requests_.extract(event.as<op::Cancelled>().request);
-          request && request.mapped().start.kind == Kind::Send) {
-        request.mapped().start.kind = Kind::Mark;
-        file_.replace(request.mapped().id, request.mapped().start);
+      if (auto request = close(event.as<op::Cancelled>().request, Kind::Send)) {
+        request->start.kind = Kind::Mark;
+        file_.replace(request->id, request->start);
       }
       return;
     case EventKind::Collective: {
@@ -122,6 +121,14 @@ void MilestoneFinder::open(std::int64_t request, const Milestone& start) {
   requests_[request] = {file_.append(start), start};
 }
 
+std::optional<MilestoneFinder::OpenRequest> MilestoneFinder::close(std::int64_t request, Kind kind) {
+  const auto found = requests_.find(request);
+  if (found == requests_.end() ||
+      (found->second.start.kind != kind && found->second.start.kind != Kind::Mark))
+    return std::nullopt;
+  return requests_.extract(found).mapped();
+}
+
 void MilestoneFinder::add_send(const op::Send& message, std::optional<std::int64_t> request) {
   Milestone send = here_;
   describe_message(send, Kind::Send, message);
@@ -131,12 +138,12 @@ void MilestoneFinder::add_send(const op::Send& message, std::optional<std::int64
 }
 
 void MilestoneFinder::add_receive(const op::Send& message, std::optional<std::int64_t> request) {
-  const auto opened = request ? requests_.extract(*request) : decltype(requests_)::node_type{};
-  Milestone post = opened ? opened.mapped().start : before_;
+  const auto opened = request ? close(*request, Kind::Mark) : std::nullopt;
+  Milestone post = opened ? opened->start : before_;
   describe_message(post, Kind::Post, message);
   if (post.kind != Kind::Post) return;
-  if (opened) file_.replace(opened.mapped().id, post);
-  add_end(Kind::Complete, opened ? opened.mapped().id : file_.append(post));
+  if (opened) file_.replace(opened->id, post);
+  add_end(Kind::Complete, opened ? opened->id : file_.append(post));
 
   if (!stretch_->starts_late || here_.time >= selection_.from) return;
   // A receive that was posted before the jump takes its turn late, so pairing must start after it.
@@ -154,9 +161,9 @@ void MilestoneFinder::add_collective(std::int64_t comm, std::int64_t root, Colle
 }
 
 void MilestoneFinder::end_collective(const op::CollectiveDone& call) {
-  auto opened = requests_.extract(call.request);
+  auto opened = close(call.request, Kind::Join);
   if (!opened) return;
-  auto& [id, join] = opened.mapped();
+  auto& [id, join] = *opened;
   if (join.kind == Kind::Mark) {
     describe_join(join, call.comm, call.root, call.kind);
     file_.replace(id, join);

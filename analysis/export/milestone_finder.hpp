@@ -27,6 +27,8 @@ class MilestoneFinder final : private StretchSink {
   bool take(const Event& event) override;
   void take_operation(const Event& event);
   void open(std::int64_t request, const Milestone& start);
+  /// Nothing if its start was not seen, or was that of another `kind` of request.
+  std::optional<OpenRequest> close(std::int64_t request, Milestone::Kind kind);
   void add_send(const op::Send& message, std::optional<std::int64_t> request);
   void add_receive(const op::Send& message, std::optional<std::int64_t> request);
   void add_collective(std::int64_t comm, std::int64_t root, op::CollectiveKind kind);

@@ -7,7 +7,7 @@ import pytest
 
 from harness import ALL_MODES, PROJECT, RESULT_FILES, launcher, messages_in
 
-COMMANDS = ["run", "report", "info", "dump", "replay", "config"]
+COMMANDS = ["run", "report", "info", "dump", "export", "import", "replay", "config"]
 
 
 @pytest.fixture(scope="module")
