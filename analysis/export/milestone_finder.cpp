@@ -202,8 +202,8 @@ void MilestoneFinder::describe_join(Milestone& milestone, std::int64_t comm, std
   milestone.is_partial = series.is_partial;
   milestone.is_root = root_rank == rank_;
   milestone.need = Need::All;
-  if (spreads_from_root(kind))
-    milestone.need = milestone.is_root || root_rank == kNone ? Need::Nobody : Need::Root;
+  const bool has_root = root_rank != kNone || root == op::kNullPeer;
+  if (spreads_from_root(kind)) milestone.need = has_root && !milestone.is_root ? Need::Root : Need::Nobody;
   if (gathers_at_root(kind) && !milestone.is_root) milestone.need = Need::Nobody;
 }
 

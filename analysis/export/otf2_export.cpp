@@ -123,6 +123,7 @@ std::string synthesis_warning(const Definitions& source, const Walk& walk) {
   if (walk.pace->working < 0.995)
     text += fmt::format("; to fit the recorded duration, the time outside MPI is shortened by {:.0f}%",
                         100 * (1 - walk.pace->working));
+  if (walk.overrun > 0.05) text += fmt::format("; the run comes out {:.0f}% too long", 100 * walk.overrun);
   if (walk.forced > 0)
     text += fmt::format("; {} receives or collectives could not be put after their causes",
                         count_text(walk.forced));

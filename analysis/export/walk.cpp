@@ -186,6 +186,8 @@ Walk walk_recorded(Outline& outline, const Definitions& definitions, const Selec
 /// down to 1 the drawn waiting gives way, and below that the working time too.
 Walk walk_synthesized(Outline& outline, const Definitions& definitions, const Selection& selection) {
   constexpr double kTolerance = 0.005;
+  constexpr double kToleranceForWork = 0.02;
+  constexpr double kLeastWork = 0.1;
   constexpr int kMostRefinements = 5;
   struct Trial {
     double level, overrun;
@@ -199,7 +201,11 @@ Walk walk_synthesized(Outline& outline, const Definitions& definitions, const Se
   Trial high = attempt(2);
   if (high.overrun <= kTolerance) return walk;
   Trial low = attempt(1);
-  if (low.overrun > kTolerance) high = std::exchange(low, attempt(0));
+  if (low.overrun > kToleranceForWork) {
+    high = std::exchange(low, attempt(kLeastWork));
+    // Then it is MPI_Init that is too long, and shortening the work would only make that wrong too.
+    if (low.overrun > high.overrun / 2) low = attempt(1);
+  }
   for (int left = kMostRefinements; left > 0 && low.overrun < 0 && std::abs(walk.overrun) > kTolerance;
        --left) {
     const Trial between =
