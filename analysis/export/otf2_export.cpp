@@ -42,10 +42,11 @@ void export_as_recorded(EventSource& source, const fs::path& directory) {
   });
 }
 
-/// A cancelled send counts among those that were jumped over, and would put its lane out of line for good.
+/// A send that was cancelled, or whose receive is missing, counts among those that were jumped over, and
+/// would put its lane out of line for good.
 bool can_jump(const OpenTrace& trace) {
   const Definitions& definitions = trace.events->definitions();
-  if (trace.file.kind != FileKind::Folded) return false;
+  if (trace.file.kind != FileKind::Folded || definitions.run.lacks_messages) return false;
   if (definitions.origin) return !definitions.origin->has_cancellations;
   return std::ranges::none_of(definitions.regions,
                               [](const Region& region) { return region.name == "MPI_Cancel"; });
@@ -141,7 +142,8 @@ std::string excerpt_warning(const Definitions& source, const Selection& selectio
     return to_seconds(std::clamp(time, begin, source.global_end()) - begin);
   };
   return fmt::format(
-      "{} of ranks {} from {} s to {} s; messages, collectives and other operations that reach outside it "
+      "{} of ranks {} from {:.9f} s to {:.9f} s; messages, collectives and other operations that reach "
+      "outside it "
       "are left out",
       kExcerptWarning, ranks.to_string(), seconds(selection.from), seconds(selection.to));
 }
@@ -160,6 +162,12 @@ std::vector<std::string> export_otf2(const OpenTrace& trace, const Selection& se
   std::vector<std::string> warnings;
   if (walk.pace) warnings.push_back(synthesis_warning(source, walk));
   if (selection.is_excerpt()) warnings.push_back(excerpt_warning(source, selection));
+  if (walk.verdicts.unconfirmed_lanes > 0) {
+    warnings.push_back(
+        fmt::format("some pairs of ranks ({}) always have messages under way around the excerpt; these are "
+                    "taken to be received in the order of their sends",
+                    walk.verdicts.unconfirmed_lanes));
+  }
   Definitions definitions = definitions_of_export(source, selection, outline, walk);
   definitions.run.warnings.insert(definitions.run.warnings.end(), warnings.begin(), warnings.end());
 

@@ -13,12 +13,15 @@ typename Multimap::node_type take_first(Multimap& queue, const typename Multimap
 }  // namespace
 
 MessagePairing::MessagePairing(const Outline& outline, const Selection& selection, Verdicts& verdicts)
-    : selection_{selection}, verdicts_{verdicts}, lanes_{outline.lanes} {}
+    : selection_{selection}, verdicts_{verdicts} {
+  for (const auto& [id, lane] : outline.lanes)
+    lanes_[id] = {lane.sends_before, lane.receives_before, lane.receives_before, lane.first_paired};
+}
 
 bool MessagePairing::skips(const LaneId& lane, bool sends) {
   const auto found = lanes_.find(lane);
   if (found == lanes_.end()) return false;
-  return (sends ? found->second.sends_before : found->second.receives_before)++ < found->second.first_paired;
+  return (sends ? found->second.sent : found->second.posted)++ < found->second.first_paired;
 }
 
 void MessagePairing::drop(const Sent& sent) {
@@ -83,9 +86,12 @@ void MessagePairing::complete(const End& end) {
     while (unserved->second != post) ++unserved;
     posts_.erase(unserved);
   }
+  const auto lane = lanes_.find(receive.channel.first);
+  if (lane != lanes_.end()) lane->second.has_been_empty |= ++lane->second.received >= lane->second.sent;
   // Unequal sizes show that a cut has upset the order.
   if (receive.sent && selection_.has_time(receive.sent->time) && selection_.has_time(end.milestone.time) &&
       (receive.sent->bytes == receive.bytes || !selection_.cuts_time())) {
+    if (lane != lanes_.end()) lane->second.has_kept_message = true;
     if (receive.is_posted_early) verdicts_.carried.insert(post);
     return;
   }
@@ -95,6 +101,8 @@ void MessagePairing::complete(const End& end) {
 
 void MessagePairing::finish() {
   for (const auto& [channel, sent] : sends_) drop(sent);
+  for (const auto& [id, lane] : lanes_)
+    verdicts_.unconfirmed_lanes += lane.has_kept_message && !lane.has_been_empty ? 1 : 0;
 }
 
 CollectivePairing::CollectivePairing(const Outline& outline, const Selection& selection, Verdicts& verdicts)

@@ -14,6 +14,8 @@ struct Verdicts {
   std::unordered_set<MilestoneId> dropped;  ///< Their operation is only partly in the selection.
   std::unordered_set<MilestoneId> carried;  ///< Posts before the selection, of messages in it.
   bool jumped_too_far = false;              ///< Something in the selection could not be lined up.
+  /// Lanes that were never empty after a jump. One message may have been overtaken by all the others.
+  std::uint64_t unconfirmed_lanes = 0;
 };
 
 /// One end of an operation. Its milestone already has its time.
@@ -58,12 +60,19 @@ class MessagePairing {
     std::optional<Sent> sent;
   };
 
+  /// Counts go on from those that were jumped over.
+  struct Lane {
+    std::uint64_t sent, posted, received, first_paired;
+    bool has_been_empty = false;
+    bool has_kept_message = false;
+  };
+
   bool skips(const LaneId& lane, bool sends);
   void drop(const Sent& sent);
 
   const Selection& selection_;
   Verdicts& verdicts_;
-  std::map<LaneId, Outline::Lane> lanes_;  ///< Their counts rise until `first_paired`.
+  std::map<LaneId, Lane> lanes_;
   std::multimap<Channel, Sent> sends_;
   std::multimap<Channel, MilestoneId> posts_;
   std::unordered_map<MilestoneId, Receive> receives_;

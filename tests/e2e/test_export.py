@@ -181,6 +181,10 @@ def test_progress_is_shown_only_on_a_terminal_and_after_a_while(shop, runs):
     assert piped.communicate()[1] == b"" and process.communicate()[0].endswith(b"}\n")
     text = shown_on(terminal)
     assert text.startswith(b"\r\x1b[Ktracefold: dumping ") and text.endswith(b"%\r\x1b[K") and b"\n" not in text
+    started = time.monotonic()
+    process, terminal = start_on_terminal(shop, "report", runs / "heat/traces.otf2")
+    assert shown_on(terminal) == b"" or time.monotonic() - started > 0.5
+    assert process.wait() == 0
 
 
 @pytest.fixture(scope="module")
@@ -191,13 +195,28 @@ def long_run(tmp_path_factory):
     return shop / "run"
 
 
+def hold_up_once_it_opens(process, name):
+    """For longer than progress takes to appear."""
+    while name not in subprocess.run(["ls", "-l", f"/proc/{process.pid}/fd"], capture_output=True, text=True).stdout:
+        assert process.poll() is None
+    process.send_signal(signal.SIGSTOP)
+    time.sleep(0.55)
+    process.send_signal(signal.SIGCONT)
+
+
+def test_reading_an_archive_shows_progress(shop, long_run):
+    export(shop, long_run, "out")
+    for words, step in [(["report", "out"], b"adding up"), (["info", "out", "--messages"], b"matching messages"),
+                        (["import", "out", "-o", "in.tfold"], b"folding")]:
+        process, terminal = start_on_terminal(shop, *words)
+        hold_up_once_it_opens(process, ".evt")
+        text = shown_on(terminal)
+        assert process.wait() == 0 and (b"tracefold: reading " in text or step in text) and b"%\r\x1b[K" in text
+
+
 def test_an_interrupted_export_leaves_nothing(shop, long_run):
     process, terminal = start_on_terminal(shop, "export", long_run, "--to", "otf2", "-o", "out")
-    while not os.listdir(shop.folder):
-        time.sleep(0.001)
-    process.send_signal(signal.SIGSTOP)
-    time.sleep(0.6)
-    process.send_signal(signal.SIGCONT)
+    hold_up_once_it_opens(process, "milestones")
     assert os.read(terminal, 4096).startswith(b"\r\x1b[Ktracefold: ")
     process.terminate()
     assert process.wait() == -signal.SIGTERM and os.listdir(shop.folder) == []

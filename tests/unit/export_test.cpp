@@ -104,6 +104,23 @@ TEST_CASE("wherever a window cuts, it has the messages that lie in it and pairs 
   const Exported exported{{2, tangled_ring}, kExact, window};
   CHECK(exported.paired_sizes() == expected);
   CHECK(count_of(EventKind::Collective, *exported.archive, 1) == 10);
+  CHECK(exported.warnings.size() == 1);
+}
+
+TEST_CASE("a window says so if a message that it cannot see may have been overtaken") {
+  const SyntheticRun run{
+      2, [](Script& script) {
+        script.rank == 0 ? timed_call(script, 1, op::Send{kWorldComm, 1, 9, 8}) : script.spend(110);
+        for (int step = 0; step < 1000; ++step) {
+          if (script.rank == 0) timed_call(script, 2, op::Send{kWorldComm, 1, 0, 8});
+          if (script.rank == 1) timed_call(script, 3, op::Receive{kWorldComm, 0, 0, 8, 8, 0});
+        }
+        if (script.rank == 1) timed_call(script, 4, op::Receive{kWorldComm, 0, 9, 8, 8, 0});
+      }};
+  const Exported exported{run, kExact, {{}, kRunStart + 80'000, kRunStart + 81'000}};
+  // A cursor need not jump in so short a run, and then all 10 messages are known.
+  CHECK((exported.paired_sizes().size() == 10 ||
+         exported.warnings.back().find("under way") != std::string::npos));
 }
 
 TEST_CASE("ranks that land at different steps of a histogram file are lined up") {
