@@ -56,7 +56,8 @@ class Translator {
       const auto location = raw_.locations.find(first);
       auto process = threads.extract(location == raw_.locations.end() ? kNone : location->second.process);
       if (!process) throw Error{"its MPI ranks are not each a process of their own"};
-      std::ranges::stable_partition(process.mapped(), [first](OTF2_LocationRef id) { return id == first; });
+      std::stable_partition(process.mapped().begin(), process.mapped().end(),
+                            [first](OTF2_LocationRef id) { return id == first; });
       add_process(process.key(), process.mapped());
     }
     for (const auto& [process, ids] : threads) add_process(process, ids);
