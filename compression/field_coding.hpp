@@ -5,6 +5,7 @@
 
 #include "compression/folded_trace.hpp"
 #include "model/definitions.hpp"
+#include "model/operations.hpp"
 
 namespace tracefold {
 
@@ -29,19 +30,19 @@ inline Membership membership_of(const Definitions& definitions, std::uint32_t ra
 }
 
 /// Request ids rise for ever, but the step from one start to the next, and from one completion to the next,
-/// repeats. 0 stays "no request".
+/// repeats. "No request" and "unknown" stay as they are.
 class RequestSteps {
  public:
   std::int64_t encode(std::int64_t request, FieldRole role) {
-    if (request == 0) return 0;
+    if (request == op::kNoRequest || request == op::kUnknown) return request;
     const std::int64_t step = wrapping_sub(request, std::exchange(latest(role), request));
-    if (step == INT64_MIN) throw Error{"two request ids are too far apart"};
+    if (step <= op::kUnknown + 1) throw Error{"two request ids are too far apart"};
     return step > 0 ? step : step - 1;
   }
 
   /// The last of `times` requests that all have this code.
   std::int64_t decode(std::int64_t code, FieldRole role, std::uint64_t times = 1) {
-    if (code == 0) return 0;
+    if (code == op::kNoRequest || code == op::kUnknown) return code;
     const std::int64_t step = code > 0 ? code : code + 1;
     return latest(role) = wrapping_add(latest(role), wrapping_mul(step, static_cast<std::int64_t>(times)));
   }

@@ -41,6 +41,7 @@ auto members_of(Struct& item) {
     auto& [a, b, c, d, e, f, g, h, i] = item;
     return std::tie(a, b, c, d, e, f, g, h, i);
   } else {
+    // Only an imported trace has an origin, and that is the work of one process.
     return std::tie(item.run, item.regions, item.sites, item.communicators, item.counters, item.processes,
                     item.locations);
   }

@@ -95,11 +95,6 @@ void SpoolStream::append(ByteSpan block) {
   if (stored) blocks_.push_back(std::move(*stored));
 }
 
-void SpoolQueue::push(Bytes bytes) {
-  std::optional<Spool::Block> stored = spool_.store(bytes);
-  blocks_.push_back(stored ? std::move(*stored) : Spool::Block{std::move(bytes)});
-}
-
 void SpoolStream::read_events(EventSink& sink) const {
   StreamReader reader{spool_, blocks_};
   read_event_log(reader, sink);

@@ -57,19 +57,4 @@ class SpoolStream final : public BlockSink {
   bool cut_short_ = false;
 };
 
-/// Blocks that must not be lost: what the spool cannot keep stays in memory.
-class SpoolQueue {
- public:
-  explicit SpoolQueue(Spool& spool) : spool_{spool} {}
-
-  [[nodiscard]] bool empty() const { return popped_ == blocks_.size(); }
-  void push(Bytes bytes);
-  Bytes pop() { return spool_.load(std::exchange(blocks_[popped_++], {})); }
-
- private:
-  Spool& spool_;
-  std::vector<Spool::Block> blocks_;
-  std::size_t popped_ = 0;
-};
-
 }  // namespace tracefold

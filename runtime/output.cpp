@@ -102,13 +102,13 @@ void write_folded(Team& team, const std::filesystem::path& path, const UnifiedRu
   const auto prepare = [&] {
     for (const UnifiedThread& thread : run.threads) {
       const auto next_trace = [&run, &thread] {
-        std::optional<FoldedTrace> trace = thread.recorder->next_folded_trace();
+        std::optional<FoldedTrace> trace = thread.recorder->folder().next_trace();
         if (trace) adopt(*trace, thread.ids, run.memberships, run.definitions.counters.size());
         return trace;
       };
       recordings.push_back({thread.ids.location, thread.recorder->summary().begin,
-                            !thread.ids.kept_counters.empty(), thread.recorder->has_spilled(), next_trace,
-                            std::bind_front(feed_from_logs(run), thread.ids.location)});
+                            !thread.ids.kept_counters.empty(), thread.recorder->folder().has_spilled(),
+                            next_trace, std::bind_front(feed_from_logs(run), thread.ids.location)});
     }
   };
   prepare_and_write(team, prepare, [&] { tfold::write(path, team, run.definitions, timing, recordings); });

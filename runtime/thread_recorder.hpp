@@ -5,8 +5,7 @@
 #include <optional>
 
 #include "compression/event_log.hpp"
-#include "compression/folder.hpp"
-#include "format/spool.hpp"
+#include "format/spooled_folder.hpp"
 #include "model/profile.hpp"
 #include "runtime/counter_source.hpp"
 #include "runtime/hooks.hpp"
@@ -44,9 +43,7 @@ class ThreadRecorder final : private EventSink {
   [[nodiscard]] const Catalog& catalog() const { return decoder_->catalog(); }
   [[nodiscard]] const Location& summary() const { return decoder_->summary(); }
   [[nodiscard]] const Profile& profile() const { return profile_->profile(); }
-  [[nodiscard]] bool has_spilled() const { return !stretches_.empty(); }
-  /// The folded events, or each of their stretches in turn; then nothing.
-  std::optional<FoldedTrace> next_folded_trace();
+  SpooledFolder& folder() { return *folder_; }
   [[nodiscard]] const SpoolStream& log() const { return log_blocks_; }
 
  private:
@@ -74,8 +71,7 @@ class ThreadRecorder final : private EventSink {
   std::uint64_t lost_events_ = 0;
   std::optional<RecordDecoder> decoder_;
   std::optional<ProfileBuilder> profile_;
-  std::optional<Folder> folder_;
-  SpoolQueue stretches_;
+  std::optional<SpooledFolder> folder_;
   SpoolStream log_blocks_;
   std::optional<EventLogWriter> log_;
 };

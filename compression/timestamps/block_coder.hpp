@@ -55,11 +55,7 @@ class BlockCoder {
     if (bound == 0 && coder_.bits(1, clock_step != 0) != 0) clock_step_ = code_plain(coder_, clock_step);
     const Nanoseconds unit = std::max<Nanoseconds>(bound != 0 ? 2 * bound : clock_step_ >> kStepBits, 1);
     // Before any evidence, a delta is 2 us, give or take a factor of 8.
-    for (Series& firsts : first_deltas_) {
-      firsts.centre = level_of(2048 / unit);
-      firsts.spread = 3 * kOctave;
-      firsts.seen = 4;
-    }
+    for (Series& firsts : first_deltas_) firsts.start_at(2048 / unit, 3 * kOctave, 4);
   }
 
   [[gnu::noinline]] ContextState code_plan(EventKind kind, ContextPlan plan) {

@@ -11,9 +11,8 @@ using namespace timestamps;
 
 namespace {
 
-/// An event takes two of these, a pause two and a counter value one. Like the next limit, it is a little
-/// below a power of two, so that a few more events do not double the vectors.
-constexpr std::size_t kMostWords = (std::size_t{1} << 20U) - 20'000;
+// Both limits are a little below a power of two, so that a few more events do not double the vectors.
+constexpr std::size_t kMostValues = (std::size_t{1} << 19U) - 20'000;
 constexpr std::size_t kMostContexts = kMostSeries / 2 - 1000;
 constexpr std::size_t kLatticeSample = 256;
 
@@ -48,7 +47,7 @@ TimestampEncoder::TimestampEncoder(Nanoseconds bound, Nanoseconds begin, std::si
 }
 
 bool TimestampEncoder::is_full() const {
-  return 2 * (deltas_.size() + pauses_.size()) + counter_changes_.size() >= kMostWords ||
+  return deltas_.size() + pauses_.size() + counter_changes_.size() >= kMostValues ||
          std::max(series_count_, contexts_.size()) >= kMostContexts;
 }
 

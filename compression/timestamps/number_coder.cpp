@@ -13,7 +13,7 @@ NumberCoder::NumberCoder() {
 
 /// Cauchy distributions, as delays have long tails.
 SymbolTable NumberCoder::first_table(unsigned index) {
-  constexpr std::array<int, kTables - kSpreadTables> kWidths{1, 2, 3, 4, 6, 9, 12, 17, 24, 34, 24, 24};
+  constexpr std::array<int, kTables - kSpreadTables> kEighths{1, 2, 3, 4, 6, 9, 12, 17, 24, 34, 24, 24};
   // In eighths of a number, or of a bucket.
   int peak = 0;
   int width = 0;
@@ -22,7 +22,7 @@ SymbolTable NumberCoder::first_table(unsigned index) {
     peak = static_cast<int>((9 + 2 * (quarter % 4)) << (quarter / 4)) - 8;
     width = index < kSteadyTables ? 3 + peak / 4 : 2 + peak / 16;
   } else {
-    width = kWidths[index - kSpreadTables];
+    width = kEighths[index - kSpreadTables];
   }
 
   std::array<std::uint32_t, SymbolTable::kSymbols> weights{};

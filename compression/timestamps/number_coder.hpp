@@ -20,13 +20,6 @@ template <class Coder>
   return std::uint64_t{1} << top | high << (top / 2) | low;
 }
 
-template <std::size_t Size>
-constexpr std::array<std::uint8_t, Size> tabulate(auto function) {
-  std::array<std::uint8_t, Size> values{};
-  for (std::size_t i = 0; i < Size; ++i) values[i] = static_cast<std::uint8_t>(function(static_cast<int>(i)));
-  return values;
-}
-
 /// Holds the tables that all series of a block share, so that a new series starts with what others learnt.
 ///
 /// Small numbers are symbols themselves. Otherwise the number plus 1 falls into a bucket, as if rounded down
@@ -87,13 +80,8 @@ class NumberCoder {
 
   static constexpr unsigned kSteadyTables = kSmallLevel / (kOctave / 4);
   static constexpr unsigned kSpreadTables = 2 * kSteadyTables;
-  static constexpr unsigned kYoungTables = kSpreadTables + 10;
+  static constexpr unsigned kYoungTables = kSpreadTables + Series::kWidths;
   static constexpr unsigned kTables = kYoungTables + 2;
-
-  // Look-ups, since the compiler turns these limits into branches that are hard to predict.
-  static constexpr auto kPrecisions = tabulate<64>([](int octave) { return 33 - std::clamp(octave, 2, 32); });
-  static constexpr auto kTableByWidth =
-      tabulate<192>([](int width) { return int{kSpreadTables} + std::clamp(width - 60, 0, 9); });
 
   [[gnu::noinline]] SymbolTable& table_for_small(Series& series) {
     const unsigned first = series.spread < kOctave / 4 ? kSteadyTables : 0;
@@ -129,16 +117,10 @@ class NumberCoder {
     return number;
   }
 
-  /// Makes the spread two to four buckets, unless a bucket would be less than 1 or more than half an octave.
   /// The table does not depend on the prediction, so that the processor need not wait for the hint.
   Frame frame_around(const Series& series, Level predicted) {
-    const auto half_octaves =
-        static_cast<unsigned>(level_of(static_cast<std::uint64_t>(series.spread)) >> (kLevelBits - 1));
-    const unsigned precision = kPrecisions[half_octaves / 2];
-    const unsigned width =
-        half_octaves + 2 * std::min(precision, static_cast<unsigned>(series.centre >> kLevelBits));
-    const unsigned table = series.seen < 3 ? kYoungTables + series.seen - 1 : kTableByWidth[width];
-
+    const unsigned table = series.seen < 3 ? kYoungTables + series.seen - 1 : kSpreadTables + series.width;
+    const unsigned precision = series.precision;
     const auto level = static_cast<std::uint64_t>(predicted & ~(predicted >> 63U));
     const auto octave = static_cast<unsigned>(level >> kLevelBits);
     const unsigned kept = std::min(precision, octave);

@@ -100,6 +100,9 @@ Bytes encode_run(const Definitions& definitions, TimingMode timing) {
   });
   put_locations(out, definitions.locations,
                 !timing.keeps_timestamps && definitions.locations.size() > kMostExactLocations);
+  ByteWriter origin;
+  if (definitions.origin) put_origin(origin, *definitions.origin);
+  out.put_text(as_text(origin.bytes()));
   return out.finish();
 }
 
@@ -122,6 +125,10 @@ TimingMode decode_run(ByteSpan bytes, Definitions& definitions) {
         static_cast<Number>(before[column] = wrapping_add(before[column], in.get_signed(Slot::Time, column)));
   });
   get_locations(in, definitions.locations);
+  if (const std::string origin = in.get_text(); !origin.empty()) {
+    ByteReader origin_in{as_bytes(origin)};
+    definitions.origin = get_origin(origin_in, definitions);
+  }
   in.finish();
   return {timing > 0, timing > 0 ? timing - 1 : 0};
 }

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+
+#include "compression/folder.hpp"
+#include "format/spool.hpp"
+
+namespace tracefold {
+
+/// A Folder whose stretches wait in a spool. What the spool cannot keep stays in memory.
+class SpooledFolder final : public EventSink {
+ public:
+  SpooledFolder(Folder::Setup setup, Spool& spool);
+  SpooledFolder(const SpooledFolder&) = delete;
+  SpooledFolder& operator=(const SpooledFolder&) = delete;
+  ~SpooledFolder() override = default;
+
+  void consume(std::span<const Event> events) override { folder_.consume(events); }
+
+  [[nodiscard]] bool has_spilled() const { return !stretches_.empty(); }
+  /// After the last event: the whole trace, or each of its stretches in turn; then nothing.
+  std::optional<FoldedTrace> next_trace();
+
+ private:
+  void store(const FoldedTrace& stretch);
+
+  Spool& spool_;
+  Folder folder_;
+  bool is_finished_ = false;
+  std::vector<Spool::Block> stretches_;
+  std::size_t given_ = 0;
+};
+
+}  // namespace tracefold
