@@ -2,14 +2,15 @@
 import struct
 import tarfile
 from collections import Counter
+from functools import cache
 from xml.etree import ElementTree
 
+import otf2
 import pytest
 
-import tfold_reader
 from harness import ALL_MODES, PROJECT, launcher
 from otf2_checks import checked_archive
-from tfold_reader.event_kinds import TRAFFIC
+from tfold_reader.comparison import checked_trace
 
 
 @pytest.fixture(scope="module")
@@ -19,17 +20,80 @@ def run(module_shop):
     return module_shop / "run"
 
 
-@pytest.mark.parametrize("timing", ["histogram", "exact", "250ns"])
-@pytest.mark.parametrize("name", ["point_to_point", "collectives", "communicators", "windows", "files"])
-def test_the_format_page_is_enough_to_read_a_folded_trace(shop, name, timing):
-    program = shop.build("mpicc.openmpi", f"{name}.c")
-    shop.run(*launcher("openmpi", 4), program, mode="folded", timing=timing, metrics="perf::TASK-CLOCK", dir="run")
-    trace = tfold_reader.read(shop / "run/trace.tfold")
-    assert list(trace.events()) == shop.events("run")
-    assert trace.region_totals() == {
-        name: {"visits": region["visits"], "exclusive_ns": round(region["exclusive_seconds"] * 1e9),
-               **{key: region[key] for key in TRAFFIC}}
-        for name, region in shop.regions("run").items()}
+@pytest.fixture(scope="module")
+def programs(module_shop):
+    return cache(lambda name: module_shop.build("mpicc.openmpi", f"{name}.c"))
+
+
+@pytest.mark.parametrize("name, timing", [
+    ("point_to_point", "exact"), ("point_to_point", "histogram"), ("collectives", "250ns"),
+    ("communicators", "histogram"), ("windows", "exact"), ("files", "250ns")])
+def test_the_specification_is_enough_to_read_every_kind_of_call(shop, programs, name, timing):
+    shop.run(*launcher("openmpi", 4), programs(name), mode="folded", timing=timing, metrics="perf::TASK-CLOCK",
+             dir="run")
+    trace = checked_trace(shop, "run/trace.tfold")
+    assert ("part", "whole" if timing == "histogram" else "whole without histograms") in trace.encodings
+
+
+@pytest.mark.parametrize("pattern, ranks, expected", [
+    ("walls3", 16, {"layout": "single list matrix gaps", "series": "constant runs steps listed product relabelled"}),
+    ("skipping2", 9, {"layout": "trend", "peer": "offset"}),
+    ("transpose", 16, {"series": "moved", "peer": "absolute"}),
+    ("butterfly", 8, {"peer": "xor", "packet": "modelled"})])
+def test_the_specification_covers_what_differs_between_ranks(shop, programs, pattern, ranks, expected):
+    shop.run(*launcher("openmpi", ranks), programs("patterns"), pattern, 12, mode="folded", dir="run")
+    trace = checked_trace(shop, "run/trace.tfold")
+    assert trace.encodings >= {(choice, name) for choice, names in expected.items() for name in names.split()}
+
+
+@pytest.mark.parametrize("timing", ["histogram", "exact"])
+def test_the_specification_covers_a_trace_in_parts(shop, programs, timing):
+    """Only the last rank outgrows its memory."""
+    program = programs("random_calls")
+    shop.run(*launcher("openmpi", 4), program, "paths", 20, ":", "-n", 1, program, "paths", 400,
+             mode="folded", timing=timing, folding_memory="1MiB", metrics="perf::TASK-CLOCK", dir="run")
+    trace = checked_trace(shop, "run/trace.tfold")
+    assert trace.encodings >= {("part", "listed"), ("part", "stretch"), ("packet", "compressed")}
+    assert any(part.reopened_calls for part in trace.parts)
+
+
+def test_the_specification_covers_packets_too_large_to_model(shop, programs):
+    shop.run(*launcher("openmpi", 1), programs("random_calls"), "sizes", 36000, mode="folded", dir="run")
+    assert ("packet", "compressed") in checked_trace(shop, "run/trace.tfold").encodings
+
+
+def write_diagonals(path, side):
+    """Tags follow a grid's diagonals, as in NAS BT, and some records have no event in Tracefold."""
+    with otf2.writer.open(str(path), timer_resolution=2_500_000_000, chunk_size_events=1 << 18,
+                          chunk_size_definitions=1 << 18) as archive:
+        define = archive.definitions
+        node = define.system_tree_node("node")
+        threads = [define.location("thread", group=define.location_group(f"rank {rank}", system_tree_parent=node))
+                   for rank in range(side * side)]
+        _, group = (define.group("", group_type=kind, paradigm=otf2.Paradigm.MPI, members=threads)
+                    for kind in (otf2.GroupType.COMM_LOCATIONS, otf2.GroupType.COMM_GROUP))
+        world = define.comm("MPI_COMM_WORLD", group)
+        call = define.region("MPI_Sendrecv", paradigm=otf2.Paradigm.MPI)
+        for rank, thread in enumerate(threads):
+            out = archive.event_writer_from_location(thread)
+            tag = (7, 100, 3, 58, 21, 900)[sum(divmod(rank, side)) % side]
+            for now in range(1000 + rank, 9000, 997):
+                out.enter(now, call)
+                out.mpi_irecv_request(now + 3, now)
+                out.mpi_send(now + 11, rank, world, tag, 64)
+                out.mpi_request_test(now + 50, now)
+                out.mpi_irecv(now + 401, rank, world, tag, 64, now)
+                out.leave(now + 403, call)
+
+
+@pytest.mark.parametrize("timing", ["histogram", "exact"])
+def test_the_specification_covers_an_imported_archive(shop, timing):
+    write_diagonals(shop / "archive", side=6)
+    shop.run("tracefold", "import", "archive", "-o", "in.tfold", "--timing", timing)
+    trace = checked_trace(shop, "in.tfold")
+    assert ("series", "sheared") in trace.encodings
+    assert trace.run.origin.ticks_per_second == 2_500_000_000
+    assert trace.run.origin.process_names == [f"rank {rank}" for rank in range(36)]
 
 
 def test_otf2_has_the_definitions_that_viewers_need(module_shop, run):

@@ -1,6 +1,6 @@
-"""A second reader of .tfold files, written from docs/tfold-format.md alone.
+"""A second reader of .tfold files, written from docs/tfold-*.md alone.
 
-It shares nothing with the C++ reader, so where the two disagree, either the page or the tool is wrong.
+It shares nothing with the C++ reader, so where the two disagree, either the specification or the tool is wrong.
 """
 
 from .trace import Trace

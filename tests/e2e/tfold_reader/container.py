@@ -1,15 +1,14 @@
-"""Splits a file into checked, decompressed sections."""
+"""Splits a file into checked sections."""
 
 from collections import defaultdict
 
 import xxhash
-import zstandard
 
 from .notation import Cursor
 
 MAGIC = b"TFOLD\r\n\x1a"
 VERSION = 1
-END, DEFINITIONS, GRAPH, SHAPES, VALUES, RUN, HISTOGRAMS, TIMESTAMPS = range(8)
+END, DEFINITIONS, GRAPH, RUN, STATISTICS, TIMESTAMPS = range(6)
 
 
 class Container:
@@ -23,38 +22,26 @@ class Container:
         self._contents = defaultdict(list)
         kind = None
         while kind != END:
-            kind, location, content = _read_section(cursor)
-            self._contents[kind, location].append(content)
+            before = kind
+            kind, content = _read_section(cursor)
+            if (before == GRAPH) != (kind == STATISTICS):
+                raise ValueError("a graph and its statistics are apart")
+            self._contents[kind].append(content)
         cursor.expect_end()
 
-    def section(self, kind):
-        contents = self._contents[kind, 0]
-        if len(contents) != 1:
-            raise ValueError(f"section {kind} occurs {len(contents)} times")
-        return Cursor(contents[0])
+    def all(self, kind):
+        return [Cursor(content) for content in self._contents[kind]]
 
-    def timestamps(self, location):
-        contents = self._contents[TIMESTAMPS, location]
-        if not contents:
-            raise ValueError(f"location {location} has no timestamps")
-        return Cursor(b"".join(contents))
+    def only(self, kind):
+        if len(self._contents[kind]) != 1:
+            raise ValueError(f"section {kind} occurs {len(self._contents[kind])} times")
+        return self.all(kind)[0]
 
 
 def _read_section(cursor):
     start = cursor.position
-    kind, location, plain_size = cursor.unsigned(), cursor.unsigned(), cursor.unsigned()
-    payload = cursor.blob()
-    checksum = xxhash.xxh64_intdigest(cursor.data[start:cursor.position])
-    if checksum != int.from_bytes(cursor.take(8), "little"):
+    kind, content = cursor.unsigned(), cursor.blob()
+    checksum = xxhash.xxh64_intdigest(cursor.data[start:cursor.position]) % 2**32
+    if checksum != int.from_bytes(cursor.take(4), "little"):
         raise ValueError(f"the section at byte {start} has a wrong checksum")
-    return kind, location, _decompress(payload, plain_size) if plain_size else payload
-
-
-def _decompress(payload, plain_size):
-    try:
-        content = zstandard.ZstdDecompressor().decompressobj().decompress(payload)
-    except zstandard.ZstdError as error:
-        raise ValueError(f"a section does not decompress: {error}") from error
-    if len(content) != plain_size:
-        raise ValueError(f"a section has {len(content)} bytes, not {plain_size}")
-    return content
+    return kind, content

@@ -1,34 +1,43 @@
 """The definitions section: what the ids in a trace stand for."""
 
 from collections import namedtuple
+from itertools import islice
 
-from .notation import MASK, entry
+from .columns import VALUES, ColumnReader
+from .notation import MASK, entry, wrap
+from .series import SeriesReader, read_names
 
 FILE = 2
 
-Region = namedtuple("Region", "name canonical_name file line paradigm role")
+Region = namedtuple("Region", "paradigm role name canonical_name file line")
 Site = namedtuple("Site", "module offset file line")
-Communicator = namedtuple("Communicator", "parent sequence members other_members grid name")
-Location = namedtuple("Location", "rank thread has_counters event_count")
+Communicator = namedtuple("Communicator", "parent sequence kind tag grid members other_members")
+Location = namedtuple("Location", "rank thread has_counters")
 
 
 class Definitions:
-    def __init__(self, cursor):
-        self.regions = cursor.list_of(lambda: _read_region(cursor))
-        self.sites = _read_chain(cursor, _read_site, Site("", 0, "", 0))
-        cursor.start_names()
-        self.communicators = _read_chain(cursor, _read_communicator, Communicator(-1, 0, [], [], [], ""))
-        self.counter_names = cursor.list_of(cursor.text)
-        self.processes = _read_chain(cursor, _read_process, [])
-        self.locations = _read_chain(cursor, _read_location, Location(0, 0, False, 0))
-        cursor.expect_end()
+    def __init__(self, packet):
+        self._packet = packet
+        self._names = []
+        self.regions = [self._read_region() for _ in range(packet.number("Count"))]
+        self.sites = [Site("", 0, "", 0)]
+        for _ in range(packet.number("Count")):
+            self.sites.append(self._read_site(self.sites[-1]))
+        self.counter_names = packet.texts()
+        self.process_count = packet.number("Count")
+        self.locations = self._read_locations()
+        self.communicators = list(self._read_communicators())
+        files = [index for index, communicator in enumerate(self.communicators) if communicator.kind == FILE]
+        self.paths = dict(zip(files, read_names(packet, len(files))))
+        self._ids_by_rank = self._read_numbering()
+        packet.expect_end()
 
     def communicator_id(self, rank, own_number):
-        return -1 if own_number == -1 else entry(entry(self.processes, rank), own_number)
+        return own_number if own_number < 0 else entry(self._ids_by_rank[rank], own_number)
 
     def rank_and_size(self, rank, communicator_id):
         """The r and n that peer codes are relative to."""
-        if communicator_id != -1:
+        if communicator_id >= 0:
             communicator = entry(self.communicators, communicator_id)
             members, others = communicator.members, communicator.other_members
             if rank in members:
@@ -37,41 +46,47 @@ class Definitions:
                 return others.index(rank), len(members)
         return 0, 1
 
+    def _read_name(self, hint):
+        reference = self._packet.number("Name", hint)
+        if reference:
+            return entry(self._names, reference - 1)
+        self._names.append(self._packet.text())
+        return self._names[-1]
 
-def _read_chain(cursor, read_item, before):
-    """A list whose items take their bases from the item before."""
-    items = []
-    for _ in range(cursor.unsigned()):
-        before = read_item(cursor, before)
-        items.append(before)
-    return items
+    def _read_region(self):
+        packet = self._packet
+        paradigm = packet.number("Kind")
+        role, name = packet.number("Kind", 5 + paradigm), self._read_name(0)
+        canonical_name = self._read_name(1) if packet.number("Flag", paradigm) else name
+        return Region(paradigm, role, name, canonical_name, self._read_name(2 + 8 * paradigm),
+                      packet.number("Line", paradigm))
 
+    def _read_site(self, before):
+        return Site(self._read_name(3), before.offset + self._packet.signed("Offset") & MASK,
+                    self._read_name(4), wrap(before.line + self._packet.signed("Line", 5)))
 
-def _read_region(cursor):
-    return Region(cursor.name(), cursor.name(), cursor.name(),
-                  cursor.unsigned(), cursor.unsigned(), cursor.unsigned())
+    def _read_locations(self):
+        series = SeriesReader(self._packet)
+        threads = [(rank, thread) for rank, count in enumerate(series.read(self.process_count))
+                   for thread in range(count)]
+        return [Location(*thread, flag == 1) for thread, flag in zip(threads, series.read(len(threads)))]
 
+    def _read_communicators(self):
+        count = self._packet.number("Count")
+        read = SeriesReader(self._packet).read_and_remember
+        parents, sequences, tags, axis_counts, run_counts, other_run_counts = (read(count, hint) for hint in range(6))
+        axes = iter(read(sum(axis_counts), 6))
+        runs = zip(*[read(sum(run_counts) + sum(other_run_counts), hint) for hint in (7, 8, 9)])
 
-def _read_site(cursor, before):
-    return Site(cursor.name(), cursor.delta(before.offset) & MASK, cursor.name(), cursor.unsigned())
+        def ranks(run_count):
+            return [first + i * stride for first, size, stride in islice(runs, run_count) for i in range(size)]
 
+        for i in range(count):
+            grid = [divmod(axis, 2) for axis in islice(axes, axis_counts[i])]
+            yield Communicator(parents[i] - 1, sequences[i], tags[i] % 4, tags[i] // 4, grid,
+                               ranks(run_counts[i]), ranks(other_run_counts[i]))
 
-def _read_communicator(cursor, before):
-    return Communicator(cursor.unsigned() - 1, cursor.delta(before.sequence),
-                        cursor.ranks(), cursor.ranks(), cursor.list_of(cursor.unsigned),
-                        cursor.name() if cursor.unsigned() % 4 == FILE else "")
-
-
-def _read_process(cursor, before):
-    ids = []
-    for position in range(cursor.unsigned()):
-        if position < len(before):
-            ids.append(cursor.delta(before[position]))
-        else:
-            ids.append(cursor.delta(ids[-1] if ids else 0))
-    return ids
-
-
-def _read_location(cursor, before):
-    return Location(cursor.delta(before.rank), cursor.unsigned(), cursor.unsigned() == 1,
-                    cursor.delta(before.event_count))
+    def _read_numbering(self):
+        counts = SeriesReader(self._packet).read(self.process_count)
+        columns = ColumnReader(self._packet, self.process_count).read(VALUES, 10)
+        return [list(islice(column.visits(), count)) for column, count in zip(columns, counts)]

@@ -5,6 +5,7 @@ from collections import namedtuple
 EventKind = namedtuple("EventKind", "name fields starts_request", defaults=[False])
 
 ENTER, LEAVE = 0, 1
+UNKNOWN = -2**63  # A field that an imported archive does not have.
 
 _MESSAGE = ("comm", "peer", "tag", "bytes")
 _COLLECTIVE = ("comm", "root", "operation", "sent", "received")
@@ -45,9 +46,10 @@ EVENT_KINDS = [
     EventKind("file_start", ("file", "writes", "collective", "blocking", "offset", "bytes", "request"),
               starts_request=True),
     EventKind("file_done", ("file", "writes", "bytes", "request")),
+    EventKind("foreign", ("comm", "other", "record", "a", "b", "c", "d", "e")),
 ]
 
-COMMUNICATOR_FIELDS = ("comm", "created", "window", "group", "file")
+COMMUNICATOR_FIELDS = ("comm", "other", "created", "window", "group", "file")
 TRAFFIC = ("bytes_sent", "bytes_received", "bytes_put", "bytes_get", "io_bytes_read", "io_bytes_written")
 
 WORDS = {
@@ -56,4 +58,15 @@ WORDS = {
     "sync": "fence post start complete wait lock_shared lock_exclusive unlock flush flush_local".split(),
     "access": "put get accumulate get_accumulate compare_and_swap".split(),
     "origin": "start current end".split(),
+    "record": "unrecorded_leave leave buffer_flush measurement_on_off mpi_request_test mpi_collective_begin "
+              "mpi_collective_end non_blocking_collective_complete comm_create comm_destroy rma_win_create "
+              "rma_win_destroy rma_collective_begin rma_collective_end rma_group_sync rma_request_lock "
+              "rma_acquire_lock rma_try_lock rma_release_lock rma_sync rma_wait_change rma_put rma_get "
+              "rma_atomic rma_op_complete_blocking rma_op_complete_non_blocking rma_op_test "
+              "rma_op_complete_remote thread_fork thread_join thread_team_begin thread_team_end "
+              "thread_acquire_lock thread_release_lock thread_task_create thread_task_switch "
+              "thread_task_complete thread_create thread_begin thread_wait thread_end io_create_handle "
+              "io_destroy_handle io_duplicate_handle io_seek io_change_status_flags io_delete_file "
+              "io_operation_begin io_operation_test io_operation_issued io_operation_complete "
+              "io_operation_cancelled io_acquire_lock io_release_lock io_try_lock".split(),
 }

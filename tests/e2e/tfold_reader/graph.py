@@ -1,103 +1,102 @@
-"""Reads the folded trace's nodes from the graph, shapes, values and histograms sections."""
+"""The graph of a part: its nodes, their steps, and the edges between those."""
 
 from collections import namedtuple
 from dataclasses import dataclass, field
+from itertools import accumulate, repeat
 
-from . import container
-from .event_kinds import ENTER, EVENT_KINDS, LEAVE, TRAFFIC
-from .histograms import read_histogram
+from .columns import BRANCH, PEERS, VALUES, ColumnReader
+from .event_kinds import ENTER, EVENT_KINDS
 from .notation import entry, to_signed
-from .patterns import parse_pattern
 
-OFFSET, ABSOLUTE, XOR = 1, 2, 4
+NONE = 2**32 - 1
+PEER_FORMS = ("offset", "absolute", "xor")
 
-Step = namedtuple("Step", "kind callee site edges branch fields")
-Edge = namedtuple("Edge", "target histograms")
-Field = namedtuple("Field", "form variants")
-Variant = namedtuple("Variant", "locations table scale pattern")
+Field = namedtuple("Field", "peer_form columns")
 
 
-@dataclass
-class Node:
-    parent: int = None
-    region: int = None
+@dataclass(eq=False)
+class Edge:
+    target: int
+    histograms: list = field(default_factory=list)
+
+
+@dataclass(eq=False)
+class Step:
+    kind: int = ENTER
+    callee: int = None
     site: int = 0
+    edges: list = None
+    branch: list = None
+    fields: dict = field(default_factory=dict)
+
+
+@dataclass(eq=False)
+class Node:
+    parent: int
+    region: int
+    site: int
+    steps: list = None
+    visits: int = 0
+    exclusive_time: int = 0
     traffic: dict = None
-    counters: list = field(default_factory=list)
-    steps: list = field(default_factory=list)
+    counters: list = None
 
 
-def read_nodes(sections, counter_count):
-    return _GraphReader(sections).read_nodes(counter_count)
+def read_graph(packet, regions, member_count):
+    nodes = _read_tree(packet, regions)
+    columns = ColumnReader(packet, member_count)
+    sites = accumulate(packet.signed("Site", 5) for _ in repeat(None))  # Read on demand, across nodes.
+    for index, node in enumerate(nodes):
+        node.steps = _read_steps(packet, nodes, index, sites)
+        for position, step in enumerate(node.steps):
+            step.edges = _read_edges(packet, node, position)
+            step.branch = columns.read(BRANCH, 2 if len(step.edges) == 1 else 3)
+            for number, name in enumerate(entry(EVENT_KINDS, step.kind).fields):
+                form = entry(PEER_FORMS, packet.number("Form")) if name == "peer" else None
+                step.fields[name] = Field(form, columns.read(PEERS if form else VALUES, 16 * step.kind + number))
+                if form:
+                    packet.encodings.add(("peer", form))
+    packet.expect_end()
+    return nodes
 
 
-class _GraphReader:
-    def __init__(self, sections):
-        self._graph = sections.section(container.GRAPH)
-        self._shapes = sections.section(container.SHAPES)
-        self._values = sections.section(container.VALUES)
-        self._histograms = sections.section(container.HISTOGRAMS)
-        self._nodes = [Node()]
-        self._spelt_sets, self._spelt_shapes, self._spelt_values = [], [], []
+def _read_tree(packet, regions):
+    nodes = [Node(NONE, NONE, 0)]
+    highest = {"Region": 0, "Site": 0}
 
-    def read_nodes(self, counter_count):
-        graph = self._graph
-        self._histograms.unsigned()  # The longest duration, which the run section also gives.
-        for index in range(1, graph.unsigned()):
-            parent = index - 1 - graph.unsigned()
-            self._nodes.append(Node(parent, graph.unsigned(), graph.delta(self._nodes[-1].site)))
-            graph.unsigned()  # The twin matters only to merging.
-        for index, node in enumerate(self._nodes):
-            node.traffic = {name: self._values.unsigned() for name in TRAFFIC}
-            node.counters = [self._histograms.unsigned() for _ in range(counter_count)]
-            node.steps = list(self._read_steps(index))
-        for cursor in graph, self._shapes, self._values, self._histograms:
-            cursor.expect_end()
-        return self._nodes
+    def read_id(slot, hint):
+        stored = packet.number(slot, hint)
+        found = stored - 1 if stored else highest[slot] + 1
+        highest[slot] = max(highest[slot], found)
+        return found
 
-    def _read_steps(self, node_index):
-        graph = self._graph
-        last_callee = node_index
-        for index in range(graph.unsigned()):
-            kind = graph.unsigned() if index else None
-            callee = site = None
-            if kind == LEAVE:
-                raise ValueError("a step is a leave")
-            if kind == ENTER:
-                callee = last_callee = graph.delta(last_callee)
-                site = graph.delta(entry(self._nodes, callee).site)
-                graph.unsigned()  # The twin.
-            edges = [self._read_edge(index) for _ in range(graph.unsigned())]
-            branch = graph.list_of(self._read_variant)
-            fields = [self._read_field() for _ in entry(EVENT_KINDS, kind).fields] if index else []
-            yield Step(kind, callee, site, edges, branch, fields)
-
-    def _read_edge(self, step_index):
-        code = self._graph.unsigned()
-        target = step_index + to_signed(code - 1) if code else 0
-        return Edge(target, self._histograms.list_of(lambda: read_histogram(self._histograms)))
-
-    def _read_field(self):
-        form = self._graph.unsigned()
-        if form not in (OFFSET, ABSOLUTE, XOR):
-            raise ValueError(f"a field has the forms {form}")
-        return Field(form, self._graph.list_of(self._read_variant))
-
-    def _read_variant(self):
-        graph = self._graph
-        code = graph.unsigned()
-        locations = _recall(self._spelt_sets, code - 1, lambda: set(graph.ranks())) if code else set()
-        table = graph.deltas(graph.unsigned())
-        scale = graph.unsigned()
-        if not scale:
-            return Variant(locations, table, scale, None)
-        shape = _recall(self._spelt_shapes, graph.unsigned(), self._shapes.blob)
-        values = _recall(self._spelt_values, graph.unsigned(), self._values.blob)
-        return Variant(locations, table, scale, parse_pattern(shape, values))
+    for previous in range(packet.number("Count")):
+        distance = packet.signed("Parent")
+        parent = nodes[previous].parent + distance + (distance < 0) if distance else previous
+        region = read_id("Region", nodes[previous].region)
+        nodes.append(Node(parent, region, read_id("Site", entry(regions, region).paradigm)))
+        packet.number("Twin")
+    return nodes
 
 
-def _recall(spelt, distance, read_new):
-    if distance:
-        return entry(spelt, len(spelt) - distance)
-    spelt.append(read_new())
-    return spelt[-1]
+def _near(node, position, step):
+    return (256 * (node.region + 1) if node.site else 0) + (1 + step.kind if position else 0)
+
+
+def _read_steps(packet, nodes, index, sites):
+    node, steps = nodes[index], [Step()]
+    callee = index
+    for before in range(packet.number("Steps", _near(node, 0, steps[0]))):
+        step = Step(packet.number("Kind", _near(node, before, steps[before])))
+        if step.kind == ENTER:
+            step.callee = callee = callee + packet.signed("Callee")
+            step.site = entry(nodes, callee).site or next(sites)
+            packet.number("Twin")
+        steps.append(step)
+    return steps
+
+
+def _read_edges(packet, node, position):
+    count = packet.number("Edges", _near(node, position, node.steps[position])) + 1
+    codes = [packet.number("Target", int(position == len(node.steps) - 1)) for _ in range(count)]
+    return [Edge(position + to_signed(code - 1) if code else 0) for code in codes]

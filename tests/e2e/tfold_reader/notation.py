@@ -1,4 +1,6 @@
-"""The encodings that all sections are made of."""
+"""Integers, blobs and compressed bytes: what all sections are made of."""
+
+import zstandard
 
 MASK = 2**64 - 1
 
@@ -12,6 +14,11 @@ def to_signed(number):
     return (number >> 1) ^ -(number & 1)
 
 
+def divide(dividend, divisor):
+    """Rounds towards zero, which // does not."""
+    return dividend // divisor if dividend >= 0 else -(-dividend // divisor)
+
+
 def entry(items, index):
     """items[index] for an index from the file, where a negative one must not count from the end."""
     if not 0 <= index < len(items):
@@ -23,7 +30,6 @@ class Cursor:
     def __init__(self, data):
         self.data = data
         self.position = 0
-        self._names = []
 
     def at_end(self):
         return self.position == len(self.data)
@@ -48,43 +54,26 @@ class Cursor:
                 return number
         raise ValueError("an integer has more than 64 bits")
 
-    def signed(self):
-        return to_signed(self.unsigned())
-
-    def delta(self, base):
-        return wrap(base + self.signed())
-
-    def deltas(self, count):
-        numbers = []
-        for _ in range(count):
-            numbers.append(self.delta(numbers[-1] if numbers else 0))
-        return numbers
-
     def blob(self):
         return self.take(self.unsigned())
 
     def text(self):
         return self.blob().decode(errors="replace")
 
+    def rest(self):
+        return self.take(len(self.data) - self.position)
+
     def list_of(self, read_item):
         return [read_item() for _ in range(self.unsigned())]
 
-    def start_names(self):
-        self._names = []
-
-    def name(self):
-        reference = self.unsigned()
-        if reference:
-            return entry(self._names, reference - 1)
-        self._names.append(self.text())
-        return self._names[-1]
-
-    def ranks(self):
-        ranks = []
-        first = 0
-        for _ in range(self.unsigned()):
-            first = self.delta(first)
-            count = self.unsigned()
-            stride = self.signed() if count > 1 else 0
-            ranks.extend(first + i * stride for i in range(count))
-        return ranks
+    def packed(self):
+        size, stored = self.unsigned(), self.blob()
+        if not size:
+            return stored
+        try:
+            content = zstandard.ZstdDecompressor().decompressobj().decompress(stored)
+        except zstandard.ZstdError as error:
+            raise ValueError(f"a packet does not decompress: {error}") from error
+        if len(content) != size:
+            raise ValueError(f"a packet has {len(content)} bytes, not {size}")
+        return content

@@ -3,40 +3,39 @@
 from collections import namedtuple
 from itertools import repeat
 
-from .notation import Cursor
-
 Repeat = namedtuple("Repeat", "count value")
 Loop = namedtuple("Loop", "passes body")
 
 
-def parse_pattern(shape, values):
+def read_pattern(packet, hint):
     """Returns the outermost items."""
-    shape, values = Cursor(shape), Cursor(values)
     bodies = [[]]
-    while not shape.at_end():
-        count, is_bracket = divmod(shape.unsigned(), 2)
-        if count and is_bracket:
+    while token := packet.number("Shape", len(bodies) - 1):
+        count, is_bracket = divmod(token, 2)
+        if not is_bracket:
+            bodies[-1].append(Repeat(count, packet.signed("Difference", hint)))
+        elif count:
             loop = Loop(count, [])
             bodies[-1].append(loop)
             bodies.append(loop.body)
-        elif count:
-            bodies[-1].append(Repeat(count, values.signed()))
-        elif is_bracket and len(bodies) > 1 and bodies[-1]:
+        elif len(bodies) > 1 and bodies[-1]:
             bodies.pop()
         else:
-            raise ValueError("a pattern has an empty run, an empty loop or a stray close")
-    if len(bodies) > 1 or not bodies[0]:
+            raise ValueError("a pattern has an empty loop or a stray close")
+    if len(bodies) > 1:
         raise ValueError("a pattern is cut short")
-    values.expect_end()
     return bodies[0]
 
 
 def numbers(pattern):
-    if pattern is None:
-        yield from repeat(0)
     yield from _play(pattern)
     while True:
-        yield from _play(pattern[-1:])
+        yield from _play(pattern[-1:]) if pattern else repeat(0)
+
+
+def length(pattern):
+    """How many numbers come before the last item starts to repeat."""
+    return sum(item.count if isinstance(item, Repeat) else item.passes * length(item.body) for item in pattern)
 
 
 def _play(items):

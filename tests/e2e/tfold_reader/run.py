@@ -2,6 +2,13 @@
 
 from collections import namedtuple
 from fractions import Fraction
+from itertools import accumulate
+
+from .notation import wrap
+from .origin import read_origin
+from .series import read_names
+
+Times = namedtuple("Times", "begin duration mpi_span mpi_time paused_time")
 
 
 class Clock(namedtuple("Clock", "first_time first_offset last_time last_offset")):
@@ -14,23 +21,33 @@ class Clock(namedtuple("Clock", "first_time first_offset last_time last_offset")
 
 
 class Run:
-    def __init__(self, cursor, process_count, location_count):
-        timing = cursor.unsigned()
-        self.has_timestamps = timing > 0
-        self.time_step = 2 * (timing - 1) if timing > 1 else 1
-        self.command = cursor.list_of(cursor.text)
-        self.mpi_library = cursor.text()
-        self.start_time = cursor.unsigned()
-        self.complete = cursor.unsigned() == 1
-        self.lacks_messages = cursor.unsigned() == 1
-        self.warnings = cursor.list_of(cursor.text)
-        self.hosts = [cursor.name() for _ in range(process_count)]
-        self.pids = cursor.deltas(process_count)
-        clock_columns = [cursor.deltas(process_count) for _ in Clock._fields]
+    def __init__(self, packet, process_count, location_count):
+        timing = packet.number("Count")
+        self.bound = timing - 1 if timing else None
+        self.command = packet.texts()
+        self.mpi_library = packet.text()
+        self.warnings = packet.texts()
+        self.start_time = packet.number("Time", 5)
+        self.complete = packet.number("Flag") == 1
+        self.lacks_messages = packet.number("Flag") == 1
+        self.hosts = read_names(packet, process_count)
+        self.pids, *clock_columns = (
+            [wrap(total) for total in accumulate(packet.signed("Time", column) for _ in range(process_count))]
+            for column in range(5))
         self.clocks = [Clock(*row) for row in zip(*clock_columns)]
-        self.begins = cursor.deltas(location_count)
-        self.durations = cursor.deltas(location_count)
-        self.mpi_spans = cursor.deltas(location_count)
-        self.mpi_times = cursor.deltas(location_count)
-        self.paused_times = cursor.deltas(location_count)
-        cursor.expect_end()
+        self.times = list(_read_times(packet, location_count))
+        origin = packet.blob()
+        self.origin = read_origin(origin) if origin else None
+        packet.expect_end()
+
+
+def _read_times(packet, location_count):
+    longest, unit = packet.number("Time", 5), 2**packet.number("Scale")
+    longest_span, mpi_unit = packet.number("Time", 5), 2**packet.number("Scale")
+    begin = packet.number("Time", 5)
+    for _ in range(location_count):
+        begin = wrap(begin + packet.signed("Time", 6) * unit)
+        duration = longest - packet.number("Time", 7) * unit
+        span_code = packet.number("Time", 8)
+        yield Times(begin, duration, longest_span - (span_code - 1) * mpi_unit if span_code else 0,
+                    packet.number("Time", 9) * mpi_unit, packet.number("Time", 10) * mpi_unit)
