@@ -57,7 +57,7 @@ def report_decoding(bench: Bench, melt: Path) -> None:
                 float(bench.run(bench.programs / "decode_file", "speed", bench.folded).split()[0])
                 for _ in range(bench.repeats))
             bench.clear_results()
-    print_table("Million events decoded in a second on one core, opening the file included",
+    print_table("Million events decoded in a second on one core, once the file is open",
                 [["", *DECODING_TARGETS],
                  *([name, *(f"{speed / 1e6:.0f}" for speed in row.values())] for name, row in speeds.items())])
     print_target("50 and 20", [f"{name}, {timing}" for name, row in speeds.items()

@@ -1,5 +1,6 @@
-// decode_file speed FILE: prints the events that one core decodes in a second, opening the file included.
-// decode_file entropy FILE: prints the number of timestamps, and the entropy of each given its edge, in bits.
+// decode_file speed FILE: prints the events that one core decodes in a second, and the seconds to open the
+// file. decode_file entropy FILE: prints the number of timestamps, and the entropy of each given its edge, in
+// bits.
 #include <chrono>
 #include <iostream>
 
@@ -21,17 +22,20 @@ struct Checksum final : EventSink {
 };
 
 void print_speed(const std::string& path) {
-  const auto start = std::chrono::steady_clock::now();
-  const auto seconds = [start] {
+  auto start = std::chrono::steady_clock::now();
+  const auto seconds = [&start] {
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   };
+  tfold::Reader reader{path};
+  const double opening = seconds();
+  start = std::chrono::steady_clock::now();
   Checksum checksum;
   while (seconds() < 0.3) {
-    tfold::Reader reader{path};
     for (std::uint32_t location = 0; location < reader.definitions().locations.size(); ++location)
       reader.read(location, checksum);
   }
-  std::cout << static_cast<double>(checksum.events) / seconds() << ' ' << checksum.sum << '\n';
+  std::cout << static_cast<double>(checksum.events) / seconds() << ' ' << opening << ' ' << checksum.sum
+            << '\n';
 }
 
 void print_entropy(const std::string& path) {

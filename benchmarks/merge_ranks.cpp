@@ -102,7 +102,7 @@ void finish_rank(Team& team, const Grid& grid, const std::filesystem::path& path
   // The trace is made twice, so that the ranks that wait need not all hold theirs.
   Definitions own = own_definitions(grid, team.rank());
   benchmark::untimed([&] {
-    own.locations.front().duration = HaloRank{grid, team.rank()}.run().longest_duration;
+    own.locations.front().duration = HaloRank{grid, team.rank()}.run().length.whole;
   });
   const CommonDefinitions common = agree_on_definitions(team, own, false);
   const auto next_trace = [&, is_given = false]() mutable {

@@ -6,41 +6,51 @@
 #include <numeric>
 
 namespace tracefold {
+namespace {
+
+FineTime fine(double nanoseconds) { return static_cast<FineTime>(std::ldexp(nanoseconds, kFractionBits)); }
+
+}  // namespace
 
 DeltaSampler::DeltaSampler(const Histogram& histogram, std::uint64_t visits, double factor)
-    : visits_{std::max<std::uint64_t>(visits, 1)},
+    : is_constant_{visits <= 1 || histogram.bins.empty() ||
+                   histogram.bins.front().mean == histogram.bins.back().mean},
+      visits_{std::max<std::uint64_t>(visits, 1)},
       stride_{static_cast<std::uint64_t>(static_cast<double>(visits_) / std::numbers::phi)},
       mean_{histogram.mean() * factor} {
+  deltas_.front() = fine(mean_);
+  if (is_constant_) return;
   while (std::gcd(stride_, visits_) != 1) ++stride_;
   double binned_sum = 0;
   for (const Histogram::Bin& bin : histogram.bins)
     binned_sum += static_cast<double>(bin.count) * static_cast<double>(bin.mean);
-  bands_.fill({visits_, mean_, mean_});
-  bands_.front().first = 0;
-  if (binned_sum == 0) return;
-
   const double correction = factor * static_cast<double>(histogram.sum) / binned_sum;
+  const auto delta_of = [&](std::size_t bin) {
+    return static_cast<double>(histogram.bins[bin].mean) * correction;
+  };
+
   const double slices_per_sample = static_cast<double>(visits_) / static_cast<double>(histogram.count);
-  std::array<double, kBands + 1> borders{};
   const std::size_t bins = histogram.bins.size();
+  std::array<double, kBins + 1> borders{};
+  firsts_.fill(visits_);
   for (std::size_t bin = 0; bin < bins; ++bin) {
-    bands_[bin].first = std::min(static_cast<std::uint64_t>(std::ceil(borders[bin])), visits_);
-    bands_[bin].delta = static_cast<double>(histogram.bins[bin].mean) * correction;
+    firsts_[bin] = std::min(static_cast<std::uint64_t>(std::ceil(borders[bin])), visits_);
     borders[bin + 1] = borders[bin] + static_cast<double>(histogram.bins[bin].count) * slices_per_sample;
   }
   for (std::size_t bin = 0; bin < bins; ++bin) {
-    const auto end = static_cast<double>(bands_[bin + 1].first);
-    bands_[bin].last_delta = 0;
-    for (std::size_t later = bin; later < bins; ++later) {
-      const double overlap = std::min(borders[later + 1], end) - std::max(borders[later], end - 1);
-      bands_[bin].last_delta += bands_[later].delta * std::max(overlap, 0.0);
-    }
+    const auto end = static_cast<double>(firsts_[bin + 1]);
+    double last = 0;
+    for (std::size_t later = bin; later < bins; ++later)
+      last += delta_of(later) *
+              std::max(std::min(borders[later + 1], end) - std::max(borders[later], end - 1), 0.0);
+    deltas_[2 * bin] = fine(delta_of(bin));
+    deltas_[2 * bin + 1] = fine(last);
   }
 }
 
-void DeltaSampler::skip(std::uint64_t count) {
-  __extension__ using Wide = unsigned __int128;
-  slice_ = static_cast<std::uint64_t>((Wide{stride_} * count + slice_) % visits_);
+FineTime DeltaSampler::skip(std::uint64_t count) {
+  slice_ = static_cast<std::uint64_t>((FineTime{stride_} * count + slice_) % visits_);
+  return fine(mean_ * static_cast<double>(count));
 }
 
 }  // namespace tracefold

@@ -7,6 +7,10 @@
 
 namespace tracefold {
 
+/// Nanoseconds with 32 bits of fraction, so that drawn deltas add up without loss.
+__extension__ using FineTime = unsigned __int128;
+inline constexpr unsigned kFractionBits = 32;
+
 /// Deals out the deltas of a histogram for a known number of visits.
 ///
 /// The distribution is cut into as many equally likely slices as there are visits, and each slice is
@@ -17,33 +21,32 @@ class DeltaSampler {
   /// The deltas are stretched by `factor`.
   DeltaSampler(const Histogram& histogram, std::uint64_t visits, double factor = 1);
 
-  double next() {
+  FineTime next() {
+    if (is_constant_) return deltas_.front();
+    // Without branches, since the order is made to be unpredictable.
     slice_ += stride_;
-    slice_ -= slice_ >= visits_ ? visits_ : 0;
-    // A slice lies inside one band, unless it is the last to start there.
-    std::size_t band = 0;
-    for (std::size_t half = kBands / 2; half > 0; half /= 2)
-      band += slice_ >= bands_[band + half].first ? half : 0;
-    return slice_ + 1 == bands_[band + 1].first ? bands_[band].last_delta : bands_[band].delta;
+    slice_ -= visits_ & (0 - static_cast<std::uint64_t>(slice_ >= visits_));
+    std::size_t bin = 4 * static_cast<std::size_t>(slice_ >= firsts_[4]);
+    bin += 2 * static_cast<std::size_t>(slice_ >= firsts_[bin + 2]);
+    bin += static_cast<std::size_t>(slice_ >= firsts_[bin + 1]);
+    return deltas_[2 * bin + static_cast<std::size_t>(slice_ + 1 == firsts_[bin + 1])];
   }
-  void skip(std::uint64_t count);
+  /// Returns what that many deltas add up to on average.
+  FineTime skip(std::uint64_t count);
   [[nodiscard]] double mean() const { return mean_; }
 
  private:
-  static constexpr std::size_t kBands = Histogram::kBins;
+  static constexpr std::size_t kBins = 8;
+  static_assert(kBins == Histogram::kBins);
 
-  /// The slices that start in one bin.
-  struct Band {
-    std::uint64_t first = 0;
-    double delta = 0;
-    double last_delta = 0;
-  };
-
+  bool is_constant_;
   std::uint64_t visits_;
   std::uint64_t stride_;
   std::uint64_t slice_ = 0;
   double mean_;
-  std::array<Band, kBands + 1> bands_;
+  std::array<std::uint64_t, kBins + 1> firsts_{};  ///< The first slice that starts in each bin.
+  /// For each bin, the delta of a slice inside it, and of the last that starts there and may reach beyond.
+  std::array<FineTime, 2 * kBins> deltas_{};
 };
 
 }  // namespace tracefold

@@ -34,7 +34,7 @@ std::vector<DeltaSampler> samplers_for(const Walker& walker, const FoldedTrace& 
 
 Expander::Expander(const FoldedTrace& trace, const Definitions& definitions, std::uint32_t location,
                    Times times, Nanoseconds begin)
-    : trace_{trace}, walker_{trace, location}, time_{begin} {
+    : trace_{trace}, walker_{trace, location}, time_{FineTime{begin} << kFractionBits} {
   for (const Walker::Place& place : walker_.places()) {
     const Step& step = trace.nodes[place.node].steps[place.step];
     fields_.push_back(is_operation(step.kind) ? std::make_unique<FieldCursor>(step, definitions, location)
@@ -52,7 +52,7 @@ void Expander::skip_until(Nanoseconds time, Prefix& prefix) {
   std::vector<double> means;
   means.reserve(samplers_.size());
   for (const DeltaSampler& sampler : samplers_) means.push_back(sampler.mean());
-  skip(means, time > time_ ? static_cast<double>(time - time_) : -1, prefix);
+  skip(means, time > this->time() ? static_cast<double>(time - this->time()) : -1, prefix);
 }
 
 void Expander::skip(std::span<const double> costs, double budget, Prefix& prefix) {
@@ -60,9 +60,7 @@ void Expander::skip(std::span<const double> costs, double budget, Prefix& prefix
   std::vector<std::uint64_t> arrivals(fields_.size());
   for (std::size_t exit = 0; exit < taken.size(); ++exit) {
     if (is_operation(walker_.exits()[exit].kind)) arrivals[walker_.exits()[exit].target] += taken[exit];
-    if (samplers_.empty()) continue;
-    samplers_[exit].skip(taken[exit]);
-    advance_time(samplers_[exit].mean() * static_cast<double>(taken[exit]));
+    if (!samplers_.empty()) time_ += samplers_[exit].skip(taken[exit]);
   }
   for (std::size_t place = 0; place < arrivals.size(); ++place) {
     if (arrivals[place] == 0) continue;

@@ -26,8 +26,8 @@ class Expander {
     if (walker_.events_left() == 0) return false;
     exit_ = walker_.next();
     const Walker::Exit& exit = walker_.exits()[exit_];
-    if (!samplers_.empty()) advance_time(samplers_[exit_].next());
-    event.time = time_;
+    if (!samplers_.empty()) time_ += samplers_[exit_].next();
+    event.time = time();
     event.region = exit.region;
     event.site = exit.site;
     event.kind = exit.kind;
@@ -47,21 +47,11 @@ class Expander {
 
   /// Which of the walker's exits the latest event took.
   [[nodiscard]] std::uint32_t exit() const { return exit_; }
-  [[nodiscard]] Nanoseconds time() const { return time_; }
+  [[nodiscard]] Nanoseconds time() const { return static_cast<Nanoseconds>(time_ >> kFractionBits); }
   Walker& walker() { return walker_; }
 
  private:
-  void advance_time(double delta) {
-    // In fixed point, since adding up doubles and splitting off whole nanoseconds is a slow chain.
-    constexpr double kFractions = 1U << kFractionBits;
-    const auto whole = static_cast<std::int64_t>(delta);
-    fraction_ += static_cast<std::uint32_t>((delta - static_cast<double>(whole)) * kFractions);
-    time_ += static_cast<Nanoseconds>(whole) + (fraction_ >> kFractionBits);
-    fraction_ &= (1U << kFractionBits) - 1;
-  }
   void skip(std::span<const double> costs, double budget, Prefix& prefix);
-
-  static constexpr unsigned kFractionBits = 30;
 
   const FoldedTrace& trace_;
   Walker walker_;
@@ -69,8 +59,7 @@ class Expander {
   std::vector<DeltaSampler> samplers_;                ///< By exit; empty unless times are drawn.
   RequestSteps requests_;
   std::uint32_t exit_ = 0;
-  Nanoseconds time_;
-  std::uint32_t fraction_ = 0;
+  FineTime time_;
 };
 
 }  // namespace tracefold

@@ -84,6 +84,13 @@ struct FlowNode {
   bool operator==(const FlowNode&) const = default;
 };
 
+/// What an imbalance is measured against: the longest times of any location.
+struct RunLength {
+  Nanoseconds whole = 0;
+  Nanoseconds repeated = 0;  ///< On edges that are taken more than once, which leaves out the start-up.
+  bool operator==(const RunLength&) const = default;
+};
+
 struct FoldedTrace {
   struct Member {
     std::uint32_t location = 0;
@@ -99,7 +106,7 @@ struct FoldedTrace {
   std::uint32_t reopened = 0;
   /// Node 0 stands above the program. A parent comes before its children.
   std::vector<FlowNode> nodes;
-  Nanoseconds longest_duration = 0;  ///< Known while merging only.
+  RunLength length;  ///< Known while merging only.
 
   [[nodiscard]] const Member& member(std::uint32_t location) const;
   /// For each member, the variant that it has, or kNone.

@@ -26,10 +26,7 @@ Folder::Folder(Setup setup) : setup_{std::move(setup)}, spill_at_{share_for_fold
   start_graph();
 }
 
-void Folder::start_graph() {
-  graph_.begin = last_time_;
-  current_ = graph_.nodes[add_node(kNone, kNone, kUnknownSite)].entry;
-}
+void Folder::start_graph() { current_ = graph_.nodes[add_node(kNone, kNone, kUnknownSite)].entry; }
 
 [[gnu::always_inline]] inline Folder::LiveEdge& Folder::take_edge(const Event& event) {
   LiveStep& from = *current_;
@@ -59,7 +56,7 @@ inline void Folder::leave() {
 
 void Folder::consume(std::span<const Event> events) {
   if (events.empty()) return;
-  if (!std::exchange(started_, true)) graph_.begin = last_time_ = events.front().time;
+  if (!std::exchange(started_, true)) last_time_ = events.front().time;
   if (graph_.memory > spill_at_ && setup_.spill) [[unlikely]] {
     spill();
   }
@@ -175,7 +172,7 @@ FoldedTrace Folder::take_trace() {
   graph_.step_ids = {};
   graph_.node_ids = {};
 
-  FoldedTrace trace{{{0, graph_.events}}, has_spilled_, reopened_, {}, last_time_ - graph_.begin};
+  FoldedTrace trace{{{0, graph_.events}}, has_spilled_, reopened_, {}, {}};
   trace.nodes.reserve(graph_.nodes.size());
   for (LiveNode& live : graph_.nodes)
     trace.nodes.emplace_back(std::move(live.summary)).steps.reserve(live.steps);
@@ -191,6 +188,8 @@ FoldedTrace Folder::take_trace() {
       branch.table.push_back(static_cast<std::int64_t>(step.edges.size()));
       Histogram deltas = edge.deltas.finish(0);
       node.exclusive += deltas.sum;
+      trace.length.whole += deltas.sum;
+      if (deltas.count > 1) trace.length.repeated += deltas.sum;
       if (edge.target == nullptr) node.visits += deltas.count;
       step.edges.push_back({edge.target == nullptr ? Edge::kReturn : edge.target->index,
                             Variants<Histogram>::of(0, std::move(deltas))});

@@ -72,7 +72,6 @@ class Folder final : public EventSink {
     RequestSteps requests;
     std::size_t memory = 0;
     std::uint64_t events = 0;
-    Nanoseconds begin = 0;
   };
 
   void start_graph();

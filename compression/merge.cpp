@@ -46,14 +46,14 @@ void merge_field(Field& field, Field other) {
 }
 
 /// `step_ids` gives the merged index of each of the other node's steps.
-void merge_step(Step& step, Step other, const std::vector<std::uint32_t>& step_ids, Nanoseconds duration) {
+void merge_step(Step& step, Step other, const std::vector<std::uint32_t>& step_ids, RunLength length) {
   std::unordered_map<std::uint32_t, std::size_t> by_target;
   for (std::size_t i = 0; i < step.edges.size(); ++i) by_target.emplace(step.edges[i].target, i);
   std::vector<std::int64_t> edge_ids;
   for (Edge& edge : other.edges) {
     const auto [entry, added] = by_target.try_emplace(step_ids[edge.target], step.edges.size());
     if (added) step.edges.push_back({entry->first, {}});
-    merge_timing(step.edges[entry->second].timing, std::move(edge.timing), duration);
+    merge_timing(step.edges[entry->second].timing, std::move(edge.timing), length);
     edge_ids.push_back(static_cast<std::int64_t>(entry->second));
   }
   for (Column& branch : other.branch.values) {
@@ -69,7 +69,7 @@ void merge_step(Step& step, Step other, const std::vector<std::uint32_t>& step_i
 }
 
 void merge_node(FlowNode& node, FlowNode other, const std::vector<std::uint32_t>& node_ids,
-                Nanoseconds duration) {
+                RunLength length) {
   node.visits += other.visits;
   node.exclusive += other.exclusive;
   node.traffic.add(other.traffic);
@@ -90,7 +90,7 @@ void merge_node(FlowNode& node, FlowNode other, const std::vector<std::uint32_t>
     step_ids.push_back(entry->second);
   }
   for (std::size_t id = 0; id < other.steps.size(); ++id) {
-    merge_step(node.steps[step_ids[id]], std::move(other.steps[id]), step_ids, duration);
+    merge_step(node.steps[step_ids[id]], std::move(other.steps[id]), step_ids, length);
   }
 }
 
@@ -102,7 +102,8 @@ void merge(FoldedTrace& trace, FoldedTrace higher) {
     return;
   }
   trace.members.insert(trace.members.end(), higher.members.begin(), higher.members.end());
-  trace.longest_duration = std::max(trace.longest_duration, higher.longest_duration);
+  trace.length = {std::max(trace.length.whole, higher.length.whole),
+                  std::max(trace.length.repeated, higher.length.repeated)};
   const auto key_of = [](const FlowNode& node) {
     return std::tuple{node.parent, node.region, node.site, node.twin};
   };
@@ -117,7 +118,7 @@ void merge(FoldedTrace& trace, FoldedTrace higher) {
     node_ids.push_back(entry->second);
   }
   for (std::size_t id = 0; id < higher.nodes.size(); ++id) {
-    merge_node(trace.nodes[node_ids[id]], std::move(higher.nodes[id]), node_ids, trace.longest_duration);
+    merge_node(trace.nodes[node_ids[id]], std::move(higher.nodes[id]), node_ids, trace.length);
   }
 }
 

@@ -43,11 +43,15 @@ void sort_by_mean(Timing& timing) {
 /// Of a group with the next.
 struct Join {
   std::uint32_t group = 0;
-  double misplaced = 0;  ///< Nanoseconds of one location.
+  double misplaced = 0;  ///< A share of one location's time.
   double saved_bits = 0;
 };
 
-std::vector<Join> possible_joins(const Timing& timing) {
+std::vector<Join> possible_joins(const Timing& timing, RunLength length) {
+  // Loops that are a tiny part of the run do not make every wobble in them an imbalance.
+  constexpr Nanoseconds kLeastPart = 50;
+  const auto whole = static_cast<double>(length.whole + 1);
+  const auto repeated = static_cast<double>(std::max(length.repeated, length.whole / kLeastPart) + 1);
   const std::vector<std::uint64_t> sizes = timing.sizes();
   std::vector<Join> joins;
   for (std::uint32_t group = 0; group + 1 < sizes.size(); ++group) {
@@ -58,7 +62,7 @@ std::vector<Join> possible_joins(const Timing& timing) {
     const double visits =
         std::max(static_cast<double>(low.count) / lows, static_cast<double>(high.count) / highs);
     joins.push_back(
-        {group, (high.mean() - low.mean()) * visits,
+        {group, (high.mean() - low.mean()) * visits / (visits > 1 ? repeated : whole),
          kHistogramBits + lows * std::log2(1 + highs / lows) + highs * std::log2(1 + lows / highs)});
   }
   return joins;
@@ -82,17 +86,15 @@ struct Candidate {
 
 }  // namespace
 
-void merge_timing(Timing& timing, Timing higher, Nanoseconds duration) {
+void merge_timing(Timing& timing, Timing higher, RunLength length) {
   std::vector<std::uint32_t> renumbered(higher.values.size());
   std::iota(renumbered.begin(), renumbered.end(), timing.values.size());
   std::ranges::move(higher.values, std::back_inserter(timing.values));
   timing.append(higher.runs, renumbered);
   sort_by_mean(timing);
   while (timing.values.size() > 1) {
-    const Join closest = std::ranges::min(possible_joins(timing), {}, &Join::misplaced);
-    if (closest.misplaced > kNoticeable * static_cast<double>(duration) &&
-        timing.values.size() <= kMostGroups)
-      return;
+    const Join closest = std::ranges::min(possible_joins(timing, length), {}, &Join::misplaced);
+    if (closest.misplaced > kNoticeable && timing.values.size() <= kMostGroups) return;
     join_with_next(timing, closest.group);
   }
 }
@@ -101,8 +103,8 @@ void thin_timing_groups(FoldedTrace& trace, std::span<const Region> regions) {
   std::priority_queue<Candidate> candidates;
   const auto offer = [&](Timing& timing, double weight) {
     std::vector<Candidate> own;
-    for (const Join& join : possible_joins(timing)) {
-      if (weight * join.misplaced < kNeverHidden * static_cast<double>(trace.longest_duration))
+    for (const Join& join : possible_joins(timing, trace.length)) {
+      if (weight * join.misplaced < kNeverHidden)
         own.push_back({weight * join.misplaced / join.saved_bits, &timing, weight, join});
     }
     if (!own.empty()) candidates.push(*std::ranges::min_element(own, {}, &Candidate::loss_per_bit));

@@ -8,8 +8,8 @@
 
 namespace tracefold {
 
-/// Adds the groups of higher locations, and joins those that are too alike to matter in a run of `duration`.
-void merge_timing(Variants<Histogram>& timing, Variants<Histogram> higher, Nanoseconds duration);
+/// Adds the groups of higher locations, and joins those that are too alike to matter.
+void merge_timing(Variants<Histogram>& timing, Variants<Histogram> higher, RunLength length);
 
 /// Joins the groups that say least for their bytes, until the rest take a few bytes a location. On a noisy
 /// machine, every edge would otherwise list its lucky and unlucky ranks.

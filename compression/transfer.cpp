@@ -15,7 +15,8 @@ auto members_of(Struct& item) {
     auto& [a] = item;
     return std::tie(a);
   } else if constexpr (OneOf<Struct, Pattern, Field::Form, Edge, Histogram::Bin, FoldedTrace::Member,
-                             Variants<Column>, Variants<Histogram>, CartesianDimension, ClockOffset>) {
+                             Variants<Column>, Variants<Histogram>, RunLength, CartesianDimension,
+                             ClockOffset>) {
     auto& [a, b] = item;
     return std::tie(a, b);
   } else if constexpr (OneOf<Struct, Column, Variants<Column>::Run, Variants<Histogram>::Run,

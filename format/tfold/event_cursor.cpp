@@ -46,13 +46,29 @@ void EventCursor::start_block() {
     next_stop_ = std::clamp(blocks[next_block_].header.first_event, passed_ + 1, part_end_);
 }
 
-bool EventCursor::prepare() {
+[[gnu::noinline]] bool EventCursor::prepare() {
   while (passed_ == part_end_) {
     if (!start_next_part()) return false;
   }
   next_stop_ = part_end_;
   if (has_timestamps_) start_block();
   return true;
+}
+
+/// Decodes straight into the batch, which an EventBatcher would have to copy.
+[[gnu::flatten]] void EventCursor::read_all(EventSink& sink) {
+  constexpr std::size_t kBatch = 128;
+  std::array<Event, kBatch> events;
+  std::array<std::int64_t, kBatch * kMaxValues> values{};
+  for (std::size_t count = kBatch; count == kBatch;) {
+    std::int64_t* free_values = values.data();
+    for (count = 0; count < kBatch && next(events[count]); ++count) {
+      Event& event = events[count];
+      const std::int64_t* const own = std::exchange(event.data, free_values);
+      for (std::size_t i = 0; i < event.size; ++i) *free_values++ = own[i];
+    }
+    sink.consume({events.data(), count});
+  }
 }
 
 void EventCursor::seek_event(std::uint64_t event, Prefix& prefix) {

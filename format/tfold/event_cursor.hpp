@@ -30,6 +30,8 @@ class EventCursor {
     return true;
   }
 
+  void read_all(EventSink& sink);
+
   /// That of the current part.
   Expander& expander() { return *expander_; }
 

@@ -152,7 +152,7 @@ class GraphEncoder {
 
   const FoldedTrace& trace_;
   const Definitions& definitions_;
-  PacketWriter out_;
+  PacketWriter out_{!trace_.is_stretch};
   ColumnWriter columns_{out_};
   SiteId site_ = 0;
 };

@@ -7,18 +7,19 @@
 namespace tracefold::tfold {
 namespace {
 
-/// About a twentieth of a second.
+/// About a tenth of a second, to write and to read.
 constexpr std::uint64_t kMostModelled = std::uint64_t{1} << 17U;
 
 static_assert(kSlots <= NumberModel::kSlots);
 
 /// The strongest level takes about half a second a megabyte, too long to hold up a job's end.
-int level_for(std::size_t size) { return size <= (std::size_t{1} << 18U) ? 19 : 3; }
+constexpr std::size_t kMostForStrongest = std::size_t{1} << 18U;
+constexpr int kStrongest = 19;
+constexpr int kQuick = 3;
 
-void put_compressed(ByteWriter& out, const Bytes& plain) {
+void put_compressed(ByteWriter& out, const Bytes& plain, int level) {
   Bytes packed(ZSTD_compressBound(plain.size()));
-  const std::size_t size =
-      ZSTD_compress(packed.data(), packed.size(), plain.data(), plain.size(), level_for(plain.size()));
+  const std::size_t size = ZSTD_compress(packed.data(), packed.size(), plain.data(), plain.size(), level);
   const bool helps = ZSTD_isError(size) == 0 && size < plain.size();
   out.number(helps ? plain.size() : 0);
   out.blob(helps ? ByteSpan{packed}.first(size) : ByteSpan{plain});
@@ -57,25 +58,25 @@ std::uint64_t code_number(NumberModel& model, Number number) {
 }  // namespace
 
 void PacketWriter::add(Number number) {
-  if (++count_ <= kMostModelled) return few_.push_back(number);
-  if (!few_.empty()) {
+  if (++count_ > kMostModelled && std::exchange(is_modelled_, false)) {
     for (const Number& earlier : std::exchange(few_, {}))
       many_[static_cast<std::size_t>(earlier.slot)].number(earlier.value);
   }
+  if (is_modelled_) return few_.push_back(number);
   many_[static_cast<std::size_t>(number.slot)].number(number.value);
 }
 
 Bytes PacketWriter::finish() {
   ByteWriter out;
-  out.number(count_);
-  if (count_ > kMostModelled) {
+  out.number(2 * count_ + (is_modelled_ ? 1 : 0));
+  if (!is_modelled_) {
     ByteWriter plain;
     for (ByteWriter& numbers : many_) plain.blob(numbers.take());
     plain.raw(texts_.bytes());
-    put_compressed(out, plain.bytes());
+    put_compressed(out, plain.bytes(), kQuick);
     return out.take();
   }
-  put_compressed(out, texts_.bytes());
+  put_compressed(out, texts_.bytes(), texts_.bytes().size() <= kMostForStrongest ? kStrongest : kQuick);
   BitCoder coder;
   NumberModel model{coder, count_};
   for (const Number& number : few_) code_number(model, number);
@@ -85,10 +86,12 @@ Bytes PacketWriter::finish() {
 
 PacketReader::PacketReader(ByteSpan packet) {
   ByteReader in{packet};
-  remaining_ = in.number();
+  const std::uint64_t head = in.number();
+  remaining_ = head / 2;
   unpacked_ = get_compressed(in);
   texts_ = ByteReader{unpacked_};
-  if (remaining_ <= kMostModelled) {
+  if (head % 2 == 1) {
+    NumberSource::in_range(remaining_, kMostModelled + 1, "the count of numbers");
     coder_ = BitCoder{in.raw(in.remaining())};
     model_.emplace(coder_, remaining_);
     return;

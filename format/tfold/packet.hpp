@@ -11,12 +11,16 @@ namespace tracefold::tfold {
 
 class PacketWriter final : public NumberSink {
  public:
+  /// Packets that a file has many of should not be modelled.
+  explicit PacketWriter(bool may_model = true) : is_modelled_{may_model} {}
+
   void add(Number number) override;
   void put_text(std::string_view text) { texts_.text(text); }
   void put_texts(const std::vector<std::string>& texts) { texts_.texts(texts); }
   Bytes finish();
 
  private:
+  bool is_modelled_;
   std::uint64_t count_ = 0;
   std::vector<Number> few_;
   std::array<ByteWriter, kSlots> many_;

@@ -15,6 +15,7 @@ namespace {
 
 FoldedTrace with_rebuilt_histograms(const Reader& reader, const FoldedTrace& bare) {
   std::map<const Edge*, Variants<Histogram>> timings;
+  const RunLength length{reader.definitions().wall_time(), reader.definitions().locations.front().mpi_span};
   for (const auto& [location, events] : bare.members) {
     EventCursor cursor{reader, location};
     const std::span<const Walker::Exit> exits = cursor.expander().walker().exits();
@@ -25,8 +26,7 @@ FoldedTrace with_rebuilt_histograms(const Reader& reader, const FoldedTrace& bar
       deltas[cursor.expander().exit()].add(event.time - std::exchange(time, event.time));
     for (std::size_t exit = 0; exit < exits.size(); ++exit) {
       merge_timing(timings[exits[exit].edge],
-                   Variants<Histogram>::of(location, deltas[exit].finish(location)),
-                   reader.definitions().wall_time());
+                   Variants<Histogram>::of(location, deltas[exit].finish(location)), length);
     }
   }
   FoldedTrace trace = bare;
@@ -132,12 +132,7 @@ std::vector<Profile> Reader::location_profiles() const {
 }
 
 void Reader::read(std::uint32_t location, EventSink& sink) {
-  naming_file(path_, [&] {
-    EventCursor cursor{*this, location};
-    EventBatcher batcher{sink};
-    for (Event event; cursor.next(event);) batcher.add(event);
-    batcher.flush();
-  });
+  naming_file(path_, [&] { EventCursor{*this, location}.read_all(sink); });
 }
 
 }  // namespace tracefold::tfold

@@ -1,6 +1,6 @@
 // Tries the forms that fit a series, and writes the cheapest.
 #include <algorithm>
-#include <numeric>
+#include <cmath>
 
 #include "compression/value_folder.hpp"
 #include "format/tfold/series.hpp"
@@ -116,6 +116,10 @@ class Search {
     }
   }
 
+  /// What a grid would explain costs a few numbers for each row at most.
+  [[nodiscard]] bool is_noise() const {
+    return static_cast<double>(best_.numbers().size()) > 64 + 12 * std::sqrt(values_.size());
+  }
   [[nodiscard]] const Draft& best() const { return best_; }
   /// What a reader gets from the best draft.
   [[nodiscard]] const Values& result() const { return relabelled_.empty() ? values_ : relabelled_; }
@@ -217,6 +221,7 @@ class Search {
 };
 
 void search(Search& attempt, Effort effort) {
+  if (attempt.is_noise()) return;
   if (effort >= Effort::Products) attempt.try_products();
   if (effort >= Effort::Grids) attempt.try_shears();
 }

@@ -117,7 +117,7 @@ bool can_be_counted_from_loops(const FoldedTrace& trace) {
 }
 
 Bytes encode_statistics(const FoldedTrace& trace, StatisticsForm form) {
-  PacketWriter out;
+  PacketWriter out{!trace.is_stretch};
   SeriesHistory history;
   if (form.has_histograms) {
     for_each_edge(trace, [&](const FlowNode& /*node*/, const Step& /*step*/, const Edge& edge) {

@@ -32,7 +32,10 @@ class TimestampWriter final : public EventSink {
       : recording_{recording},
         output_{std::move(output)},
         done_with_{std::move(done_with)},
-        encoder_{timing.bound, recording.begin, recording.has_counters ? counters : 0} {}
+        encoder_{timing.bound, recording.begin, recording.has_counters ? counters : 0} {
+    // Before the events flow, since making the first trace may read them too.
+    start_next_trace();
+  }
 
   void consume(std::span<const Event> events) override {
     for (const Event& event : events) {

@@ -21,7 +21,7 @@ SANITIZER_OPTIONS = {"TSAN_OPTIONS": "ignore_noninstrumented_modules=1 detect_de
 def launcher(mpi, ranks):
     if mpi == "mpich":
         return ["mpirun.mpich", "-n", ranks]
-    return ["mpirun.openmpi", "--oversubscribe", "--mca", "mpi_yield_when_idle", "1",
+    return ["mpirun.openmpi", "--oversubscribe", "--mca", "mpi_yield_when_idle", "1", "--mca", "pml", "ob1",
             "--mca", "oob_tcp_if_include", "lo", "--mca", "btl", "self,vader", "-n", ranks]
 
 

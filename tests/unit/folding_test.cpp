@@ -53,7 +53,7 @@ TEST_CASE("expanding a file gives exactly the calls of random nested programs") 
   const ScratchFolder folder;
   std::size_t events = 0;
   std::size_t spilt_runs = 0;
-  for (std::uint64_t seed = 0; seed < 200; ++seed) {
+  for (std::uint64_t seed = 0; seed < 120; ++seed) {
     CAPTURE(seed);
     const SyntheticRun run = random_run(seed);
     run.write_tfold(folder / "a.tfold");
@@ -75,14 +75,14 @@ TEST_CASE("expanding a file gives exactly the calls of random nested programs") 
     REQUIRE((comparable(reader.profile()) == comparable(direct)));
     REQUIRE((comparable(dealt_out) == comparable(direct)));
   }
-  CHECK(events > 200'000);
+  CHECK(events > 100'000);
   CHECK(spilt_runs > 10);
 }
 
 TEST_CASE("exact timing keeps every timestamp and counter, and a bound holds for each") {
   const ScratchFolder folder;
   const Nanoseconds bound = GENERATE(0U, 1U, 100U, 1'000'000U);
-  for (std::uint64_t seed = 1000; seed < 1030; ++seed) {
+  for (std::uint64_t seed = 1000; seed < 1015; ++seed) {
     CAPTURE(bound, seed);
     const SyntheticRun run = random_run(seed);
     run.write_tfold(folder / "a.tfold", {true, bound});

@@ -41,7 +41,7 @@ TEST_CASE("a packet gives back any numbers, whether it models them or not") {
   const std::size_t count = GENERATE(0U, 1U, 50U, 3000U, 140'000U);
   Random random{count};
   std::vector<Number> numbers(count);
-  PacketWriter out;
+  PacketWriter out{count != 50};
   for (Number& number : numbers) {
     number = {static_cast<Slot>(random.below(kSlots)), 1 + random.below(5),
               static_cast<std::uint64_t>(random.any()) >> random.below(64)};

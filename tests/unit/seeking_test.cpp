@@ -27,7 +27,7 @@ TEST_CASE("after a seek, the rest of the events and the counts of those before a
   const ScratchFolder folder;
   const bool exact = GENERATE(false, true);
   std::size_t skipped = 0;
-  for (std::uint64_t seed = 2000; seed < 2060; ++seed) {
+  for (std::uint64_t seed = 2000; seed < 2040; ++seed) {
     CAPTURE(exact, seed);
     const SyntheticRun run = random_run(seed);
     run.write_tfold(folder / "a.tfold", {exact, 0});

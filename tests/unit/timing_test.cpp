@@ -78,7 +78,8 @@ TEST_CASE("drawn deltas add up to the mean times the visits, and keep the spread
   const Histogram histogram = histogram_of(samples);
   DeltaSampler sampler{histogram, visits};
   std::vector<double> drawn(visits);
-  std::ranges::generate(drawn, [&sampler] { return sampler.next(); });
+  std::ranges::generate(
+      drawn, [&sampler] { return std::ldexp(static_cast<double>(sampler.next()), -int{kFractionBits}); });
   CHECK(std::accumulate(drawn.begin(), drawn.end(), 0.0) ==
         Approx(histogram.mean() * static_cast<double>(visits)));
   if (visits == 800) CHECK(std::ranges::count_if(drawn, [](double delta) { return delta > 50'000; }) == 100);
