@@ -36,10 +36,10 @@ def bytes_against_ranks(ranks: list[int], panels: dict[str, dict[str, list[int]]
             shapes += [line([(left, y_of(size)), (right, y_of(size))], "#e5e5e5", 1),
                        text(left - 6, y_of(size) + 4, f"{size:,}", "end")]
         shapes += [line(list(zip(xs, map(y_of, curve))), colours.get(name, OTHERS)) for name, curve in curves.items()]
-    legend_left = len(panels) * PANEL + 5
+    legend = len(panels) * PANEL + 5
     for row, (name, colour) in enumerate([*colours.items(), ("patterns", OTHERS)]):
         y = TOP + 10 + 20 * row
-        shapes += [line([(legend_left, y), (legend_left + 22, y)], colour), text(legend_left + 28, y + 4, name, "start")]
+        shapes += [line([(legend, y), (legend + 22, y)], colour), text(legend + 28, y + 4, name, "start")]
     return (f'<svg xmlns="http://www.w3.org/2000/svg" width="{len(panels) * PANEL + LEGEND}" height="{HEIGHT}" '
             'font-family="sans-serif" font-size="12">\n<rect width="100%" height="100%" fill="white"/>\n'
             + "\n".join(shapes) + "\n</svg>\n")

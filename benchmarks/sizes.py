@@ -78,7 +78,8 @@ def print_rows(rows: list[Row], peers: dict[str, Peer]) -> None:
     print_table("Bytes (one run each)", table)
     table = [["", "ranks", "zstd / exact", "zstd / 1us", "bits a timestamp", "their entropy"]]
     table += [[row.program, str(row.ranks), f"{row.zstd / row.folded['exact']:.1f}",
-               f"{row.zstd / row.folded['1us']:.1f}", f"{row.timestamp_bits:.2f}", f"{row.entropy:.2f}"] for row in rows]
+               f"{row.zstd / row.folded['1us']:.1f}", f"{row.timestamp_bits:.2f}", f"{row.entropy:.2f}"]
+              for row in rows]
     print_table("Timestamps", table)
 
 

@@ -18,6 +18,7 @@ constexpr const char* kCompileHelp = R"(Compiling:
 TRACEFOLD_* variables choose what a program records; 'tracefold config' lists them.
 'tracefold COMMAND --help' describes a command.)";
 
+// NOLINTBEGIN(clang-analyzer-cplusplus.NewDeleteLeaks): it loses track of CLI11's own pointers
 void describe(CLI::App& app, const Command& command, Arguments& arguments) {
   CLI::App* parser = app.add_subcommand(command.name, command.summary)->footer(command.details);
   if (!command.rest.empty())
@@ -36,6 +37,7 @@ void describe(CLI::App& app, const Command& command, Arguments& arguments) {
     }
   }
 }
+// NOLINTEND(clang-analyzer-cplusplus.NewDeleteLeaks)
 
 }  // namespace
 

@@ -79,6 +79,7 @@ void Folder::consume(std::span<const Event> events) {
 
 void Folder::spill() {
   std::vector<Event> open;
+  open.reserve(callers_.size());
   for (const LiveStep* call : callers_)
     open.push_back({.region = graph_.nodes[call->callee_entry->node].summary.region, .site = call->site});
   has_spilled_ = true;

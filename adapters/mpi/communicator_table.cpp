@@ -17,6 +17,7 @@ std::vector<CartesianDimension> grid_of(MPI_Comm comm) {
   std::vector<int> coordinates(sizes.size());
   PMPI_Cart_get(comm, count, sizes.data(), periodic.data(), coordinates.data());
   std::vector<CartesianDimension> grid;
+  grid.reserve(sizes.size());
   for (std::size_t axis = 0; axis < sizes.size(); ++axis)
     grid.push_back({static_cast<std::uint32_t>(sizes[axis]), periodic[axis] != 0});
   return grid;

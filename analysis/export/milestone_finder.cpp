@@ -30,19 +30,19 @@ MilestoneFinder::MilestoneFinder(const OpenTrace& trace, const Selection& select
 
 void MilestoneFinder::add_location(std::uint32_t location) {
   rank_ = definitions_.locations[location].rank;
-  stretch_ = &outline_.stretches[location];
-  stretch_->milestones.first = file_.size();
+  passage_ = &outline_.passages[location];
+  passage_->milestones.first = file_.size();
   events_ = 0;
   requests_.clear();
   early_receives_.clear();
-  read_stretch(trace_, location, outline_.jump_to, *this);
+  read_passage(trace_, location, outline_.jump_to, *this);
   if (events_ > 0) file_.append(here_);
-  stretch_->milestones.end = file_.size();
+  passage_->milestones.end = file_.size();
 }
 
 void MilestoneFinder::start(const Prefix& prefix) {
   meter_.start(prefix);
-  stretch_->starts_late = !prefix.open_calls.empty();
+  passage_->starts_late = !prefix.open_calls.empty();
   for (const auto& [channel, count] : prefix.operations) {
     const auto [role, comm, peer] = channel;
     const auto id = static_cast<CommId>(comm);
@@ -67,11 +67,11 @@ bool MilestoneFinder::take(const Event& event) {
     take_operation(event);
   } else if (meter_.is_start_or_end(event.region)) {
     Milestone mark = here_;
-    mark.is_fixed = event.kind == EventKind::Leave || !stretch_->communicates;
+    mark.is_fixed = event.kind == EventKind::Leave || !passage_->communicates;
     file_.append(mark);
   }
-  stretch_->ends_early = event.time > stop_at_;
-  return !stretch_->ends_early;
+  passage_->ends_early = event.time > stop_at_;
+  return !passage_->ends_early;
 }
 
 /// All kinds of message start with the fields of a Send.
@@ -145,7 +145,7 @@ void MilestoneFinder::add_receive(const op::Send& message, std::optional<std::in
   if (opened) file_.replace(opened->id, post);
   add_end(Kind::Complete, opened ? opened->id : file_.append(post));
 
-  if (!stretch_->starts_late || here_.time >= selection_.from) return;
+  if (!passage_->starts_late || here_.time >= selection_.from) return;
   // A receive that was posted before the jump takes its turn late, so pairing must start after it.
   const LaneId id{post.comm, post.peer, rank_};
   const std::uint64_t seen = ++early_receives_[id];
@@ -186,7 +186,7 @@ void MilestoneFinder::describe_message(Milestone& milestone, Kind kind, const op
   milestone.comm = static_cast<CommId>(message.comm);
   milestone.tag = static_cast<std::uint32_t>(message.tag);
   milestone.bytes = message.bytes;
-  stretch_->communicates = true;
+  passage_->communicates = true;
 }
 
 void MilestoneFinder::describe_join(Milestone& milestone, std::int64_t comm, std::int64_t root,
@@ -197,7 +197,7 @@ void MilestoneFinder::describe_join(Milestone& milestone, std::int64_t comm, std
   milestone.kind = series.members <= 1 && !series.is_partial ? Kind::Alone : Kind::Join;
   if (milestone.kind == Kind::Alone) return;
   ++series.seen[rank_];
-  stretch_->communicates = true;
+  passage_->communicates = true;
   const std::uint32_t root_rank = root == op::kRootPeer ? rank_ : world_rank(comm, root);
   milestone.is_partial = series.is_partial;
   milestone.is_root = root_rank == rank_;

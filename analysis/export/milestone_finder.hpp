@@ -9,7 +9,7 @@
 namespace tracefold {
 
 /// Adds one location after another to an outline.
-class MilestoneFinder final : private StretchSink {
+class MilestoneFinder final : private PassageSink {
  public:
   MilestoneFinder(const OpenTrace& trace, const Selection& selection, Nanoseconds stop_at, Outline& outline,
                   Progress& progress);
@@ -53,7 +53,7 @@ class MilestoneFinder final : private StretchSink {
   std::map<const RankList*, std::vector<int>> listed_ranks_;
 
   std::uint32_t rank_ = 0;
-  Outline::Stretch* stretch_ = nullptr;
+  Outline::Passage* passage_ = nullptr;
   std::uint64_t events_ = 0;
   Milestone here_;    ///< A Mark at the latest event.
   Milestone before_;  ///< And at the one before.

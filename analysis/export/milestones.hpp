@@ -19,7 +19,7 @@ struct Milestone {
   /// Whose Join a Finish has to follow.
   enum class Need : std::uint8_t { Nobody, Root, All };
 
-  std::uint64_t event = 0;  ///< Counted from the start of the location's stretch.
+  std::uint64_t event = 0;  ///< Counted from the start of the location's passage.
   Nanoseconds source_time = 0;
   Nanoseconds waited = 0;  ///< As WaitMeter sums it.
   Nanoseconds time = 0;    ///< The exported one.

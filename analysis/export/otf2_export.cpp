@@ -60,7 +60,7 @@ Nanoseconds time_of_events(const Definitions& definitions, std::uint64_t events)
 
 bool falls_short(const Outline& outline, const Walk& walk, const Selection& selection) {
   for (std::size_t index = 0; index < walk.ends.size(); ++index) {
-    if (outline.stretches[index].ends_early && walk.ends[index] <= selection.to) return true;
+    if (outline.passages[index].ends_early && walk.ends[index] <= selection.to) return true;
   }
   return false;
 }
@@ -97,17 +97,17 @@ Definitions definitions_of_export(Definitions definitions, const Selection& sele
   const Nanoseconds earliest = std::max(selection.from, definitions.global_begin());
   for (std::size_t index = 0; index < definitions.locations.size(); ++index) {
     Location& location = definitions.locations[index];
-    const Outline::Stretch& stretch = outline.stretches[index];
+    const Outline::Passage& passage = outline.passages[index];
     location = {.rank = location.rank, .thread = location.thread, .begin = earliest};
-    if (stretch.milestones.first == stretch.milestones.end) continue;
+    if (passage.milestones.first == passage.milestones.end) continue;
     Milestone first;
     Milestone last;
-    outline.milestones.load(stretch.milestones.first, {&first, 1});
-    outline.milestones.load(stretch.milestones.end - 1, {&last, 1});
+    outline.milestones.load(passage.milestones.first, {&first, 1});
+    outline.milestones.load(passage.milestones.end - 1, {&last, 1});
     location.events = last.event + 1;
-    if (!stretch.starts_late) location.begin = std::clamp(first.time, earliest, selection.to);
+    if (!passage.starts_late) location.begin = std::clamp(first.time, earliest, selection.to);
     location.duration =
-        (stretch.ends_early ? selection.to : std::clamp(last.time, location.begin, selection.to)) -
+        (passage.ends_early ? selection.to : std::clamp(last.time, location.begin, selection.to)) -
         location.begin;
   }
   for (Process& process : definitions.processes) process.first_offset = process.last_offset = {};

@@ -57,7 +57,7 @@ Outline outline_of(const OpenTrace& trace, const Selection& selection, Nanosecon
                    Nanoseconds stop_at, const std::filesystem::path& scratch) {
   const Definitions& definitions = trace.events->definitions();
   const std::vector<Location>& locations = definitions.locations;
-  Outline outline{MilestoneFile{scratch}, jump_to, std::vector<Outline::Stretch>(locations.size())};
+  Outline outline{MilestoneFile{scratch}, jump_to, std::vector<Outline::Passage>(locations.size())};
   Progress progress{"finding messages", events_to_read(definitions, selection, jump_to, stop_at)};
   MilestoneFinder finder{trace, selection, stop_at, outline, progress};
   for (std::uint32_t index = 0; index < locations.size(); ++index) {
@@ -72,8 +72,8 @@ Outline outline_of(const OpenTrace& trace, const Selection& selection, Nanosecon
     // Where threads share a lane, no one of them knows the numbers of its messages.
     const bool has_threads =
         locations[index].thread != 0 || (index + 1 < locations.size() && locations[index + 1].thread != 0 &&
-                                         outline.stretches[index + 1].communicates);
-    if (!has_threads) move_to_bursts(outline, outline.stretches[index].milestones, locations[index].rank);
+                                         outline.passages[index + 1].communicates);
+    if (!has_threads) move_to_bursts(outline, outline.passages[index].milestones, locations[index].rank);
   }
   return outline;
 }

@@ -5,8 +5,8 @@
 #include <map>
 
 #include "analysis/export/milestones.hpp"
+#include "analysis/export/passage.hpp"
 #include "analysis/export/selection.hpp"
-#include "analysis/export/stretch.hpp"
 
 namespace tracefold {
 
@@ -14,7 +14,7 @@ namespace tracefold {
 using LaneId = std::array<std::uint32_t, 3>;
 
 struct Outline {
-  struct Stretch {
+  struct Passage {
     MilestoneRange milestones;
     bool starts_late = false;  ///< Whether the location has events before it.
     bool ends_early = false;
@@ -37,8 +37,8 @@ struct Outline {
 
   MilestoneFile milestones;
   Nanoseconds jump_to = 0;
-  std::vector<Stretch> stretches;  ///< By location.
-  std::map<LaneId, Lane> lanes;    ///< Empty without a jump.
+  std::vector<Passage> passages;  ///< By location.
+  std::map<LaneId, Lane> lanes;   ///< Empty without a jump.
   std::map<CommId, Series> series;
   /// False if what was jumped over cannot be counted: nonblocking collectives in an imported trace.
   bool is_countable = true;

@@ -11,7 +11,7 @@ class Discard final : public EventSink {
   void consume(std::span<const Event> /*events*/) override {}
 };
 
-class Reteller final : public StretchSink {
+class Reteller final : public PassageSink {
  public:
   Reteller(const Retelling& retelling, std::uint32_t location, LocalPairs& pairs, EventSink& sink)
       : retelling_{retelling},
@@ -20,9 +20,9 @@ class Reteller final : public StretchSink {
         sink_{sink},
         batcher_{sink},
         meter_{retelling.trace.events->definitions()},
-        cursor_{retelling.outline.milestones, retelling.outline.stretches[location].milestones} {
+        cursor_{retelling.outline.milestones, retelling.outline.passages[location].milestones} {
     if (cursor_.at_end()) return;
-    read_stretch(retelling.trace, location, retelling.outline.jump_to, *this);
+    read_passage(retelling.trace, location, retelling.outline.jump_to, *this);
     excerpt_ ? excerpt_->finish() : batcher_.flush();
   }
 

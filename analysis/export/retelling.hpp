@@ -5,7 +5,7 @@
 
 namespace tracefold {
 
-/// Reads an outline's stretches again, and gives their events the times and the fates that a walk found.
+/// Reads an outline's passages again, and gives their events the times and the fates that a walk found.
 struct Retelling {
   const OpenTrace& trace;
   const Selection& selection;

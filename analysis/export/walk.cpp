@@ -26,12 +26,12 @@ class Walker {
         std::clamp<std::size_t>(kMilestonesInMemory / definitions.locations.size(), 16, 1024);
     for (std::uint32_t location = 0; location < definitions.locations.size(); ++location) {
       Thread& thread = threads_.emplace_back(
-          Thread{{outline.milestones, outline.stretches[location].milestones, pace.has_value(), batch},
+          Thread{{outline.milestones, outline.passages[location].milestones, pace.has_value(), batch},
                  definitions.locations[location].rank});
       if (thread.cursor.at_end()) continue;
       ++running_[thread.rank];
       thread.due = thread.cursor.current().source_time;
-      if (outline.stretches[location].communicates) begin_ = std::min(begin_, thread.due);
+      if (outline.passages[location].communicates) begin_ = std::min(begin_, thread.due);
       ready_.emplace(thread.due, location);
     }
   }
@@ -126,7 +126,7 @@ class Walker {
       return;
     }
     walk_.ends[location] = passed.time;
-    if (outline_.stretches[location].communicates) {
+    if (outline_.passages[location].communicates) {
       end_ = std::max(end_, passed.time);
       drawn_end_ = std::max(drawn_end_, passed.source_time);
     }

@@ -19,7 +19,7 @@ struct Walk {
   Verdicts verdicts;
   std::optional<Pace> pace;       ///< Nothing if the times are the recorded ones.
   std::vector<Nanoseconds> ends;  ///< By location: the time of its last milestone.
-  /// By how much of its length the communicating locations' stretch is longer than drawn.
+  /// By how much of its length the communicating locations' passage is longer than drawn.
   double overrun = 0;
   std::uint64_t forced = 0;  ///< Receives and collectives that waited for each other in a circle.
 };
@@ -27,7 +27,7 @@ struct Walk {
 /// Leaves the times as they are.
 Walk walk_recorded(Outline& outline, const Definitions& definitions, const Selection& selection);
 
-/// Gives the milestones causal times, at the fullest pace that makes the stretch about as long as drawn.
+/// Gives the milestones causal times, at the fullest pace that makes the passage about as long as drawn.
 Walk walk_synthesized(Outline& outline, const Definitions& definitions, const Selection& selection);
 
 }  // namespace tracefold

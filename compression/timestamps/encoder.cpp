@@ -98,6 +98,7 @@ void TimestampEncoder::add(std::uint32_t context_number, const Event& event) {
 /// Finds each context's period, and under a bound a lattice for each turn in it.
 void TimestampEncoder::plan_contexts(std::uint64_t clock_step) {
   std::vector<std::uint32_t> ends;
+  ends.reserve(contexts_.size());
   std::uint32_t total = 0;
   for (const Context& context : contexts_) ends.push_back(std::exchange(total, total + context.events));
   std::vector<std::uint32_t> by_context(deltas_.size());

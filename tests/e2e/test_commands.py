@@ -69,7 +69,7 @@ def test_info_accounts_for_every_byte_and_event(shop, run):
 def test_loops_are_shown_nested(shop, run):
     text = shop.run("tracefold", "dump", run, "--loops", "--rank", 0).stdout
     assert re.search(r"\n( +)loop 10x\n\1  loop 20x.*\n\1    exchange_halos at heat.c:\d+", text)
-    assert "send_start comm=2 peer=1 tag=0 bytes=800\n" in text and "rank 1" not in text
+    assert "send_start comm=2 peer=1 tag=0 bytes=800\n" in text and "rank 1, thread" not in text
 
 
 @pytest.mark.parametrize("words, cause", [

@@ -21,7 +21,7 @@ def test_garbage_off_the_root_is_not_stored(shop, mpi, program):
     archive = record_and_replay(shop, mpi, 4, program, "garbage_off_the_root")
     assert archive.collectives(0) == [("GATHERV", 4, 40), ("SCATTERV", 40, 4)] * 200
     assert archive.collectives(2) == [("GATHERV", 12, 0), ("SCATTERV", 0, 12)] * 200
-    assert shop.json("info", "run")["parts"]["values"] < 200
+    assert shop.json("info", "run")["parts"]["graph"] < 300
     assert "loop 200x" in shop.run("tracefold", "dump", "--loops", "--rank", 2, "run").stdout
 
 

@@ -33,6 +33,7 @@ struct Exported {
               messages.counts.clock_violations ==
           0);
     std::vector<Events> events;
+    events.reserve(messages.ends.size());
     for (std::uint32_t location = 0; location < messages.ends.size(); ++location)
       events.push_back(events_of(*archive, location));
     std::multiset<std::int64_t> sizes;

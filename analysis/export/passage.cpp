@@ -1,4 +1,4 @@
-#include "analysis/export/stretch.hpp"
+#include "analysis/export/passage.hpp"
 
 #include <algorithm>
 
@@ -13,7 +13,7 @@ class Stopper final : public EventSink {
  public:
   struct Stop {};
 
-  explicit Stopper(StretchSink& sink) : sink_{sink} {}
+  explicit Stopper(PassageSink& sink) : sink_{sink} {}
 
   void consume(std::span<const Event> events) override {
     for (const Event& event : events) {
@@ -22,10 +22,10 @@ class Stopper final : public EventSink {
   }
 
  private:
-  StretchSink& sink_;
+  PassageSink& sink_;
 };
 
-void read_folded(const tfold::Reader& file, std::uint32_t index, Nanoseconds jump_to, StretchSink& sink) {
+void read_folded(const tfold::Reader& file, std::uint32_t index, Nanoseconds jump_to, PassageSink& sink) {
   const Location& location = file.definitions().locations[index];
   const Process& process = file.definitions().processes[location.rank];
   tfold::EventCursor cursor{file, index};
@@ -42,7 +42,7 @@ void read_folded(const tfold::Reader& file, std::uint32_t index, Nanoseconds jum
 
 }  // namespace
 
-void read_stretch(const OpenTrace& trace, std::uint32_t location, Nanoseconds jump_to, StretchSink& sink) {
+void read_passage(const OpenTrace& trace, std::uint32_t location, Nanoseconds jump_to, PassageSink& sink) {
   if (const auto* folded = dynamic_cast<const tfold::Reader*>(trace.events.get()))
     return naming_file(trace.file.path, [&] { read_folded(*folded, location, jump_to, sink); });
   sink.start({});

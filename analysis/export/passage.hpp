@@ -1,4 +1,4 @@
-// A stretch of one location's events, from a folded trace or an OTF2 archive alike.
+// A passage of one location's events, from a folded trace or an OTF2 archive alike.
 #pragma once
 
 #include "analysis/open_trace.hpp"
@@ -6,20 +6,20 @@
 
 namespace tracefold {
 
-class StretchSink {
+class PassageSink {
  public:
-  virtual ~StretchSink() = default;
+  virtual ~PassageSink() = default;
   /// Called first, with what was jumped over.
   virtual void start(const Prefix& prefix) = 0;
-  /// The time is on rank 0's clock. False ends the stretch.
+  /// The time is on rank 0's clock. False ends the passage.
   virtual bool take(const Event& event) = 0;
 };
 
 /// A folded trace jumps to some point before `jump_to`, unless that is 0. The same call gives the same
 /// events.
-void read_stretch(const OpenTrace& trace, std::uint32_t location, Nanoseconds jump_to, StretchSink& sink);
+void read_passage(const OpenTrace& trace, std::uint32_t location, Nanoseconds jump_to, PassageSink& sink);
 
-/// Sums the time of a stretch that may have been spent waiting for other ranks.
+/// Sums the time of a passage that may have been spent waiting for other ranks.
 class WaitMeter {
  public:
   explicit WaitMeter(const Definitions& definitions);
