@@ -13,6 +13,7 @@ namespace tracefold {
 namespace {
 
 constexpr std::size_t kMostGaps = 1000;
+constexpr std::size_t kMostCallsListed = 200'000;  ///< In all call paths together, for deep recursions.
 
 RankList ranks_in(const Variants<Histogram>& timing, std::uint32_t group, const Definitions& definitions) {
   RankList ranks;
@@ -55,12 +56,15 @@ class GapCollector {
     }
     std::ranges::stable_sort(order, std::greater{}, [](const auto* entry) { return entry->second.sum; });
     std::vector<Gap> gaps;
+    std::size_t calls = 0;
     for (const auto* entry : std::span{order}.first(std::min(order.size(), kMostGaps))) {
       const auto& [last_call, site, after, before, ranks] = entry->first;
       Gap& gap = gaps.emplace_back(Gap{{}, site, text_of(after), text_of(before), ranks, entry->second});
       for (PathId path = last_call; path != CallTree::kTop; path = tree_[path].parent)
         gap.callpath.push_back(tree_[path].region);
       std::ranges::reverse(gap.callpath);
+      calls += gap.callpath.size();
+      if (calls > kMostCallsListed) break;
     }
     return gaps;
   }

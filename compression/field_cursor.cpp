@@ -11,6 +11,11 @@ bool counts_as_traffic(const FieldSchema& field) {
 
 }  // namespace
 
+void FieldCursor::Stream::skip(std::uint64_t count) {
+  for (; lagged.has_lag() && count > 0; --count) advance();
+  code = wrapping_add(code, wrapping_mul(differences.skip(count), scale));
+}
+
 FieldCursor::FieldCursor(const Step& step, const Definitions& definitions, std::uint32_t location)
     : kind_{step.kind}, size_{step.fields.size()} {
   const std::uint32_t rank = definitions.locations[location].rank;
@@ -23,6 +28,7 @@ FieldCursor::FieldCursor(const Step& step, const Definitions& definitions, std::
                   column.table.front(),
                   column.scale,
                   PatternCursor{column.pattern},
+                  LaggedDifferences{column.lag},
                   definitions.processes[rank].communicators,
                   {}};
     if (role == FieldRole::Peer) {
@@ -80,15 +86,14 @@ void FieldCursor::pass_together(std::span<Stream* const> streams, std::uint64_t 
     std::uint64_t steady = visits;
     for (Stream* stream : streams) {
       values_[stream->field] = stream->value();
-      steady = std::min(steady, stream->differences.peek() == 0 ? stream->differences.steady() : 1);
+      steady = std::min(steady, stream->steady());
     }
     tally(steady * times);
     skip_all(steady);
     period += steady;
     if (!std::ranges::equal(streams, std::span{marked}.first(streams.size()), {}, &Stream::code)) continue;
     std::uint64_t repeats = visits / period;
-    for (Stream* stream : streams)
-      repeats = std::min(repeats, stream->differences.repeating(period) / period);
+    for (Stream* stream : streams) repeats = std::min(repeats, stream->repeating(period) / period);
     if (repeats < 2) continue;
     pass_together(streams, period, times * repeats, tally);
     visits -= period;

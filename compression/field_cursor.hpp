@@ -6,6 +6,7 @@
 
 #include "compression/field_coding.hpp"
 #include "compression/folded_trace.hpp"
+#include "compression/ramps.hpp"
 #include "model/definitions.hpp"
 
 namespace tracefold {
@@ -20,7 +21,7 @@ class FieldCursor {
   std::span<const std::int64_t> next(RequestSteps& requests) {
     for (Stream& stream : streams_) {
       values_[stream.field] = stream.value();
-      stream.code = wrapping_add(stream.code, wrapping_mul(stream.differences.next(), stream.scale));
+      stream.advance();
     }
     if (request_field_ != kNone)
       values_[request_field_] = requests.decode(values_[kRequestCode], request_role_);
@@ -45,6 +46,7 @@ class FieldCursor {
     std::int64_t code;
     std::int64_t scale;
     PatternCursor differences;
+    LaggedDifferences lagged;
     std::span<const CommId> communicators;
     std::vector<std::int64_t> peers;
 
@@ -52,8 +54,19 @@ class FieldCursor {
       if (role == FieldRole::Peer) return look_up(peers, code);
       return role == FieldRole::Communicator && code >= 0 ? look_up(communicators, code) : code;
     }
-    void skip(std::uint64_t count) {
-      code = wrapping_add(code, wrapping_mul(differences.skip(count), scale));
+    void advance() {
+      std::int64_t difference = differences.next();
+      if (lagged.has_lag()) [[unlikely]] {
+        std::int64_t& before = lagged.next();
+        before = difference = wrapping_add(before, difference);
+      }
+      code = wrapping_add(code, wrapping_mul(difference, scale));
+    }
+    void skip(std::uint64_t count);
+    /// How many values from the next on are known to equal it.
+    std::uint64_t steady() { return !lagged.has_lag() && differences.peek() == 0 ? differences.steady() : 1; }
+    std::uint64_t repeating(std::uint64_t period) {
+      return lagged.has_lag() ? 0 : differences.repeating(period);
     }
   };
 

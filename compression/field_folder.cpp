@@ -1,5 +1,7 @@
 #include "compression/field_folder.hpp"
 
+#include "compression/ramps.hpp"
+
 namespace tracefold {
 
 std::int64_t FieldFolder::index_of_peer(std::int64_t peer, std::size_t& memory) {
@@ -13,6 +15,7 @@ std::int64_t FieldFolder::index_of_peer(std::int64_t peer, std::size_t& memory) 
 
 Column FieldFolder::finish() {
   Column column{std::move(table_), 1, differences_.finish(Ending::Endless)};
+  if (role_ == FieldRole::Plain) fold_ramps(column, count_ - 1);
   column.scale = factor_out(column.pattern);
   return column;
 }

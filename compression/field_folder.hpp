@@ -20,11 +20,10 @@ class FieldFolder {
       value = !table_.empty() && value == table_[static_cast<std::size_t>(last_)]
                   ? last_
                   : index_of_peer(value, memory);
-    } else if (!started_) [[unlikely]] {
+    } else if (count_ == 0) [[unlikely]] {
       table_.push_back(value);
     }
-    if (started_) differences_.add(wrapping_sub(value, last_), memory);
-    started_ = true;
+    if (count_++ != 0) differences_.add(wrapping_sub(value, last_), memory);
     last_ = value;
   }
 
@@ -36,7 +35,7 @@ class FieldFolder {
   std::int64_t index_of_peer(std::int64_t peer, std::size_t& memory);
 
   FieldRole role_;
-  bool started_ = false;
+  std::uint64_t count_ = 0;
   std::int64_t last_ = 0;
   ValueFolder differences_;
   std::vector<std::int64_t> table_;

@@ -43,9 +43,11 @@ class Dealer {
 
   FlowNode share_of(const FlowNode& node, const NodeFlow& flow, std::uint32_t location) {
     FlowNode own;
+    Nanoseconds binned = 0;
     for (std::size_t index = 0; index < node.steps.size(); ++index) {
       const Step& step = node.steps[index];
       for (std::size_t edge = 0; edge < step.edges.size(); ++edge) {
+        for (const Histogram& group : step.edges[edge].timing.values) binned += group.sum;
         if (flow[index][edge] == 0) continue;
         const Histogram& deltas = step.edges[edge].timing.at(location);
         own.exclusive += deal(&deltas, deltas.sum, flow[index][edge], deltas.count);
@@ -53,6 +55,11 @@ class Dealer {
       }
       const std::uint64_t visits = std::reduce(flow[index].begin(), flow[index].end());
       if (is_operation(step.kind) && visits > 0) add_traffic(step, visits, location, own.traffic);
+    }
+    // Histograms that were rebuilt from rounded timestamps do not add up to the true total.
+    if (binned != node.exclusive) {
+      own.exclusive = binned == 0 ? deal(&node.exclusive, node.exclusive, own.visits, node.visits)
+                                  : deal(&node.exclusive, node.exclusive, own.exclusive, binned);
     }
     for (const std::uint64_t& total : node.counters)
       own.counters.push_back(deal(&total, total, own.visits, node.visits));

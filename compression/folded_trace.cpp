@@ -6,7 +6,7 @@ namespace tracefold {
 
 std::uint64_t hash_of(const Column& column) {
   const std::hash<std::string_view> hash_text;
-  std::uint64_t hash = mix_hash(hash_text(as_text(column.pattern.shape)), zigzag(column.scale));
+  std::uint64_t hash = mix_hash(hash_text(as_text(column.pattern.shape)), zigzag(column.scale)) + column.lag;
   hash = mix_hash(hash, hash_text(as_text(column.pattern.values)));
   for (const std::int64_t entry : column.table) hash = mix_hash(hash, zigzag(entry));
   return hash;

@@ -24,6 +24,8 @@ struct Column {
   std::vector<std::int64_t> table;
   std::int64_t scale = 1;
   Pattern pattern;
+  /// If not 0, the pattern gives how much each difference exceeds the one that many visits before.
+  std::uint32_t lag = 0;
   bool operator==(const Column&) const = default;
 };
 

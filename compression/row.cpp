@@ -58,7 +58,7 @@ void Row::shorten() {
 std::optional<Row> row_of(const Column& column, bool is_table, std::size_t longest) {
   // The loop may have been found only after a few passes, which shortening takes back.
   const Tail tail = tail_of(column.pattern);
-  if (tail.start > 4 * longest || tail.period > longest) return std::nullopt;
+  if (column.lag != 0 || tail.start > 4 * longest || tail.period > longest) return std::nullopt;
   PatternCursor differences{column.pattern};
   Row row;
   std::int64_t value = is_table ? 0 : column.table.front();

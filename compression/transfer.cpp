@@ -19,11 +19,10 @@ auto members_of(Struct& item) {
                              ClockOffset>) {
     auto& [a, b] = item;
     return std::tie(a, b);
-  } else if constexpr (OneOf<Struct, Column, Variants<Column>::Run, Variants<Histogram>::Run,
-                             RankList::Run>) {
+  } else if constexpr (OneOf<Struct, Variants<Column>::Run, Variants<Histogram>::Run, RankList::Run>) {
     auto& [a, b, c] = item;
     return std::tie(a, b, c);
-  } else if constexpr (OneOf<Struct, Site>) {
+  } else if constexpr (OneOf<Struct, Site, Column>) {
     auto& [a, b, c, d] = item;
     return std::tie(a, b, c, d);
   } else if constexpr (OneOf<Struct, FoldedTrace, Process>) {

@@ -25,7 +25,7 @@ std::vector<std::string> export_cube(const OpenTrace& trace, const std::filesyst
   Definitions definitions = trace.events->definitions();
   std::vector<std::string> warnings;
   const auto* folded = dynamic_cast<const tfold::Reader*>(trace.events.get());
-  const bool from_histograms = folded != nullptr && !folded->has_timestamps();
+  const bool from_histograms = folded != nullptr && folded->timing() != TimingMode{true, 0};
   if (from_histograms) {
     warnings.emplace_back("each thread's share of the totals is estimated from histograms");
     definitions.run.warnings.push_back(warnings.back());

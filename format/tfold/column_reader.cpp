@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "compression/ramps.hpp"
 #include "compression/row.hpp"
 #include "format/tfold/column_codec.hpp"
 #include "model/flat_map.hpp"
@@ -72,6 +73,7 @@ Column ColumnReader::get_column(NumberSource& in, ColumnKind kind, bool has_refe
   column.pattern = source == 1 ? get_pattern(in, kind.use) : patterns_[patterns_.size() + 1 - source];
   if (source == 1 && has_references) patterns_.push_back(column.pattern);
   if (kind.use != ColumnKind::kBranch) column.scale = in.get_signed(Slot::Scale, kind.hint);
+  if (kind.use == ColumnKind::kValues) column.lag = in.get_index(Slot::Count, kLongestLag + 1, "a lag", 3);
   return column;
 }
 

@@ -113,6 +113,7 @@ void ColumnWriter::put_column(NumberSink& out, const Column& column, ColumnKind 
   out.put(Slot::Pattern, 1 + ago, kind.hint);
   if (ago == 0) put_pattern(out, column.pattern, kind.use);
   if (kind.use != ColumnKind::kBranch) out.put_signed(Slot::Scale, column.scale, kind.hint);
+  if (kind.use == ColumnKind::kValues) out.put(Slot::Count, column.lag, 3);
 }
 
 void ColumnWriter::put_list(NumberSink& out, Attempt& attempt, const ColumnChoice& choice,

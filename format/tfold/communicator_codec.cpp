@@ -131,6 +131,7 @@ void get_own_numbers(NumberSource& in, Definitions& definitions) {
     ids.resize(NumberSource::in_range(lengths[rank], definitions.communicators.size() + 1,
                                       "a count of communicators"));
     const Column& column = columns.at(rank);
+    if (column.lag != 0) throw Error{"a list of communicators is malformed"};
     PatternCursor differences{column.pattern};
     std::int64_t id = column.table.front();
     for (CommId& own : ids) {

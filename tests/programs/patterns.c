@@ -17,7 +17,7 @@ static void ring(void) {
   for (int step = 0; step < steps; ++step) {
     swap((rank + 1) % ranks, (rank + ranks - 1) % ranks, step, MPI_COMM_WORLD);
     if (step % 20 == 19) MPI_Allreduce(out, in, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
-    MPI_Bcast(out, 1 + step % 3, MPI_DOUBLE, 0, MPI_COMM_WORLD);
+    MPI_Bcast(out, 1 + step, MPI_BYTE, step % 2, MPI_COMM_WORLD);
     if (step % 100 == 99) MPI_Barrier(MPI_COMM_WORLD);
   }
 }

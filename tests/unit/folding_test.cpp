@@ -94,6 +94,9 @@ TEST_CASE("exact timing keeps every timestamp and counter, and a bound holds for
       direct.add(builder.profile());
     }
     REQUIRE((comparable(reader.profile()) == comparable(direct)));
+    Profile dealt_out{direct.counter_count()};
+    for (const Profile& own : reader.location_profiles()) dealt_out.add(own);
+    REQUIRE((comparable(dealt_out) == comparable(direct)));
     for (std::uint32_t rank = 0; rank < run.events.size(); ++rank) {
       Events back = events_of(reader, rank);
       REQUIRE(back.size() == run.events[rank].size());

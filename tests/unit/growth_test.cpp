@@ -99,6 +99,24 @@ TEST_CASE("a hundred times the steps hardly grow the file, even if tags rise and
   CHECK(size_for(20000) <= size_for(200) + 16);
 }
 
+TEST_CASE("sizes that rise in turns or as squares do not grow the file either") {
+  using Size = std::function<std::int64_t(std::int64_t step, int rank)>;
+  const Size size =
+      GENERATE(Size{[](auto step, int rank) { return step % 3 == rank ? 3 * (1 + step) : 0; }},
+               Size{[](auto step, int rank) { return step / 4 % 3 == rank ? 50'000 - step : 0; }},
+               Size{[](auto step, int) { return 8 + step % 2 * step; }},
+               Size{[](auto step, int) { return 8 * (30'000 - step) * (30'000 - step); }});
+  const auto size_for = [&size](int steps) {
+    return sizes_of({3,
+                     [&](Script& script) {
+                       for (int step = 0; step < steps; ++step)
+                         script.call(1, op::Send{0, 0, 0, size(step, script.rank)});
+                     }})
+        .structure;
+  };
+  CHECK(size_for(10'000) <= size_for(100) + 8);
+}
+
 TEST_CASE("sixteen times the ranks hardly grow the structure, and noise costs a few bytes a rank") {
   const auto [name, sends, slack] = GENERATE(table<std::string, Sends, double>({
       {"halo", halo_that_skips_walls, 32},

@@ -54,6 +54,8 @@ class ProgramGenerator {
         return [this, age = source(4)] { return std::max<std::int64_t>(newest_request_ - age(), 0); };
       default:
         if (shape_.one_in(20)) return [this] { return chance_.any(); };
+        if (shape_.one_in(10))
+          return [turn = source(3), visits = std::int64_t{0}]() mutable { return turn() * ++visits; };
         return [size = source(1000), unit = shape_.between(1, 24)] { return size() * unit; };
     }
   }

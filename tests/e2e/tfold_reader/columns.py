@@ -1,6 +1,6 @@
 """Columns: what each member finds on its visits to a step, in any of the five layouts."""
 
-from collections import namedtuple
+from collections import deque, namedtuple
 from itertools import compress, count
 
 from .notation import MASK, entry, to_signed, wrap
@@ -11,7 +11,7 @@ BRANCH, PEERS, VALUES = range(3)
 LAYOUTS = ("single", "list", "trend", "matrix", "gaps")
 
 
-class Column(namedtuple("Column", "use table scale pattern")):
+class Column(namedtuple("Column", "use table scale pattern lag", defaults=[0])):
     def visits(self):
         """Yields the edge, peer code or value of each visit."""
         if self.use == BRANCH:
@@ -21,8 +21,11 @@ class Column(namedtuple("Column", "use table scale pattern")):
         return self._running_sums(self.table[0])
 
     def _running_sums(self, value):
+        latest = deque([0] * self.lag, self.lag)
         for number in numbers(self.pattern):
             yield value
+            number += latest[0] if self.lag else 0
+            latest.append(number)
             value = wrap(value + number * self.scale)
 
 
@@ -113,4 +116,5 @@ class ColumnReader:
             spelt_out.append(pattern)
         else:
             pattern = entry(spelt_out, len(spelt_out) - (reference - 1))
-        return Column(use, table, 1 if use == BRANCH else source.signed("Scale", hint), pattern)
+        scale = 1 if use == BRANCH else source.signed("Scale", hint)
+        return Column(use, table, scale, pattern, source.number("Count", 3) if use == VALUES else 0)
