@@ -1,12 +1,12 @@
 """The bytes of one run in each timing mode, beside OTF2 and the peers."""
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import workloads
 from bench import Bench, CommandFailed, launcher, print_table, print_target
 
-BOUNDS = ["100ns", "1us"]
+TIMINGS = ["exact", "100ns", "1us", "histogram"]
 PEER_SECONDS = 600
 LONG_RUN_STEPS = 160_000
 
@@ -23,13 +23,14 @@ class Peer:
 class Row:
     program: str
     ranks: int
-    events: int
-    otf2: int
-    zstd: int
     peers: dict[str, int | None]
-    folded: dict[str, int]
-    timestamp_bits: float
-    entropy: float
+    folded: dict[str, int] = field(default_factory=dict)
+    gain: dict[str, float] = field(default_factory=dict)  # Over the same run's OTF2 under zstd.
+    events: int = 0
+    otf2: int = 0
+    zstd: int = 0
+    timestamp_bits: float = 0
+    entropy: float = 0
 
 
 def measure_peer(bench: Bench, peer: Peer, ranks: int, command: list[str]) -> int | None:
@@ -50,35 +51,38 @@ def archive_files(bench: Bench) -> list[Path]:
     return sorted(bench.results.glob("traces.*")) + sorted(bench.results.glob("traces/*"))
 
 
-def measure(bench: Bench, program: str, ranks: int, command: list[str], peers: dict[str, Peer]) -> Row:
-    traced = [*launcher(ranks), "tracefold", "run", *command]
-    bench.record(*traced, mode="trace,folded", timing="exact")
-    info = bench.info(bench.folded)
+def archive_sizes(bench: Bench) -> tuple[int, int]:
+    """Of all its files as one stream, and of that under zstd."""
     archive = bench.folder / "archive"
     archive.write_bytes(b"".join(path.read_bytes() for path in archive_files(bench)))
     bench.run("zstd", "-19", "-f", archive)
-    timestamps, entropy = map(float, bench.run(bench.programs / "decode_file", "entropy", bench.folded).split())
-    row = Row(program, ranks, info["events"], archive.stat().st_size, archive.with_suffix(".zst").stat().st_size,
-              {name: measure_peer(bench, peer, ranks, command) for name, peer in peers.items()},
-              {"exact": info["bytes"]["total"]}, 8 * info["parts"]["timestamps"] / timestamps, entropy)
-    bench.clear_results()
-    for timing in ["histogram", *BOUNDS]:
-        bench.record(*traced, mode="folded", timing=timing)
-        row.folded[timing] = bench.folded.stat().st_size
+    return archive.stat().st_size, archive.with_suffix(".zst").stat().st_size
+
+
+def measure(bench: Bench, program: str, ranks: int, command: list[str], peers: dict[str, Peer]) -> Row:
+    row = Row(program, ranks, {name: measure_peer(bench, peer, ranks, command) for name, peer in peers.items()})
+    for timing in TIMINGS:
+        bench.record(*launcher(ranks), "tracefold", "run", *command, mode="trace,folded", timing=timing)
+        info = bench.info(bench.folded)
+        otf2, zstd = archive_sizes(bench)
+        row.folded[timing], row.gain[timing] = info["bytes"]["total"], zstd / info["bytes"]["total"]
+        if timing == "exact":
+            stamps, row.entropy = map(float, bench.run(bench.programs / "decode_file", "entropy", bench.folded).split())
+            row.events, row.otf2, row.zstd = info["events"], otf2, zstd
+            row.timestamp_bits = 8 * info["parts"]["timestamps"] / stamps
         bench.clear_results()
     return row
 
 
 def print_rows(rows: list[Row], peers: dict[str, Peer]) -> None:
-    timings = ["exact", *BOUNDS, "histogram"]
-    table = [["", "ranks", "events", "OTF2", "+ zstd -19", *peers, *timings]]
+    table = [["", "ranks", "events", "OTF2", "+ zstd -19", *peers, *TIMINGS]]
     for row in rows:
-        figures = [row.ranks, row.events, row.otf2, row.zstd, *row.peers.values(), *map(row.folded.get, timings)]
+        figures = [row.ranks, row.events, row.otf2, row.zstd, *row.peers.values(), *map(row.folded.get, TIMINGS)]
         table.append([row.program, *("-" if figure is None else f"{figure:,}" for figure in figures)])
     print_table("Bytes (one run each)", table)
     table = [["", "ranks", "zstd / exact", "zstd / 1us", "bits a timestamp", "their entropy"]]
-    table += [[row.program, str(row.ranks), f"{row.zstd / row.folded['exact']:.1f}",
-               f"{row.zstd / row.folded['1us']:.1f}", f"{row.timestamp_bits:.2f}", f"{row.entropy:.2f}"]
+    table += [[row.program, str(row.ranks), f"{row.gain['exact']:.1f}",
+               f"{row.gain['1us']:.1f}", f"{row.timestamp_bits:.2f}", f"{row.entropy:.2f}"]
               for row in rows]
     print_table("Timestamps", table)
 
@@ -89,8 +93,8 @@ def print_targets(rows: list[Row]) -> None:
 
     for timing, on_lammps, on_nas in (("exact", 4, 3), ("1us", 25, 10)):
         print_target(f"{timing} is {on_lammps} times smaller than OTF2 + zstd on LAMMPS, and {on_nas} on NAS",
-                     named([row for row in rows if row.zstd < row.folded[timing]
-                            * (on_lammps if row.program == workloads.LAMMPS else on_nas)]))
+                     named([row for row in rows if row.gain[timing]
+                            < (on_lammps if row.program == workloads.LAMMPS else on_nas)]))
     print_target("exact timestamps take at most 15% more than their entropy",
                  named([row for row in rows if row.timestamp_bits > 1.15 * row.entropy]))
     compared = [(row, size) for row in rows for size in row.peers.values() if size]

@@ -39,9 +39,10 @@ def test_the_specification_is_enough_to_read_every_kind_of_call(shop, programs, 
     ("walls3", 16, {"layout": "single list matrix gaps", "series": "constant runs steps listed product relabelled"}),
     ("skipping2", 9, {"layout": "trend", "peer": "offset"}),
     ("transpose", 16, {"series": "moved", "peer": "absolute"}),
+    ("ring", 2, {"column": "lagged"}),
     ("butterfly", 8, {"peer": "xor", "packet": "modelled"})])
 def test_the_specification_covers_what_differs_between_ranks(shop, programs, pattern, ranks, expected):
-    shop.run(*launcher("openmpi", ranks), programs("patterns"), pattern, 12, mode="folded", dir="run")
+    shop.run(*launcher("openmpi", ranks), programs("patterns"), pattern, 40, mode="folded", dir="run")
     trace = checked_trace(shop, "run/trace.tfold")
     assert trace.encodings >= {(choice, name) for choice, names in expected.items() for name in names.split()}
 

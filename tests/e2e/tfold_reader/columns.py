@@ -117,4 +117,6 @@ class ColumnReader:
         else:
             pattern = entry(spelt_out, len(spelt_out) - (reference - 1))
         scale = 1 if use == BRANCH else source.signed("Scale", hint)
-        return Column(use, table, scale, pattern, source.number("Count", 3) if use == VALUES else 0)
+        lag = source.number("Count", 3) if use == VALUES else 0
+        source.encodings.add(("column", "lagged" if lag else "plain"))
+        return Column(use, table, scale, pattern, lag)
