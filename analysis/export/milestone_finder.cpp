@@ -17,26 +17,27 @@ bool gathers_at_root(CollectiveKind kind) {
 
 }  // namespace
 
-MilestoneFinder::MilestoneFinder(const OpenTrace& trace, const Selection& selection, Nanoseconds stop_at,
-                                 Outline& outline, Progress& progress)
+MilestoneFinder::MilestoneFinder(const OpenTrace& trace, const Selection& selection, Outline& outline,
+                                 Progress& progress)
     : trace_{trace},
       definitions_{trace.events->definitions()},
       selection_{selection},
-      stop_at_{stop_at},
       outline_{outline},
       file_{outline.milestones},
       progress_{progress},
-      meter_{definitions_} {}
+      meter_{definitions_},
+      partners_{definitions_, selection} {}
 
-void MilestoneFinder::add_location(std::uint32_t location) {
+void MilestoneFinder::add_location(std::uint32_t location, Nanoseconds jump_to) {
   rank_ = definitions_.locations[location].rank;
   passage_ = &outline_.passages[location];
   passage_->milestones.first = file_.size();
-  events_ = 0;
+  passage_->jump_to = jump_to;
+  passage_->lag = outline_.reach.jump_to - jump_to;
   requests_.clear();
   early_receives_.clear();
-  read_passage(trace_, location, outline_.jump_to, *this);
-  if (events_ > 0) file_.append(here_);
+  read_passage(trace_, location, jump_to, *this);
+  if (passage_->events > 0) file_.append(here_);
   passage_->milestones.end = file_.size();
 }
 
@@ -50,7 +51,7 @@ void MilestoneFinder::start(const Prefix& prefix) {
       outline_.is_countable = false;
     } else if (role == Prefix::Role::Collective) {
       series_of(id).before[rank_] += count;
-    } else if (const std::uint32_t other = world_rank(comm, peer); other != kNone) {
+    } else if (const std::uint32_t other = partners_.world_rank(rank_, comm, peer); other != kNone) {
       if (role == Prefix::Role::Send) outline_.lanes[{id, rank_, other}].sends_before += count;
       if (role == Prefix::Role::Receive) outline_.lanes[{id, other, rank_}].receives_before += count;
     }
@@ -60,8 +61,9 @@ void MilestoneFinder::start(const Prefix& prefix) {
 bool MilestoneFinder::take(const Event& event) {
   progress_.advance(1);
   before_ = here_;
-  here_ = {.event = events_, .source_time = event.time, .waited = meter_.add(event), .time = event.time};
-  if (events_++ == 0) file_.append(before_ = here_);
+  here_ = {
+      .event = passage_->events, .source_time = event.time, .waited = meter_.add(event), .time = event.time};
+  if (passage_->events++ == 0) file_.append(before_ = here_);
   before_.is_implied = true;
   if (is_operation(event.kind)) {
     take_operation(event);
@@ -70,7 +72,10 @@ bool MilestoneFinder::take(const Event& event) {
     mark.is_fixed = event.kind == EventKind::Leave || !passage_->communicates;
     file_.append(mark);
   }
-  passage_->ends_early = event.time > stop_at_;
+  const Reach& reach = outline_.reach;
+  passage_->ends_by_count = event.time <= reach.stop_at && event.time + passage_->lag > reach.stop_at &&
+                            passage_->events >= reach.least_events;
+  passage_->ends_early = event.time > reach.stop_at || passage_->ends_by_count;
   return !passage_->ends_early;
 }
 
@@ -105,7 +110,7 @@ void MilestoneFinder::take_operation(const Event& event) {
     default: break;
   }
   // A Prefix does not count the collectives of a window, so after a jump they cannot be lined up.
-  if (outline_.jump_to != 0 || definitions_.origin) return;
+  if (outline_.reach.jump_to != 0 || definitions_.origin) return;
   std::int64_t window = op::kNoComm;
   if (event.kind == EventKind::WindowCreate) window = event.as<op::WindowCreate>().window;
   if (event.kind == EventKind::WindowFree) window = event.as<op::WindowFree>().window;
@@ -145,7 +150,7 @@ void MilestoneFinder::add_receive(const op::Send& message, std::optional<std::in
   if (opened) file_.replace(opened->id, post);
   add_end(Kind::Complete, opened ? opened->id : file_.append(post));
 
-  if (!passage_->starts_late || here_.time >= selection_.from) return;
+  if (!passage_->starts_late || here_.time + passage_->lag >= selection_.from) return;
   // A receive that was posted before the jump takes its turn late, so pairing must start after it.
   const LaneId id{post.comm, post.peer, rank_};
   const std::uint64_t seen = ++early_receives_[id];
@@ -180,7 +185,7 @@ void MilestoneFinder::add_end(Kind kind, MilestoneId start, bool is_partial) {
 }
 
 void MilestoneFinder::describe_message(Milestone& milestone, Kind kind, const op::Send& message) {
-  milestone.peer = world_rank(message.comm, message.peer);
+  milestone.peer = partners_.world_rank(rank_, message.comm, message.peer);
   if (milestone.peer == kNone) return;
   milestone.kind = kind;
   milestone.comm = static_cast<CommId>(message.comm);
@@ -198,8 +203,9 @@ void MilestoneFinder::describe_join(Milestone& milestone, std::int64_t comm, std
   if (milestone.kind == Kind::Alone) return;
   ++series.seen[rank_];
   passage_->communicates = true;
-  const std::uint32_t root_rank = root == op::kRootPeer ? rank_ : world_rank(comm, root);
+  const std::uint32_t root_rank = root == op::kRootPeer ? rank_ : partners_.world_rank(rank_, comm, root);
   milestone.is_partial = series.is_partial;
+  milestone.peer = root_rank;
   milestone.is_root = root_rank == rank_;
   milestone.need = Need::All;
   const bool has_root = root_rank != kNone || root == op::kNullPeer;
@@ -207,31 +213,13 @@ void MilestoneFinder::describe_join(Milestone& milestone, std::int64_t comm, std
   if (gathers_at_root(kind) && !milestone.is_root) milestone.need = Need::Nobody;
 }
 
-std::uint32_t MilestoneFinder::world_rank(std::int64_t comm, std::int64_t peer) {
-  if (comm < 0 || peer < 0) return kNone;
-  const Communicator& communicator = definitions_.communicators.at(static_cast<std::size_t>(comm));
-  const bool faces_others = communicator.is_inter() && communicator.members.contains(rank_);
-  const RankList& peers = faces_others ? communicator.other_members : communicator.members;
-  if (peers.empty()) return rank_;
-  std::vector<int>& listed = listed_ranks_[&peers];
-  if (listed.empty()) listed = peers.to_vector();
-  if (peer >= std::ssize(listed)) return kNone;
-  const auto rank = static_cast<std::uint32_t>(listed[static_cast<std::size_t>(peer)]);
-  return selection_.has_rank(rank) ? rank : kNone;
-}
-
 Outline::Series& MilestoneFinder::series_of(CommId comm) {
   const auto [entry, is_new] = outline_.series.try_emplace(comm);
   Outline::Series& series = entry->second;
   if (!is_new) return series;
-  const Communicator& communicator = definitions_.communicators.at(comm);
-  for (const RankList* group : {&communicator.members, &communicator.other_members}) {
-    for (const int rank : group->to_vector()) {
-      const bool is_selected = selection_.has_rank(static_cast<std::uint32_t>(rank));
-      series.members += is_selected ? 1 : 0;
-      series.is_partial |= !is_selected;
-    }
-  }
+  const Partners::Members members = partners_.members_of(comm);
+  series.members = members.selected;
+  series.is_partial = members.has_others;
   return series;
 }
 

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "analysis/export/outline.hpp"
+#include "analysis/export/partners.hpp"
 #include "model/operations.hpp"
 #include "model/progress.hpp"
 
@@ -11,10 +12,9 @@ namespace tracefold {
 /// Adds one location after another to an outline.
 class MilestoneFinder final : private PassageSink {
  public:
-  MilestoneFinder(const OpenTrace& trace, const Selection& selection, Nanoseconds stop_at, Outline& outline,
-                  Progress& progress);
+  MilestoneFinder(const OpenTrace& trace, const Selection& selection, Outline& outline, Progress& progress);
 
-  void add_location(std::uint32_t location);
+  void add_location(std::uint32_t location, Nanoseconds jump_to);
 
  private:
   /// What the start of a request will turn out to be is only known at its end.
@@ -38,23 +38,19 @@ class MilestoneFinder final : private PassageSink {
   /// These leave `milestone` a Mark if it takes no part.
   void describe_message(Milestone& milestone, Milestone::Kind kind, const op::Send& message);
   void describe_join(Milestone& milestone, std::int64_t comm, std::int64_t root, op::CollectiveKind kind);
-  /// kNone unless it is a selected rank.
-  std::uint32_t world_rank(std::int64_t comm, std::int64_t peer);
   Outline::Series& series_of(CommId comm);
 
   const OpenTrace& trace_;
   const Definitions& definitions_;
   const Selection& selection_;
-  Nanoseconds stop_at_;
   Outline& outline_;
   MilestoneFile& file_;
   Progress& progress_;
   WaitMeter meter_;
-  std::map<const RankList*, std::vector<int>> listed_ranks_;
+  Partners partners_;
 
   std::uint32_t rank_ = 0;
   Outline::Passage* passage_ = nullptr;
-  std::uint64_t events_ = 0;
   Milestone here_;    ///< A Mark at the latest event.
   Milestone before_;  ///< And at the one before.
   std::map<std::int64_t, OpenRequest> requests_;

@@ -26,7 +26,7 @@ struct Milestone {
   MilestoneId start = 0;   ///< A Complete's Post, or a Finish's Join.
   std::int64_t bytes = 0;
   CommId comm = 0;
-  std::uint32_t peer = 0;  ///< A world rank.
+  std::uint32_t peer = 0;  ///< A world rank; of a Join, the root.
   std::uint32_t tag = 0;
   Kind kind = Kind::Mark;
   Need need = Need::Nobody;

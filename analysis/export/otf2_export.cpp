@@ -58,34 +58,58 @@ Nanoseconds time_of_events(const Definitions& definitions, std::uint64_t events)
   return Pace::scaled(length, std::min(1.0, static_cast<double>(events) / static_cast<double>(most + 1)));
 }
 
-bool falls_short(const Outline& outline, const Walk& walk, const Selection& selection) {
+/// The passages that end before the selection does.
+struct Shortfall {
+  bool of_time = false;
+  std::uint64_t events = 0;  ///< Of the longest that ends by count.
+};
+
+Shortfall shortfall_of(const Outline& outline, const Walk& walk, const Selection& selection) {
+  Shortfall shortfall;
   for (std::size_t index = 0; index < walk.ends.size(); ++index) {
-    if (outline.passages[index].ends_early && walk.ends[index] <= selection.to) return true;
+    const Outline::Passage& passage = outline.passages[index];
+    if (!passage.ends_early || walk.ends[index] > selection.to) continue;
+    if (passage.ends_by_count) shortfall.events = std::max(shortfall.events, passage.events);
+    shortfall.of_time |= !passage.ends_by_count;
   }
-  return false;
+  return shortfall;
 }
 
-/// Widens the margins while they prove too narrow, though never to the whole of a long run.
+/// Widens each margin while it proves too narrow, though never to the whole of a long run. Moving ranks back
+/// takes many jumps, so that too is only done once it proves necessary.
 std::pair<Outline, Walk> plan(const OpenTrace& trace, const Selection& selection, const fs::path& scratch,
                               std::uint64_t margin_events) {
-  constexpr int kMostWidenings = 3;
+  constexpr std::uint64_t kWidening = 8;
+  const std::uint64_t widest = margin_events * kWidening * kWidening * kWidening;
   const Definitions& definitions = trace.events->definitions();
   const Nanoseconds begin = definitions.global_begin();
   bool jumps = can_jump(trace);
-  for (int widenings = 0;; ++widenings, margin_events *= 8) {
-    const Nanoseconds margin = time_of_events(definitions, margin_events);
-    const Nanoseconds jump_to = jumps && selection.from > begin + margin ? selection.from - margin : 0;
-    const Nanoseconds stop_at = selection.to + std::min(margin, UINT64_MAX - selection.to);
-    Outline outline = outline_of(trace, selection, jump_to, stop_at, scratch);
+  Reach reach{.least_events = 2 * margin_events};
+  for (std::uint64_t events_before = margin_events, events_after = margin_events;;) {
+    const Nanoseconds before = time_of_events(definitions, events_before);
+    reach.jump_to = jumps && selection.from > begin + before ? selection.from - before : 0;
+    reach.stop_at =
+        selection.to + std::min(time_of_events(definitions, events_after), UINT64_MAX - selection.to);
+    Outline outline = outline_of(trace, selection, reach, scratch);
     if (!outline.is_countable) {
       jumps = false;
       continue;
     }
     Walk walk =
         (trace.events->has_timestamps() ? walk_recorded : walk_synthesized)(outline, definitions, selection);
-    if (widenings >= kMostWidenings ||
-        !(walk.verdicts.jumped_too_far || falls_short(outline, walk, selection)))
+    const bool is_ahead = walk.pace && walk.verdicts.premature > 0;
+    const Shortfall shortfall = shortfall_of(outline, walk, selection);
+    if (is_ahead && !reach.moves_back) {
+      reach.moves_back = true;
+      continue;
+    }
+    const bool starts_earlier = (is_ahead || walk.verdicts.jumped_too_far) && events_before < widest;
+    const bool stops_later = shortfall.of_time && events_after < widest;
+    if (!starts_earlier && !stops_later && shortfall.events == 0)
       return {std::move(outline), std::move(walk)};
+    if (starts_earlier) events_before *= kWidening;
+    if (stops_later) events_after *= kWidening;
+    reach.least_events = std::max(reach.least_events, 4 * shortfall.events);
   }
 }
 
@@ -125,9 +149,9 @@ std::string synthesis_warning(const Definitions& source, const Walk& walk) {
     text += fmt::format("; to fit the recorded duration, the time outside MPI is shortened by {:.0f}%",
                         100 * (1 - walk.pace->working));
   if (walk.overrun > 0.05) text += fmt::format("; the run comes out {:.0f}% too long", 100 * walk.overrun);
-  if (walk.forced > 0)
-    text += fmt::format("; {} receives or collectives could not be put after their causes",
-                        count_text(walk.forced));
+  if (const std::uint64_t acausal = walk.forced + walk.verdicts.premature; acausal > 0)
+    text +=
+        fmt::format("; {} receives or collectives could not be put after their causes", count_text(acausal));
   if (!source.counters.empty()) text += "; counters are left out";
   return text;
 }

@@ -1,5 +1,6 @@
 #include "analysis/export/outline.hpp"
 
+#include "analysis/export/landing.hpp"
 #include "analysis/export/milestone_finder.hpp"
 
 namespace tracefold {
@@ -9,7 +10,7 @@ void line_up(Outline::Series& series) {
   series.end_whole = series.seen.size() < series.members ? 0 : UINT64_MAX;
   for (const auto& [rank, count] : series.before) series.first_whole = std::max(series.first_whole, count);
   for (const auto& [rank, count] : series.seen)
-    series.end_whole = std::min(series.end_whole, series.before[rank] + count);
+    series.end_whole = std::min(series.end_whole, series.end_of(rank));
 }
 
 /// The counts know no tags, and messages with different tags may be received in another order than they
@@ -53,15 +54,18 @@ std::uint64_t events_to_read(const Definitions& definitions, const Selection& se
 
 }  // namespace
 
-Outline outline_of(const OpenTrace& trace, const Selection& selection, Nanoseconds jump_to,
-                   Nanoseconds stop_at, const std::filesystem::path& scratch) {
+Outline outline_of(const OpenTrace& trace, const Selection& selection, const Reach& reach,
+                   const std::filesystem::path& scratch) {
   const Definitions& definitions = trace.events->definitions();
   const std::vector<Location>& locations = definitions.locations;
-  Outline outline{MilestoneFile{scratch}, jump_to, std::vector<Outline::Passage>(locations.size())};
-  Progress progress{"finding messages", events_to_read(definitions, selection, jump_to, stop_at)};
-  MilestoneFinder finder{trace, selection, stop_at, outline, progress};
+  Outline outline{MilestoneFile{scratch}, reach, std::vector<Outline::Passage>(locations.size())};
+  const std::vector<Nanoseconds> landings = reach.moves_back
+                                                ? causal_landings(trace, selection, reach.jump_to)
+                                                : std::vector<Nanoseconds>(locations.size(), reach.jump_to);
+  Progress progress{"finding messages", events_to_read(definitions, selection, reach.jump_to, reach.stop_at)};
+  MilestoneFinder finder{trace, selection, outline, progress};
   for (std::uint32_t index = 0; index < locations.size(); ++index) {
-    if (selection.has_rank(locations[index].rank)) finder.add_location(index);
+    if (selection.has_rank(locations[index].rank)) finder.add_location(index, landings[index]);
   }
   outline.milestones.flush();
 

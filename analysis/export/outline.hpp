@@ -13,11 +13,25 @@ namespace tracefold {
 /// A communicator, and the world ranks of a sender and a receiver.
 using LaneId = std::array<std::uint32_t, 3>;
 
+/// How much of the run is read.
+struct Reach {
+  Nanoseconds jump_to = 0;
+  Nanoseconds stop_at = UINT64_MAX;
+  bool moves_back = false;  ///< Whether ranks that land ahead of their partners are moved back.
+  /// A location that was moved back may win that time back, so its own times do not say where to stop. It is
+  /// read for as long as the others, and for at least this many events.
+  std::uint64_t least_events = 0;
+};
+
 struct Outline {
   struct Passage {
+    Nanoseconds jump_to = 0;
+    Nanoseconds lag = 0;  ///< How far it was moved back.
+    std::uint64_t events = 0;
     MilestoneRange milestones;
     bool starts_late = false;  ///< Whether the location has events before it.
     bool ends_early = false;
+    bool ends_by_count = false;  ///< Before its own time got to `stop_at`.
     bool communicates = false;
   };
 
@@ -33,10 +47,15 @@ struct Outline {
     std::map<std::uint32_t, std::uint64_t> before;  ///< By rank: how many were jumped over.
     std::map<std::uint32_t, std::uint64_t> seen;
     std::uint64_t first_whole = 0, end_whole = 0;
+
+    /// The number of the first collective that the rank does not join in its passage.
+    [[nodiscard]] std::uint64_t end_of(std::uint32_t rank) const {
+      return (before.contains(rank) ? before.at(rank) : 0) + (seen.contains(rank) ? seen.at(rank) : 0);
+    }
   };
 
   MilestoneFile milestones;
-  Nanoseconds jump_to = 0;
+  Reach reach;
   std::vector<Passage> passages;  ///< By location.
   std::map<LaneId, Lane> lanes;   ///< Empty without a jump.
   std::map<CommId, Series> series;
@@ -45,7 +64,7 @@ struct Outline {
 };
 
 /// Reads the selected ranks from about `jump_to` until past `stop_at`. The milestones go into `scratch`.
-Outline outline_of(const OpenTrace& trace, const Selection& selection, Nanoseconds jump_to,
-                   Nanoseconds stop_at, const std::filesystem::path& scratch);
+Outline outline_of(const OpenTrace& trace, const Selection& selection, const Reach& reach,
+                   const std::filesystem::path& scratch);
 
 }  // namespace tracefold

@@ -3,6 +3,8 @@
 namespace tracefold {
 namespace {
 
+using Need = Milestone::Need;
+
 /// The oldest entry with this key, taken out.
 template <class Multimap>
 typename Multimap::node_type take_first(Multimap& queue, const typename Multimap::key_type& key) {
@@ -13,9 +15,11 @@ typename Multimap::node_type take_first(Multimap& queue, const typename Multimap
 }  // namespace
 
 MessagePairing::MessagePairing(const Outline& outline, const Selection& selection, Verdicts& verdicts)
-    : selection_{selection}, verdicts_{verdicts} {
-  for (const auto& [id, lane] : outline.lanes)
+    : outline_{outline}, selection_{selection}, verdicts_{verdicts} {
+  for (const auto& [id, lane] : outline.lanes) {
     lanes_[id] = {lane.sends_before, lane.receives_before, lane.receives_before, lane.first_paired};
+    verdicts_.premature += lane.receives_before - std::min(lane.receives_before, lane.sends_before);
+  }
 }
 
 bool MessagePairing::skips(const LaneId& lane, bool sends) {
@@ -32,6 +36,12 @@ std::uint32_t MessagePairing::send(const End& end) {
   const Milestone& send = end.milestone;
   const Channel channel{{send.comm, end.rank, send.peer}, send.tag};
   const Sent sent{end.id, send.time, send.bytes};
+  if (const auto found = lanes_.find(channel.first); found != lanes_.end()) {
+    Lane& lane = found->second;
+    if (lane.sent == lane.received) lane.filled_at = send.time;
+    if (send.time < selection_.from && lane.sent < outline_.lanes.at(channel.first).receives_before)
+      --verdicts_.premature;
+  }
   if (skips(channel.first, true)) {
     verdicts_.jumped_too_far |= selection_.has_time(sent.time);
     drop(sent);
@@ -63,6 +73,13 @@ std::optional<Nanoseconds> MessagePairing::sent_at(MilestoneId post) const {
   if (receive.sent) return receive.sent->time;
   if (receive.is_skipped) return 0;
   return std::nullopt;
+}
+
+std::optional<Nanoseconds> MessagePairing::lane_filled_at(MilestoneId post) const {
+  const Receive& receive = receives_.at(post);
+  if (!receive.is_skipped) return 0;
+  const Lane& lane = lanes_.at(receive.channel.first);
+  return lane.sent > lane.received ? std::optional{lane.filled_at} : std::nullopt;
 }
 
 bool MessagePairing::realign(MilestoneId post) {
@@ -106,9 +123,17 @@ void MessagePairing::finish() {
 }
 
 CollectivePairing::CollectivePairing(const Outline& outline, const Selection& selection, Verdicts& verdicts)
-    : outline_{outline}, selection_{selection}, verdicts_{verdicts} {
+    : outline_{outline},
+      selection_{selection},
+      verdicts_{verdicts},
+      ends_early_{std::ranges::any_of(outline.passages, &Outline::Passage::ends_early)} {
   for (const auto& [comm, series] : outline.series) {
-    for (const auto& [rank, count] : series.before) joined_[{comm, rank}] = count;
+    std::uint64_t jumped_over = 0;
+    for (const auto& [rank, count] : series.before) {
+      joined_[{comm, rank}] = count;
+      jumped_over += count;
+    }
+    if (series.members > 1) verdicts_.premature += series.members * series.first_whole - jumped_over;
   }
 }
 
@@ -118,8 +143,15 @@ bool CollectivePairing::join(const End& end) {
   const std::uint64_t number = joined_[{join.comm, end.rank}]++;
   const MeetingId id{join.comm, number};
   const bool is_selected = selection_.has_time(join.time);
-  if (number < series.first_whole || number >= series.end_whole) {
-    members_[end.id] = {id, Milestone::Need::Nobody, join.is_partial};
+  if (number < series.first_whole && join.time < selection_.from) --verdicts_.premature;
+  // Some member's passage ends before this collective. One that needs only the root may still get past it.
+  const bool is_unfinished = ends_early_ && number >= std::max(series.first_whole, series.end_whole);
+  const bool has_root = join.peer != kNone && number < series.end_of(join.peer);
+  const bool meets_root =
+      is_unfinished && has_root && join.need != Need::All && (join.is_root || join.need == Need::Root);
+  if (number < series.first_whole || (number >= series.end_whole && !meets_root)) {
+    const bool waits = join.need == Need::All || (join.need == Need::Root && join.peer != kNone);
+    members_[end.id] = {id, Need::Nobody, join.is_partial, is_unfinished && waits};
     verdicts_.jumped_too_far |= is_selected && number < series.first_whole;
     if (is_selected && !join.is_partial) verdicts_.dropped.insert(end.id);
     return false;
@@ -136,10 +168,11 @@ bool CollectivePairing::join(const End& end) {
 
 std::optional<Nanoseconds> CollectivePairing::joined_at(MilestoneId join) const {
   const Member& member = members_.at(join);
+  if (member.waits_beyond) return kBeyond;
   const auto found = meetings_.find(member.meeting);
-  if (member.need == Milestone::Need::Nobody || found == meetings_.end()) return 0;
+  if (member.need == Need::Nobody || found == meetings_.end()) return 0;
   const Meeting& meeting = found->second;
-  if (member.need == Milestone::Need::Root && meeting.root_joined) return meeting.root_joined;
+  if (member.need == Need::Root && meeting.root_joined) return meeting.root_joined;
   if (meeting.to_join == 0) return meeting.latest;
   return std::nullopt;
 }

@@ -9,11 +9,17 @@
 
 namespace tracefold {
 
+/// The time of a cause that lies past the end of its passage, and so after the selection. All that follows
+/// from it is later still.
+inline constexpr Nanoseconds kBeyond = Nanoseconds{1} << 63U;
+
 /// Which Sends, Posts and Joins an excerpt keeps. Only the exceptions are listed, so it stays small.
 struct Verdicts {
   std::unordered_set<MilestoneId> dropped;  ///< Their operation is only partly in the selection.
   std::unordered_set<MilestoneId> carried;  ///< Posts before the selection, of messages in it.
   bool jumped_too_far = false;              ///< Something in the selection could not be lined up.
+  /// Receives and collectives that were jumped over, though their causes do not come before the selection.
+  std::uint64_t premature = 0;
   /// Lanes that were never empty after a jump. One message may have been overtaken by all the others.
   std::uint64_t unconfirmed_lanes = 0;
 };
@@ -35,6 +41,9 @@ class MessagePairing {
   void post(const End& end);
   /// When the message was sent: 0 if that cannot be known, and nothing if it is not sent yet.
   [[nodiscard]] std::optional<Nanoseconds> sent_at(MilestoneId post) const;
+  /// A receive that is left unpaired after a jump still needs some message to be under way on its lane.
+  /// Since when there is one, or nothing. 0 for any other receive.
+  [[nodiscard]] std::optional<Nanoseconds> lane_filled_at(MilestoneId post) const;
   [[nodiscard]] std::uint32_t sender_of(MilestoneId post) const {
     return receives_.at(post).channel.first[1];
   }
@@ -63,6 +72,7 @@ class MessagePairing {
   /// Counts go on from those that were jumped over.
   struct Lane {
     std::uint64_t sent, posted, received, first_paired;
+    Nanoseconds filled_at = 0;
     bool has_been_empty = false;
     bool has_kept_message = false;
   };
@@ -70,6 +80,7 @@ class MessagePairing {
   bool skips(const LaneId& lane, bool sends);
   void drop(const Sent& sent);
 
+  const Outline& outline_;
   const Selection& selection_;
   Verdicts& verdicts_;
   std::map<LaneId, Lane> lanes_;
@@ -103,11 +114,13 @@ class CollectivePairing {
     MeetingId meeting;
     Milestone::Need need;
     bool is_partial;
+    bool waits_beyond = false;
   };
 
   const Outline& outline_;
   const Selection& selection_;
   Verdicts& verdicts_;
+  bool ends_early_;
   std::map<std::pair<CommId, std::uint32_t>, std::uint64_t> joined_;  ///< By communicator and rank.
   std::map<MeetingId, Meeting> meetings_;
   std::unordered_map<MilestoneId, Member> members_;

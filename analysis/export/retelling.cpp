@@ -22,7 +22,7 @@ class Reteller final : public PassageSink {
         meter_{retelling.trace.events->definitions()},
         cursor_{retelling.outline.milestones, retelling.outline.passages[location].milestones} {
     if (cursor_.at_end()) return;
-    read_passage(retelling.trace, location, retelling.outline.jump_to, *this);
+    read_passage(retelling.trace, location, retelling.outline.passages[location].jump_to, *this);
     excerpt_ ? excerpt_->finish() : batcher_.flush();
   }
 

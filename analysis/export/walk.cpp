@@ -20,7 +20,8 @@ class Walker {
         walk_{{}, pace, std::vector<Nanoseconds>(definitions.locations.size())},
         messages_{outline, selection, walk_.verdicts},
         collectives_{outline, selection, walk_.verdicts},
-        running_(definitions.processes.size()) {
+        lacks_messages_{definitions.run.lacks_messages},
+        ranks_(definitions.processes.size()) {
     constexpr std::size_t kMilestonesInMemory = 1U << 16U;
     const std::size_t batch =
         std::clamp<std::size_t>(kMilestonesInMemory / definitions.locations.size(), 16, 1024);
@@ -29,9 +30,11 @@ class Walker {
           Thread{{outline.milestones, outline.passages[location].milestones, pace.has_value(), batch},
                  definitions.locations[location].rank});
       if (thread.cursor.at_end()) continue;
-      ++running_[thread.rank];
+      const Outline::Passage& passage = outline.passages[location];
+      ++ranks_[thread.rank].running;
+      ranks_[thread.rank].ends_early |= passage.ends_early;
       thread.due = thread.cursor.current().source_time;
-      if (outline.passages[location].communicates) begin_ = std::min(begin_, thread.due);
+      if (passage.communicates) begin_ = std::min(begin_, thread.due + passage.lag);
       ready_.emplace(thread.due, location);
     }
   }
@@ -49,7 +52,7 @@ class Walker {
     }
     messages_.finish();
     collectives_.finish();
-    if (drawn_end_ > begin_)
+    if (drawn_end_ > begin_ && end_ > begin_)
       walk_.overrun = (static_cast<double>(end_ - begin_) / static_cast<double>(drawn_end_ - begin_)) - 1;
     return std::move(walk_);
   }
@@ -62,7 +65,12 @@ class Walker {
     Nanoseconds debt = 0;  ///< How far it was held back, less what it has won back since.
   };
 
-  /// Whether a rank or a communicator is waited for, and which.
+  struct Rank {
+    std::uint32_t running = 0;  ///< Its threads that have milestones left.
+    bool ends_early = false;
+  };
+
+  /// What is waited for: a certain Send of a rank, any send of a rank (Post), or a Join on a communicator.
   using Cause = std::pair<Kind, std::uint32_t>;
 
   /// False if it has to wait.
@@ -79,6 +87,7 @@ class Walker {
         if (const std::uint32_t receiver = messages_.send(end);
             blocked_.erase({{Kind::Send, thread.rank}, receiver}) > 0)
           ready_.emplace(threads_[receiver].due, receiver);
+        wake({Kind::Post, thread.rank});
         break;
       case Kind::Post: messages_.post(end); break;
       case Kind::Complete: messages_.complete(end); break;
@@ -96,9 +105,11 @@ class Walker {
     const MilestoneId start = end.milestone.start;
     Cause cause;
     if (end.milestone.kind == Kind::Complete) {
-      if (const auto sent = messages_.sent_at(start)) return sent;
-      cause = {Kind::Send, messages_.sender_of(start)};
-      if (running_[cause.second] == 0) return 0;
+      const std::optional<Nanoseconds> sent = messages_.sent_at(start);
+      const std::optional<Nanoseconds> filled = walk_.pace ? messages_.lane_filled_at(start) : 0;
+      if (sent && filled) return std::max(*sent, *filled);
+      cause = {filled ? Kind::Send : Kind::Post, messages_.sender_of(start)};
+      if (ranks_[cause.second].running == 0) return time_of_unread_send(end, ranks_[cause.second]);
       // With recorded times, a receive before its send is itself a sign of a lane that is out of line.
       const bool is_suspect = is_forced || (!walk_.pace && end.milestone.time < selection_.from);
       if (is_suspect && messages_.realign(start)) return 0;
@@ -116,9 +127,24 @@ class Walker {
     return 0;
   }
 
+  /// For a receive whose sender has no milestones left.
+  Nanoseconds time_of_unread_send(const End& end, const Rank& sender) {
+    if (!walk_.pace || !sender.ends_early) return 0;
+    const Nanoseconds due = threads_[end.location].due;
+    if (due < selection_.from && messages_.realign(end.milestone.start)) return 0;
+    if (!lacks_messages_) return kBeyond;
+    // The send may as well be missing from the trace, and then the receiver would never go on.
+    if (due <= selection_.to) ++walk_.forced;
+    return 0;
+  }
+
   void move_on(std::uint32_t location) {
     Thread& thread = threads_[location];
     const Milestone passed = thread.cursor.current();
+    if (outline_.passages[location].communicates && passed.time < kBeyond) {
+      end_ = std::max(end_, passed.time);
+      drawn_end_ = std::max(drawn_end_, passed.source_time);
+    }
     thread.cursor.advance();
     if (!thread.cursor.at_end()) {
       thread.due = next_due(thread, passed, thread.cursor.current());
@@ -126,11 +152,9 @@ class Walker {
       return;
     }
     walk_.ends[location] = passed.time;
-    if (outline_.passages[location].communicates) {
-      end_ = std::max(end_, passed.time);
-      drawn_end_ = std::max(drawn_end_, passed.source_time);
-    }
-    if (--running_[thread.rank] == 0) wake({Kind::Send, thread.rank});
+    if (--ranks_[thread.rank].running > 0) return;
+    wake({Kind::Send, thread.rank});
+    wake({Kind::Post, thread.rank});
   }
 
   /// Drawn times inside MPI hold the average wait already, so a thread that was held back waits that much
@@ -169,8 +193,9 @@ class Walker {
   Walk walk_;
   MessagePairing messages_;
   CollectivePairing collectives_;
+  bool lacks_messages_;
   std::vector<Thread> threads_;
-  std::vector<std::uint32_t> running_;  ///< By rank: its threads that have milestones left.
+  std::vector<Rank> ranks_;
   std::priority_queue<Due, std::vector<Due>, std::greater<>> ready_;
   std::set<std::pair<Cause, std::uint32_t>> blocked_;
   Nanoseconds begin_ = UINT64_MAX, end_ = 0, drawn_end_ = 0;
