@@ -2,6 +2,7 @@
 #include <set>
 
 #include "analysis/export/otf2_export.hpp"
+#include "analysis/export/outline.hpp"
 #include "analysis/messages.hpp"
 #include "synthetic_run.hpp"
 
@@ -89,6 +90,42 @@ std::size_t count_of(EventKind kind, EventSource& archive, std::uint32_t locatio
   return static_cast<std::size_t>(std::ranges::count(events_of(archive, location), kind, &StoredEvent::kind));
 }
 
+constexpr Nanoseconds kSleep = 100'000'000;
+constexpr std::int64_t kSteps = 20'000;
+enum class Exchange { Blocking, Nonblocking, Barrier, Broadcast };
+
+/// The last rank starts late, and the others wait for it in their first step. A ring's messages have the
+/// number of their step as their size.
+SyntheticRun late_start(Exchange exchange) {
+  return {3, [exchange](Script& script) {
+            const std::int64_t left = (script.rank + 2) % 3;
+            const std::int64_t right = (script.rank + 1) % 3;
+            if (script.rank == 2) script.spend(kSleep);
+            for (std::int64_t step = 1; step <= kSteps; ++step) {
+              const auto wait_in = [&](const auto& operation) {
+                script.spend(100);
+                script.enter(kCall, 3);
+                script.spend(step == 1 && script.rank != 2 ? kSleep + 1000 : 1000);
+                const auto fields = fields_of(operation);
+                script.operation(operation.kKind, {fields.begin(), fields.end()});
+                script.leave();
+              };
+              if (exchange == Exchange::Barrier) {
+                wait_in(op::Collective{kWorldComm, op::kAnyPeer, op::CollectiveKind::Barrier});
+              } else if (exchange == Exchange::Broadcast) {
+                wait_in(op::Collective{kWorldComm, 2, op::CollectiveKind::Bcast});
+              } else if (exchange == Exchange::Blocking) {
+                timed_call(script, 2, op::Send{kWorldComm, right, 0, step});
+                wait_in(op::Receive{kWorldComm, left, 0, step, kSteps, 0});
+              } else {
+                timed_call(script, 1, op::ReceiveStart{kWorldComm, left, 0, kSteps, step});
+                timed_call(script, 2, op::Send{kWorldComm, right, 0, step});
+                wait_in(op::ReceiveDone{kWorldComm, left, 0, step, step});
+              }
+            }
+          }};
+}
+
 }  // namespace
 
 TEST_CASE("wherever a window cuts, it has the messages that lie in it and pairs them rightly") {
@@ -136,6 +173,51 @@ TEST_CASE("ranks that land at different steps of a histogram file are lined up")
   const std::size_t barriers = count_of(EventKind::Collective, *exported.archive, 0);
   CHECK(barriers >= 18);
   CHECK(count_of(EventKind::Collective, *exported.archive, 2) == barriers);
+}
+
+TEST_CASE("in a window of a histogram file, ranks wait for one that has not started yet") {
+  const Exchange exchange =
+      GENERATE(Exchange::Blocking, Exchange::Nonblocking, Exchange::Barrier, Exchange::Broadcast);
+  const Nanoseconds from = GENERATE(Nanoseconds{0}, kRunStart + kSleep / 2);
+  const Exported exported{late_start(exchange), {}, {{}, from, kRunStart + kSleep * 3 / 4}};
+  for (std::uint32_t rank = 0; rank < 3; ++rank) {
+    // Rank 1 gets rank 0's first message, and so comes to the second step.
+    const std::size_t most_calls = rank == 2 ? 0 : 3 * (rank + 1);
+    CHECK(count_of(EventKind::Enter, *exported.archive, rank) <= 1 + most_calls);
+  }
+  CHECK(count_of(EventKind::Enter, *exported.archive, 0) >= 2);
+  CHECK_THAT(exported.warnings.at(0), Catch::EndsWith("not measured"));
+}
+
+TEST_CASE("after a late start, a window of a histogram file is full and at the right step") {
+  const Exchange exchange =
+      GENERATE(Exchange::Blocking, Exchange::Nonblocking, Exchange::Barrier, Exchange::Broadcast);
+  const Nanoseconds step = exchange == Exchange::Nonblocking ? 1300
+                           : exchange == Exchange::Blocking  ? 1200
+                                                             : 1100;
+  const Nanoseconds from = kRunStart + kSleep + 5000 * step;
+  const Exported exported{late_start(exchange), {}, {{}, from, from + 1000 * step}};
+  if (exchange == Exchange::Barrier || exchange == Exchange::Broadcast) {
+    CHECK(count_of(EventKind::Collective, *exported.archive, 0) == Approx(1000).margin(20));
+  } else {
+    const std::multiset<std::int64_t> sizes = exported.paired_sizes();
+    REQUIRE(sizes.size() == Approx(3 * 1000).margin(60));
+    CHECK(*sizes.begin() == Approx(5000).margin(100));
+  }
+  CHECK_THAT(exported.warnings.at(0), Catch::EndsWith("not measured"));
+}
+
+TEST_CASE("ranks that are moved back are not read up to their own time") {
+  const ScratchFolder folder;
+  late_start(GENERATE(Exchange::Blocking, Exchange::Barrier)).write_tfold(folder / "run.tfold");
+  const Nanoseconds from = kRunStart + kSleep + 5'000'000;
+  const Outline outline = outline_of(
+      open_trace(folder / "run.tfold"), {{}, from, from + 10'000},
+      {.jump_to = from - 10'000, .stop_at = from + 20'000, .moves_back = true, .least_events = 1000},
+      folder.path());
+  for (const auto& [id, lane] : outline.lanes) CHECK(lane.sends_before - lane.receives_before <= 3);
+  for (const auto& [comm, series] : outline.series) CHECK(series.before.at(0) == series.before.at(2));
+  for (const Outline::Passage& passage : outline.passages) CHECK(passage.events <= 1000);
 }
 
 TEST_CASE("synthesized times keep the recorded duration") {
