@@ -73,8 +73,7 @@ bool MilestoneFinder::take(const Event& event) {
     file_.append(mark);
   }
   const Reach& reach = outline_.reach;
-  passage_->ends_by_count = event.time <= reach.stop_at && event.time + passage_->lag > reach.stop_at &&
-                            passage_->events >= reach.least_events;
+  passage_->ends_by_count = event.time <= reach.stop_at && passage_->events >= reach.most_events;
   passage_->ends_early = event.time > reach.stop_at || passage_->ends_by_count;
   return !passage_->ends_early;
 }

@@ -61,7 +61,7 @@ Nanoseconds time_of_events(const Definitions& definitions, std::uint64_t events)
 /// The passages that end before the selection does.
 struct Shortfall {
   bool of_time = false;
-  std::uint64_t events = 0;  ///< Of the longest that ends by count.
+  bool of_events = false;
 };
 
 Shortfall shortfall_of(const Outline& outline, const Walk& walk, const Selection& selection) {
@@ -69,8 +69,7 @@ Shortfall shortfall_of(const Outline& outline, const Walk& walk, const Selection
   for (std::size_t index = 0; index < walk.ends.size(); ++index) {
     const Outline::Passage& passage = outline.passages[index];
     if (!passage.ends_early || walk.ends[index] > selection.to) continue;
-    if (passage.ends_by_count) shortfall.events = std::max(shortfall.events, passage.events);
-    shortfall.of_time |= !passage.ends_by_count;
+    (passage.ends_by_count ? shortfall.of_events : shortfall.of_time) = true;
   }
   return shortfall;
 }
@@ -84,7 +83,8 @@ std::pair<Outline, Walk> plan(const OpenTrace& trace, const Selection& selection
   const Definitions& definitions = trace.events->definitions();
   const Nanoseconds begin = definitions.global_begin();
   bool jumps = can_jump(trace);
-  Reach reach{.least_events = 2 * margin_events};
+  Reach reach;
+  if (!trace.events->has_timestamps() && selection.to != UINT64_MAX) reach.most_events = 4 * margin_events;
   for (std::uint64_t events_before = margin_events, events_after = margin_events;;) {
     const Nanoseconds before = time_of_events(definitions, events_before);
     reach.jump_to = jumps && selection.from > begin + before ? selection.from - before : 0;
@@ -99,17 +99,19 @@ std::pair<Outline, Walk> plan(const OpenTrace& trace, const Selection& selection
         (trace.events->has_timestamps() ? walk_recorded : walk_synthesized)(outline, definitions, selection);
     const bool is_ahead = walk.pace && walk.verdicts.premature > 0;
     const Shortfall shortfall = shortfall_of(outline, walk, selection);
+    if (shortfall.of_events) {
+      reach.most_events *= 4;
+      continue;
+    }
     if (is_ahead && !reach.moves_back) {
       reach.moves_back = true;
       continue;
     }
     const bool starts_earlier = (is_ahead || walk.verdicts.jumped_too_far) && events_before < widest;
     const bool stops_later = shortfall.of_time && events_after < widest;
-    if (!starts_earlier && !stops_later && shortfall.events == 0)
-      return {std::move(outline), std::move(walk)};
+    if (!starts_earlier && !stops_later) return {std::move(outline), std::move(walk)};
     if (starts_earlier) events_before *= kWidening;
     if (stops_later) events_after *= kWidening;
-    reach.least_events = std::max(reach.least_events, 4 * shortfall.events);
   }
 }
 

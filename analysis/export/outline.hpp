@@ -18,9 +18,8 @@ struct Reach {
   Nanoseconds jump_to = 0;
   Nanoseconds stop_at = UINT64_MAX;
   bool moves_back = false;  ///< Whether ranks that land ahead of their partners are moved back.
-  /// A location that was moved back may win that time back, so its own times do not say where to stop. It is
-  /// read for as long as the others, and for at least this many events.
-  std::uint64_t least_events = 0;
+  /// By location. One that is held back gets less far than its drawn times say.
+  std::uint64_t most_events = UINT64_MAX;
 };
 
 struct Outline {

@@ -213,7 +213,7 @@ TEST_CASE("ranks that are moved back are not read up to their own time") {
   const Nanoseconds from = kRunStart + kSleep + 5'000'000;
   const Outline outline = outline_of(
       open_trace(folder / "run.tfold"), {{}, from, from + 10'000},
-      {.jump_to = from - 10'000, .stop_at = from + 20'000, .moves_back = true, .least_events = 1000},
+      {.jump_to = from - 10'000, .stop_at = from + 20'000, .moves_back = true, .most_events = 1000},
       folder.path());
   for (const auto& [id, lane] : outline.lanes) CHECK(lane.sends_before - lane.receives_before <= 3);
   for (const auto& [comm, series] : outline.series) CHECK(series.before.at(0) == series.before.at(2));
