@@ -49,7 +49,7 @@ std::uint32_t MessagePairing::send(const End& end) {
     Receive& receive = receives_.at(post.mapped());
     receive.sent = sent;
     return receive.location;
-  } else {
+  } else if (sent.time < kBeyond) {
     sends_.emplace(channel, sent);
   }
   return kNone;
@@ -58,8 +58,8 @@ std::uint32_t MessagePairing::send(const End& end) {
 void MessagePairing::post(const End& end) {
   const Milestone& post = end.milestone;
   const Channel channel{{post.comm, post.peer, end.rank}, post.tag};
-  Receive& receive = receives_[end.id] = {channel, end.location, post.bytes, post.time < selection_.from,
-                                          skips(channel.first, false)};
+  Receive& receive =
+      receives_[end.id] = {channel, end.location, post.bytes, post.time, skips(channel.first, false)};
   if (receive.is_skipped) return;
   if (const auto sent = take_first(sends_, channel)) {
     receive.sent = sent.mapped();
@@ -109,11 +109,12 @@ void MessagePairing::complete(const End& end) {
   if (receive.sent && selection_.has_time(receive.sent->time) && selection_.has_time(end.milestone.time) &&
       (receive.sent->bytes == receive.bytes || !selection_.cuts_time())) {
     if (lane != lanes_.end()) lane->second.has_kept_message = true;
-    if (receive.is_posted_early) verdicts_.carried.insert(post);
+    if (receive.posted_at < selection_.from) verdicts_.carried.insert(post);
     return;
   }
   if (receive.sent) drop(*receive.sent);
-  if (end.milestone.time >= selection_.from) verdicts_.dropped.insert(post);
+  if (end.milestone.time >= selection_.from && receive.posted_at <= selection_.to)
+    verdicts_.dropped.insert(post);
 }
 
 void MessagePairing::finish() {

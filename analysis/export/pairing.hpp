@@ -64,7 +64,7 @@ class MessagePairing {
     Channel channel;
     std::uint32_t location = 0;
     std::int64_t bytes = 0;
-    bool is_posted_early = false;
+    Nanoseconds posted_at = 0;
     bool is_skipped = false;
     std::optional<Sent> sent;
   };

@@ -78,7 +78,10 @@ class Walker {
     Thread& thread = threads_[location];
     Milestone& milestone = thread.cursor.current();
     const End end{thread.cursor.id(), milestone, thread.rank, location};
-    const std::optional<Nanoseconds> cause = time_of_cause(end, is_forced);
+    // Once beyond, a thread waits for nothing, and its sends are as good as unread.
+    const bool is_beyond = thread.due >= kBeyond;
+    ranks_[thread.rank].ends_early |= is_beyond;
+    const std::optional<Nanoseconds> cause = is_beyond ? 0 : time_of_cause(end, is_forced);
     if (!cause) return false;
     milestone.time = walk_.pace && *cause != 0 ? std::max(thread.due, *cause + 1) : thread.due;
     thread.debt += milestone.time - thread.due;
