@@ -62,9 +62,3 @@ def report_decoding(bench: Bench, melt: Path) -> None:
                  *([name, *(f"{speed / 1e6:.0f}" for speed in row.values())] for name, row in speeds.items())])
     print_target("50 and 20", [f"{name}, {timing}" for name, row in speeds.items()
                                for timing, speed in row.items() if speed < DECODING_TARGETS[timing]])
-
-
-def report(bench: Bench, melt: Path) -> None:
-    report_merging(bench)
-    report_folding(bench)
-    report_decoding(bench, melt)

@@ -40,7 +40,9 @@ PARTS: dict[str, Part] = {
                                                given.pilgrim),
     "steps": lambda bench, given: growth.report_steps(bench),
     "ranks": lambda bench, given: growth.report_ranks(bench, given.nas, given.ranks, given.plot),
-    "cost": lambda bench, given: cost.report(bench, given.melt),
+    "merging": lambda bench, given: cost.report_merging(bench),
+    "folding": lambda bench, given: cost.report_folding(bench),
+    "decoding": lambda bench, given: cost.report_decoding(bench, given.melt),
     "replay": lambda bench, given: replay.report(bench, given.melt),
 }
 

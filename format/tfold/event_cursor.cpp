@@ -57,17 +57,23 @@ void EventCursor::start_block() {
 
 /// Decodes straight into the batch, which an EventBatcher would have to copy.
 [[gnu::flatten]] void EventCursor::read_all(EventSink& sink) {
-  constexpr std::size_t kBatch = 128;
+  constexpr std::uint64_t kBatch = 128;
   std::array<Event, kBatch> events;
   std::array<std::int64_t, kBatch * kMaxValues> values{};
-  for (std::size_t count = kBatch; count == kBatch;) {
+  while (passed_ != next_stop_ || prepare()) {
+    const std::span batch{events.data(), std::min(kBatch, next_stop_ - passed_)};
+    passed_ += batch.size();
+    Expander& expander = *expander_;
+    TimestampDecoder* const timestamps = timestamps_ ? &*timestamps_ : nullptr;
     std::int64_t* free_values = values.data();
-    for (count = 0; count < kBatch && next(events[count]); ++count) {
-      Event& event = events[count];
-      const std::int64_t* const own = std::exchange(event.data, free_values);
-      for (std::size_t i = 0; i < event.size; ++i) *free_values++ = own[i];
+    for (Event& event : batch) {
+      expander.next(event);
+      if (timestamps != nullptr) timestamps->stamp(expander.exit(), event);
+      const std::span own = event.values();
+      event.data = free_values;
+      for (const std::int64_t value : own) *free_values++ = value;
     }
-    sink.consume({events.data(), count});
+    sink.consume(batch);
   }
 }
 
