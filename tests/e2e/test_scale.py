@@ -91,3 +91,10 @@ def test_a_thread_that_spills_loses_nothing(shop, random_calls, timing):
     folded, traced = ([[event[key] for key in keys] for event in shop.events(f"run/{name}")]
                       for name in ("trace.tfold", "traces.otf2"))
     assert folded == traced
+
+
+def test_stretches_that_the_disk_refuses_stay_in_memory(shop, random_calls):
+    result = shop.run(*launcher("openmpi", 1), "sh", "-c", f"ulimit -f 12000; exec {random_calls} paths 150000",
+                      mode="folded", folding_memory="4MiB", dir="run")
+    info = shop.json("info", "run")
+    assert "stayed in memory" in result.stderr and info["complete"] and info["events"] > 300_000
