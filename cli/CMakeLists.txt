@@ -1,7 +1,7 @@
 tracefold_room(cli
   SOURCES command_line.cpp compile.cpp compiler_arguments.cpp config.cpp dump.cpp export.cpp import.cpp info.cpp
     installation.cpp new_output.cpp process.cpp replay.cpp report.cpp run.cpp selection_options.cpp
-  USES model compression format runtime analysis
+  USES model compression format runtime replay analysis
   LIBRARIES tracefold_mpi_calls CLI11::CLI11 nlohmann_json::nlohmann_json)
 
 add_executable(tracefold main.cpp)

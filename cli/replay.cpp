@@ -9,21 +9,56 @@
 #include "format/run_files.hpp"
 #include "model/error.hpp"
 #include "model/text.hpp"
+#include "replay/options.hpp"
 
 namespace tracefold::cli {
 namespace {
 
-/// As the replayer takes it.
-std::string tolerance_of(const Arguments& arguments) {
-  if (!arguments.has("--tolerance")) return "none";
-  const std::string_view text = trimmed(arguments.text("--tolerance"));
-  double percent = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), percent, std::chars_format::fixed);
-  if (error != std::errc{} || trimmed({end, text.end()}) != "%" || !std::isfinite(percent) || percent < 0) {
-    throw Error{"--tolerance '" + arguments.text("--tolerance") +
-                "' is not valid; use a percentage such as 5%"};
+/// Nothing unless it is a number of at least 0 with exactly that after it.
+std::optional<double> number_before(std::string_view unit, std::string_view text) {
+  text = trimmed(text);
+  double number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  if (error != std::errc{} || trimmed({end, text.end()}) != unit || !std::isfinite(number) || number < 0)
+    return std::nullopt;
+  return number;
+}
+
+[[noreturn]] void refuse(const Arguments& arguments, const std::string& name, const std::string& advice) {
+  throw Error{name + " '" + arguments.text(name) + "' is not valid; use " + advice};
+}
+
+replay::Draws draws_of(const Arguments& arguments) {
+  const std::string name =
+      arguments.has("--draws") ? lower_case(trimmed(arguments.text("--draws"))) : "coupled";
+  if (name == "coupled") return replay::Draws::Coupled;
+  if (name == "independent") return replay::Draws::Independent;
+  if (name == "averages") return replay::Draws::Averages;
+  refuse(arguments, "--draws", "coupled, independent or averages");
+}
+
+replay::Options options_of(const Arguments& arguments) {
+  constexpr double kLargestScale = 1000;
+  replay::Options options{.as_json = arguments.has("--json"),
+                          .seed = arguments.count("--seed").value_or(0),
+                          .draws = draws_of(arguments)};
+  if (arguments.has("--tolerance")) {
+    const std::optional<double> percent = number_before("%", arguments.text("--tolerance"));
+    if (!percent) refuse(arguments, "--tolerance", "a percentage such as 5%");
+    options.tolerance = *percent / 100;
   }
-  return std::string{text.begin(), end} + "e-2";
+  if (arguments.has("--compute-scale")) {
+    const std::optional<double> scale = number_before("", arguments.text("--compute-scale"));
+    if (!scale || *scale > kLargestScale)
+      refuse(arguments, "--compute-scale", "a factor from 0 to 1000, such as 0.5");
+    options.compute_scale = *scale;
+  }
+  if (arguments.has("--io-dir")) {
+    options.io_dir = arguments.text("--io-dir");
+    if (std::error_code ignored; !std::filesystem::is_directory(options.io_dir, ignored))
+      refuse(arguments, "--io-dir", "a directory that exists");
+  }
+  return options;
 }
 
 std::string library_of(const Arguments& arguments) {
@@ -43,25 +78,32 @@ std::string library_of(const Arguments& arguments) {
   return name;
 }
 
-int replay(const Arguments& arguments) {
-  const std::string tolerance = tolerance_of(arguments);
+int start_replay(const Arguments& arguments) {
+  replay::Options options = options_of(arguments);
   const std::string replayer = installed("lib/tracefold/replay-" + library_of(arguments));
-  become({replayer, find_run_file(arguments.text("RUN"), {FileKind::Folded}).path,
-          arguments.has("--json") ? "json" : "text", tolerance});
+  options.path = find_run_file(arguments.text("RUN"), {FileKind::Folded}).path;
+  std::vector<std::string> words = to_words(options);
+  words.insert(words.begin(), replayer);
+  become(words);
 }
 
 }  // namespace
 
 Command replay_command() {
-  return {"replay",
-          "Re-execute a folded trace, and compare the timing",
-          "Start it on as many ranks as were recorded: mpirun -n 4 tracefold replay trace.tfold\n"
-          "Times run from the end of MPI_Init to the start of MPI_Finalize.",
-          {run_argument(),
-           json_flag(),
-           {"--tolerance", "PERCENT", "Exit with status 1 if the wall time differs by more, such as 5%"},
-           {"--mpi", "NAME", "openmpi or mpich (default: that of the launcher)"}},
-          replay};
+  return {
+      "replay",
+      "Re-execute a folded trace, and compare the timing",
+      "Start it on as many ranks as were recorded: mpirun -n 4 tracefold replay trace.tfold\n"
+      "Times run from the end of MPI_Init to the start of MPI_Finalize.",
+      {run_argument(),
+       json_flag(),
+       {"--tolerance", "PERCENT", "Exit with status 1 if the wall time differs by more, such as 5%"},
+       {"--mpi", "NAME", "openmpi or mpich (default: that of the launcher)"},
+       {"--compute-scale", "FACTOR", "Multiply compute times: 0.5 for processors twice as fast, 0 for none"},
+       {"--io-dir", "DIR", "Replay MPI-IO too, on new files in this directory"},
+       {"--seed", "NUMBER", "For drawing times from histograms (default 0)"},
+       {"--draws", "HOW", "coupled, as the ranks were (default); or, to compare, independent or averages"}},
+      start_replay};
 }
 
 }  // namespace tracefold::cli

@@ -16,7 +16,7 @@ auto members_of(Struct& item) {
     return std::tie(a);
   } else if constexpr (OneOf<Struct, Pattern, Field::Form, Edge, Histogram::Bin, FoldedTrace::Member,
                              Variants<Column>, Variants<Histogram>, RunLength, CartesianDimension,
-                             ClockOffset>) {
+                             ClockOffset, HookCosts>) {
     auto& [a, b] = item;
     return std::tie(a, b);
   } else if constexpr (OneOf<Struct, Variants<Column>::Run, Variants<Histogram>::Run, RankList::Run>) {
@@ -28,10 +28,10 @@ auto members_of(Struct& item) {
   } else if constexpr (OneOf<Struct, FoldedTrace, Process>) {
     auto& [a, b, c, d, e] = item;
     return std::tie(a, b, c, d, e);
-  } else if constexpr (OneOf<Struct, Region, RunFacts>) {
+  } else if constexpr (OneOf<Struct, Region>) {
     auto& [a, b, c, d, e, f] = item;
     return std::tie(a, b, c, d, e, f);
-  } else if constexpr (OneOf<Struct, Step, Histogram>) {
+  } else if constexpr (OneOf<Struct, Step, Histogram, RunFacts>) {
     auto& [a, b, c, d, e, f, g] = item;
     return std::tie(a, b, c, d, e, f, g);
   } else if constexpr (OneOf<Struct, Communicator>) {

@@ -126,6 +126,13 @@ struct Location {
 inline constexpr std::string_view kExcerptWarning = "this is an excerpt";
 inline constexpr std::string_view kSynthesizedWarning = "the times are synthesized";
 
+/// What recording added to the time between MPI calls, apart from its pauses. In picoseconds.
+struct HookCosts {
+  std::uint64_t event = 0;  ///< An enter or leave of any other region.
+  std::uint64_t mpi_call = 0;
+  bool operator==(const HookCosts&) const = default;
+};
+
 struct RunFacts {
   std::vector<std::string> command;
   std::string mpi_library;     ///< Empty for a program without MPI.
@@ -133,6 +140,7 @@ struct RunFacts {
   bool complete = true;
   bool lacks_messages = false;  ///< Whether a warning says that some communication is not recorded.
   std::vector<std::string> warnings;
+  HookCosts hook_costs;
 
   [[nodiscard]] bool warns_that(std::string_view opening) const;
   bool operator==(const RunFacts&) const = default;

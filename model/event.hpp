@@ -54,8 +54,10 @@ enum class EventKind : std::uint8_t {
   FileStart,
   FileDone,
   Foreign,
+  Layout,
+  Turn,
 };
-inline constexpr std::size_t kEventKinds = static_cast<std::size_t>(EventKind::Foreign) + 1;
+inline constexpr std::size_t kEventKinds = static_cast<std::size_t>(EventKind::Turn) + 1;
 
 /// The most fields that an operation has, and the most counters on an Enter or Leave.
 inline constexpr std::size_t kMaxValues = 16;

@@ -99,6 +99,8 @@ constexpr FieldsOf<op::Foreign> kForeign{{kComm,
                                           {"c"},
                                           {"d"},
                                           {"e"}}};
+constexpr FieldsOf<op::Layout> kLayout{{{"receives"}, {"block"}, {"stride"}}};
+constexpr FieldsOf<op::Turn> kTurn{{kComm, {"lane"}, {"before"}}};
 
 constexpr std::array<EventSchema, kEventKinds> kSchemas{{
     {"enter", {}},
@@ -135,6 +137,8 @@ constexpr std::array<EventSchema, kEventKinds> kSchemas{{
     {"file_start", kFileStart},
     {"file_done", kFileDone},
     {"foreign", kForeign},
+    {"layout", kLayout},
+    {"turn", kTurn},
 }};
 
 }  // namespace

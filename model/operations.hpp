@@ -257,4 +257,17 @@ struct FileDone {
   std::int64_t file, writes, bytes, request;
 };
 
+/// The call's buffer has gaps: it is pieces of `block` bytes, `stride` bytes apart, on average.
+struct Layout {
+  static constexpr EventKind kKind = EventKind::Layout;
+  std::int64_t receives, block, stride;
+};
+
+/// This thread takes over a sequence of calls whose order matters from another thread of its process.
+/// `before` is the number of calls that the sequence has had.
+struct Turn {
+  static constexpr EventKind kKind = EventKind::Turn;
+  std::int64_t comm, lane, before;
+};
+
 }  // namespace tracefold::op

@@ -12,6 +12,10 @@ CallReader::CallReader(const tfold::Reader& file, std::uint32_t location) : even
       meaning = Meaning::Init;
     if (meaning == Meaning::Call && region.name == "MPI_Finalize") meaning = Meaning::Finalize;
   }
+  if (file.definitions().locations[location].mpi_span == 0) {
+    events_.next(event_);
+    return;
+  }
   while (events_.next(event_)) {
     if (event_.kind == EventKind::Leave && meanings_[event_.region] == Meaning::Init) return;
   }

@@ -3,6 +3,8 @@
 #include <vector>
 
 #include "format/tfold/reader.hpp"
+#include "replay/buffer_needs.hpp"
+#include "replay/storage_needs.hpp"
 
 namespace tracefold {
 
@@ -10,13 +12,8 @@ namespace tracefold {
 /// the file shows before any message is sent.
 struct Plan {
   std::uint32_t location = 0;
-  /// Histograms are shared between ranks; this factor gives the rank its own exact compute total.
-  double compute_factor = 1;
-  std::int64_t largest_send = 0;
-  std::int64_t largest_receive = 0;   ///< Of what arrives.
-  std::int64_t largest_capacity = 0;  ///< Of what is posted.
-  std::int64_t buffered_bytes = 0;    ///< The sum over all buffered sends.
-  std::int64_t buffered_messages = 0;
+  BufferNeeds buffers;
+  StorageNeeds storage;
   bool has_cancellations = false;
   /// Over all ranks, this adds up to 0 if every send has its receive.
   std::uint64_t message_balance = 0;

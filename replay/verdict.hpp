@@ -18,6 +18,11 @@ struct RankTimes {
   Nanoseconds paused = 0;  ///< By the recorder, outside MPI.
 };
 
+struct ThreadTimes {
+  RankTimes recorded;
+  RankTimes replayed;
+};
+
 struct Verdict {
   std::vector<RankTimes> recorded;
   std::vector<RankTimes> replayed;

@@ -15,19 +15,26 @@ Buffers::Memory Buffers::allocate(std::int64_t bytes, std::int64_t touched) {
   return memory;
 }
 
-Buffers::Buffers(const Plan& plan)
-    : outgoing_{allocate(plan.largest_send, plan.largest_send)},
-      incoming_{allocate(plan.largest_capacity, plan.largest_receive)} {
-  if (plan.buffered_messages == 0) return;
+Buffers::Buffers(const BufferNeeds& needs)
+    : outgoing_{allocate(needs.largest_send, needs.largest_send)},
+      incoming_{allocate(needs.largest_capacity, needs.largest_receive)} {
+  if (needs.buffered_messages == 0) return;
   // The program's own buffer size is not recorded. Memory that is never used costs nothing.
   constexpr std::int64_t kLimit = INT_MAX;
-  const std::int64_t size = std::min(std::clamp<std::int64_t>(plan.buffered_bytes, 0, kLimit) +
-                                         std::min(plan.buffered_messages, kLimit) * MPI_BSEND_OVERHEAD,
+  const std::int64_t size = std::min(std::clamp<std::int64_t>(needs.buffered_bytes, 0, kLimit) +
+                                         std::min(needs.buffered_messages, kLimit) * MPI_BSEND_OVERHEAD,
                                      kLimit);
   PMPI_Buffer_attach(owned_.emplace_back(allocate(size, 0)).get(), static_cast<int>(size));
 }
 
-void Buffers::refresh(std::int64_t bytes) { explicit_bzero(outgoing(), static_cast<std::size_t>(bytes)); }
+void Buffers::prepare(const RecordedCall& call, std::int64_t spare_time) {
+  constexpr std::int64_t kBytesPerNanosecond = 4;
+  if (call.operations.empty()) return;
+  const RecordedCall::Operation& first = call.operations.front();
+  if (first.kind != EventKind::Send && first.kind != EventKind::SendStart) return;
+  const std::int64_t bytes = first.as<op::Send>().peer == op::kNullPeer ? 0 : first.as<op::Send>().bytes;
+  if (bytes / kBytesPerNanosecond < spare_time) explicit_bzero(outgoing(), static_cast<std::size_t>(bytes));
+}
 
 Buffers::Loan Buffers::lend(std::int64_t bytes) {
   const auto size_class = static_cast<unsigned>(std::bit_width(static_cast<std::uint64_t>(bytes) | 63U));

@@ -10,7 +10,7 @@
 #include <memory>
 #include <vector>
 
-#include "replay/plan.hpp"
+#include "replay/buffer_needs.hpp"
 
 namespace tracefold::replay {
 
@@ -22,13 +22,14 @@ struct Payload {
 
 class Buffers {
  public:
-  explicit Buffers(const Plan& plan);
+  explicit Buffers(const BufferNeeds& needs);
 
   [[nodiscard]] void* outgoing() const { return outgoing_.get(); }
   /// For blocking calls.
   [[nodiscard]] void* incoming() const { return incoming_.get(); }
-  /// Rewrites the start of the outgoing buffer, so that it sits in this core's cache as fresh data would.
-  void refresh(std::int64_t bytes);
+  /// Before each call, with the nanoseconds until it is due: touches memory as the program did while it
+  /// computed.
+  void prepare(const RecordedCall& call, std::int64_t spare_time);
 
   struct Loan {
     void* memory = nullptr;

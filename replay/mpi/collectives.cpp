@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <climits>
 
-#include "replay/mpi/stage.hpp"
+#include "replay/mpi/handlers.hpp"
 
 namespace tracefold::replay {
 namespace {

@@ -2,7 +2,8 @@
 // result.
 #include <algorithm>
 
-#include "replay/mpi/stage.hpp"
+#include "replay/mpi/handlers.hpp"
+#include "replay/mpi/persistent.hpp"
 
 namespace tracefold::replay {
 namespace {
@@ -136,7 +137,7 @@ Handler freeing(int (*release)(MPI_Comm*)) {
     stage.complete_copies_of(freed.comm);
     MPI_Comm comm = stage.comm(freed.comm);
     // A persistent receive outlives its communicator, but setting it up for another sender needs that.
-    if (std::ranges::any_of(stage.persistent,
+    if (std::ranges::any_of(stage.shared<PersistentRequests>(),
                             [&freed](const auto& entry) { return entry.second.receives_on == freed.comm; })) {
       PMPI_Comm_dup(MPI_COMM_SELF, &comm);
     } else {

@@ -1,5 +1,6 @@
 // Each request completes in the call that completed it when it was recorded, and in no other.
-#include "replay/mpi/stage.hpp"
+#include "replay/mpi/handlers.hpp"
+#include "replay/mpi/persistent.hpp"
 
 namespace tracefold::replay {
 namespace {
@@ -86,10 +87,11 @@ void free_request(Stage& stage, const RecordedCall& call) {
   bool is_active = false;
   for (const RecordedCall::Operation& operation : call.operations) {
     if (operation.kind == EventKind::Release) {
-      const PersistentRequest released = stage.persistent.at(operation.as<op::Release>().handle);
+      const PersistentRequest released =
+          stage.shared<PersistentRequests>().at(operation.as<op::Release>().handle);
       handle = released.handle;
       if (!is_active) stage.buffers.take_back(released.memory);
-      stage.persistent.erase(operation.as<op::Release>().handle);
+      stage.shared<PersistentRequests>().erase(operation.as<op::Release>().handle);
       continue;
     }
     is_active = operation.kind == EventKind::RequestFree;

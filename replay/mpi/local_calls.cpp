@@ -1,7 +1,7 @@
 // Calls that involve no other rank. Their arguments are not recorded, so each is made on a small stand-in.
 #include <array>
 
-#include "replay/mpi/stage.hpp"
+#include "replay/mpi/handlers.hpp"
 
 namespace tracefold::replay {
 namespace {

@@ -1,9 +1,9 @@
-// The replayer for one MPI library. `tracefold replay` checks the options and then becomes this, with
-// the arguments FILE, "json" or "text", and the tolerance as a fraction or "none".
+// The replayer for one MPI library. `tracefold replay` checks the options and then becomes this.
 #include <algorithm>
 #include <iostream>
 
 #include "model/text.hpp"
+#include "replay/mpi/judge.hpp"
 #include "replay/mpi/player.hpp"
 
 namespace tracefold::replay {
@@ -11,14 +11,14 @@ namespace {
 
 constexpr int kToleranceExceeded = 1;
 constexpr int kBadInput = 2;
-constexpr double kErrorWorthAHint = 0.1;
 
 void say(const std::string& text) { std::cerr << "tracefold: " + printable(text) + "\n" << std::flush; }
 
 class Replay {
  public:
   /// Returns the exit status.
-  int run(const std::string& path, bool as_json, std::optional<double> tolerance) {
+  int run(const Options& options) {
+    const std::string& path = options.path;
     attempt([&] { file_.emplace(path); });
     start_mpi();
     if (file_)
@@ -32,27 +32,22 @@ class Replay {
       return kBadInput;
     }
 
-    Verdict verdict{.tolerance = tolerance};
+    std::map<std::string, std::uint64_t> skipped;
     try {
-      player_.emplace(*file_, plan_, rank_);
-      verdict.skipped = skipped_calls();
-      announce(verdict.skipped);
-      verdict.replayed = gathered(player_->play());
+      stage_.emplace(*file_, plan_, options, rank_);
+      player_.emplace(*file_, plan_.location, *stage_);
+      skipped = skipped_calls();
+      announce(skipped);
+      PMPI_Barrier(stage_->private_world);
+      player_->play();
+      player_->play_rest();
+      stage_->close();
     } catch (const std::exception& error) {
       // Other ranks may be waiting for this one.
       say(path + ": " + error.what());
       PMPI_Abort(MPI_COMM_WORLD, kBadInput);
     }
-    const Location& recorded = file_->definitions().locations[plan_.location];
-    verdict.recorded = gathered({recorded.mpi_span, recorded.mpi_time, recorded.paused});
-    if (rank_ == 0) (as_json ? write_json : write_text)(std::cout, verdict);
-    std::cout.flush();
-    if (rank_ == 0 && !as_json && !file_->has_timestamps() && verdict.error() < -kErrorWorthAHint) {
-      std::cout
-          << "Histograms do not keep which rank was slow when; a recording with TRACEFOLD_TIMING=exact does."
-          << std::endl;
-    }
-    return verdict.exceeds_tolerance() ? kToleranceExceeded : 0;
+    return judge({&player_->times(), 1}, file_->definitions(), options, skipped) ? 0 : kToleranceExceeded;
   }
 
  private:
@@ -111,17 +106,12 @@ class Replay {
       say("these calls are not made, and their recorded time is waited out: " + joined(names, ", "));
   }
 
-  [[nodiscard]] std::vector<RankTimes> gathered(RankTimes own) const {
-    std::vector<RankTimes> all(static_cast<std::size_t>(ranks_));
-    PMPI_Allgather(&own, sizeof own, MPI_BYTE, all.data(), sizeof own, MPI_BYTE, MPI_COMM_WORLD);
-    return all;
-  }
-
   int rank_ = 0;
   int ranks_ = 1;
   std::string failure_;
   std::optional<tfold::Reader> file_;
   Plan plan_;
+  std::optional<Stage> stage_;
   std::optional<Player> player_;
 };
 
@@ -130,15 +120,13 @@ class Replay {
 
 int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only running out of memory
   using namespace tracefold::replay;
-  const std::vector<std::string> words(argv, argv + argc);
-  if (words.size() != 4) {
+  const std::optional<Options> options = from_words(std::vector<std::string>(argv + 1, argv + argc));
+  if (!options) {
     say("this program is started by 'tracefold replay'");
     return kBadInput;
   }
   Replay replay;  // Its buffers must outlive MPI.
-  const int status =
-      replay.run(words[1], words[2] == "json",
-                 words[3] == "none" ? std::nullopt : std::optional{std::strtod(words[3].c_str(), nullptr)});
+  const int status = replay.run(*options);
   MPI_Finalize();
   return status;
 }

@@ -1,77 +1,40 @@
 #include "replay/mpi/player.hpp"
 
-#include <chrono>
-#include <cmath>
+#include "replay/mpi/handlers.hpp"
 
 namespace tracefold::replay {
-namespace {
 
-std::int64_t now() {
-  return std::chrono::nanoseconds{std::chrono::steady_clock::now().time_since_epoch()}.count();
+Player::Player(const tfold::Reader& file, std::uint32_t location, Stage& stage)
+    : stage_{stage},
+      calls_{file, location},
+      by_region_{handlers_by_region(file.definitions(), stage.options)} {
+  const Location& recorded = file.definitions().locations[location];
+  times_.recorded = {recorded.mpi_span, recorded.mpi_time, recorded.paused};
 }
 
-/// Spins, as the program's computing did: a sleep would be late, and would let the core cool down.
-std::int64_t wait_until(std::int64_t deadline) {
-  std::int64_t time = now();
-  while (time < deadline) time = now();
-  return time;
+void Player::make() {
+  stage_.waits_call_out = !makes(call_.region);
+  stage_.pacer.begin_call();
+  if (makes(call_.region)) stage_.run(by_region_[call_.region], call_);
+  stage_.pacer.end_call();
+  if (stage_.waits_call_out) stage_.pacer.wait_out(static_cast<std::int64_t>(call_.duration));
 }
 
-}  // namespace
-
-Player::Player(const tfold::Reader& file, const Plan& plan, int rank)
-    : compute_factor_{plan.compute_factor}, calls_{file, plan.location}, stage_{file, plan, rank} {
-  Handlers handlers;
-  for (const auto add :
-       {add_point_to_point, add_completion, add_collectives, add_communicators, add_local_calls})
-    add(handlers);
-  for (const Region& region : file.definitions().regions) {
-    std::string_view name = region.name;
-    if (name.ends_with("_c")) name.remove_suffix(2);  // The large-count form of a call.
-    const auto handler = handlers.find(name);
-    by_region_.push_back(handler == handlers.end() ? Handler{} : handler->second);
+void Player::play() {
+  stage_.pacer.start();
+  while ((has_call_ = calls_.next(call_)) && !call_.is_in_finalize) {
+    stage_.pacer.expect_call(static_cast<std::int64_t>(call_.compute_before));
+    stage_.buffers.prepare(call_, static_cast<std::int64_t>(call_.compute_before));
+    make();
   }
+  stage_.pacer.expect_call(static_cast<std::int64_t>(call_.compute_before));
+  stage_.pacer.begin_call();
+  times_.replayed = {static_cast<Nanoseconds>(stage_.pacer.elapsed()),
+                     static_cast<Nanoseconds>(stage_.pacer.in_mpi())};
 }
 
-/// The program wrote its message while it computed. If there is time, so does the replay.
-void Player::refresh_outgoing(const RecordedCall& call, double spare_time) {
-  constexpr double kBytesPerNanosecond = 4;
-  if (call.operations.empty()) return;
-  const RecordedCall::Operation& first = call.operations.front();
-  if (first.kind != EventKind::Send && first.kind != EventKind::SendStart) return;
-  const std::int64_t bytes = first.as<op::Send>().peer == op::kNullPeer ? 0 : first.as<op::Send>().bytes;
-  if (static_cast<double>(bytes) < spare_time * kBytesPerNanosecond) stage_.buffers.refresh(bytes);
-}
-
-void Player::make(const RecordedCall& call, std::int64_t entered) {
-  stage_.waits_call_out = !makes(call.region);
-  if (makes(call.region)) by_region_[call.region](stage_, call);
-  if (stage_.waits_call_out) wait_until(entered + static_cast<std::int64_t>(call.duration));
-}
-
-RankTimes Player::play() {
-  PMPI_Barrier(stage_.private_world);
-  const std::int64_t start = now();
-  std::int64_t in_mpi = 0;
-  // Each wait ends when the compute time so far is what was recorded so far. So the time that reading the
-  // file takes, and any overshoot, comes out of the waits and does not add up.
-  double computed = 0;
-  const auto compute = [&](const RecordedCall& call) {
-    computed += static_cast<double>(call.compute_before) * compute_factor_;
-    return wait_until(start + in_mpi + std::llround(computed));
-  };
-  RecordedCall call;
-  bool has_more = false;
-  while ((has_more = calls_.next(call)) && !call.is_in_finalize) {
-    refresh_outgoing(call, static_cast<double>(call.compute_before));
-    const std::int64_t entered = compute(call);
-    make(call, entered);
-    in_mpi += now() - entered;
-  }
-  const std::int64_t end = compute(call);
-  for (; has_more; has_more = calls_.next(call)) make(call, now());
-  stage_.close();
-  return {static_cast<Nanoseconds>(end - start), static_cast<Nanoseconds>(in_mpi)};
+void Player::play_rest() {
+  for (; has_call_; has_call_ = calls_.next(call_)) make();
 }
 
 }  // namespace tracefold::replay

@@ -18,11 +18,12 @@ void prepare_for_create_group(MPI_Comm parent) {
   PMPI_Group_free(&group);
 }
 
-Stage::Stage(const tfold::Reader& file, const Plan& plan, int rank)
+Stage::Stage(const tfold::Reader& file, const Plan& its_plan, const Options& chosen, int rank)
     : definitions{file.definitions()},
+      plan{its_plan},
+      options{chosen},
       world_rank{rank},
-      buffers{plan},
-      has_cancellations_{plan.has_cancellations},
+      buffers{plan.buffers},
       outcomes_{file, plan.location} {
   comms_[kWorldComm].handle = MPI_COMM_WORLD;
   comms_[kSelfComm].handle = MPI_COMM_SELF;
@@ -95,7 +96,7 @@ void Stage::retire_request(std::int64_t id) {
 }
 
 std::optional<Outcomes::Outcome> Stage::outcome(std::int64_t id, bool has_wildcard) {
-  return id != op::kNoRequest && (has_wildcard || has_cancellations_) ? outcomes_.take(id) : std::nullopt;
+  return id != op::kNoRequest && (has_wildcard || plan.has_cancellations) ? outcomes_.take(id) : std::nullopt;
 }
 
 }  // namespace tracefold::replay

@@ -5,13 +5,18 @@
 
 #include <functional>
 #include <map>
+#include <memory>
 #include <string_view>
+#include <typeindex>
 #include <vector>
 
 #include "model/flat_map.hpp"
 #include "replay/call_reader.hpp"
 #include "replay/mpi/buffers.hpp"
+#include "replay/options.hpp"
 #include "replay/outcomes.hpp"
+#include "replay/pacer.hpp"
+#include "replay/plan.hpp"
 
 namespace tracefold::replay {
 
@@ -23,22 +28,34 @@ struct LiveRequest {
   bool will_be_cancelled = false;
 };
 
-struct PersistentRequest {
-  MPI_Request handle = MPI_REQUEST_NULL;
-  Buffers::Loan memory;
-  // What a receive is set up for now.
-  MPI_Comm comm = MPI_COMM_NULL;
-  int peer = 0;
-  int tag = 0;
-  std::int64_t receives_on = op::kNoComm;
-};
+class Stage;
+using Handler = std::function<void(Stage& stage, const RecordedCall& call)>;
 
 class Stage {
  public:
   /// Collective.
-  Stage(const tfold::Reader& file, const Plan& plan, int rank);
+  Stage(const tfold::Reader& file, const Plan& its_plan, const Options& chosen, int rank);
   /// Collective.
   void close();
+
+  void run(const Handler& handler, const RecordedCall& call) { handler(*this, call); }
+  /// For the recorded call, and for any other that may wait for a rank: makes it when it is due, and counts
+  /// it as MPI time. Other threads may use the shared state meanwhile.
+  template <class Function, class... Arguments>
+  int make(Function* function, Arguments... arguments) {
+    pacer.begin_call();
+    const int result = function(arguments...);
+    pacer.end_call();
+    return result;
+  }
+
+  /// The process's one object of this type, for a family of handlers with state of its own.
+  template <class State>
+  State& shared() {
+    std::shared_ptr<void>& state = shared_[typeid(State)];
+    if (!state) state = std::make_shared<State>();
+    return *static_cast<State*>(state.get());
+  }
 
   MPI_Comm comm(std::int64_t id);
   /// `pending` is the request of a call that has not yet finished making it.
@@ -61,7 +78,10 @@ class Stage {
   std::optional<Outcomes::Outcome> outcome(std::int64_t id, bool has_wildcard);
 
   const Definitions& definitions;
+  const Plan& plan;
+  const Options& options;
   const int world_rank;
+  Pacer pacer;
   Buffers buffers;
   /// No message is ever sent on it, so polls there fail, as recorded, and still make progress.
   MPI_Comm quiet_comm = MPI_COMM_NULL;
@@ -70,7 +90,6 @@ class Stage {
   MPI_Comm private_world = MPI_COMM_NULL;
   /// Requests to nobody, which have no id and go to the next wait that has room for them.
   std::vector<MPI_Request> empty_requests;
-  std::map<std::int64_t, PersistentRequest> persistent;
   /// By communicator, peer, tag and size.
   std::multimap<std::array<std::int64_t, 4>, MPI_Message> probed;
   /// By parent: those that MPI_Comm_idup has begun.
@@ -79,7 +98,7 @@ class Stage {
   bool waits_call_out = false;
 
  private:
-  bool has_cancellations_;
+  std::map<std::type_index, std::shared_ptr<void>> shared_;
   Outcomes outcomes_;
   std::map<std::int64_t, LiveComm> comms_;
   FlatMap<std::uint64_t, LiveRequest> requests_;
@@ -99,7 +118,6 @@ inline int mpi_rank(std::int64_t peer) {
 
 inline int mpi_tag(std::int64_t tag) { return tag == op::kAnyTag ? MPI_ANY_TAG : static_cast<int>(tag); }
 
-using Handler = std::function<void(Stage& stage, const RecordedCall& call)>;
 using Handlers = std::map<std::string_view, Handler>;
 
 /// A handler for calls that did something only if they have this operation.
@@ -109,11 +127,5 @@ Handler on(Replay replay) {
     if (const std::optional<Operation> operation = call.find<Operation>()) replay(stage, *operation, call);
   };
 }
-
-void add_point_to_point(Handlers& handlers);
-void add_completion(Handlers& handlers);
-void add_collectives(Handlers& handlers);
-void add_communicators(Handlers& handlers);
-void add_local_calls(Handlers& handlers);
 
 }  // namespace tracefold::replay

@@ -47,6 +47,8 @@ EVENT_KINDS = [
               starts_request=True),
     EventKind("file_done", ("file", "writes", "bytes", "request")),
     EventKind("foreign", ("comm", "other", "record", "a", "b", "c", "d", "e")),
+    EventKind("layout", ("receives", "block", "stride")),
+    EventKind("turn", ("comm", "lane", "before")),
 ]
 
 COMMUNICATOR_FIELDS = ("comm", "other", "created", "window", "group", "file")
