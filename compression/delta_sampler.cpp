@@ -12,15 +12,24 @@ FineTime fine(double nanoseconds) { return static_cast<FineTime>(std::ldexp(nano
 
 }  // namespace
 
-DeltaSampler::DeltaSampler(const Histogram& histogram, std::uint64_t visits, double factor)
+std::uint64_t spreading_stride(std::uint64_t count, std::uint64_t shuffle) {
+  const double turn =
+      shuffle == 0 ? 1 / std::numbers::phi : std::ldexp(static_cast<double>(shuffle >> 32U), -32);
+  auto stride = static_cast<std::uint64_t>(static_cast<double>(count) * turn);
+  while (std::gcd(stride, count) != 1) ++stride;
+  return stride;
+}
+
+DeltaSampler::DeltaSampler(const Histogram& histogram, std::uint64_t visits, double factor,
+                           std::uint64_t shuffle)
     : is_constant_{visits <= 1 || histogram.bins.empty() ||
                    histogram.bins.front().mean == histogram.bins.back().mean},
       visits_{std::max<std::uint64_t>(visits, 1)},
-      stride_{static_cast<std::uint64_t>(static_cast<double>(visits_) / std::numbers::phi)},
+      stride_{spreading_stride(visits_, shuffle)},
+      slice_{shuffle % visits_},
       mean_{histogram.mean() * factor} {
   deltas_.front() = fine(mean_);
   if (is_constant_) return;
-  while (std::gcd(stride_, visits_) != 1) ++stride_;
   double binned_sum = 0;
   for (const Histogram::Bin& bin : histogram.bins)
     binned_sum += static_cast<double>(bin.count) * static_cast<double>(bin.mean);

@@ -11,6 +11,10 @@ namespace tracefold {
 __extension__ using FineTime = unsigned __int128;
 inline constexpr unsigned kFractionBits = 32;
 
+/// A step that visits each of `count` slices once. Without `shuffle`, consecutive visits are as far apart as
+/// can be; with it, the step depends on that number.
+std::uint64_t spreading_stride(std::uint64_t count, std::uint64_t shuffle = 0);
+
 /// Deals out the deltas of a histogram for a known number of visits.
 ///
 /// The distribution is cut into as many equally likely slices as there are visits, and each slice is
@@ -18,8 +22,9 @@ inline constexpr unsigned kFractionBits = 32;
 /// ranks that visit an edge equally often are slow on the same visits.
 class DeltaSampler {
  public:
-  /// The deltas are stretched by `factor`.
-  DeltaSampler(const Histogram& histogram, std::uint64_t visits, double factor = 1);
+  /// The deltas are stretched by `factor`. Samplers with different `shuffle` have unrelated orders.
+  DeltaSampler(const Histogram& histogram, std::uint64_t visits, double factor = 1,
+               std::uint64_t shuffle = 0);
 
   FineTime next() {
     if (is_constant_) return deltas_.front();
@@ -42,7 +47,7 @@ class DeltaSampler {
   bool is_constant_;
   std::uint64_t visits_;
   std::uint64_t stride_;
-  std::uint64_t slice_ = 0;
+  std::uint64_t slice_;
   double mean_;
   std::array<std::uint64_t, kBins + 1> firsts_{};  ///< The first slice that starts in each bin.
   /// For each bin, the delta of a slice inside it, and of the last that starts there and may reach beyond.

@@ -2,13 +2,15 @@
 
 #include "compression/fast_forward.hpp"
 #include "compression/flow_counts.hpp"
+#include "model/flat_map.hpp"
 
 namespace tracefold {
 namespace {
 
 std::vector<DeltaSampler> samplers_for(const Walker& walker, const FoldedTrace& trace, std::uint32_t location,
-                                       Nanoseconds duration) {
-  const FlowCounts counts = flow_counts(trace, location);
+                                       Nanoseconds duration, Expander::Times times, std::uint64_t seed) {
+  const bool counts_visits = !trace.is_stretch && times != Expander::Times::Means;
+  const FlowCounts counts = counts_visits ? flow_counts(trace, location) : FlowCounts{};
   std::vector<std::pair<const Histogram*, std::uint64_t>> uses;
   double total = 0;
   for (const Walker::Place& place : walker.places()) {
@@ -16,32 +18,48 @@ std::vector<DeltaSampler> samplers_for(const Walker& walker, const FoldedTrace& 
       const Histogram& histogram = exit.edge->timing.at(location);
       const auto edge =
           static_cast<std::size_t>(exit.edge - trace.nodes[place.node].steps[place.step].edges.data());
-      uses.emplace_back(&histogram,
-                        trace.is_stretch ? histogram.count : counts[place.node][place.step][edge]);
+      uses.emplace_back(&histogram, counts_visits ? counts[place.node][place.step][edge] : histogram.count);
       total += histogram.mean() * static_cast<double>(uses.back().second);
     }
   }
-  const double factor = trace.is_stretch || total == 0 ? 1 : static_cast<double>(duration) / total;
+  const double factor = trace.is_stretch || times != Expander::Times::Drawn || total == 0
+                            ? 1
+                            : static_cast<double>(duration) / total;
   constexpr double kCenturies = 4e18;
   if (total * factor > kCenturies) throw Error{"a histogram is malformed"};
   std::vector<DeltaSampler> samplers;
   samplers.reserve(uses.size());
-  for (const auto& [histogram, visits] : uses) samplers.emplace_back(*histogram, visits, factor);
+  std::uint64_t shuffle = mix_hash(mix_hash(seed, 1), location);
+  for (const auto& [histogram, visits] : uses) {
+    shuffle = times == Expander::Times::Scattered ? mix_hash(shuffle, 1) : 0;
+    samplers.emplace_back(*histogram, times == Expander::Times::Means ? 1 : visits, factor, shuffle);
+  }
   return samplers;
 }
 
 }  // namespace
 
 Expander::Expander(const FoldedTrace& trace, const Definitions& definitions, std::uint32_t location,
-                   Times times, Nanoseconds begin)
+                   Times times, Nanoseconds begin, std::uint64_t seed)
     : trace_{trace}, walker_{trace, location}, time_{FineTime{begin} << kFractionBits} {
   for (const Walker::Place& place : walker_.places()) {
     const Step& step = trace.nodes[place.node].steps[place.step];
     fields_.push_back(is_operation(step.kind) ? std::make_unique<FieldCursor>(step, definitions, location)
                                               : nullptr);
   }
-  if (times == Times::Drawn)
-    samplers_ = samplers_for(walker_, trace, location, definitions.locations[location].duration);
+  if (times != Times::None)
+    samplers_ = samplers_for(walker_, trace, location, definitions.locations[location].duration, times, seed);
+}
+
+Expander::Repeats Expander::skip_empty_repeats() {
+  const Walker::Repeats passed = walker_.skip_empty_repeats();
+  if (passed.calls == 0 || samplers_.empty()) return {passed.calls};
+  const auto spend = [&](std::uint32_t exit) {
+    const Nanoseconds before = time();
+    time_ += samplers_[exit].skip(passed.calls);
+    return time() - before;
+  };
+  return {passed.calls, spend(passed.enter), spend(passed.leave)};
 }
 
 void Expander::skip_events(std::uint64_t count, Prefix& prefix) {

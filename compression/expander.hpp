@@ -15,11 +15,12 @@ namespace tracefold {
 /// Communicators have the run's ids. Counter values are absent.
 class Expander {
  public:
-  enum class Times { None, Drawn };
+  /// Drawn times come in the same order on all locations and edges; scattered ones in unrelated orders.
+  enum class Times { None, Drawn, Scattered, Means };
 
-  /// Drawn times start at `begin`. Unless the trace is a stretch, they add up to the location's duration.
+  /// Times start at `begin`. Drawn ones add up to the location's duration, unless the trace is a stretch.
   Expander(const FoldedTrace& trace, const Definitions& definitions, std::uint32_t location, Times times,
-           Nanoseconds begin = 0);
+           Nanoseconds begin = 0, std::uint64_t seed = 0);
 
   /// False at the end. The event's values last until the next call.
   bool next(Event& event) {
@@ -39,6 +40,14 @@ class Expander {
     event.size = static_cast<std::uint8_t>(values.size());
     return true;
   }
+
+  struct Repeats {
+    std::uint64_t calls = 0;
+    Nanoseconds between = 0;  ///< In all.
+    Nanoseconds inside = 0;
+  };
+  /// After a Leave: passes over the calls from the same place that follow at once and have no events inside.
+  Repeats skip_empty_repeats();
 
   // Both pass over whole loops at once, and add what they passed to `prefix`.
   void skip_events(std::uint64_t count, Prefix& prefix);

@@ -19,13 +19,14 @@ auto members_of(Struct& item) {
                              ClockOffset, HookCosts>) {
     auto& [a, b] = item;
     return std::tie(a, b);
-  } else if constexpr (OneOf<Struct, Variants<Column>::Run, Variants<Histogram>::Run, RankList::Run>) {
+  } else if constexpr (OneOf<Struct, Variants<Column>::Run, Variants<Histogram>::Run, RankList::Run, RoundKey,
+                             Slowest>) {
     auto& [a, b, c] = item;
     return std::tie(a, b, c);
   } else if constexpr (OneOf<Struct, Site, Column>) {
     auto& [a, b, c, d] = item;
     return std::tie(a, b, c, d);
-  } else if constexpr (OneOf<Struct, FoldedTrace, Process>) {
+  } else if constexpr (OneOf<Struct, FoldedTrace, Process, Slowest::Row>) {
     auto& [a, b, c, d, e] = item;
     return std::tie(a, b, c, d, e);
   } else if constexpr (OneOf<Struct, Region>) {
@@ -34,7 +35,7 @@ auto members_of(Struct& item) {
   } else if constexpr (OneOf<Struct, Step, Histogram, RunFacts>) {
     auto& [a, b, c, d, e, f, g] = item;
     return std::tie(a, b, c, d, e, f, g);
-  } else if constexpr (OneOf<Struct, Communicator>) {
+  } else if constexpr (OneOf<Struct, Communicator, RoundSeries>) {
     auto& [a, b, c, d, e, f, g, h] = item;
     return std::tie(a, b, c, d, e, f, g, h);
   } else if constexpr (OneOf<Struct, FlowNode, Location>) {
@@ -126,6 +127,10 @@ FoldedTrace unpack_trace(ByteSpan bytes) { return unpacked<FoldedTrace>(bytes); 
 Bytes pack(const Definitions& definitions) { return packed(definitions); }
 
 Definitions unpack_definitions(ByteSpan bytes) { return unpacked<Definitions>(bytes); }
+
+Bytes pack(const std::vector<RoundSeries>& series) { return packed(series); }
+
+std::vector<RoundSeries> unpack_rounds(ByteSpan bytes) { return unpacked<std::vector<RoundSeries>>(bytes); }
 
 std::size_t memory_of(const FoldedTrace& trace) { return heap_of(trace); }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "compression/folded_trace.hpp"
+#include "compression/rhythm/round_series.hpp"
 #include "model/definitions.hpp"
 
 namespace tracefold {
@@ -12,6 +13,8 @@ FoldedTrace unpack_trace(ByteSpan bytes);
 
 Bytes pack(const Definitions& definitions);
 Definitions unpack_definitions(ByteSpan bytes);
+Bytes pack(const std::vector<RoundSeries>& series);
+std::vector<RoundSeries> unpack_rounds(ByteSpan bytes);
 
 /// About what the trace takes on the heap.
 std::size_t memory_of(const FoldedTrace& trace);

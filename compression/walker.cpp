@@ -1,5 +1,7 @@
 #include "compression/walker.hpp"
 
+#include <algorithm>
+
 #include "model/flat_map.hpp"
 
 namespace tracefold {
@@ -38,6 +40,21 @@ Walker::Walker(const FoldedTrace& trace, std::uint32_t location)
   while (callers_.size() < trace.reopened) {
     if (exits_[next()].kind != EventKind::Enter) throw Error{"a stretch does not start with its open calls"};
   }
+}
+
+Walker::Repeats Walker::skip_empty_repeats() {
+  if (events_left_ < 2) return {};
+  const std::uint32_t enter = peek();
+  if (exits_[enter].kind != EventKind::Enter || exits_[enter].target != current_) return {};
+  const std::uint32_t call = std::exchange(current_, exits_[enter].next);
+  const std::uint32_t leave = peek();
+  PatternCursor& inside = places_[std::exchange(current_, call)].branch;
+  if (exits_[leave].kind != EventKind::Leave) return {};
+  const std::uint64_t calls = std::min({places_[call].branch.steady(), inside.steady(), events_left_ / 2});
+  places_[call].branch.skip(calls);
+  inside.skip(calls);
+  events_left_ -= 2 * calls;
+  return {calls, enter, leave};
 }
 
 void Walker::finish() {

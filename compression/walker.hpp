@@ -54,6 +54,13 @@ class Walker {
     --events_left_;
     return index;
   }
+  struct Repeats {
+    std::uint64_t calls = 0;
+    std::uint32_t enter = 0;  ///< Exits.
+    std::uint32_t leave = 0;
+  };
+  /// After a Leave: passes over the calls from the same step that follow at once and have no events inside.
+  Repeats skip_empty_repeats();
   /// After the last event: throws unless the loops end here too.
   void finish();
 

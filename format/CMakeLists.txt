@@ -7,8 +7,8 @@ tracefold_room(format
     otf2/team_callbacks.cpp otf2/window_records.cpp otf2/writer.cpp
     tfold/column_reader.cpp tfold/column_writer.cpp tfold/communicator_codec.cpp tfold/definitions_codec.cpp
     tfold/event_cursor.cpp tfold/graph_codec.cpp tfold/histogram_codec.cpp tfold/names.cpp tfold/numbers.cpp
-    tfold/packet.cpp tfold/part.cpp tfold/reader.cpp tfold/run_codec.cpp tfold/sections.cpp tfold/series.cpp
-    tfold/series_reader.cpp tfold/series_writer.cpp tfold/statistics_codec.cpp tfold/writer.cpp
+    tfold/packet.cpp tfold/part.cpp tfold/reader.cpp tfold/rhythm_codec.cpp tfold/run_codec.cpp tfold/sections.cpp
+    tfold/series.cpp tfold/series_reader.cpp tfold/series_writer.cpp tfold/statistics_codec.cpp tfold/writer.cpp
   USES model compression
   LIBRARIES PkgConfig::OTF2 PkgConfig::ZSTD PkgConfig::XXHASH PkgConfig::PUGIXML fmt::fmt-header-only
     nlohmann_json::nlohmann_json)

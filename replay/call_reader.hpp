@@ -23,8 +23,13 @@ struct RecordedCall {
   };
 
   RegionId region = 0;
+  SiteId site = kUnknownSite;
+  /// Calls without operations that follow each other may come as one. Its times are then their sums.
+  std::uint64_t repeats = 1;
   Nanoseconds compute_before = 0;
   Nanoseconds duration = 0;
+  std::uint64_t events_before = 0;  ///< The enters and leaves of other regions since the call before.
+  bool is_nested = false;
   bool is_in_finalize = false;
   std::vector<Operation> operations;
   std::vector<std::int64_t> arguments;
@@ -43,19 +48,37 @@ struct RecordedCall {
 /// but for the recorder's pauses. The calls that a callback made come before the call that ran it.
 class CallReader {
  public:
-  CallReader(const tfold::Reader& file, std::uint32_t location);
+  enum class Progress : std::uint8_t { Call, Unfinished, End };
 
-  /// False at the end; `call.compute_before` is then the time before MPI_Finalize.
-  bool next(RecordedCall& call);
+  /// Gives every call by itself, without times.
+  CallReader(const tfold::Reader& file, std::uint32_t location);
+  /// Gives the timestamps, or else times drawn in that way, and joins repeats.
+  CallReader(const tfold::Reader& file, std::uint32_t location, Expander::Times drawing, std::uint64_t seed);
+
+  /// At the end, `call.compute_before` is the time before MPI_Finalize. After passing `most_events` outside
+  /// MPI it stops, and can go on later.
+  Progress read(RecordedCall& call, std::uint64_t most_events);
+  /// False at the end.
+  bool next(RecordedCall& call) { return read(call, UINT64_MAX) == Progress::Call; }
+
+  /// That of the latest event: at first the end of MPI_Init, or the start of a thread that did not call it.
+  [[nodiscard]] Nanoseconds time() const { return time_; }
 
  private:
   enum class Meaning : std::uint8_t { Compute, Call, Init, Finalize };
 
+  Progress pass_computing(std::uint64_t most_events);
+  bool read_repeats(RecordedCall& call);
   void read_inside(RecordedCall& call);
 
   tfold::EventCursor events_;
+  bool joins_repeats_;
   std::vector<Meaning> meanings_;
   Event event_;
+  Nanoseconds time_ = 0;
+  Nanoseconds compute_ = 0;
+  std::uint64_t events_before_ = 0;
+  std::optional<std::pair<RegionId, SiteId>> empty_call_;  ///< The one that has just ended.
   std::deque<RecordedCall> queued_;
   bool has_ended_ = false;
 };

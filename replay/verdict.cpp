@@ -1,82 +1,75 @@
 #include "replay/verdict.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
-#include "format/json_output.hpp"
-#include "model/definitions.hpp"
-
-namespace tracefold {
+namespace tracefold::replay {
 namespace {
 
-struct Totals {
-  double wall = 0;
-  double mpi = 0;
-  double compute = 0;
-  double paused = 0;
-};
-
-/// Without the recorder's pauses. The job is taken to have waited for the rank that paused longest.
-Totals totals_of(const std::vector<RankTimes>& ranks) {
+/// Fills in one side. The job is taken to have waited for the rank whose recorder took longest.
+void add_side(std::span<const RankTimes> ranks, Verdict::Totals Verdict::Comparison::*side,
+              Verdict& verdict) {
   Nanoseconds delay = 0;
-  for (const RankTimes& rank : ranks) delay = std::max(delay, rank.paused);
-  Totals totals;
-  for (const RankTimes& rank : ranks) {
-    const Nanoseconds compute = rank.wall - rank.in_mpi - rank.paused;
-    totals.wall =
-        std::max(totals.wall, to_seconds(std::max(compute, rank.wall - std::min(rank.wall, delay))));
-    totals.mpi += to_seconds(rank.in_mpi);
-    totals.compute += to_seconds(compute);
-    totals.paused += to_seconds(rank.paused);
+  for (const RankTimes& rank : ranks) delay = std::max(delay, rank.paused + rank.hooks);
+  Verdict::Totals& whole = verdict.whole.*side;
+  for (std::size_t index = 0; index < ranks.size(); ++index) {
+    const RankTimes& rank = ranks[index];
+    const Nanoseconds compute = rank.wall - std::min(rank.wall, rank.in_mpi + rank.paused + rank.hooks);
+    const Verdict::Totals& own =
+        verdict.ranks[index].*side = {to_seconds(std::max(compute, rank.wall - std::min(rank.wall, delay))),
+                                      to_seconds(rank.in_mpi), to_seconds(compute)};
+    whole = {std::max(whole.wall, own.wall), whole.mpi + own.mpi, whole.compute + own.compute};
+    verdict.paused += to_seconds(rank.paused);
+    verdict.hooks += to_seconds(rank.hooks);
   }
-  return totals;
 }
 
-Json json_of(const std::vector<RankTimes>& ranks) {
-  const Totals totals = totals_of(ranks);
-  return {{"seconds", totals.wall}, {"mpi_seconds", totals.mpi}, {"compute_seconds", totals.compute}};
+std::vector<Verdict::CallSite> worst_sites(const SiteTable& table, const Definitions& definitions) {
+  constexpr std::size_t kMostSites = 10;
+  const auto difference = [&table](std::size_t index) {
+    const SiteTable::Row& row = table.rows[index];
+    return std::abs(row.replayed.in_mpi - row.recorded.in_mpi) +
+           std::abs(row.replayed.compute - row.recorded.compute);
+  };
+  std::vector<std::size_t> order(table.rows.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::erase_if(order, [&table](std::size_t index) { return table.rows[index].calls == 0; });
+  std::ranges::stable_sort(order, std::greater{}, difference);
+  order.resize(std::min(order.size(), kMostSites));
+
+  const auto totals_of = [](SiteTimes times) {
+    return Verdict::Totals{0, times.in_mpi / 1e9, times.compute / 1e9};
+  };
+  std::vector<Verdict::CallSite> sites;
+  for (const std::size_t index : order) {
+    const SiteTable::Row& row = table.rows[index];
+    const auto [lowest, highest] = table.functions[index];
+    sites.push_back({{totals_of(row.recorded), totals_of(row.replayed)},
+                     definitions.regions[lowest].name + (lowest == highest ? "" : " and others"),
+                     definitions.sites[index < table.sites ? index : kUnknownSite].to_string(),
+                     static_cast<std::uint64_t>(row.calls)});
+  }
+  return sites;
 }
 
 }  // namespace
 
-double Verdict::error() const { return totals_of(replayed).wall / totals_of(recorded).wall - 1; }
-
-bool Verdict::exceeds_tolerance() const { return tolerance && std::abs(error()) > *tolerance; }
-
-void write_text(std::ostream& out, const Verdict& verdict) {
-  const Totals recorded = totals_of(verdict.recorded);
-  const Totals replayed = totals_of(verdict.replayed);
-  const auto row = [&out](std::string_view name, double before, double after) {
-    const std::string change = before > 0 ? fmt::format("{:+.1f}%", 100 * (after / before - 1)) : "-";
-    out << fmt::format("{:<26}{:>12.6f} s{:>12.6f} s{:>12}\n", name, before, after, change);
-  };
-  out << fmt::format("{:<26}{:>14}{:>14}{:>12}\n", fmt::format("replay of {} ranks", verdict.recorded.size()),
-                     "recorded", "replayed", "difference");
-  row("wall time, slowest rank", recorded.wall, replayed.wall);
-  row("MPI time, all ranks", recorded.mpi, replayed.mpi);
-  row("compute time, all ranks", recorded.compute, replayed.compute);
-  constexpr double kShareWorthALine = 0.01;
-  if (recorded.paused > kShareWorthALine * recorded.wall)
-    out << fmt::format(
-        "The recorder's own pauses, {:.6f} s over all ranks, are left out of its wall and compute time.\n",
-        recorded.paused);
-  if (verdict.tolerance) {
-    out << fmt::format("The wall time is {} the tolerance of {:g}%.\n",
-                       verdict.exceeds_tolerance() ? "OUTSIDE" : "within", 100 * *verdict.tolerance);
-  }
+double Verdict::error() const {
+  return whole.recorded.wall > 0 ? whole.replayed.wall / whole.recorded.wall - 1 : 0;
 }
 
-void write_json(std::ostream& out, const Verdict& verdict) {
-  Json json{{"ranks", verdict.recorded.size()},
-            {"recorded", json_of(verdict.recorded)},
-            {"replayed", json_of(verdict.replayed)},
-            {"paused_seconds", totals_of(verdict.recorded).paused},
-            {"error", verdict.error()},
-            {"skipped", verdict.skipped}};
-  if (verdict.tolerance) json["within_tolerance"] = !verdict.exceeds_tolerance();
-  write_object(out, json);
+bool Verdict::exceeds_tolerance() const {
+  return options.tolerance && std::abs(error()) > *options.tolerance;
 }
 
-}  // namespace tracefold
+Verdict compare(std::span<const RankTimes> recorded, std::span<const RankTimes> replayed,
+                const SiteTable& sites, const Definitions& definitions) {
+  Verdict verdict{.ranks = std::vector<Verdict::Comparison>(recorded.size()),
+                  .sites = worst_sites(sites, definitions)};
+  add_side(recorded, &Verdict::Comparison::recorded, verdict);
+  add_side(replayed, &Verdict::Comparison::replayed, verdict);
+  return verdict;
+}
+
+}  // namespace tracefold::replay

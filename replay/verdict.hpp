@@ -2,39 +2,53 @@
 #pragma once
 
 #include <map>
-#include <optional>
 #include <ostream>
 #include <string>
 #include <vector>
 
-#include "model/event.hpp"
+#include "replay/options.hpp"
+#include "replay/times.hpp"
 
-namespace tracefold {
-
-/// One rank, from the end of MPI_Init to the start of MPI_Finalize.
-struct RankTimes {
-  Nanoseconds wall = 0;
-  Nanoseconds in_mpi = 0;
-  Nanoseconds paused = 0;  ///< By the recorder, outside MPI.
-};
-
-struct ThreadTimes {
-  RankTimes recorded;
-  RankTimes replayed;
-};
+namespace tracefold::replay {
 
 struct Verdict {
-  std::vector<RankTimes> recorded;
-  std::vector<RankTimes> replayed;
+  /// In seconds, without the recorder's own time.
+  struct Totals {
+    double wall = 0;
+    double mpi = 0;
+    double compute = 0;
+  };
+  struct Comparison {
+    Totals recorded;
+    Totals replayed;
+  };
+  /// Over all ranks. It has no wall time, and its computing is that since the call before.
+  struct CallSite : Comparison {
+    std::string function;
+    std::string place;
+    std::uint64_t calls = 0;
+  };
+
+  Comparison whole;
+  std::vector<Comparison> ranks;
+  std::vector<CallSite> sites;  ///< Those that differ most, the worst first.
+  // Seconds, over all ranks.
+  double paused = 0;
+  double hooks = 0;
+  double behind = 0;
   std::map<std::string, std::uint64_t> skipped;  ///< Calls that were waited out, over all ranks.
-  std::optional<double> tolerance;               ///< As a fraction.
+  Options options;
 
   /// Of the slowest rank's wall time, as a fraction.
   [[nodiscard]] double error() const;
   [[nodiscard]] bool exceeds_tolerance() const;
 };
 
+/// Fills in the times. Both lists are by rank.
+Verdict compare(std::span<const RankTimes> recorded, std::span<const RankTimes> replayed,
+                const SiteTable& sites, const Definitions& definitions);
+
 void write_text(std::ostream& out, const Verdict& verdict);
 void write_json(std::ostream& out, const Verdict& verdict);
 
-}  // namespace tracefold
+}  // namespace tracefold::replay

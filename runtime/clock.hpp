@@ -26,9 +26,10 @@ class TickScale {
  public:
   TickScale(Ticks ticks, Nanoseconds time, std::uint64_t rate) : ticks_{ticks}, time_{time}, rate_{rate} {}
 
-  Nanoseconds operator()(Ticks ticks) const {
+  Nanoseconds operator()(Ticks ticks) const { return time_ + length_of(ticks > ticks_ ? ticks - ticks_ : 0); }
+  [[nodiscard]] Nanoseconds length_of(Ticks ticks) const {
     __extension__ using Wide = unsigned __int128;
-    return time_ + static_cast<Nanoseconds>(Wide{ticks > ticks_ ? ticks - ticks_ : 0} * rate_ >> kRateShift);
+    return static_cast<Nanoseconds>(Wide{ticks} * rate_ >> kRateShift);
   }
 
   static constexpr unsigned kRateShift = 56;

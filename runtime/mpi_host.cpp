@@ -3,6 +3,7 @@
 #include "runtime/messages.hpp"
 #include "runtime/own_work.hpp"
 #include "runtime/session.hpp"
+#include "runtime/thread_recorder.hpp"
 
 namespace tracefold {
 namespace {
@@ -28,6 +29,9 @@ class SessionHost final : public MpiHost {
     if (before != Nesting::InBinding)
       append_record(header_of(RecordType::LibraryLeave), ticks, std::array<Word, 0>{});
     tracefold_hook_state.nesting = before;
+    ThreadRecorder* recorder = tracefold_hook_state.recorder;
+    if (before == Nesting::Outside && recorder != nullptr && ticks != kNow && recorder->hook_meter().is_due())
+      recorder->hook_meter().add_call(now() - ticks);
   }
 
   void end_pause(Ticks start) noexcept override {

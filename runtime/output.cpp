@@ -108,7 +108,9 @@ void write_folded(Team& team, const std::filesystem::path& path, const UnifiedRu
       };
       recordings.push_back({thread.ids.location, thread.recorder->summary().begin,
                             !thread.ids.kept_counters.empty(), thread.recorder->folder().has_spilled(),
-                            next_trace, std::bind_front(feed_from_logs(run), thread.ids.location)});
+                            next_trace, std::bind_front(feed_from_logs(run), thread.ids.location),
+                            thread.recorder->take_rounds()});
+      adopt(recordings.back().rounds, thread.ids.location, thread.ids.sites);
     }
   };
   prepare_and_write(team, prepare, [&] { tfold::write(path, team, run.definitions, timing, recordings); });

@@ -80,6 +80,7 @@ bool Session::join(Team& team, std::string_view mpi_library) noexcept {
     unfinished.run.complete = false;
     unfinished.run.warnings = warnings_.published();
     if (team.is_root()) write_manifest(unfinished, static_cast<std::size_t>(team.size()));
+    if (mpi_thread_ != nullptr) mpi_thread_->hook_meter().time_events(*mpi_thread_);
     first_offset_ = measure_clock_offset(team);
   });
   if (!failure && settings_.modes.any()) return true;
@@ -118,6 +119,7 @@ void Session::count_lost_events(Team& team, std::span<ThreadRecorder* const> thr
 }
 
 void Session::write_results(Team& team, std::span<const Communicator> communicators) {
+  if (mpi_thread_ != nullptr) facts_.hook_costs = mpi_thread_->hook_meter().costs(clock_.scale());
   ProcessRecord record{.facts = facts_,
                        .process = {},
                        .communicators = communicators,

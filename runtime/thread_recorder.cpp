@@ -34,6 +34,12 @@ void find_stack(HookState& state, bool is_main) {
   state.stack_high = state.stack_low + size;
 }
 
+RoundMeter::Meaning meaning_of(const Catalog::RegionSource& region) {
+  if (region.paradigm != Paradigm::Mpi) return RoundMeter::Meaning::Compute;
+  return region.library_call().milestone == LibraryCall::Milestone::StartsMpi ? RoundMeter::Meaning::Init
+                                                                              : RoundMeter::Meaning::Call;
+}
+
 }  // namespace
 
 ThreadRecorder::ThreadRecorder(Session& session, HookState* state, bool is_main,
@@ -75,6 +81,8 @@ void ThreadRecorder::make_sinks() {
     };
     folder_.emplace(Folder::Setup{counter_count_, is_mpi, settings.folding_memory}, session_.spool());
   }
+  if (settings.modes.folded && !settings.timing.keeps_timestamps)
+    rounds_.emplace([this](RegionId region) { return meaning_of(catalog().regions()[region]); });
   if (settings.keeps_events()) log_.emplace(log_blocks_);
   RecordDecoder::Setup setup{counter_count_, 1, 1, [this](const std::string& text) { session_.warn(text); }};
   if (state_ != nullptr) {
@@ -87,6 +95,7 @@ void ThreadRecorder::make_sinks() {
 void ThreadRecorder::consume(std::span<const Event> events) {
   if (profile_) profile_->consume(events);
   if (folder_) folder_->consume(events);
+  if (rounds_) rounds_->consume(events);
   if (log_) log_->consume(events);
 }
 
@@ -102,6 +111,7 @@ void ThreadRecorder::break_down() noexcept {
   closed_ = broken_ = true;
   profile_.reset();
   folder_.reset();
+  rounds_.reset();
   log_.reset();
   session_.note_loss("out of memory: a thread's events are missing");
 }

@@ -5,9 +5,11 @@
 #include <optional>
 
 #include "compression/event_log.hpp"
+#include "compression/rhythm/round_meter.hpp"
 #include "format/spooled_folder.hpp"
 #include "model/profile.hpp"
 #include "runtime/counter_source.hpp"
+#include "runtime/hook_meter.hpp"
 #include "runtime/hooks.hpp"
 #include "runtime/record_decoder.hpp"
 
@@ -30,6 +32,7 @@ class ThreadRecorder final : private EventSink {
   /// Empties the buffer into the sinks. False once this thread records no more.
   bool drain() noexcept;
   void end_thread() noexcept;
+  HookMeter& hook_meter() { return hook_meter_; }
 
   /// From any thread: takes what has been recorded so far, and closes all regions.
   void close() noexcept;
@@ -44,6 +47,8 @@ class ThreadRecorder final : private EventSink {
   [[nodiscard]] const Location& summary() const { return decoder_->summary(); }
   [[nodiscard]] const Profile& profile() const { return profile_->profile(); }
   SpooledFolder& folder() { return *folder_; }
+  /// Call once.
+  std::vector<RoundSeries> take_rounds() { return rounds_ ? rounds_->finish() : std::vector<RoundSeries>{}; }
   [[nodiscard]] const SpoolStream& log() const { return log_blocks_; }
 
  private:
@@ -64,6 +69,7 @@ class ThreadRecorder final : private EventSink {
   bool counters_failed_ = false;
   Nanoseconds begin_;
   std::vector<Word> buffer_;
+  HookMeter hook_meter_;
 
   std::mutex mutex_;
   bool closed_ = false;
@@ -72,6 +78,7 @@ class ThreadRecorder final : private EventSink {
   std::optional<RecordDecoder> decoder_;
   std::optional<ProfileBuilder> profile_;
   std::optional<SpooledFolder> folder_;
+  std::optional<RoundMeter> rounds_;
   SpoolStream log_blocks_;
   std::optional<EventLogWriter> log_;
 };

@@ -5,10 +5,16 @@
 namespace tracefold::tfold {
 
 EventCursor::EventCursor(const Reader& reader, std::uint32_t location, Times times)
+    : EventCursor{reader, location, times == Times::Best ? Expander::Times::Drawn : Expander::Times::None,
+                  0} {}
+
+EventCursor::EventCursor(const Reader& reader, std::uint32_t location, Expander::Times drawing,
+                         std::uint64_t seed)
     : reader_{reader},
       location_{location},
-      has_timestamps_{times == Times::Best && reader.has_timestamps()},
-      drawing_{times == Times::Best && !has_timestamps_ ? Expander::Times::Drawn : Expander::Times::None} {
+      has_timestamps_{drawing != Expander::Times::None && reader.has_timestamps()},
+      drawing_{has_timestamps_ ? Expander::Times::None : drawing},
+      seed_{seed} {
   start_part(reader.definitions().locations[location].begin);
   if (trace_->reopened != 0) throw Error{"a thread's first events are missing"};
 }
@@ -17,7 +23,7 @@ void EventCursor::start_part(Nanoseconds begin) {
   expander_.reset();
   trace_.reset();
   trace_ = reader_.part(reader_.parts_of(location_)[part_]);
-  expander_ = std::make_unique<Expander>(*trace_, reader_.definitions(), location_, drawing_, begin);
+  expander_ = std::make_unique<Expander>(*trace_, reader_.definitions(), location_, drawing_, begin, seed_);
   part_end_ = passed_ + expander_->walker().events_left();
 }
 

@@ -16,6 +16,8 @@ class EventCursor {
   enum class Times { Best, None };
 
   EventCursor(const Reader& reader, std::uint32_t location, Times times = Times::Best);
+  /// With the timestamps, or else with times drawn in that way.
+  EventCursor(const Reader& reader, std::uint32_t location, Expander::Times drawing, std::uint64_t seed);
 
   /// Before the first next(): moves on to some point that has no later event than `time` before it.
   Prefix seek(Nanoseconds time);
@@ -28,6 +30,14 @@ class EventCursor {
     expander_->next(event);
     if (timestamps_) timestamps_->stamp(expander_->exit(), event);
     return true;
+  }
+
+  /// See Expander. It passes over none if they have timestamps.
+  Expander::Repeats skip_empty_repeats() {
+    if (has_timestamps_) return {};
+    const Expander::Repeats repeats = expander_->skip_empty_repeats();
+    passed_ += 2 * repeats.calls;
+    return repeats;
   }
 
   void read_all(EventSink& sink);
@@ -46,6 +56,7 @@ class EventCursor {
   std::uint32_t location_;
   bool has_timestamps_;
   Expander::Times drawing_;
+  std::uint64_t seed_;
   std::size_t part_ = 0;
   std::size_t next_block_ = 0;
   std::uint64_t passed_ = 0;

@@ -8,6 +8,7 @@
 #include "compression/timing_groups.hpp"
 #include "format/tfold/definitions_codec.hpp"
 #include "format/tfold/event_cursor.hpp"
+#include "format/tfold/rhythm_codec.hpp"
 #include "format/tfold/run_codec.hpp"
 
 namespace tracefold::tfold {
@@ -62,7 +63,9 @@ void Reader::load() {
   for (std::size_t index = 0; index < sections_.size(); ++index) {
     const Section& section = sections_[index];
     if (section.kind == SectionKind::Timestamps) add_timestamps(section);
-    if (section.kind > SectionKind::Timestamps) static_cast<void>(section.open());
+    if (section.kind == SectionKind::Rhythms)
+      rhythms_ = decode_rhythms(open_only(section.kind), definitions_);
+    if (section.kind > SectionKind::Rhythms) static_cast<void>(section.open());
     if (section.kind != SectionKind::Graph) continue;
     if (index + 1 == sections_.size() || sections_[index + 1].kind != SectionKind::Statistics)
       throw Error{"the file is damaged (a graph has no statistics)"};

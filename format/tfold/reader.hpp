@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <memory>
 
+#include "compression/rhythm/rhythm.hpp"
 #include "format/file.hpp"
 #include "format/tfold/part.hpp"
 #include "format/tfold/timestamp_section.hpp"
@@ -46,6 +47,7 @@ class Reader final : public EventSource {
   [[nodiscard]] const std::vector<TimestampBlock>& timestamps_of(std::uint32_t location) const {
     return shelves_[location].timestamps;
   }
+  [[nodiscard]] const std::vector<Rhythm>& rhythms() const { return rhythms_; }
   [[nodiscard]] TimingMode timing() const { return timing_; }
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
   [[nodiscard]] const std::vector<Section>& sections() const { return sections_; }
@@ -67,6 +69,7 @@ class Reader final : public EventSource {
   std::vector<Section> sections_;
   Definitions definitions_;
   TimingMode timing_;
+  std::vector<Rhythm> rhythms_;
   std::vector<Part> parts_;
   std::vector<Shelf> shelves_;  ///< By location.
   // Parts are shared while they are in use, and the latest is kept.

@@ -89,6 +89,8 @@ Bytes encode_run(const Definitions& definitions, TimingMode timing) {
   out.put(Slot::Time, run.started_at, kLongest);
   out.put_flag(run.complete, 0);
   out.put_flag(run.lacks_messages, 0);
+  out.put(Slot::Count, run.hook_costs.event);
+  out.put(Slot::Count, run.hook_costs.mpi_call);
   std::vector<std::string_view> hosts;
   hosts.reserve(definitions.processes.size());
   for (const Process& process : definitions.processes) hosts.emplace_back(process.host);
@@ -116,6 +118,7 @@ TimingMode decode_run(ByteSpan bytes, Definitions& definitions) {
   run.started_at = in.get(Slot::Time, kLongest);
   run.complete = in.get_flag(0);
   run.lacks_messages = in.get_flag(0);
+  run.hook_costs = {in.get(Slot::Count), in.get(Slot::Count)};
   std::vector<std::string> hosts = get_name_series(in, definitions.processes.size());
   for (std::size_t rank = 0; rank < hosts.size(); ++rank)
     definitions.processes[rank].host = std::move(hosts[rank]);

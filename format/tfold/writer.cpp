@@ -10,6 +10,7 @@
 #include "format/tfold/definitions_codec.hpp"
 #include "format/tfold/funnel.hpp"
 #include "format/tfold/part.hpp"
+#include "format/tfold/rhythm_codec.hpp"
 #include "format/tfold/run_codec.hpp"
 #include "format/tfold/timestamp_section.hpp"
 
@@ -116,6 +117,7 @@ class FileWriter {
     through_funnel(!set_aside.empty(), [&] {
       for (const Bytes& sections : set_aside) output_(sections);
     });
+    if (!timing_.keeps_timestamps) write_rhythms(recordings);
     failure_.attempt([&] {
       if (!file_) return;
       file_->write(section_of(SectionKind::Definitions, encode_definitions(definitions_)));
@@ -131,10 +133,37 @@ class FileWriter {
   void through_funnel(bool may_have_sections, const std::function<void()>& produce) {
     SoloTeam alone;
     Funnel funnel{all_agree(team_, team_.is_root() || !may_have_sections) ? alone : team_,
-                  [this](ByteSpan sections) { failure_.attempt([&] { file_->write(sections); }); }};
+                  [this](ByteSpan sections) {
+                    written_ += sections.size();
+                    failure_.attempt([&] { file_->write(sections); });
+                  }};
     output_ = [&funnel](ByteSpan sections) { funnel.add(sections); };
     failure_.attempt(produce);
     funnel.finish();
+  }
+
+  /// Collective.
+  void write_rhythms(std::span<const Recording> recordings) {
+    constexpr std::size_t kLeastBytes = 64;
+    constexpr std::size_t kShareOfFile = 8;
+    std::vector<RoundSeries> series;
+    failure_.attempt([&] {
+      for (const Recording& recording : recordings) merge(series, recording.rounds);
+    });
+    FirstFailure merging;
+    merging.attempt([&] {
+      reduce(
+          team_, [&](ByteSpan theirs) { merge(series, unpack_rounds(theirs)); },
+          [&] { return pack(series); });
+    });
+    failure_.attempt([&] {
+      merging.rethrow();
+      if (!file_) return;
+      const Nanoseconds span = std::ranges::max(definitions_.locations, {}, &Location::mpi_span).mpi_span;
+      const Bytes rhythms = encode_rhythms(rhythms_of(series, definitions_.processes.size(), span),
+                                           std::max(kLeastBytes, written_ / kShareOfFile));
+      if (!rhythms.empty()) file_->write(section_of(SectionKind::Rhythms, rhythms));
+    });
   }
 
   void write_part(FoldedTrace trace) {
@@ -161,6 +190,7 @@ class FileWriter {
   TimingMode timing_;
   FirstFailure failure_;
   std::optional<OutputFile> file_;
+  std::size_t written_ = 0;
   Output output_;
   Merger merger_{[this](FoldedTrace trace) { write_part(std::move(trace)); }};
 };

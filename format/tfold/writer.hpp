@@ -5,6 +5,7 @@
 #include <span>
 
 #include "compression/folded_trace.hpp"
+#include "compression/rhythm/round_series.hpp"
 #include "model/stream.hpp"
 #include "model/team.hpp"
 #include "model/timing_mode.hpp"
@@ -21,6 +22,8 @@ struct Recording {
   std::function<std::optional<FoldedTrace>()> next_trace;
   /// Its events, with the run's counters. Used only if timestamps are kept.
   std::function<void(EventSink&)> feed;
+  /// Adopted. Used only if timestamps are not kept.
+  std::vector<RoundSeries> rounds;
 };
 
 /// Collective. Merges the ranks' traces in a tree, and rank 0 writes the file. The recordings ascend, within

@@ -1,40 +1,100 @@
 #include "replay/mpi/player.hpp"
 
+#include <thread>
+
 #include "replay/mpi/handlers.hpp"
 
 namespace tracefold::replay {
+namespace {
+
+// In nanoseconds.
+constexpr std::int64_t kShortestPacedGap = 100;
+constexpr std::int64_t kTimeToReadACall = 250;
+constexpr std::int64_t kTimeToReadAnEvent = 60;
+
+std::vector<RoundTotals> totals_of_all_ranks(const Survey& survey, const Stage& stage) {
+  std::vector<RoundTotals> all(survey.rhythms.size() * stage.definitions.processes.size());
+  if (all.empty()) return all;
+  const auto bytes = static_cast<int>(survey.rhythms.size() * sizeof(RoundTotals));
+  PMPI_Allgather(survey.rhythms.data(), bytes, MPI_BYTE, all.data(), bytes, MPI_BYTE, stage.private_world);
+  return all;
+}
+
+}  // namespace
 
 Player::Player(const tfold::Reader& file, std::uint32_t location, Stage& stage)
-    : stage_{stage},
-      calls_{file, location},
-      by_region_{handlers_by_region(file.definitions(), stage.options)} {
-  const Location& recorded = file.definitions().locations[location];
-  times_.recorded = {recorded.mpi_span, recorded.mpi_time, recorded.paused};
-}
+    : Player{file, location, stage, survey(file, location, stage.options)} {}
 
-void Player::make() {
-  stage_.waits_call_out = !makes(call_.region);
-  stage_.pacer.begin_call();
-  if (makes(call_.region)) stage_.run(by_region_[call_.region], call_);
-  stage_.pacer.end_call();
-  if (stage_.waits_call_out) stage_.pacer.wait_out(static_cast<std::int64_t>(call_.duration));
-}
+Player::Player(const tfold::Reader& file, std::uint32_t location, Stage& stage, const Survey& survey)
+    : stage_{stage},
+      started_mpi_{survey.times.wall > 0},
+      schedule_{file, location, stage.options, survey, totals_of_all_ranks(survey, stage)},
+      by_region_{handlers_by_region(file.definitions(), stage.options)},
+      times_{.recorded = survey.times, .sites = survey.sites} {}
 
 void Player::play() {
-  stage_.pacer.start();
-  while ((has_call_ = calls_.next(call_)) && !call_.is_in_finalize) {
-    stage_.pacer.expect_call(static_cast<std::int64_t>(call_.compute_before));
-    stage_.buffers.prepare(call_, static_cast<std::int64_t>(call_.compute_before));
-    make();
+  Pacer& pacer = stage_.pacer;
+  pacer.start();
+  entry_ = &schedule_.next();
+  if (!started_mpi_) std::this_thread::sleep_for(std::chrono::duration<double, std::nano>{entry_->compute});
+  for (; !entry_->gap.call.is_in_finalize; entry_ = &schedule_.next()) {
+    const std::int64_t before = pacer.elapsed();
+    const std::int64_t in_mpi_before = pacer.in_mpi();
+    perform(*entry_);
+    const std::int64_t in_mpi = pacer.in_mpi() - in_mpi_before;
+    SiteTimes& site =
+        times_.sites.rows[times_.sites.row_of(entry_->gap.call.region, entry_->gap.call.site)].replayed;
+    site.in_mpi += static_cast<double>(in_mpi);
+    site.compute += static_cast<double>(pacer.elapsed() - before - in_mpi);
   }
-  stage_.pacer.expect_call(static_cast<std::int64_t>(call_.compute_before));
-  stage_.pacer.begin_call();
-  times_.replayed = {static_cast<Nanoseconds>(stage_.pacer.elapsed()),
-                     static_cast<Nanoseconds>(stage_.pacer.in_mpi())};
+  pacer.expect_call(started_mpi_ ? entry_->compute : 0);
+  pacer.begin_call();
+  times_.replayed = {static_cast<Nanoseconds>(pacer.elapsed()), static_cast<Nanoseconds>(pacer.in_mpi())};
+  times_.behind = static_cast<Nanoseconds>(-pacer.spare_time());
 }
 
 void Player::play_rest() {
-  for (; has_call_; has_call_ = calls_.next(call_)) make();
+  for (; !entry_->gap.is_end; entry_ = &schedule_.next()) {
+    if (!make(entry_->gap.call)) stage_.pacer.wait_out(static_cast<std::int64_t>(entry_->gap.call.duration));
+  }
+}
+
+void Player::perform(const Schedule::Entry& entry) {
+  Pacer& pacer = stage_.pacer;
+  const RecordedCall& call = entry.gap.call;
+  const double each = call.repeats == 1 ? entry.compute : entry.compute / static_cast<double>(call.repeats);
+  const bool is_one_wait = !makes(call.region) || (call.repeats > 1 && each < kShortestPacedGap);
+  pacer.expect_call(is_one_wait ? entry.compute : each);
+  use_spare_time(call);
+  bool is_made = true;
+  if (is_one_wait && makes(call.region)) {
+    pacer.make_burst([&] {
+      for (std::uint64_t repeat = 0; repeat < call.repeats; ++repeat) is_made = make(call);
+    });
+  } else {
+    is_made = make(call);
+    for (std::uint64_t repeat = 1; !is_one_wait && repeat < call.repeats; ++repeat) {
+      pacer.expect_call(each);
+      make(call);
+    }
+  }
+  if (!is_made) pacer.wait_out(static_cast<std::int64_t>(call.duration));
+}
+
+void Player::use_spare_time(const RecordedCall& call) {
+  Pacer& pacer = stage_.pacer;
+  while (pacer.spare_time() > 2 * kTimeToReadACall &&
+         schedule_.read_ahead(
+             static_cast<std::uint64_t>((pacer.spare_time() - kTimeToReadACall) / kTimeToReadAnEvent)))
+    pacer.look_at_clock();
+  stage_.buffers.prepare(call, pacer.spare_time());
+}
+
+/// False if its time is to be waited out instead.
+bool Player::make(const RecordedCall& call) {
+  stage_.waits_call_out = !makes(call.region);
+  if (makes(call.region)) stage_.run(by_region_[call.region], call);
+  return !stage_.waits_call_out;
 }
 
 }  // namespace tracefold::replay

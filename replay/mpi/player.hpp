@@ -1,13 +1,14 @@
 #pragma once
 
 #include "replay/mpi/stage.hpp"
-#include "replay/verdict.hpp"
+#include "replay/schedule.hpp"
 
 namespace tracefold::replay {
 
 /// Replays one thread.
 class Player {
  public:
+  /// Collective for the threads that started MPI.
   Player(const tfold::Reader& file, std::uint32_t location, Stage& stage);
 
   /// Whether calls of this region are made. Any other is waited out for its recorded time.
@@ -21,12 +22,16 @@ class Player {
   [[nodiscard]] const ThreadTimes& times() const { return times_; }
 
  private:
-  void make();
+  Player(const tfold::Reader& file, std::uint32_t location, Stage& stage, const Survey& survey);
+
+  void perform(const Schedule::Entry& entry);
+  void use_spare_time(const RecordedCall& call);
+  bool make(const RecordedCall& call);
 
   Stage& stage_;
-  CallReader calls_;
-  RecordedCall call_;
-  bool has_call_ = false;
+  bool started_mpi_;
+  Schedule schedule_;
+  const Schedule::Entry* entry_ = nullptr;
   std::vector<Handler> by_region_;
   ThreadTimes times_;
 };

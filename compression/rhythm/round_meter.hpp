@@ -1,0 +1,52 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+
+#include "compression/rhythm/round_series.hpp"
+#include "model/flat_map.hpp"
+#include "model/stream.hpp"
+
+namespace tracefold {
+
+/// Measures one location's rounds from the end of MPI_Init, in constant time per event and bounded memory.
+class RoundMeter final : public EventSink {
+ public:
+  enum class Meaning : std::uint8_t { Compute, Call, Init };
+
+  explicit RoundMeter(std::function<Meaning(RegionId)> meaning_of) : meaning_of_{std::move(meaning_of)} {}
+
+  void consume(std::span<const Event> events) override;
+
+  /// Call once. The series have the events' own sites.
+  std::vector<RoundSeries> finish();
+
+ private:
+  struct Live {
+    RoundSeries series;
+    std::array<Nanoseconds, RoundSeries::kScales> blocks{};  ///< The sums of those that are not yet full.
+  };
+
+  void learn_regions_up_to(RegionId region);
+  void end_call(Meaning meaning, Nanoseconds time);
+  void add_round(RoundKey key, Nanoseconds time);
+  void end_block(Live& live, std::size_t scale);
+  void thin(std::size_t scale);
+
+  std::function<Meaning(RegionId)> meaning_of_;
+  std::vector<Meaning> meanings_;
+  bool has_started_ = false;
+  std::size_t depth_ = 0;
+  Nanoseconds left_at_ = 0;  ///< The end of the latest call, and all pauses since.
+  Nanoseconds gap_ = 0;
+  Nanoseconds round_ = 0;
+  RoundCutter::Call call_;
+  RoundCutter cutter_;
+
+  std::deque<Live> live_;
+  FlatMap<std::pair<std::uint64_t, std::uint64_t>, Live*> by_key_;
+  Nanoseconds total_ = 0;
+  std::array<std::size_t, RoundSeries::kScales> rows_{};
+};
+
+}  // namespace tracefold
