@@ -8,14 +8,18 @@ from pathlib import Path
 from typing import Any
 
 PROJECT = Path(__file__).resolve().parent.parent
+TIMEOUT_STATUS = 124  # Of the timeout command.
 
 
 class CommandFailed(Exception):
-    pass
+    def __init__(self, message: str, timed_out: bool = False) -> None:
+        super().__init__(message)
+        self.timed_out = timed_out
 
 
 class Bench:
     def __init__(self, build: Path, folder: Path, repeats: int) -> None:
+        self.build = build
         self.programs = build / "benchmarks"
         self.folder = folder
         self.results = folder / "results"
@@ -26,12 +30,16 @@ class Bench:
         self.environment.update(PATH=f"{build / 'bin'}:{os.environ['PATH']}", TRACEFOLD_THROTTLE="off",
                                 OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1")
 
+    def in_subfolder(self, name: str) -> "Bench":
+        (self.folder / name).mkdir(exist_ok=True)
+        return Bench(self.build, self.folder / name, self.repeats)
+
     def run(self, *command: object, **variables: str) -> str:
         words = [str(word) for word in command]
         result = subprocess.run(words, cwd=self.folder, env=self.environment | variables, text=True,
                                 stdin=subprocess.DEVNULL, capture_output=True)
         if result.returncode != 0:
-            raise CommandFailed(f"{' '.join(words)} failed:\n{result.stderr}")
+            raise CommandFailed(f"{' '.join(words)} failed:\n{result.stderr}", result.returncode == TIMEOUT_STATUS)
         return result.stdout
 
     def record(self, *command: object, mode: str, timing: str = "histogram") -> str:
@@ -43,6 +51,12 @@ class Bench:
 
     def clear_results(self) -> None:
         shutil.rmtree(self.results, ignore_errors=True)
+
+
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise ValueError
+    return int(text)
 
 
 def launcher(ranks: int) -> list[str]:

@@ -13,7 +13,7 @@ import growth
 import overhead
 import replay
 import sizes
-from bench import Bench, CommandFailed
+from bench import Bench, CommandFailed, positive
 
 
 def processor() -> str:
@@ -21,12 +21,6 @@ def processor() -> str:
         if line.startswith("model name"):
             return line.split(":", 1)[1].strip()
     return platform.machine()
-
-
-def positive(text: str) -> int:
-    if int(text) < 1:
-        raise ValueError
-    return int(text)
 
 
 def counts(text: str) -> list[int]:
@@ -43,7 +37,7 @@ PARTS: dict[str, Part] = {
     "merging": lambda bench, given: cost.report_merging(bench),
     "folding": lambda bench, given: cost.report_folding(bench),
     "decoding": lambda bench, given: cost.report_decoding(bench, given.melt),
-    "replay": lambda bench, given: replay.report(bench, given.melt),
+    "replay": replay.report,
 }
 
 
@@ -62,6 +56,7 @@ def parse_options() -> argparse.Namespace:
     for peer in ("--scalatrace", "--pilgrim"):
         parser.add_argument(peer, action="append", default=[], metavar="LIBRARIES",
                             help="its LD_PRELOAD list; of several builds, the smallest file counts")
+    replay.add_options(parser)
     return parser.parse_args()
 
 
