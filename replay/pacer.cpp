@@ -18,7 +18,7 @@ std::int64_t Pacer::time_to_look_at_clock() {
 
 void Pacer::start() {
   look_at_clock();
-  due_ = start_ = latest_;
+  planned_ = due_ = start_ = latest_;
   in_mpi_ = 0;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <cstdint>
 
@@ -8,7 +9,8 @@ namespace tracefold::replay {
 /// Holds one thread's calls back until they are due, and times them. In nanoseconds.
 ///
 /// A call is due when the time outside MPI so far is what was planned so far. So the replayer's own work, and
-/// any overshoot, come out of the waits and do not add up.
+/// any overshoot, come out of the waits and do not add up. A long delay is made up for bit by bit, so that it
+/// does not swallow the waits that follow.
 class Pacer {
  public:
   static std::int64_t now() {
@@ -21,7 +23,8 @@ class Pacer {
     fraction_ += compute;
     const auto whole = static_cast<std::int64_t>(fraction_);
     fraction_ -= static_cast<double>(whole);
-    due_ += whole;
+    planned_ += whole;
+    due_ = std::max(planned_, latest_ + whole - whole / kShareToCatchUp - kAlwaysCaughtUp);
     has_begun_ = false;
   }
   /// Until the call is due, as of the latest look at the clock.
@@ -42,7 +45,7 @@ class Pacer {
     const std::int64_t before = latest_;
     look_at_clock();
     const std::int64_t spent = std::max<std::int64_t>(latest_ - before - cost_of_looking_, 0);
-    due_ += spent;
+    planned_ += spent;
     in_mpi_ += spent;
   }
   /// Times all that `calls` makes as one call, since a look at the clock would take longer than each.
@@ -57,12 +60,17 @@ class Pacer {
 
   [[nodiscard]] std::int64_t elapsed() const { return latest_ - start_; }
   [[nodiscard]] std::int64_t in_mpi() const { return in_mpi_; }
+  [[nodiscard]] std::int64_t behind() const { return std::max<std::int64_t>(latest_ - planned_, 0); }
 
  private:
+  static constexpr std::int64_t kShareToCatchUp = 8;
+  static constexpr std::int64_t kAlwaysCaughtUp = 2000;
+
   static std::int64_t time_to_look_at_clock();
 
   std::int64_t cost_of_looking_ = time_to_look_at_clock();
   std::int64_t start_ = 0;
+  std::int64_t planned_ = 0;
   std::int64_t due_ = 0;
   double fraction_ = 0;
   std::int64_t latest_ = 0;

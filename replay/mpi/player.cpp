@@ -50,7 +50,7 @@ void Player::play() {
   pacer.expect_call(started_mpi_ ? entry_->compute : 0);
   pacer.begin_call();
   times_.replayed = {static_cast<Nanoseconds>(pacer.elapsed()), static_cast<Nanoseconds>(pacer.in_mpi())};
-  times_.behind = static_cast<Nanoseconds>(-pacer.spare_time());
+  times_.behind = static_cast<Nanoseconds>(pacer.behind());
 }
 
 void Player::play_rest() {

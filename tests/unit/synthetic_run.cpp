@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "compression/adoption.hpp"
+#include "compression/rhythm/round_meter.hpp"
 #include "format/tfold/writer.hpp"
 
 namespace tracefold::test {
@@ -123,6 +124,12 @@ Definitions definitions_for(int ranks) {
   return definitions;
 }
 
+std::vector<std::uint32_t> counting(std::size_t size) {
+  std::vector<std::uint32_t> numbers(size);
+  std::iota(numbers.begin(), numbers.end(), 0);
+  return numbers;
+}
+
 }  // namespace
 
 Script::Script(int own_rank, int rank_count, std::size_t counters)
@@ -173,11 +180,6 @@ SyntheticRun::SyntheticRun(int ranks, const std::function<void(Script&)>& progra
 }
 
 std::vector<FoldedTrace> SyntheticRun::fold(std::uint32_t rank) const {
-  const auto counting = [](std::size_t size) {
-    std::vector<std::uint32_t> numbers(size);
-    std::iota(numbers.begin(), numbers.end(), 0);
-    return numbers;
-  };
   std::vector<FoldedTrace> traces;
   Folder folder{{definitions.counters.size(), [](RegionId region) { return region >= kFirstMpiRegion; },
                  folding_memory, [&traces](const FoldedTrace& stretch) { traces.push_back(stretch); }}};
@@ -204,9 +206,16 @@ void SyntheticRun::write_tfold(const std::filesystem::path& path, TimingMode tim
       return given < traces.size() ? std::optional{std::move(traces[given++])} : std::nullopt;
     };
     const Location& location = definitions.locations[rank];
+    RoundMeter meter{[this](RegionId region) {
+      if (definitions.regions[region].name == "MPI_Init") return RoundMeter::Meaning::Init;
+      return region >= kFirstMpiRegion ? RoundMeter::Meaning::Call : RoundMeter::Meaning::Compute;
+    }};
+    feed(events[rank], meter);
+    std::vector<RoundSeries> rounds = meter.finish();
+    adopt(rounds, rank, counting(kSiteCount));
     const std::array<tfold::Recording, 1> own{
         {{rank, location.begin, location.has_counters, traces.size() > 1, next_trace,
-          std::bind_front(event_feed(), rank)}}};
+          std::bind_front(event_feed(), rank), std::move(rounds)}}};
     tfold::write(path, team, definitions, timing, own);
   };
   for (const std::string& failure : run_team(static_cast<int>(events.size()), member)) {

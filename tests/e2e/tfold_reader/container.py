@@ -8,7 +8,7 @@ from .notation import Cursor
 
 MAGIC = b"TFOLD\r\n\x1a"
 VERSION = 1
-END, DEFINITIONS, GRAPH, RUN, STATISTICS, TIMESTAMPS = range(6)
+END, DEFINITIONS, GRAPH, RUN, STATISTICS, TIMESTAMPS, RHYTHMS = range(7)
 
 
 class Container:

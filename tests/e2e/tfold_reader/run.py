@@ -30,6 +30,7 @@ class Run:
         self.start_time = packet.number("Time", 5)
         self.complete = packet.number("Flag") == 1
         self.lacks_messages = packet.number("Flag") == 1
+        self.event_cost, self.call_cost = packet.number("Count"), packet.number("Count")
         self.hosts = read_names(packet, process_count)
         self.pids, *clock_columns = (
             [wrap(total) for total in accumulate(packet.signed("Time", column) for _ in range(process_count))]

@@ -9,6 +9,7 @@ from .field_values import FieldValues
 from .notation import entry
 from .packet import Packet
 from .part import Part
+from .rhythms import read_rhythms
 from .run import Run
 from .statistics import read_statistics
 from .timestamp_block import TimestampDecoder
@@ -29,6 +30,7 @@ class Trace:
         self.parts = [Part(section, definitions, self.encodings) for section in sections.all(container.GRAPH)]
         for part, section in zip(self.parts, sections.all(container.STATISTICS)):
             read_statistics(Packet(section, self.encodings), part, len(definitions.counter_names))
+        self.rhythms = [rhythm for section in sections.all(container.RHYTHMS) for rhythm in read_rhythms(section)]
         self._blocks = defaultdict(dict)
         for section in sections.all(container.TIMESTAMPS):
             location, first_event = section.unsigned(), section.unsigned()
