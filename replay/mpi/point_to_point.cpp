@@ -10,8 +10,8 @@ using BlockingSend = int(const void*, int, MPI_Datatype, int, int, MPI_Comm);
 Handler blocking_send(BlockingSend* send) {
   return on<op::Send>([send](Stage& stage, const op::Send& message, const RecordedCall& /*call*/) {
     const Payload payload = stage.buffers.payload(message.bytes);
-    send(stage.buffers.outgoing(), payload.count, payload.type, mpi_rank(message.peer), mpi_tag(message.tag),
-         stage.comm(message.comm));
+    stage.make(send, stage.buffers.outgoing(), payload.count, payload.type, mpi_rank(message.peer),
+               mpi_tag(message.tag), stage.comm(message.comm));
   });
 }
 
@@ -21,33 +21,32 @@ Handler starting_send(StartingSend* send) {
     // A cancelled send reached nobody, and no library promises to cancel it again.
     const int peer = stage.outcome(message.request, false) ? MPI_PROC_NULL : mpi_rank(message.peer);
     LiveRequest request;
-    send(stage.buffers.outgoing(), payload.count, payload.type, peer, mpi_tag(message.tag),
-         stage.comm(message.comm), &request.handle);
+    stage.make(send, stage.buffers.outgoing(), payload.count, payload.type, peer, mpi_tag(message.tag),
+               stage.comm(message.comm), &request.handle);
     stage.add_request(message.request, std::move(request));
   });
 }
 
 void receive(Stage& stage, const op::Receive& message, const RecordedCall& /*call*/) {
   const Payload payload = stage.buffers.payload(message.capacity);
-  MPI_Recv(stage.buffers.incoming(), payload.count, payload.type, mpi_rank(message.peer),
-           mpi_tag(message.tag), stage.comm(message.comm), MPI_STATUS_IGNORE);
+  stage.make(MPI_Recv, stage.buffers.incoming(), payload.count, payload.type, mpi_rank(message.peer),
+             mpi_tag(message.tag), stage.comm(message.comm), MPI_STATUS_IGNORE);
 }
 
 void sendrecv(Stage& stage, const op::Receive& in, const RecordedCall& call) {
   const op::Send out = call.find<op::Send>().value();
   const Payload sent = stage.buffers.payload(out.bytes);
   const Payload received = stage.buffers.payload(in.capacity);
-  MPI_Sendrecv(stage.buffers.outgoing(), sent.count, sent.type, mpi_rank(out.peer), mpi_tag(out.tag),
-               stage.buffers.incoming(), received.count, received.type, mpi_rank(in.peer), mpi_tag(in.tag),
-               stage.comm(in.comm), MPI_STATUS_IGNORE);
+  stage.make(MPI_Sendrecv, stage.buffers.outgoing(), sent.count, sent.type, mpi_rank(out.peer),
+             mpi_tag(out.tag), stage.buffers.incoming(), received.count, received.type, mpi_rank(in.peer),
+             mpi_tag(in.tag), stage.comm(in.comm), MPI_STATUS_IGNORE);
 }
 
 void sendrecv_replace(Stage& stage, const op::Receive& in, const RecordedCall& call) {
   const op::Send out = call.find<op::Send>().value();
   const Payload payload = stage.buffers.payload(in.capacity);
-  MPI_Sendrecv_replace(stage.buffers.incoming(), payload.count, payload.type, mpi_rank(out.peer),
-                       mpi_tag(out.tag), mpi_rank(in.peer), mpi_tag(in.tag), stage.comm(in.comm),
-                       MPI_STATUS_IGNORE);
+  stage.make(MPI_Sendrecv_replace, stage.buffers.incoming(), payload.count, payload.type, mpi_rank(out.peer),
+             mpi_tag(out.tag), mpi_rank(in.peer), mpi_tag(in.tag), stage.comm(in.comm), MPI_STATUS_IGNORE);
 }
 
 template <StartingReceive* Receive>
@@ -55,8 +54,8 @@ void start_receive(Stage& stage, const op::ReceiveStart& posted, const RecordedC
   const Match match = match_for(stage, posted);
   const Payload payload = stage.buffers.payload(posted.capacity);
   LiveRequest request{.memory = stage.buffers.lend(posted.capacity), .will_be_cancelled = match.is_cancelled};
-  Receive(request.memory.memory, payload.count, payload.type, match.peer, match.tag, match.comm,
-          &request.handle);
+  stage.make(Receive, request.memory.memory, payload.count, payload.type, match.peer, match.tag, match.comm,
+             &request.handle);
   stage.add_request(posted.request, std::move(request));
 }
 
@@ -67,21 +66,21 @@ void start_exchange(Stage& stage, const RecordedCall& call) {
 }
 
 void probe(Stage& stage, const op::Probe& found, const RecordedCall& /*call*/) {
-  MPI_Probe(mpi_rank(found.peer), mpi_tag(found.tag), stage.comm(found.comm), MPI_STATUS_IGNORE);
+  stage.make(MPI_Probe, mpi_rank(found.peer), mpi_tag(found.tag), stage.comm(found.comm), MPI_STATUS_IGNORE);
 }
 
 /// Where a poll is to look. If it succeeded, the message is there by the time this returns.
 Match poll_target(Stage& stage, const std::optional<op::Probe>& found) {
   if (!found) return {stage.quiet_comm, 0, 0};
   const Match match{stage.comm(found->comm), mpi_rank(found->peer), mpi_tag(found->tag)};
-  PMPI_Probe(match.peer, match.tag, match.comm, MPI_STATUS_IGNORE);
+  stage.make(PMPI_Probe, match.peer, match.tag, match.comm, MPI_STATUS_IGNORE);
   return match;
 }
 
 void poll(Stage& stage, const RecordedCall& call) {
   const Match match = poll_target(stage, call.find<op::Probe>());
   int flag = 0;
-  MPI_Iprobe(match.peer, match.tag, match.comm, &flag, MPI_STATUS_IGNORE);
+  stage.make(MPI_Iprobe, match.peer, match.tag, match.comm, &flag, MPI_STATUS_IGNORE);
 }
 
 void keep_message(Stage& stage, const op::Probe& found, MPI_Message message) {
@@ -91,7 +90,8 @@ void keep_message(Stage& stage, const op::Probe& found, MPI_Message message) {
 
 void matched_probe(Stage& stage, const op::Probe& found, const RecordedCall& /*call*/) {
   MPI_Message message = MPI_MESSAGE_NULL;
-  MPI_Mprobe(mpi_rank(found.peer), mpi_tag(found.tag), stage.comm(found.comm), &message, MPI_STATUS_IGNORE);
+  stage.make(MPI_Mprobe, mpi_rank(found.peer), mpi_tag(found.tag), stage.comm(found.comm), &message,
+             MPI_STATUS_IGNORE);
   keep_message(stage, found, message);
 }
 
@@ -100,7 +100,7 @@ void matched_poll(Stage& stage, const RecordedCall& call) {
   const Match match = poll_target(stage, found);
   int flag = 0;
   MPI_Message message = MPI_MESSAGE_NULL;
-  MPI_Improbe(match.peer, match.tag, match.comm, &flag, &message, MPI_STATUS_IGNORE);
+  stage.make(MPI_Improbe, match.peer, match.tag, match.comm, &flag, &message, MPI_STATUS_IGNORE);
   if (found) keep_message(stage, *found, message);
 }
 
@@ -115,14 +115,14 @@ MPI_Message take_message(Stage& stage, const auto& receive, std::int64_t room) {
 void matched_receive(Stage& stage, const op::Receive& received, const RecordedCall& /*call*/) {
   MPI_Message message = take_message(stage, received, received.bytes);
   const Payload payload = stage.buffers.payload(received.capacity);
-  MPI_Mrecv(stage.buffers.incoming(), payload.count, payload.type, &message, MPI_STATUS_IGNORE);
+  stage.make(MPI_Mrecv, stage.buffers.incoming(), payload.count, payload.type, &message, MPI_STATUS_IGNORE);
 }
 
 void start_matched_receive(Stage& stage, const op::ReceiveStart& posted, const RecordedCall& /*call*/) {
   MPI_Message message = take_message(stage, posted, posted.capacity);
   const Payload payload = stage.buffers.payload(posted.capacity);
   LiveRequest request{.memory = stage.buffers.lend(posted.capacity)};
-  MPI_Imrecv(request.memory.memory, payload.count, payload.type, &message, &request.handle);
+  stage.make(MPI_Imrecv, request.memory.memory, payload.count, payload.type, &message, &request.handle);
   stage.add_request(posted.request, std::move(request));
 }
 
