@@ -1,6 +1,7 @@
 // Sends, receives and probes. Counts are `auto`, which covers the large-count forms.
 #pragma once
 
+#include "adapters/mpi/buffer_layout.hpp"
 #include "adapters/mpi/call.hpp"
 
 namespace tracefold::mpi::meaning {
@@ -52,30 +53,63 @@ auto settled_envelope(Call& call, auto... arguments) {
   return call.settled([&call, arguments...] { return envelope(call, arguments...); });
 }
 
-inline void record_receive(Call& call, const op::Send& posted, const MPI_Status& status) {
-  record_receive(call, matched(posted, status), posted.bytes);
+/// Comes before the message's own operation.
+inline void record_layout(Call& call, std::int64_t comm, const op::Layout& layout) {
+  if (layout.block != 0 && comm != op::kNoComm) [[unlikely]] {
+    call.at_start(layout);
+  }
+}
+
+inline constexpr bool kSends = false;
+inline constexpr bool kReceives = true;
+
+/// One direction of a call.
+struct Side {
+  op::Send message;
+  op::Layout layout;
+};
+
+inline Side side_of(Call& call, bool receives, const void* buffer, std::int64_t count, MPI_Datatype type,
+                    int peer, int tag, MPI_Comm comm) {
+  return {envelope(call, count, type, peer, tag, comm), BufferLayouts::of(receives, buffer, count, type)};
+}
+
+auto settled_side(Call& call, auto... arguments) {
+  return call.settled([&call, arguments...] { return side_of(call, arguments...); });
+}
+
+/// Returns the message, to be recorded next.
+inline op::Send after_layout(Call& call, const Side& side) {
+  record_layout(call, side.message.comm, side.layout);
+  return side.message;
+}
+
+inline void record_receive(Call& call, const Side& posted, const MPI_Status& status) {
+  record_receive(call, matched(after_layout(call, posted), status), posted.message.bytes);
 }
 
 struct Send {
   static int run(Call& call, auto* real, const void* buffer, auto count, MPI_Datatype type, int peer, int tag,
                  MPI_Comm comm) {
-    const auto message = settled_envelope(call, count, type, peer, tag, comm);
+    const auto sent = settled_side(call, kSends, buffer, count, type, peer, tag, comm);
     return call.on_success(call.forward(real, buffer, count, type, peer, tag, comm),
-                           [&] { call.at_start(message()); });
+                           [&] { call.at_start(after_layout(call, sent())); });
   }
 };
 
 struct Isend : AfterSuccess<Isend> {
-  static void describe(Call& call, const void* /*buffer*/, auto count, MPI_Datatype type, int peer, int tag,
+  static void describe(Call& call, const void* buffer, auto count, MPI_Datatype type, int peer, int tag,
                        MPI_Comm comm, MPI_Request* request) {
-    start_send(call, envelope(call, count, type, peer, tag, comm), request);
+    const Side sent = side_of(call, kSends, buffer, count, type, peer, tag, comm);
+    start_send(call, after_layout(call, sent), request);
   }
 };
 
 struct Irecv : AfterSuccess<Irecv> {
-  static void describe(Call& call, void* /*buffer*/, auto count, MPI_Datatype type, int peer, int tag,
+  static void describe(Call& call, void* buffer, auto count, MPI_Datatype type, int peer, int tag,
                        MPI_Comm comm, MPI_Request* request) {
-    start_receive(call, envelope(call, count, type, peer, tag, comm), request);
+    const Side posted = side_of(call, kReceives, buffer, count, type, peer, tag, comm);
+    start_receive(call, after_layout(call, posted), request);
   }
 };
 
@@ -83,7 +117,7 @@ struct Recv {
   static int run(Call& call, auto* real, void* buffer, auto count, MPI_Datatype type, int source, int tag,
                  MPI_Comm comm, MPI_Status* given) {
     const StatusOut status{given};
-    const auto posted = settled_envelope(call, count, type, source, tag, comm);
+    const auto posted = settled_side(call, kReceives, buffer, count, type, source, tag, comm);
     return call.on_success(call.forward(real, buffer, count, type, source, tag, comm, status.get()),
                            [&] { record_receive(call, posted(), *status.get()); });
   }
@@ -94,12 +128,12 @@ struct Sendrecv {
                  int destination, int out_tag, void* in, auto in_count, MPI_Datatype in_type, int source,
                  int in_tag, MPI_Comm comm, MPI_Status* given) {
     const StatusOut status{given};
-    const auto message = settled_envelope(call, out_count, out_type, destination, out_tag, comm);
-    const auto posted = settled_envelope(call, in_count, in_type, source, in_tag, comm);
+    const auto sent = settled_side(call, kSends, out, out_count, out_type, destination, out_tag, comm);
+    const auto posted = settled_side(call, kReceives, in, in_count, in_type, source, in_tag, comm);
     const int result = call.forward(real, out, out_count, out_type, destination, out_tag, in, in_count,
                                     in_type, source, in_tag, comm, status.get());
     return call.on_success(result, [&] {
-      call.at_start(message());
+      call.at_start(after_layout(call, sent()));
       record_receive(call, posted(), *status.get());
     });
   }
@@ -118,13 +152,13 @@ struct SendrecvReplace {
 };
 
 struct Isendrecv : AfterSuccess<Isendrecv> {
-  static void describe(Call& call, const void* /*out*/, auto out_count, MPI_Datatype out_type,
-                       int destination, int out_tag, void* /*in*/, auto in_count, MPI_Datatype in_type,
-                       int source, int in_tag, MPI_Comm comm, MPI_Request* request) {
-    const std::int64_t send_id =
-        record_send_start(call, envelope(call, out_count, out_type, destination, out_tag, comm));
-    start_receive(call, envelope(call, in_count, in_type, source, in_tag, comm), request,
-                  PendingRequest::Kind::SendAndReceive, send_id);
+  static void describe(Call& call, const void* out, auto out_count, MPI_Datatype out_type, int destination,
+                       int out_tag, void* in, auto in_count, MPI_Datatype in_type, int source, int in_tag,
+                       MPI_Comm comm, MPI_Request* request) {
+    const Side sent = side_of(call, kSends, out, out_count, out_type, destination, out_tag, comm);
+    const Side posted = side_of(call, kReceives, in, in_count, in_type, source, in_tag, comm);
+    const std::int64_t send_id = record_send_start(call, after_layout(call, sent));
+    start_receive(call, after_layout(call, posted), request, PendingRequest::Kind::SendAndReceive, send_id);
   }
 };
 
@@ -190,13 +224,18 @@ inline op::Probe take_probed(const MPI_Message* message) {
   return message == nullptr ? kFromNobody : Call::requests().messages.take(*message).value_or(kFromNobody);
 }
 
+inline Side probed_side(const op::Probe& probe, const void* buffer, std::int64_t count, MPI_Datatype type) {
+  return {{probe.comm, probe.peer, probe.tag, bytes_of(count, type)},
+          BufferLayouts::of(kReceives, buffer, count, type)};
+}
+
 struct Mrecv {
   static int run(Call& call, auto* real, void* buffer, auto count, MPI_Datatype type, MPI_Message* message,
                  MPI_Status* status) {
     const op::Probe probe = take_probed(message);
-    const auto capacity = call.settled([=] { return bytes_of(count, type); });
+    const auto posted = call.settled([=] { return probed_side(probe, buffer, count, type); });
     return call.on_success(call.forward(real, buffer, count, type, message, status),
-                           [&] { record_receive(call, probe, capacity()); });
+                           [&] { record_receive(call, probe, after_layout(call, posted()).bytes); });
   }
 };
 
@@ -205,7 +244,7 @@ struct Imrecv {
                  MPI_Request* request) {
     const op::Probe probe = take_probed(message);
     return call.on_success(call.forward(real, buffer, count, type, message, request), [&] {
-      start_receive(call, {probe.comm, probe.peer, probe.tag, bytes_of(count, type)}, request);
+      start_receive(call, after_layout(call, probed_side(probe, buffer, count, type)), request);
     });
   }
 };
