@@ -1,70 +1,163 @@
 #include "replay/mpi/buffers.hpp"
 
-#include <algorithm>
-#include <bit>
-#include <climits>
-#include <cstring>
+#include "replay/pacer.hpp"
 
 namespace tracefold::replay {
+namespace {
 
-Buffers::Memory Buffers::allocate(std::int64_t bytes, std::int64_t touched) {
-  Memory memory{std::calloc(static_cast<std::size_t>(bytes) + 1, 1), std::free};
-  if (!memory) throw Error{"there is not enough memory for a message of " + std::to_string(bytes) + " bytes"};
-  // Pages that were never written are all one page, and unfairly quick to read.
-  explicit_bzero(memory.get(), static_cast<std::size_t>(std::min(bytes, touched)));
+/// Roughly: the naive count of sent bytes has a block again for each rank that gets it.
+std::int64_t contribution_to(const op::Collective& call) {
+  using Kind = op::CollectiveKind;
+  switch (call.kind) {
+    case Kind::Scatter:
+    case Kind::Scatterv:
+    case Kind::Alltoall:
+    case Kind::Alltoallv:
+    case Kind::Alltoallw:
+    case Kind::ReduceScatter:
+    case Kind::ReduceScatterBlock: return call.sent;
+    default: return std::min(call.sent, std::max(call.send_block, call.receive_block));
+  }
+}
+
+std::int64_t result_of(const op::Collective& call) {
+  using Kind = op::CollectiveKind;
+  const bool is_reduced = call.kind >= Kind::Allreduce && call.receive_block > 0;
+  return is_reduced ? std::min(call.received, call.receive_block) : call.received;
+}
+
+bool sends_from_result(const op::Collective& call) {
+  return call.kind == op::CollectiveKind::Bcast ||
+         (call.in_place != 0 && call.kind != op::CollectiveKind::Scatter &&
+          call.kind != op::CollectiveKind::Scatterv);
+}
+
+bool sends_much(const RecordedCall::Operation& operation) {
+  if (operation.kind == EventKind::Send || operation.kind == EventKind::SendStart)
+    return operation.as<op::Send>().bytes >= Toucher::kSmallest;
+  return (operation.kind == EventKind::Collective || operation.kind == EventKind::CollectiveStart) &&
+         contribution_to(operation.as<op::Collective>()) >= Toucher::kSmallest;
+}
+
+}  // namespace
+
+Buffers::Buffers(const BufferNeeds& needs)
+    : outgoing_{std::make_unique<MessageMemory>(needs.largest_send, needs.largest_send)},
+      incoming_{std::make_unique<MessageMemory>(needs.largest_capacity, needs.largest_receive)},
+      pool_{std::make_unique<LoanPool>(needs)},
+      abandons_requests_{needs.abandons_requests} {
+  attach_send_buffer(needs);
+}
+
+MessageMemory& Buffers::borrow(const BufferShape& shape) {
+  MessageMemory& memory = pool_->lend(shape);
+  memory.latest = fitted(shape, memory.room);
   return memory;
 }
 
-Buffers::Buffers(const BufferNeeds& needs)
-    : outgoing_{allocate(needs.largest_send, needs.largest_send)},
-      incoming_{allocate(needs.largest_capacity, needs.largest_receive)} {
-  if (needs.buffered_messages == 0) return;
-  // The program's own buffer size is not recorded. Memory that is never used costs nothing.
-  constexpr std::int64_t kLimit = INT_MAX;
-  const std::int64_t size = std::min(std::clamp<std::int64_t>(needs.buffered_bytes, 0, kLimit) +
-                                         std::min(needs.buffered_messages, kLimit) * MPI_BSEND_OVERHEAD,
-                                     kLimit);
-  PMPI_Buffer_attach(owned_.emplace_back(allocate(size, 0)).get(), static_cast<int>(size));
+Buffers::Loan Buffers::lend(std::int64_t bytes) {
+  if (bytes < 0 || bytes >= std::int64_t{1} << 60U) throw Error{"a message size is out of range"};
+  MessageMemory& memory = borrow({.bytes = bytes});
+  return {memory.data(), &memory};
+}
+
+Buffers::Message Buffers::place(const BufferShape& shape, Hold hold) {
+  if (hold == Hold::Never || (hold == Hold::ForCall && !shape.has_gaps())) {
+    const Payload payload = types_.payload(shape);
+    return {shape.receives ? incoming() : outgoing(), payload.count, payload.type, {}};
+  }
+  MessageMemory& memory = borrow(shape);
+  const Payload payload = types_.payload(memory.latest);
+  Loan loan{memory.data(), &memory};
+  // Sends that are freed instead of completed would use up all memory. They only read, so they can share.
+  if (abandons_requests_ && hold == Hold::ForRequest && !shape.receives) take_back(std::exchange(loan, {}));
+  return {memory.data(), payload.count, payload.type, loan};
+}
+
+void Buffers::take_back(MessageMemory& memory) {
+  if (memory.home != pool_.get()) return memory.home->send_back(memory);
+  pool_->take_back(memory);
+  toucher_.note_used(memory, memory.latest.receives ? arriving_ : memory.latest.bytes);
 }
 
 void Buffers::prepare(const RecordedCall& call, std::int64_t spare_time) {
-  constexpr std::int64_t kBytesPerNanosecond = 4;
-  if (call.operations.empty()) return;
-  const RecordedCall::Operation& first = call.operations.front();
-  if (first.kind != EventKind::Send && first.kind != EventKind::SendStart) return;
-  const std::int64_t bytes = first.as<op::Send>().peer == op::kNullPeer ? 0 : first.as<op::Send>().bytes;
-  if (bytes / kBytesPerNanosecond < spare_time) explicit_bzero(outgoing(), static_cast<std::size_t>(bytes));
-}
-
-Buffers::Loan Buffers::lend(std::int64_t bytes) {
-  const auto size_class = static_cast<unsigned>(std::bit_width(static_cast<std::uint64_t>(bytes) | 63U));
-  if (size_class >= 63) throw Error{"a message size is out of range"};
-  std::vector<void*>& spare = spare_[size_class];
-  if (spare.empty())
-    return {owned_.emplace_back(allocate(std::int64_t{1} << size_class, 0)).get(), size_class};
-  void* memory = spare.back();
-  spare.pop_back();
-  return {memory, size_class};
-}
-
-void Buffers::take_back(Loan loan) {
-  if (loan.memory != nullptr) spare_[loan.size_class].push_back(loan.memory);
-}
-
-Payload Buffers::payload(std::int64_t bytes) {
-  if (bytes <= INT_MAX) return {static_cast<int>(bytes), MPI_BYTE};
-  const auto [known, is_new] = large_types_.try_emplace(bytes, MPI_DATATYPE_NULL);
-  if (is_new) {
-    constexpr int kPiece = 1 << 30;
-    std::array<MPI_Datatype, 2> types{MPI_DATATYPE_NULL, MPI_BYTE};
-    PMPI_Type_contiguous(kPiece, MPI_BYTE, types.data());
-    const std::array<int, 2> counts{static_cast<int>(bytes / kPiece), static_cast<int>(bytes % kPiece)};
-    const std::array<MPI_Aint, 2> offsets{0, bytes / kPiece * kPiece};
-    PMPI_Type_create_struct(2, counts.data(), offsets.data(), types.data(), &known->second);
-    PMPI_Type_commit(&known->second);
-    PMPI_Type_free(types.data());
+  constexpr std::int64_t kMargin = 300;  // For the handler, which has yet to prepare its arguments.
+  if (spare_time > 2 * kMargin && (toucher_.has_work() || std::ranges::any_of(call.operations, sends_much))) {
+    const std::int64_t deadline = Pacer::now() + spare_time - kMargin;
+    write_ahead(call, deadline);
+    // In a burst, only the first call has time before it. So all that was sent since then is rewritten.
+    toucher_.catch_up(deadline);
   }
-  return {1, known->second};
+  note_use_of_shared_memory(call);
+}
+
+void Buffers::write_ahead(const RecordedCall& call, std::int64_t deadline) {
+  const auto write = [deadline](MessageMemory& memory, BufferShape shape) {
+    shape.bytes = std::min(shape.bytes, memory.room);
+    if (shape.bytes >= Toucher::kSmallest) Toucher::write(memory, fitted(shape, memory.room), deadline);
+  };
+  bool restarts = false;
+  for (const RecordedCall::Operation& operation : call.operations) {
+    if (operation.kind == EventKind::Restart) {
+      restarts = true;
+    } else if (operation.kind == EventKind::Collective || operation.kind == EventKind::CollectiveStart) {
+      const auto collective = operation.as<op::Collective>();
+      if (operation.kind == EventKind::Collective || !sends_from_result(collective))
+        write(sends_from_result(collective) ? *incoming_ : *outgoing_, {false, contribution_to(collective)});
+    } else if (operation.kind == EventKind::Send || operation.kind == EventKind::SendStart) {
+      const auto message = operation.as<op::Send>();
+      if (message.peer == op::kNullPeer) continue;
+      const BufferShape shape =
+          restarts ? BufferShape{false, message.bytes} : BufferShape::in(call, false, message.bytes);
+      const bool is_shared = restarts || (operation.kind == EventKind::Send && !shape.has_gaps());
+      write(is_shared ? *outgoing_ : pool_->next_for(shape), shape);
+    }
+  }
+}
+
+/// Loans tell of their use when they come back.
+void Buffers::note_use_of_shared_memory(const RecordedCall& call) {
+  std::int64_t sent = 0;
+  std::int64_t received = 0;
+  bool restarts = false;
+  bool has_gaps = false;
+  arriving_ = 0;
+  for (const RecordedCall::Operation& operation : call.operations) {
+    // All kinds of message start with the fields of a Send.
+    const auto message = operation.as<op::Send>();
+    const std::int64_t bytes = message.peer == op::kNullPeer ? 0 : message.bytes;
+    switch (operation.kind) {
+      case EventKind::Layout: has_gaps = true; continue;
+      case EventKind::Restart: restarts = true; break;
+      case EventKind::Send: sent = has_gaps ? 0 : bytes; break;
+      case EventKind::Receive: received = has_gaps ? 0 : bytes; [[fallthrough]];
+      case EventKind::ReceiveDone: arriving_ = std::max(arriving_, bytes); break;
+      case EventKind::SendStart: started_ = std::max(started_, restarts ? bytes : 0); break;
+      case EventKind::CollectiveStart:
+        started_ = std::max(started_, contribution_to(operation.as<op::Collective>()));
+        break;
+      case EventKind::CollectiveDone:
+        arriving_ = std::max(arriving_, operation.as<op::CollectiveDone>().received);
+        [[fallthrough]];
+      case EventKind::SendDone: sent = std::max(sent, std::exchange(started_, 0)); break;
+      case EventKind::Collective:
+        sent = sends_from_result(operation.as<op::Collective>())
+                   ? 0
+                   : contribution_to(operation.as<op::Collective>());
+        received = result_of(operation.as<op::Collective>());
+        break;
+      default: break;
+    }
+    has_gaps = false;
+  }
+  const auto note = [this](MessageMemory& memory, bool receives, std::int64_t bytes) {
+    if (bytes < Toucher::kSmallest) return;
+    const std::int64_t untouched = memory.awaits_touch ? memory.latest.bytes : 0;
+    memory.latest = {receives, std::min(std::max(bytes, untouched), memory.room)};
+    toucher_.note_used(memory, memory.latest.bytes);
+  };
+  note(*outgoing_, false, sent);
+  note(*incoming_, true, received);
 }
 
 }  // namespace tracefold::replay

@@ -1,56 +1,63 @@
-// Message memory for a replay. It holds zeros, which are safe in any reduction.
+// Message memory for one thread of a replay. It holds zeros, which are safe in any reduction.
 #pragma once
 
 #include <mpi.h>
 
-#include <array>
-#include <cstdint>
-#include <cstdlib>
-#include <map>
-#include <memory>
-#include <vector>
-
-#include "replay/buffer_needs.hpp"
+#include "replay/mpi/message_types.hpp"
+#include "replay/mpi/toucher.hpp"
 
 namespace tracefold::replay {
-
-/// A count and a type for a number of bytes.
-struct Payload {
-  int count;
-  MPI_Datatype type;
-};
 
 class Buffers {
  public:
   explicit Buffers(const BufferNeeds& needs);
 
-  [[nodiscard]] void* outgoing() const { return outgoing_.get(); }
+  [[nodiscard]] void* outgoing() const { return outgoing_->data(); }
   /// For blocking calls.
-  [[nodiscard]] void* incoming() const { return incoming_.get(); }
+  [[nodiscard]] void* incoming() const { return incoming_->data(); }
   /// Before each call, with the nanoseconds until it is due: touches memory as the program did while it
   /// computed.
   void prepare(const RecordedCall& call, std::int64_t spare_time);
 
   struct Loan {
     void* memory = nullptr;
-    unsigned size_class = 0;
+    MessageMemory* source = nullptr;
   };
   /// Memory that one request has to itself.
   Loan lend(std::int64_t bytes);
-  void take_back(Loan loan);
+  /// Also takes an empty loan, or one from another thread.
+  void take_back(Loan loan) {
+    if (loan.source != nullptr) take_back(*loan.source);
+  }
 
   /// Beyond the range of an int, this takes a type of exactly that size.
-  Payload payload(std::int64_t bytes);
+  Payload payload(std::int64_t bytes) { return types_.payload({.bytes = bytes}); }
+
+  /// How long a message needs its memory. One to or from nobody never does.
+  enum class Hold : std::uint8_t { Never, ForCall, ForRequest, ForPersistentRequest };
+  struct Message {
+    void* memory;
+    int count;
+    MPI_Datatype type;
+    Loan loan;  ///< To be taken back after the hold.
+  };
+  Message place(const BufferShape& shape, Hold hold);
 
  private:
-  using Memory = std::unique_ptr<void, decltype(&std::free)>;
-  static Memory allocate(std::int64_t bytes, std::int64_t touched);
+  MessageMemory& borrow(const BufferShape& shape);
+  void take_back(MessageMemory& memory);
+  void write_ahead(const RecordedCall& call, std::int64_t deadline);
+  void note_use_of_shared_memory(const RecordedCall& call);
 
-  Memory outgoing_;
-  Memory incoming_;
-  std::vector<Memory> owned_;
-  std::array<std::vector<void*>, 64> spare_;
-  std::map<std::int64_t, MPI_Datatype> large_types_;
+  // Loans and the toucher point into these.
+  std::unique_ptr<MessageMemory> outgoing_;
+  std::unique_ptr<MessageMemory> incoming_;
+  std::unique_ptr<LoanPool> pool_;
+  MessageTypes types_;
+  Toucher toucher_;
+  bool abandons_requests_;
+  std::int64_t arriving_ = 0;  ///< The largest message that the current call receives.
+  std::int64_t started_ = 0;   ///< The most that an unfinished request sends from `outgoing_`.
 };
 
 }  // namespace tracefold::replay

@@ -7,61 +7,100 @@ namespace {
 
 using BlockingSend = int(const void*, int, MPI_Datatype, int, int, MPI_Comm);
 
+using Message = Buffers::Message;
+using Hold = Buffers::Hold;
+
+Message to_send(Stage& stage, const RecordedCall& call, const auto& message, Hold hold) {
+  return stage.buffers.place(BufferShape::in(call, false, message.bytes),
+                             message.peer == op::kNullPeer ? Hold::Never : hold);
+}
+
+Message to_receive(Stage& stage, const RecordedCall& call, const auto& message, Hold hold) {
+  return stage.buffers.place(BufferShape::in(call, true, message.capacity),
+                             message.peer == op::kNullPeer ? Hold::Never : hold);
+}
+
 Handler blocking_send(BlockingSend* send) {
-  return on<op::Send>([send](Stage& stage, const op::Send& message, const RecordedCall& /*call*/) {
-    const Payload payload = stage.buffers.payload(message.bytes);
-    stage.make(send, stage.buffers.outgoing(), payload.count, payload.type, mpi_rank(message.peer),
-               mpi_tag(message.tag), stage.comm(message.comm));
+  return on<op::Send>([send](Stage& stage, const op::Send& message, const RecordedCall& call) {
+    const Message out = to_send(stage, call, message, Hold::ForCall);
+    stage.make(send, out.memory, out.count, out.type, mpi_rank(message.peer), mpi_tag(message.tag),
+               stage.comm(message.comm));
+    stage.buffers.take_back(out.loan);
   });
 }
 
 Handler starting_send(StartingSend* send) {
-  return on<op::SendStart>([send](Stage& stage, const op::SendStart& message, const RecordedCall& /*call*/) {
-    const Payload payload = stage.buffers.payload(message.bytes);
+  return on<op::SendStart>([send](Stage& stage, const op::SendStart& message, const RecordedCall& call) {
     // A cancelled send reached nobody, and no library promises to cancel it again.
     const int peer = stage.outcome(message.request, false) ? MPI_PROC_NULL : mpi_rank(message.peer);
-    LiveRequest request;
-    stage.make(send, stage.buffers.outgoing(), payload.count, payload.type, peer, mpi_tag(message.tag),
-               stage.comm(message.comm), &request.handle);
+    const Message out = to_send(stage, call, message, Hold::ForRequest);
+    LiveRequest request{.memory = out.loan};
+    stage.make(send, out.memory, out.count, out.type, peer, mpi_tag(message.tag), stage.comm(message.comm),
+               &request.handle);
     stage.add_request(message.request, std::move(request));
   });
 }
 
-void receive(Stage& stage, const op::Receive& message, const RecordedCall& /*call*/) {
-  const Payload payload = stage.buffers.payload(message.capacity);
-  stage.make(MPI_Recv, stage.buffers.incoming(), payload.count, payload.type, mpi_rank(message.peer),
-             mpi_tag(message.tag), stage.comm(message.comm), MPI_STATUS_IGNORE);
+void receive(Stage& stage, const op::Receive& message, const RecordedCall& call) {
+  const Message in = to_receive(stage, call, message, Hold::ForCall);
+  stage.make(MPI_Recv, in.memory, in.count, in.type, mpi_rank(message.peer), mpi_tag(message.tag),
+             stage.comm(message.comm), MPI_STATUS_IGNORE);
+  stage.buffers.take_back(in.loan);
 }
 
-void sendrecv(Stage& stage, const op::Receive& in, const RecordedCall& call) {
-  const op::Send out = call.find<op::Send>().value();
-  const Payload sent = stage.buffers.payload(out.bytes);
-  const Payload received = stage.buffers.payload(in.capacity);
-  stage.make(MPI_Sendrecv, stage.buffers.outgoing(), sent.count, sent.type, mpi_rank(out.peer),
-             mpi_tag(out.tag), stage.buffers.incoming(), received.count, received.type, mpi_rank(in.peer),
-             mpi_tag(in.tag), stage.comm(in.comm), MPI_STATUS_IGNORE);
+void sendrecv(Stage& stage, const op::Receive& received, const RecordedCall& call) {
+  const op::Send sent = call.find<op::Send>().value();
+  const Message out = to_send(stage, call, sent, Hold::ForCall);
+  const Message in = to_receive(stage, call, received, Hold::ForCall);
+  stage.make(MPI_Sendrecv, out.memory, out.count, out.type, mpi_rank(sent.peer), mpi_tag(sent.tag), in.memory,
+             in.count, in.type, mpi_rank(received.peer), mpi_tag(received.tag), stage.comm(received.comm),
+             MPI_STATUS_IGNORE);
+  stage.buffers.take_back(out.loan);
+  stage.buffers.take_back(in.loan);
 }
 
-void sendrecv_replace(Stage& stage, const op::Receive& in, const RecordedCall& call) {
-  const op::Send out = call.find<op::Send>().value();
-  const Payload payload = stage.buffers.payload(in.capacity);
-  stage.make(MPI_Sendrecv_replace, stage.buffers.incoming(), payload.count, payload.type, mpi_rank(out.peer),
-             mpi_tag(out.tag), mpi_rank(in.peer), mpi_tag(in.tag), stage.comm(in.comm), MPI_STATUS_IGNORE);
+void sendrecv_replace(Stage& stage, const op::Receive& received, const RecordedCall& call) {
+  const op::Send sent = call.find<op::Send>().value();
+  const Message both = stage.buffers.place(BufferShape::in(call, true, received.capacity), Hold::ForCall);
+  stage.make(MPI_Sendrecv_replace, both.memory, both.count, both.type, mpi_rank(sent.peer), mpi_tag(sent.tag),
+             mpi_rank(received.peer), mpi_tag(received.tag), stage.comm(received.comm), MPI_STATUS_IGNORE);
+  stage.buffers.take_back(both.loan);
 }
 
 template <StartingReceive* Receive>
-void start_receive(Stage& stage, const op::ReceiveStart& posted, const RecordedCall& /*call*/) {
+void start_receive(Stage& stage, const op::ReceiveStart& posted, const RecordedCall& call) {
   const Match match = match_for(stage, posted);
-  const Payload payload = stage.buffers.payload(posted.capacity);
-  LiveRequest request{.memory = stage.buffers.lend(posted.capacity), .will_be_cancelled = match.is_cancelled};
-  stage.make(Receive, request.memory.memory, payload.count, payload.type, match.peer, match.tag, match.comm,
-             &request.handle);
+  const Message in = to_receive(stage, call, posted, Hold::ForRequest);
+  LiveRequest request{.memory = in.loan, .will_be_cancelled = match.is_cancelled};
+  stage.make(Receive, in.memory, in.count, in.type, match.peer, match.tag, match.comm, &request.handle);
   stage.add_request(posted.request, std::move(request));
 }
 
-/// Not every library has MPI_Isendrecv.
-void start_exchange(Stage& stage, const RecordedCall& call) {
-  on<op::ReceiveStart>(start_receive<PMPI_Irecv>)(stage, call);
+/// Two requests stand in where the library has no MPI_Isendrecv.
+template <bool Replaces>
+void start_exchange(Stage& stage, const op::ReceiveStart& posted, const RecordedCall& call) {
+#if MPI_VERSION >= 4
+  const op::SendStart sent = call.find<op::SendStart>().value();
+  // MPICH 4.0 cannot be trusted with a null peer here.
+  if (sent.peer != op::kNullPeer && posted.peer != op::kNullPeer) {
+    const Match match = match_for(stage, posted);
+    const Message out = to_send(stage, call, sent, Hold::ForRequest);
+    const Message in = to_receive(stage, call, posted, Hold::ForRequest);
+    // The send completes first, so it has the one handle.
+    LiveRequest request{.memory = out.loan};
+    if constexpr (Replaces) {
+      stage.make(MPI_Isendrecv_replace, in.memory, in.count, in.type, mpi_rank(sent.peer), mpi_tag(sent.tag),
+                 match.peer, match.tag, match.comm, &request.handle);
+    } else {
+      stage.make(MPI_Isendrecv, out.memory, out.count, out.type, mpi_rank(sent.peer), mpi_tag(sent.tag),
+                 in.memory, in.count, in.type, match.peer, match.tag, match.comm, &request.handle);
+    }
+    stage.add_request(sent.request, std::move(request));
+    stage.add_request(posted.request, {.memory = in.loan});
+    return;
+  }
+#endif
+  start_receive<PMPI_Irecv>(stage, posted, call);
   starting_send(PMPI_Isend)(stage, call);
 }
 
@@ -112,17 +151,18 @@ MPI_Message take_message(Stage& stage, const auto& receive, std::int64_t room) {
   return stage.probed.extract(stage.probed.lower_bound(std::prev(beyond)->first)).mapped();
 }
 
-void matched_receive(Stage& stage, const op::Receive& received, const RecordedCall& /*call*/) {
+void matched_receive(Stage& stage, const op::Receive& received, const RecordedCall& call) {
   MPI_Message message = take_message(stage, received, received.bytes);
-  const Payload payload = stage.buffers.payload(received.capacity);
-  stage.make(MPI_Mrecv, stage.buffers.incoming(), payload.count, payload.type, &message, MPI_STATUS_IGNORE);
+  const Message in = to_receive(stage, call, received, Hold::ForCall);
+  stage.make(MPI_Mrecv, in.memory, in.count, in.type, &message, MPI_STATUS_IGNORE);
+  stage.buffers.take_back(in.loan);
 }
 
-void start_matched_receive(Stage& stage, const op::ReceiveStart& posted, const RecordedCall& /*call*/) {
+void start_matched_receive(Stage& stage, const op::ReceiveStart& posted, const RecordedCall& call) {
   MPI_Message message = take_message(stage, posted, posted.capacity);
-  const Payload payload = stage.buffers.payload(posted.capacity);
-  LiveRequest request{.memory = stage.buffers.lend(posted.capacity)};
-  stage.make(MPI_Imrecv, request.memory.memory, payload.count, payload.type, &message, &request.handle);
+  const Message in = to_receive(stage, call, posted, Hold::ForRequest);
+  LiveRequest request{.memory = in.loan};
+  stage.make(MPI_Imrecv, in.memory, in.count, in.type, &message, &request.handle);
   stage.add_request(posted.request, std::move(request));
 }
 
@@ -140,8 +180,8 @@ void add_point_to_point(Handlers& handlers) {
       {"MPI_Issend", starting_send(MPI_Issend)},
       {"MPI_Recv", on<op::Receive>(receive)},
       {"MPI_Irecv", on<op::ReceiveStart>(start_receive<MPI_Irecv>)},
-      {"MPI_Isendrecv", start_exchange},
-      {"MPI_Isendrecv_replace", start_exchange},
+      {"MPI_Isendrecv", on<op::ReceiveStart>(start_exchange<false>)},
+      {"MPI_Isendrecv_replace", on<op::ReceiveStart>(start_exchange<true>)},
       {"MPI_Sendrecv", on<op::Receive>(sendrecv)},
       {"MPI_Sendrecv_replace", on<op::Receive>(sendrecv_replace)},
       {"MPI_Probe", on<op::Probe>(probe)},
