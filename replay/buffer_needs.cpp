@@ -8,6 +8,7 @@ namespace {
 
 constexpr std::int64_t kBeyondAnyMemory = std::int64_t{1} << 48U;
 constexpr std::int64_t kAll = kBeyondAnyMemory;
+constexpr std::int64_t kUnknownSize = 1;
 /// Requests that another thread completes are never seen to end.
 constexpr std::size_t kMostFollowed = 1 << 15;
 
@@ -43,18 +44,17 @@ void note_collective(const op::Collective& call, const RecordedCall& recorded, c
 }
 
 /// What a non-blocking collective borrows to receive in.
-BufferShape result_of(const op::Collective& call, const RecordedCall& recorded,
-                      const Definitions& definitions, std::int64_t rank) {
+BufferShape result_of(const op::Collective& call, const RecordedCall& recorded) {
   using Kind = op::CollectiveKind;
   const bool lists_both =
       (call.kind == Kind::Alltoallv || call.kind == Kind::Alltoallw) && call.in_place == 0;
   std::int64_t size = 0;
   for (std::size_t i = lists_both ? recorded.arguments.size() / 2 : 0; i < recorded.arguments.size(); ++i)
     size = checked(wrapping_add(size, recorded.arguments[i]));
-  const Communicator& comm = definitions.communicators.at(static_cast<std::size_t>(call.comm));
-  raise(size, call.received);
-  raise(size, wrapping_mul(call.receive_block, call.in_place != 0 ? membership_in(comm, rank).peers : 1));
-  return {.bytes = size + call.receive_block};
+  const bool from_each = call.kind == Kind::Gather || call.kind == Kind::Allgather ||
+                         call.kind == Kind::Alltoall || call.kind == Kind::ReduceScatterBlock;
+  raise(size, wrapping_add(call.receive_block, from_each ? call.received : 0));
+  return {.bytes = size};
 }
 
 bool is_buffered(std::string_view name) {
@@ -100,7 +100,7 @@ void BufferNeeds::note(const RecordedCall& call, const Definitions& definitions,
       case EventKind::CollectiveStart: {
         const auto [started, request] = operation.as<op::CollectiveStart>();
         note_collective(started, call, definitions, rank, *this);
-        start(request, {result_of(started, call, definitions, rank), true});
+        start(request, {result_of(started, call), true});
         break;
       }
       case EventKind::ReceiveDone:
@@ -112,7 +112,7 @@ void BufferNeeds::note(const RecordedCall& call, const Definitions& definitions,
       case EventKind::Cancelled: finish(operation.as<op::Cancelled>().request, 0); break;
       case EventKind::RequestFree:
         abandons_requests = true;
-        finish(operation.as<op::RequestFree>().request, 0);
+        finish(operation.as<op::RequestFree>().request, kUnknownSize);
         break;
       case EventKind::Persist: note_persistent(operation.as<op::Persist>(), call, name); break;
       case EventKind::Restart:
@@ -155,6 +155,7 @@ void BufferNeeds::note_receive(const op::Receive& message, const RecordedCall& c
   if (shape.has_gaps()) {
     open(shape);
     close(shape, moved);
+    note_moved(shape, message.bytes);
   } else {
     raise(largest_receive, moved);
     raise(largest_capacity, message.capacity);
@@ -184,13 +185,15 @@ void BufferNeeds::note_restart(std::int64_t handle, const RecordedCall::Operatio
 
 void BufferNeeds::note_buffered(std::int64_t bytes) {
   constexpr std::int64_t kOverhead = 512;  // More than either library's MPI_BSEND_OVERHEAD with padding.
+  ++buffered_messages;
   buffered_in_all = std::min(buffered_in_all + bytes + kOverhead, kBeyondAnyMemory);
   buffered_burst_ = std::min(buffered_burst_ + bytes + kOverhead, kBeyondAnyMemory);
   raise(largest_buffered_burst, buffered_burst_);
 }
 
 void BufferNeeds::start(std::int64_t request, const Use& use) {
-  if (request == op::kNoRequest || requests_.size() >= kMostFollowed) return;
+  if (request == op::kNoRequest) return;
+  if (requests_.size() >= kMostFollowed) return note_moved(use.shape, kUnknownSize);
   requests_.find_or_add(key_of(request), [&use] { return use; });
   if (use.is_loan) open(use.shape);
 }
@@ -198,15 +201,22 @@ void BufferNeeds::start(std::int64_t request, const Use& use) {
 void BufferNeeds::finish(std::int64_t request, std::int64_t moved) {
   const Use* use = requests_.find(key_of(request));
   if (use == nullptr) return;
-  const BufferShape& shape = use->shape;
+  use->is_loan ? close(use->shape, moved) : note_moved(use->shape, moved);
+  requests_.erase(key_of(request));
+}
+
+void BufferNeeds::note_moved(const BufferShape& shape, std::int64_t moved) {
   Loans& alike = loans[shape.size_class()];
   alike.reach = std::max(alike.reach, shape.reach_of(std::min(checked(moved), shape.bytes)));
-  if (use->is_loan) close(shape, moved);
-  requests_.erase(key_of(request));
+  alike.sizes |= moved;
 }
 
 void BufferNeeds::open(const BufferShape& shape) {
   Loans& alike = loans[shape.size_class()];
+  const bool keeps_layout =
+      alike.most_open == 0 || (alike.block == shape.block && alike.stride == shape.stride);
+  alike.block = keeps_layout ? shape.block : 0;
+  alike.stride = keeps_layout ? shape.stride : 0;
   ++alike.open;
   alike.most_open = std::max<std::int64_t>(alike.most_open, 1);
   alike.largest_bytes = std::max(alike.largest_bytes, shape.bytes);
@@ -218,7 +228,7 @@ void BufferNeeds::open(const BufferShape& shape) {
 void BufferNeeds::close(const BufferShape& shape, std::int64_t moved) {
   Loans& alike = loans[shape.size_class()];
   alike.most_open = std::max(alike.most_open, alike.open--);
-  alike.reach = std::max(alike.reach, shape.reach_of(std::min(checked(moved), shape.bytes)));
+  note_moved(shape, moved);
 }
 
 }  // namespace tracefold

@@ -52,12 +52,17 @@ class BufferNeeds {
     std::int64_t largest_bytes = 0;
     std::int64_t largest_extent = 0;
     std::int64_t reach = 0;  ///< Of the bytes that really move.
+    std::int64_t sizes = 0;  ///< The bitwise or of the sizes that arrive. It is odd if one is unknown.
+    /// The layout, if all have the same. Otherwise 0.
+    std::int64_t block = 0;
+    std::int64_t stride = 0;
   };
   std::vector<Loans> loans = std::vector<Loans>(BufferShape::kClasses);
   /// Whether a request was freed before it completed, so that its memory never comes back.
   bool abandons_requests = false;
 
   // For buffered sends, with the library's own overhead.
+  std::int64_t buffered_messages = 0;
   std::int64_t buffered_in_all = 0;
   std::int64_t largest_buffered_burst = 0;  ///< With nothing received in between.
 
@@ -78,6 +83,7 @@ class BufferNeeds {
   void note_buffered(std::int64_t bytes);
   void start(std::int64_t request, const Use& use);
   void finish(std::int64_t request, std::int64_t moved);
+  void note_moved(const BufferShape& shape, std::int64_t moved);
   void open(const BufferShape& shape);
   void close(const BufferShape& shape, std::int64_t moved);
 

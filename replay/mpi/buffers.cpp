@@ -45,6 +45,7 @@ Buffers::Buffers(const BufferNeeds& needs)
     : outgoing_{std::make_unique<MessageMemory>(needs.largest_send, needs.largest_send)},
       incoming_{std::make_unique<MessageMemory>(needs.largest_capacity, needs.largest_receive)},
       pool_{std::make_unique<LoanPool>(needs)},
+      longest_reach_{std::max<std::int64_t>(2 * needs.largest_receive, 1 << 20)},
       abandons_requests_{needs.abandons_requests} {
   attach_send_buffer(needs);
 }
@@ -58,6 +59,7 @@ MessageMemory& Buffers::borrow(const BufferShape& shape) {
 Buffers::Loan Buffers::lend(std::int64_t bytes) {
   if (bytes < 0 || bytes >= std::int64_t{1} << 60U) throw Error{"a message size is out of range"};
   MessageMemory& memory = borrow({.bytes = bytes});
+  memory.make_ready(std::min(bytes, longest_reach_));
   return {memory.data(), &memory};
 }
 
@@ -67,7 +69,7 @@ Buffers::Message Buffers::place(const BufferShape& shape, Hold hold) {
     return {shape.receives ? incoming() : outgoing(), payload.count, payload.type, {}};
   }
   MessageMemory& memory = borrow(shape);
-  const Payload payload = types_.payload(memory.latest);
+  const Payload payload = types_.payload(memory.latest, shape.receives ? pool_->unit_of(memory) : 8);
   Loan loan{memory.data(), &memory};
   // Sends that are freed instead of completed would use up all memory. They only read, so they can share.
   if (abandons_requests_ && hold == Hold::ForRequest && !shape.receives) take_back(std::exchange(loan, {}));

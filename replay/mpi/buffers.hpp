@@ -55,6 +55,7 @@ class Buffers {
   std::unique_ptr<LoanPool> pool_;
   MessageTypes types_;
   Toucher toucher_;
+  std::int64_t longest_reach_;  ///< A guess for loans that were not planned, which may hold both directions.
   bool abandons_requests_;
   std::int64_t arriving_ = 0;  ///< The largest message that the current call receives.
   std::int64_t started_ = 0;   ///< The most that an unfinished request sends from `outgoing_`.

@@ -2,7 +2,9 @@
 
 #include <mpi.h>
 
+#include <cstdlib>
 #include <cstring>
+#include <numeric>
 
 namespace tracefold::replay {
 namespace {
@@ -13,51 +15,87 @@ std::int64_t power_above(std::int64_t bytes) {
   return static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(bytes | 63) + 1));
 }
 
+bool has_gaps(const BufferNeeds::Loans& loans) { return loans.largest_extent > loans.largest_bytes; }
+
+/// In whole cache lines, with room for a last block that is longer.
+std::int64_t column_width(const BufferNeeds::Loans& loans) { return (2 * loans.block + 63) / 64 * 64; }
+
+std::int64_t columns_per_matrix(const BufferNeeds::Loans& loans) {
+  return loans.block == 0 ? 0 : loans.stride / column_width(loans);
+}
+
 }  // namespace
 
 MessageMemory::MessageMemory(std::int64_t its_room, std::int64_t reach)
     : start{static_cast<char*>(std::calloc(static_cast<std::size_t>(its_room) + 1, 1)), std::free},
       room{its_room} {
   if (!start) throw Error{"there is not enough memory for a message of " + std::to_string(room) + " bytes"};
-  // A first write takes a page fault, and pages that are only read are all one page, and unfairly quick.
-  explicit_bzero(data(), static_cast<std::size_t>(std::min(room, reach)));
+  make_ready(reach);
 }
 
-LoanPool::LoanPool(const BufferNeeds& needs)
-    : classes_(BufferShape::kClasses), unplanned_reach_{std::max(needs.largest_receive, kMebibyte)} {
-  // The program's columns may have shared one matrix, whereas each has its own here.
-  std::int64_t left_for_gaps = 256 * kMebibyte;
-  const auto has_gaps = [](const BufferNeeds::Loans& loans) {
-    return loans.largest_extent > loans.largest_bytes;
-  };
-  std::int64_t loans_with_gaps = 0;
-  for (const BufferNeeds::Loans& loans : needs.loans)
-    loans_with_gaps += has_gaps(loans) ? loans.most_open : 0;
+MessageMemory::MessageMemory(const MessageMemory& matrix, std::int64_t offset)
+    : start{matrix.start, matrix.data() + offset}, room{matrix.room - offset}, ready{room} {}
 
+/// A first write takes a page fault, and pages that are only read are all one page, and unfairly quick.
+void MessageMemory::make_ready(std::int64_t reach) {
+  reach = std::min(reach, room);
+  if (reach <= ready) return;
+  explicit_bzero(data() + ready, static_cast<std::size_t>(reach - ready));
+  ready = reach;
+}
+
+LoanPool::LoanPool(const BufferNeeds& needs) : classes_(BufferShape::kClasses) {
+  // Gaps are narrowed if they would take more than this.
+  std::int64_t left_for_gaps = 256 * kMebibyte;
+  std::int64_t classes_with_gaps = std::ranges::count_if(needs.loans, has_gaps);
+  Matrices matrices;
   for (std::size_t index = 0; index < classes_.size(); ++index) {
     const BufferNeeds::Loans& loans = needs.loans[index];
     if (loans.most_open == 0) continue;
     Class& alike = classes_[index];
     alike.room = power_above(loans.largest_extent);
-    if (has_gaps(loans)) {
-      alike.room =
-          std::min(loans.largest_extent, std::max(left_for_gaps / loans_with_gaps, 2 * loans.largest_bytes));
-      left_for_gaps -= std::min(left_for_gaps / loans.most_open, alike.room) * loans.most_open;
-      loans_with_gaps -= loans.most_open;
-    }
     // How much a receive gets is unknown if another thread completes it.
-    alike.reach = std::max(
-        loans.reach, loans.open > 0 && loans.reach == 0 ? std::min(loans.largest_extent, kMebibyte) : 0);
+    const bool is_unknown = loans.open > 0 && loans.reach == 0;
+    alike.reach = is_unknown ? std::min(loans.largest_extent, kMebibyte) : loans.reach;
+    if (loans.open == 0) alike.unit = std::gcd(loans.sizes, 8);
     alike.spare.reserve(static_cast<std::size_t>(loans.most_open));
-    for (std::int64_t i = 0; i < loans.most_open; ++i) add(index, alike.room, alike.reach);
+    if (has_gaps(loans)) {
+      const std::int64_t share = left_for_gaps / classes_with_gaps--;
+      const std::int64_t columns = columns_per_matrix(loans);
+      const std::int64_t matrix_count = columns > 1 ? (loans.most_open + columns - 1) / columns : 0;
+      if (matrix_count > 0 && loans.largest_extent <= share / matrix_count) {
+        alike.room = loans.largest_extent;
+        left_for_gaps -= alike.room * matrix_count;
+        add_columns(index, loans, matrices);
+        continue;
+      }
+      alike.room = std::min(loans.largest_extent, std::max(share / loans.most_open, 2 * loans.largest_bytes));
+      left_for_gaps -= std::min(share / loans.most_open, alike.room) * loans.most_open;
+    }
+    for (std::int64_t i = 0; i < loans.most_open; ++i) add(index, {alike.room, alike.reach});
   }
 }
 
-void LoanPool::add(std::size_t size_class, std::int64_t room, std::int64_t reach) {
-  MessageMemory& memory = all_.emplace_back(room, reach);
+void LoanPool::add(std::size_t size_class, MessageMemory memory) {
   memory.home = this;
   memory.size_class = size_class;
-  classes_[size_class].spare.push_back(&memory);
+  classes_[size_class].spare.push_back(&all_.emplace_back(std::move(memory)));
+}
+
+/// Messages of one layout lie in each other's gaps, as in the program. Apart, they would take several times
+/// the pages, and so the misses of address translation.
+void LoanPool::add_columns(std::size_t size_class, const BufferNeeds::Loans& loans, Matrices& matrices) {
+  const std::array key{loans.block, loans.stride};
+  const std::int64_t room = loans.largest_extent + loans.stride;
+  for (std::int64_t i = 0; i < loans.most_open; ++i) {
+    auto found = matrices.find(key);
+    if (found == matrices.end() || found->second.memory.room < room ||
+        found->second.next_column == columns_per_matrix(loans))
+      found = matrices.insert_or_assign(key, Matrix{{room, 0}}).first;
+    Matrix& matrix = found->second;
+    matrix.memory.make_ready(classes_[size_class].reach + loans.stride);
+    add(size_class, {matrix.memory, matrix.next_column++ * column_width(loans)});
+  }
 }
 
 MessageMemory& LoanPool::next_for(const BufferShape& shape) {
@@ -72,8 +110,8 @@ MessageMemory& LoanPool::next_for(const BufferShape& shape) {
     const bool is_planned = alike.room > 0 && alike.room >= shape.bytes;
     const std::int64_t room =
         std::min(power_above(shape.extent()), std::max(power_above(shape.bytes), 16 * kMebibyte));
-    add(index, is_planned ? alike.room : room,
-        is_planned ? alike.reach : std::min(shape.extent(), shape.receives ? unplanned_reach_ : room));
+    add(index, is_planned ? MessageMemory{alike.room, alike.reach}
+                          : MessageMemory{room, shape.receives ? 0 : shape.extent()});
   }
   return *alike.spare.back();
 }

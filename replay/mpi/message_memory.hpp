@@ -1,7 +1,7 @@
 #pragma once
 
-#include <cstdlib>
 #include <deque>
+#include <map>
 #include <memory>
 #include <mutex>
 
@@ -15,11 +15,16 @@ class LoanPool;
 struct MessageMemory {
   /// Only the first `reach` bytes get pages now. The rest costs nothing unless it is used.
   MessageMemory(std::int64_t its_room, std::int64_t reach);
+  /// A column of that matrix.
+  MessageMemory(const MessageMemory& matrix, std::int64_t offset);
 
   [[nodiscard]] char* data() const { return start.get(); }
+  /// Gives pages to the first `reach` bytes.
+  void make_ready(std::int64_t reach);
 
-  std::unique_ptr<char, decltype(&std::free)> start;
+  std::shared_ptr<char> start;
   std::int64_t room;
+  std::int64_t ready = 0;
   LoanPool* home = nullptr;
   std::size_t size_class = 0;
   bool is_lent = false;
@@ -37,6 +42,10 @@ class LoanPool {
   /// What lend() will give for this shape.
   MessageMemory& next_for(const BufferShape& shape);
   MessageMemory& lend(const BufferShape& shape);
+  /// The widest element, up to 8 bytes, of which all that arrives in this memory is a whole number.
+  [[nodiscard]] std::int64_t unit_of(const MessageMemory& memory) const {
+    return classes_[memory.size_class].unit;
+  }
   void take_back(MessageMemory& memory);
   /// The only function that is for other threads than the owner.
   void send_back(MessageMemory& memory);
@@ -46,12 +55,19 @@ class LoanPool {
     std::vector<MessageMemory*> spare;
     std::int64_t room = 0;
     std::int64_t reach = 0;
+    std::int64_t unit = 1;
   };
-  void add(std::size_t size_class, std::int64_t room, std::int64_t reach);
+  struct Matrix {
+    MessageMemory memory;
+    std::int64_t next_column = 0;
+  };
+  using Matrices = std::map<std::array<std::int64_t, 2>, Matrix>;  ///< By block and stride.
+
+  void add(std::size_t size_class, MessageMemory memory);
+  void add_columns(std::size_t size_class, const BufferNeeds::Loans& loans, Matrices& matrices);
 
   std::deque<MessageMemory> all_;
   std::vector<Class> classes_;
-  std::int64_t unplanned_reach_;
   std::mutex mutex_;
   std::vector<MessageMemory*> sent_back_;
 };

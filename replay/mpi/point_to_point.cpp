@@ -76,13 +76,14 @@ void start_receive(Stage& stage, const op::ReceiveStart& posted, const RecordedC
   stage.add_request(posted.request, std::move(request));
 }
 
-/// Two requests stand in where the library has no MPI_Isendrecv.
+/// Two requests stand in where the library's MPI_Isendrecv is missing or will not do.
 template <bool Replaces>
 void start_exchange(Stage& stage, const op::ReceiveStart& posted, const RecordedCall& call) {
 #if MPI_VERSION >= 4
   const op::SendStart sent = call.find<op::SendStart>().value();
-  // MPICH 4.0 cannot be trusted with a null peer here.
-  if (sent.peer != op::kNullPeer && posted.peer != op::kNullPeer) {
+  // MPICH 4.0 frees a derived type once too often here, and does not tell what a wildcard matched.
+  const bool is_plain = !call.find<op::Layout>() && std::max(sent.bytes, posted.capacity) <= INT32_MAX;
+  if (is_plain && sent.peer >= 0 && posted.peer >= 0 && posted.tag != op::kAnyTag) {
     const Match match = match_for(stage, posted);
     const Message out = to_send(stage, call, sent, Hold::ForRequest);
     const Message in = to_receive(stage, call, posted, Hold::ForRequest);
