@@ -210,7 +210,7 @@ void TypePattern::append(const TypePattern& next, std::int64_t displacement) {
   pieces = wrapping_add(pieces, added.pieces - (gap == 0 ? 1 : 0));
   end = added.end;
   gaps += added.gaps + static_cast<double>(std::min(gap, kPage));
-  gaps_between_addresses += added.gaps_between_addresses + (gap == 0 ? 0 : kPage);
+  gaps_between_addresses += added.gaps_between_addresses + (gap == 0 ? 0.0 : double{kPage});
   has_displacements = has_displacements || added.has_displacements || gap != 0;
 }
 

@@ -60,7 +60,7 @@ LoanPool::LoanPool(const BufferNeeds& needs) : classes_(BufferShape::kClasses) {
     if (loans.open == 0) alike.unit = std::gcd(loans.sizes, 8);
     alike.spare.reserve(static_cast<std::size_t>(loans.most_open));
     if (has_gaps(loans)) {
-      const std::int64_t share = left_for_gaps / classes_with_gaps--;
+      const std::int64_t share = left_for_gaps / std::max<std::int64_t>(classes_with_gaps--, 1);
       const std::int64_t columns = columns_per_matrix(loans);
       const std::int64_t matrix_count = columns > 1 ? (loans.most_open + columns - 1) / columns : 0;
       if (matrix_count > 0 && loans.largest_extent <= share / matrix_count) {

@@ -10,7 +10,8 @@ static void send_from(const void* buffer, int count, MPI_Datatype type, int tag)
   MPI_Type_commit(&type);
   MPI_Sendrecv(buffer, count, type, rank, tag, in, sizeof in, MPI_PACKED, rank, tag, WORLD,
                MPI_STATUS_IGNORE);
-  PMPI_Type_free(&type);
+  /* Tracefold sees only every other type being freed. */
+  tag % 2 == 0 ? MPI_Type_free(&type) : PMPI_Type_free(&type);
 }
 
 static void regular_types(void) {
