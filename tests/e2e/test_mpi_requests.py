@@ -41,7 +41,8 @@ def test_a_persistent_request_may_change_its_handle(shop, mpi, program):
 def test_a_persistent_collective_counts_at_each_start(shop, mpi, program):
     archive = record_and_replay(shop, mpi, 2, program, "persistent_collectives")
     assert archive.collectives(0) == [("ALLREDUCE", 8, 8), ("GATHERV", 4, 12)] * 7
-    assert operations(shop, "argument", "value", rank=0) == [(4,), (8,)] * 7
+    assert [value for region, value in operations(shop, "argument", "region", "value", rank=0)
+            if region == "MPI_Startall"] == [4, 8] * 7
 
 
 def test_the_status_says_whether_a_cancel_took_effect(shop, mpi, program):

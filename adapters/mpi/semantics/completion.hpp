@@ -266,7 +266,7 @@ struct RequestFree {
           call.host().note_gap(
               "a request was freed before it completed, so what it received is not recorded");
       }
-      if (!persistent || persistent->collective) return;
+      if (!persistent) return;
       Call::requests().release_handle(persistent->message.handle);
       call.at_end(op::Release{persistent->message.handle});
     });

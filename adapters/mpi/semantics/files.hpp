@@ -25,12 +25,14 @@ inline std::int64_t file_mode(int mode) {
   return bits;
 }
 
+/// Its argument is the process's own number for the file, by which calls without an operation name it.
 struct FileOpen : AfterSuccess<FileOpen> {
   static void describe(Call& call, MPI_Comm comm, const char* name, int mode, MPI_Info /*info*/,
                        MPI_File* file) {
     const CommInfo parent = call.comm(comm);
     const std::int64_t id = Call::communicators().define_copy(parent, Communicator::Kind::File, name);
     Job::current()->files.put(*file, {id, (mode & MPI_MODE_DELETE_ON_CLOSE) != 0 && parent.rank == 0, {}});
+    call.at_start(op::Argument{id});
     call.at_end(op::FileOpen{parent.id, id, file_mode(mode)});
   }
 };
@@ -59,6 +61,19 @@ struct FileSeek : AfterSuccess<FileSeek> {
     if (whence == MPI_SEEK_CUR) seek.origin = op::SeekOrigin::Current;
     if (whence == MPI_SEEK_END) seek.origin = op::SeekOrigin::End;
     if (seek.file != op::kNoComm) call.at_end(seek);
+  }
+};
+
+struct FileSetting : AfterSuccess<FileSetting> {
+  static void describe(Call& call, MPI_File file, auto... /*rest*/) {
+    call.at_start(op::Argument{file_id(file)});
+  }
+};
+
+struct FileResize : AfterSuccess<FileResize> {
+  static void describe(Call& call, MPI_File file, MPI_Offset size) {
+    FileSetting::describe(call, file);
+    call.at_start(op::Argument{size});
   }
 };
 

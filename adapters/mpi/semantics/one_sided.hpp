@@ -135,9 +135,24 @@ using WinUnlock = Sync<SyncKind::Unlock>;
 using WinFlush = Sync<SyncKind::Flush>;
 using WinFlushLocal = Sync<SyncKind::FlushLocal>;
 
+/// If there are any, as an argument with one bit for each of these.
+inline void record_hints(Call& call, int hints) {
+  std::int64_t bits = 0;
+  std::int64_t bit = 1;
+  for (const int hint :
+       {MPI_MODE_NOCHECK, MPI_MODE_NOSTORE, MPI_MODE_NOPUT, MPI_MODE_NOPRECEDE, MPI_MODE_NOSUCCEED}) {
+    if ((hints & hint) != 0) bits |= bit;
+    bit *= 2;
+  }
+  if (bits != 0) call.at_start(op::Argument{bits});
+}
+
 template <SyncKind TheKind>
 struct SyncWithHints : AfterSuccess<SyncWithHints<TheKind>> {
-  static void describe(Call& call, int /*hints*/, MPI_Win window) { record_sync(call, TheKind, window); }
+  static void describe(Call& call, int hints, MPI_Win window) {
+    record_hints(call, hints);
+    record_sync(call, TheKind, window);
+  }
 };
 using WinFence = SyncWithHints<SyncKind::Fence>;
 using WinLockAll = SyncWithHints<SyncKind::LockShared>;
@@ -160,7 +175,8 @@ struct WinTest : AfterSuccess<WinTest> {
 };
 
 struct WinLock : AfterSuccess<WinLock> {
-  static void describe(Call& call, int type, int rank, int /*hints*/, MPI_Win window) {
+  static void describe(Call& call, int type, int rank, int hints, MPI_Win window) {
+    record_hints(call, hints);
     record_sync(call, type == MPI_LOCK_SHARED ? SyncKind::LockShared : SyncKind::LockExclusive, window,
                 peer_of(rank));
   }

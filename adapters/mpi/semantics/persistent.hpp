@@ -19,9 +19,10 @@ struct MessageInit : AfterSuccess<MessageInit<TheKind>> {
     call.at_start(made);
   }
 
-  /// All partitions together are one message.
+  /// All partitions together are one message. Their number is its argument.
   static void describe(Call& call, const void* buffer, int partitions, MPI_Count count, MPI_Datatype type,
                        int peer, int tag, MPI_Comm comm, MPI_Info /*info*/, MPI_Request* request) {
+    call.at_start(op::Argument{partitions});
     describe(call, buffer, partitions * count, type, peer, tag, comm, request);
   }
 };
@@ -30,7 +31,8 @@ using RecvInit = MessageInit<PendingRequest::Kind::Receive>;
 using PsendInit = SendInit;
 using PrecvInit = MessageInit<PendingRequest::Kind::PartitionedReceive>;
 
-/// The arguments end in the communicator, the hints and the request.
+/// The call's arguments end in the communicator, the hints and the request. No data moves yet, so the
+/// collective is recorded as Arguments: its arrays, and then its fields but for the communicator.
 template <class Meaning>
 struct Persistent : AfterSuccess<Persistent<Meaning>> {
   static void describe(Call& call, auto... arguments) {
@@ -39,8 +41,13 @@ struct Persistent : AfterSuccess<Persistent<Meaning>> {
     Part part{call, comm, call.comm(comm), &planned->arguments};
     if (!part.comm.is_known()) return;
     planned->call = Meaning::measure(part, arguments...);
+    const op::Persist made{part.comm.id, op::kAnyPeer, op::kAnyTag, 0, Call::requests().new_handle()};
     Call::requests().persistent.put(*argument_from_end<0>(arguments...),
-                                    {.kind = PendingRequest::Kind::Collective, .collective = planned});
+                                    {PendingRequest::Kind::Collective, made, planned});
+    for (const std::int64_t value : planned->arguments) call.at_start(op::Argument{value});
+    const auto fields = fields_of(planned->call);
+    for (const std::int64_t value : std::span{fields}.subspan(1)) call.at_start(op::Argument{value});
+    call.at_start(made);
   }
 };
 
@@ -52,12 +59,12 @@ inline void restart(Call& call, MPI_Request before, MPI_Request* request) {
   if (!known) return;
   if (*request != before) requests.persistent.put(*request, *known);
   requests.take(*request, request);  // Left over if its last completion failed.
+  call.at_start(op::Restart{known->message.handle});
   if (known->collective) {
     for (const std::int64_t value : known->collective->arguments) call.at_start(op::Argument{value});
     return start_collective(call, known->collective->call, request);
   }
   const op::Send message{known->message.comm, known->message.peer, known->message.tag, known->message.bytes};
-  call.at_start(op::Restart{known->message.handle});
   if (known->kind == PendingRequest::Kind::Send) return start_send(call, message, request);
   start_receive(call, message, request, known->kind);
 }
@@ -78,9 +85,19 @@ struct Startall {
   }
 };
 
+/// A request has no id while another thread waits for it. Its handle is then the call's argument.
+inline op::Partitions partitions_of(Call& call, int first, int count, MPI_Request request) {
+  const op::Partitions partitions{first, count, Call::requests().id_of(request)};
+  if (partitions.request == op::kNoRequest) {
+    if (const std::optional<PersistentRequest> known = Call::requests().persistent.find(request))
+      call.at_start(op::Argument{known->message.handle});
+  }
+  return partitions;
+}
+
 struct PreadyRange : AfterSuccess<PreadyRange> {
   static void describe(Call& call, int first, int last, MPI_Request request) {
-    call.at_start(op::Partitions{first, last - first + 1, Call::requests().id_of(request)});
+    call.at_start(partitions_of(call, first, last - first + 1, request));
   }
 };
 
@@ -98,7 +115,7 @@ struct PreadyList : AfterSuccess<PreadyList> {
 
 struct Parrived : AfterSuccess<Parrived> {
   static void describe(Call& call, MPI_Request request, int partition, const int* flag) {
-    if (*flag != 0) call.at_end(op::Partitions{partition, 1, Call::requests().id_of(request)});
+    if (*flag != 0) call.at_end(partitions_of(call, partition, 1, request));
   }
 };
 
