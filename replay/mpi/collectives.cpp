@@ -1,147 +1,163 @@
-// Data moves as bytes. A reduction adds up numbers of the recorded element's width, whatever its operator
-// was.
+// Collectives of all ranks or of neighbours: blocking, non-blocking and persistent.
 #include <algorithm>
-#include <climits>
+#include <bit>
 
+#include "replay/mpi/collective_arguments.hpp"
 #include "replay/mpi/handlers.hpp"
+#include "replay/mpi/library.hpp"
+#include "replay/mpi/persistent.hpp"
 
 namespace tracefold::replay {
 namespace {
 
-int as_int(std::int64_t value) {
-  if (value < 0 || value > INT_MAX)
-    throw Error{"a collective with counts or offsets above 2^31 cannot be replayed by this version"};
-  return static_cast<int>(value);
+using Form = CollectiveArguments::Form;
+
+enum class Among : std::uint8_t { All, Neighbours };
+
+/// Makes one form of a call. The blocking one ignores the request.
+using Invoke = void(Stage& stage, const CollectiveArguments& arguments, MPI_Request* request);
+
+/// No block is recorded for a side without neighbours, but Open MPI wants those of both sides to be equal.
+void even_out(op::Collective& call, const Neighbours& neighbours) {
+  const auto is_nobody = [](int rank) { return rank == MPI_PROC_NULL; };
+  if (std::ranges::all_of(neighbours.out, is_nobody)) call.send_block = call.receive_block;
+  if (std::ranges::all_of(neighbours.in, is_nobody)) call.receive_block = call.send_block;
 }
 
-/// The arguments of one collective call, worked out from its record.
-class Arguments {
+class Collective {
  public:
-  Arguments(Stage& stage, const op::Collective& recorded, const RecordedCall& call, bool blocks)
-      : comm{stage.comm(recorded.comm)},
-        root{mpi_rank(recorded.root)},
-        in{stage.buffers.incoming()},
-        out{stage.buffers.outgoing()},
-        sent{stage.buffers.payload(recorded.send_block)},
-        received{stage.buffers.payload(recorded.receive_block)} {
-    for (const auto& [size, name] :
-         {std::pair{2, MPI_SHORT}, std::pair{4, MPI_INT}, std::pair{8, MPI_DOUBLE}}) {
-      if (recorded.element_size > 0 && recorded.element_size % size == 0) {
-        unit_ = size;
-        element = name;
-      }
-    }
-    if (recorded.element_size > 0) elements = as_int(recorded.receive_block / unit_);
-    lay_out(call.arguments, recorded);
-    if (!blocks) {
-      const Membership self = membership_in(stage.definition(recorded.comm), stage.world_rank);
-      request.memory = stage.buffers.lend(
-          std::max(listed_bytes_,
-                   std::max(recorded.received,
-                            recorded.receive_block * (recorded.in_place != 0 ? self.peers : 1))) +
-          recorded.receive_block);
-      in = request.memory.memory;
-    }
-    source = recorded.in_place != 0 ? MPI_IN_PLACE : out;
-    target = recorded.in_place != 0 ? MPI_IN_PLACE : in;
-  }
+  Collective(Among among, Form form, Invoke* invoke) : among_{among}, form_{form}, invoke_{invoke} {}
 
-  MPI_Comm comm;
-  int root;
-  void* in;
-  void* out;
-  const void* source = nullptr;  ///< `out`, or MPI_IN_PLACE.
-  void* target = nullptr;        ///< `in`, or MPI_IN_PLACE.
-  Payload sent;
-  Payload received;
-  int elements = 0;
-  MPI_Datatype element = MPI_UNSIGNED_CHAR;
-  // For calls with arrays. Where a call has only one, both sides point to it.
-  const int* out_counts = nullptr;
-  const int* out_offsets = nullptr;
-  const int* in_counts = nullptr;
-  const int* in_offsets = nullptr;
-  LiveRequest request;
+  void operator()(Stage& stage, const RecordedCall& call) {
+    if (form_ == Form::Persistent) return set_up(stage, call);
+    if (form_ == Form::Starting) return start(stage, call);
+    if (const std::optional<op::Collective> recorded = call.find<op::Collective>()) {
+      make(stage, *recorded, call.arguments, reused_);
+      stage.buffers.take_back(std::exchange(reused_.memory, {}));
+    }
+  }
 
  private:
-  void lay_out(const std::vector<std::int64_t>& sizes, const op::Collective& recorded) {
-    if (sizes.empty()) return;
-    const bool has_both =
-        (recorded.kind == op::CollectiveKind::Alltoallv || recorded.kind == op::CollectiveKind::Alltoallw) &&
-        recorded.in_place == 0;
-    const std::size_t in_start = has_both ? sizes.size() / 2 : 0;
-    request.counts.resize(2 * sizes.size());
-    for (std::size_t i = 0; i < sizes.size(); ++i) {
-      if (i == in_start) listed_bytes_ = 0;
-      request.counts[i] = as_int(sizes[i] / unit_);
-      request.counts[sizes.size() + i] = as_int(listed_bytes_ / unit_);
-      listed_bytes_ += sizes[i];
+  void make(Stage& stage, op::Collective recorded, std::span<const std::int64_t> sizes,
+            LiveRequest& request) {
+    const Neighbours* neighbours = among_ == Among::All ? nullptr : neighbours_in(stage, recorded.comm);
+    if (among_ == Among::Neighbours && neighbours == nullptr) {
+      stage.waits_call_out = true;  // The topology was made out of sight, so no member has it.
+      return;
     }
-    if (recorded.kind == op::CollectiveKind::Alltoallw) request.types.assign(sizes.size(), MPI_BYTE);
-    out_counts = request.counts.data();
-    out_offsets = out_counts + sizes.size();
-    in_counts = out_counts + in_start;
-    in_offsets = out_offsets + in_start;
+    if (neighbours != nullptr) even_out(recorded, *neighbours);
+    if (neighbours != nullptr && neighbours->may_swap_blocks) sizes = with_room_for_swaps(sizes, *neighbours);
+    invoke_(stage, {stage, recorded, sizes, neighbours, form_, request}, &request.handle);
   }
 
-  std::int64_t unit_ = 1;
-  std::int64_t listed_bytes_ = 0;
-};
+  /// Each block from a repeated neighbour gets room for the largest of them.
+  std::span<const std::int64_t> with_room_for_swaps(std::span<const std::int64_t> sizes,
+                                                    const Neighbours& neighbours) {
+    const std::vector<int>& sources = neighbours.in;
+    if (sizes.size() < sources.size()) return sizes;
+    widened_.assign(sizes.begin(), sizes.end());
+    const std::span<std::int64_t> received = std::span{widened_}.last(sources.size());
+    for (std::size_t i = 0; i < sources.size(); ++i) {
+      for (std::size_t j = 0; j < sources.size(); ++j) {
+        if (sources[i] == sources[j]) received[i] = std::max(received[i], received[j]);
+      }
+    }
+    return widened_;
+  }
 
-/// `invoke(function, arguments, extra...)` calls either form; the non-blocking one gets its request as
-/// `extra`.
-void add_pair(Handlers& handlers, std::string_view name, auto* blocking, std::string_view starting_name,
-              auto* starting, auto invoke) {
-  handlers[name] =
-      on<op::Collective>([=](Stage& stage, const op::Collective& recorded, const RecordedCall& call) {
-        Arguments arguments{stage, recorded, call, true};
-        invoke(blocking, arguments);
-      });
-  handlers[starting_name] = on<op::CollectiveStart>(
-      [=](Stage& stage, const op::CollectiveStart& recorded, const RecordedCall& call) {
-        Arguments arguments{stage, recorded.call, call, false};
-        invoke(starting, arguments, &arguments.request.handle);
-        stage.add_request(recorded.request, std::move(arguments.request));
-      });
-}
+  void start(Stage& stage, const RecordedCall& call) {
+    const std::optional<op::CollectiveStart> recorded = call.find<op::CollectiveStart>();
+    if (!recorded) return;
+    LiveRequest request;
+    make(stage, recorded->call, call.arguments, request);
+    stage.add_request(recorded->request, std::move(request));
+  }
+
+  /// The arguments are the collective's arrays, and then its fields but for the communicator.
+  void set_up(Stage& stage, const RecordedCall& call) {
+    auto fields = fields_of(op::Collective{});
+    const std::optional<op::Persist> made = call.find<op::Persist>();
+    if (!made || call.arguments.size() + 1 < fields.size()) {
+      stage.waits_call_out = true;
+      return;
+    }
+    const std::span<const std::int64_t> arguments = call.arguments;
+    const std::size_t listed = arguments.size() + 1 - fields.size();
+    fields.front() = made->comm;
+    std::ranges::copy(arguments.subspan(listed), fields.begin() + 1);
+    PersistentRequest request;
+    make(stage, std::bit_cast<op::Collective>(fields), arguments.first(listed), request.live);
+    stage.shared<PersistentRequests>()[made->handle] = std::move(request);
+  }
+
+  Among among_;
+  Form form_;
+  Invoke* invoke_;
+  LiveRequest reused_;
+  std::vector<std::int64_t> widened_;
+};
 
 }  // namespace
 
-void add_collectives(Handlers& handlers) {
-#define TRACEFOLD_COLLECTIVE(blocking, starting, ...)          \
-  add_pair(handlers, #blocking, blocking, #starting, starting, \
-           [](auto* function, Arguments& a, auto... request) { function(__VA_ARGS__, a.comm, request...); })
+#define TRACEFOLD_FORM(among, form, name, ...)                                                  \
+  handlers[name] = Collective {                                                                 \
+    Among::among, Form::form,                                                                   \
+        [](Stage& stage, const CollectiveArguments& a, [[maybe_unused]] MPI_Request* request) { \
+          stage.make(__VA_ARGS__);                                                              \
+        }                                                                                       \
+  }
+#ifdef TRACEFOLD_PERSISTENT
+#define TRACEFOLD_PERSISTENT_FORM(among, name, ...)                                                \
+  TRACEFOLD_FORM(among, Persistent, "MPI_" #name "_init", TRACEFOLD_PERSISTENT(name), __VA_ARGS__, \
+                 MPI_INFO_NULL, request)
+#else
+#define TRACEFOLD_PERSISTENT_FORM(...)
+#endif
+#define TRACEFOLD_COLLECTIVE(among, name, starting, ...)                                   \
+  TRACEFOLD_FORM(among, Blocking, "MPI_" #name, MPI_##name, __VA_ARGS__);                  \
+  TRACEFOLD_FORM(among, Starting, "MPI_" #starting, MPI_##starting, __VA_ARGS__, request); \
+  TRACEFOLD_PERSISTENT_FORM(among, name, __VA_ARGS__)
 
-  add_pair(handlers, "MPI_Barrier", MPI_Barrier, "MPI_Ibarrier", MPI_Ibarrier,
-           [](auto* function, Arguments& a, auto... request) { function(a.comm, request...); });
-  TRACEFOLD_COLLECTIVE(MPI_Bcast, MPI_Ibcast, a.in, a.received.count, a.received.type, a.root);
-  TRACEFOLD_COLLECTIVE(MPI_Scatter, MPI_Iscatter, a.out, a.sent.count, a.sent.type, a.target,
-                       a.received.count, a.received.type, a.root);
-  TRACEFOLD_COLLECTIVE(MPI_Scatterv, MPI_Iscatterv, a.out, a.out_counts, a.out_offsets, MPI_BYTE, a.target,
-                       a.received.count, a.received.type, a.root);
-  TRACEFOLD_COLLECTIVE(MPI_Gather, MPI_Igather, a.source, a.sent.count, a.sent.type, a.in, a.received.count,
-                       a.received.type, a.root);
-  TRACEFOLD_COLLECTIVE(MPI_Gatherv, MPI_Igatherv, a.source, a.sent.count, a.sent.type, a.in, a.in_counts,
-                       a.in_offsets, MPI_BYTE, a.root);
-  TRACEFOLD_COLLECTIVE(MPI_Allgather, MPI_Iallgather, a.source, a.sent.count, a.sent.type, a.in,
-                       a.received.count, a.received.type);
-  TRACEFOLD_COLLECTIVE(MPI_Allgatherv, MPI_Iallgatherv, a.source, a.sent.count, a.sent.type, a.in,
-                       a.in_counts, a.in_offsets, MPI_BYTE);
-  TRACEFOLD_COLLECTIVE(MPI_Alltoall, MPI_Ialltoall, a.source, a.sent.count, a.sent.type, a.in,
-                       a.received.count, a.received.type);
-  TRACEFOLD_COLLECTIVE(MPI_Alltoallv, MPI_Ialltoallv, a.source, a.out_counts, a.out_offsets, MPI_BYTE, a.in,
-                       a.in_counts, a.in_offsets, MPI_BYTE);
-  TRACEFOLD_COLLECTIVE(MPI_Alltoallw, MPI_Ialltoallw, a.source, a.out_counts, a.out_offsets,
-                       a.request.types.data(), a.in, a.in_counts, a.in_offsets, a.request.types.data());
-  TRACEFOLD_COLLECTIVE(MPI_Reduce, MPI_Ireduce, a.source, a.in, a.elements, a.element, MPI_SUM, a.root);
-  TRACEFOLD_COLLECTIVE(MPI_Allreduce, MPI_Iallreduce, a.source, a.in, a.elements, a.element, MPI_SUM);
-  TRACEFOLD_COLLECTIVE(MPI_Reduce_scatter, MPI_Ireduce_scatter, a.source, a.in, a.in_counts, a.element,
-                       MPI_SUM);
-  TRACEFOLD_COLLECTIVE(MPI_Reduce_scatter_block, MPI_Ireduce_scatter_block, a.source, a.in, a.elements,
-                       a.element, MPI_SUM);
-  TRACEFOLD_COLLECTIVE(MPI_Scan, MPI_Iscan, a.source, a.in, a.elements, a.element, MPI_SUM);
-  TRACEFOLD_COLLECTIVE(MPI_Exscan, MPI_Iexscan, a.source, a.in, a.elements, a.element, MPI_SUM);
-#undef TRACEFOLD_COLLECTIVE
+void add_collectives(Handlers& handlers) {
+  TRACEFOLD_COLLECTIVE(All, Barrier, Ibarrier, a.comm);
+  TRACEFOLD_COLLECTIVE(All, Bcast, Ibcast, a.in, a.received.count, a.received.type, a.root, a.comm);
+  TRACEFOLD_COLLECTIVE(All, Scatter, Iscatter, a.out, a.sent.count, a.sent.type, a.target, a.received.count,
+                       a.received.type, a.root, a.comm);
+  TRACEFOLD_COLLECTIVE(All, Scatterv, Iscatterv, a.out, a.outs.counts, a.outs.offsets, MPI_BYTE, a.target,
+                       a.received.count, a.received.type, a.root, a.comm);
+  TRACEFOLD_COLLECTIVE(All, Gather, Igather, a.source, a.sent.count, a.sent.type, a.in, a.received.count,
+                       a.received.type, a.root, a.comm);
+  TRACEFOLD_COLLECTIVE(All, Gatherv, Igatherv, a.source, a.sent.count, a.sent.type, a.in, a.ins.counts,
+                       a.ins.offsets, MPI_BYTE, a.root, a.comm);
+  TRACEFOLD_COLLECTIVE(All, Allgather, Iallgather, a.source, a.sent.count, a.sent.type, a.in,
+                       a.received.count, a.received.type, a.comm);
+  TRACEFOLD_COLLECTIVE(All, Allgatherv, Iallgatherv, a.source, a.sent.count, a.sent.type, a.in, a.ins.counts,
+                       a.ins.offsets, MPI_BYTE, a.comm);
+  TRACEFOLD_COLLECTIVE(All, Alltoall, Ialltoall, a.source, a.sent.count, a.sent.type, a.in, a.received.count,
+                       a.received.type, a.comm);
+  TRACEFOLD_COLLECTIVE(All, Alltoallv, Ialltoallv, a.source, a.outs.counts, a.outs.offsets, MPI_BYTE, a.in,
+                       a.ins.counts, a.ins.offsets, MPI_BYTE, a.comm);
+  TRACEFOLD_COLLECTIVE(All, Alltoallw, Ialltoallw, a.source, a.outs.counts, a.outs.offsets, a.types, a.in,
+                       a.ins.counts, a.ins.offsets, a.types, a.comm);
+  TRACEFOLD_COLLECTIVE(All, Reduce, Ireduce, a.source, a.in, a.elements, a.element, MPI_SUM, a.root, a.comm);
+  TRACEFOLD_COLLECTIVE(All, Allreduce, Iallreduce, a.source, a.in, a.elements, a.element, MPI_SUM, a.comm);
+  TRACEFOLD_COLLECTIVE(All, Reduce_scatter, Ireduce_scatter, a.source, a.in, a.ins.counts, a.element, MPI_SUM,
+                       a.comm);
+  TRACEFOLD_COLLECTIVE(All, Reduce_scatter_block, Ireduce_scatter_block, a.source, a.in, a.elements,
+                       a.element, MPI_SUM, a.comm);
+  TRACEFOLD_COLLECTIVE(All, Scan, Iscan, a.source, a.in, a.elements, a.element, MPI_SUM, a.comm);
+  TRACEFOLD_COLLECTIVE(All, Exscan, Iexscan, a.source, a.in, a.elements, a.element, MPI_SUM, a.comm);
+
+  TRACEFOLD_COLLECTIVE(Neighbours, Neighbor_allgather, Ineighbor_allgather, a.out, a.sent.count, a.sent.type,
+                       a.in, a.received.count, a.received.type, a.comm);
+  TRACEFOLD_COLLECTIVE(Neighbours, Neighbor_allgatherv, Ineighbor_allgatherv, a.out, a.sent.count,
+                       a.sent.type, a.in, a.ins.counts, a.ins.offsets, MPI_BYTE, a.comm);
+  TRACEFOLD_COLLECTIVE(Neighbours, Neighbor_alltoall, Ineighbor_alltoall, a.out, a.sent.count, a.sent.type,
+                       a.in, a.received.count, a.received.type, a.comm);
+  TRACEFOLD_COLLECTIVE(Neighbours, Neighbor_alltoallv, Ineighbor_alltoallv, a.out, a.outs.counts,
+                       a.outs.offsets, MPI_BYTE, a.in, a.ins.counts, a.ins.offsets, MPI_BYTE, a.comm);
+  TRACEFOLD_COLLECTIVE(Neighbours, Neighbor_alltoallw, Ineighbor_alltoallw, a.out, a.outs.counts,
+                       a.outs.wide_offsets, a.types, a.in, a.ins.counts, a.ins.wide_offsets, a.types, a.comm);
 }
 
 }  // namespace tracefold::replay

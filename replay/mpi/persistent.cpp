@@ -1,3 +1,4 @@
+// Persistent messages, and the start of any persistent request.
 #include "replay/mpi/persistent.hpp"
 
 #include "replay/mpi/handlers.hpp"
@@ -9,65 +10,108 @@ namespace {
 Handler persistent_send(StartingSend* init) {
   return on<op::Persist>([init](Stage& stage, const op::Persist& message, const RecordedCall& /*call*/) {
     const Payload payload = stage.buffers.payload(message.bytes);
-    init(stage.buffers.outgoing(), payload.count, payload.type, mpi_rank(message.peer), mpi_tag(message.tag),
-         stage.comm(message.comm), &stage.shared<PersistentRequests>()[message.handle].handle);
+    PersistentRequest request;
+    stage.make(init, stage.buffers.outgoing(), payload.count, payload.type, mpi_rank(message.peer),
+               mpi_tag(message.tag), stage.comm(message.comm), &request.live.handle);
+    stage.shared<PersistentRequests>()[message.handle] = std::move(request);
   });
 }
 
-template <StartingReceive* Init>
 void persistent_receive(Stage& stage, const op::Persist& message, const RecordedCall& /*call*/) {
   const Payload payload = stage.buffers.payload(message.bytes);
-  PersistentRequest& request = stage.shared<PersistentRequests>()[message.handle];
-  request = {MPI_REQUEST_NULL,         stage.buffers.lend(message.bytes),
-             stage.comm(message.comm), mpi_rank(message.peer),
-             mpi_tag(message.tag),     message.comm};
-  Init(request.memory.memory, payload.count, payload.type, request.peer, request.tag, request.comm,
-       &request.handle);
+  PersistentRequest request{.live = {.memory = stage.buffers.lend(message.bytes)},
+                            .comm = stage.comm(message.comm),
+                            .peer = mpi_rank(message.peer),
+                            .tag = mpi_tag(message.tag),
+                            .receives_on = message.comm};
+  stage.make(MPI_Recv_init, request.live.memory.memory, payload.count, payload.type, request.peer,
+             request.tag, request.comm, &request.live.handle);
+  stage.shared<PersistentRequests>()[message.handle] = std::move(request);
 }
 
-/// A receive whose match differs from last time is set up anew. A library may change a handle as it starts.
-void restart(Stage& stage, const RecordedCall& call, int (*start_all)(int count, MPI_Request* handles)) {
-  std::vector<MPI_Request> handles;
-  std::vector<std::pair<PersistentRequest*, std::int64_t>> started;
-  for (std::size_t i = 0; i + 1 < call.operations.size(); ++i) {
-    if (call.operations[i].kind != EventKind::Restart) continue;
-    PersistentRequest& request =
-        stage.shared<PersistentRequests>().at(call.operations[i].as<op::Restart>().handle);
-    const auto start =
-        call.operations[i + 1].as<op::ReceiveStart>();  // A send's fields are in the same places.
-    const bool receives = call.operations[i + 1].kind == EventKind::ReceiveStart;
-    const Match match = receives ? match_for(stage, start) : Match{request.comm, request.peer, request.tag};
-    if (match.comm != request.comm || match.peer != request.peer || match.tag != request.tag) {
-      const Payload payload = stage.buffers.payload(start.capacity);
-      PMPI_Request_free(&request.handle);
-      request = {MPI_REQUEST_NULL, request.memory, match.comm, match.peer, match.tag, start.comm};
-      PMPI_Recv_init(request.memory.memory, payload.count, payload.type, match.peer, match.tag, match.comm,
-                     &request.handle);
-    }
-    handles.push_back(request.handle);
-    started.emplace_back(&request, start.request);
-    if (start.request != op::kNoRequest)
-      stage.add_request(start.request, {.will_be_cancelled = match.is_cancelled});
+/// A receive whose match differs from last time is set up anew. Returns whether it is going to be cancelled.
+bool aim(Stage& stage, PersistentRequest& request, const op::ReceiveStart& start) {
+  const Match match = match_for(stage, start);
+  if (match.comm != request.comm || match.peer != request.peer || match.tag != request.tag) {
+    const Payload payload = stage.buffers.payload(start.capacity);
+    request.comm = match.comm;
+    request.peer = match.peer;
+    request.tag = match.tag;
+    PMPI_Request_free(&request.live.handle);
+    PMPI_Recv_init(request.live.memory.memory, payload.count, payload.type, match.peer, match.tag, match.comm,
+                   &request.live.handle);
   }
-  stage.waits_call_out = handles.empty();
-  if (!handles.empty()) start_all(static_cast<int>(handles.size()), handles.data());
-  for (std::size_t i = 0; i < handles.size(); ++i) {
-    const auto [request, id] = started[i];
-    request->handle = handles[i];
-    // One to nobody has no id under which to complete it before its next start.
-    if (id == op::kNoRequest) {
-      PMPI_Wait(&request->handle, MPI_STATUS_IGNORE);
-    } else {
-      stage.request(id).handle = handles[i];
+  return match.is_cancelled;
+}
+
+/// The call that completed its latest start may have failed, or be one whose meaning is not recorded.
+void finish_latest_start(Stage& stage, PersistentRequest& request) {
+  if (request.latest_start == op::kNoRequest || !stage.has_request(request.latest_start)) return;
+  stage.retire_request(request.latest_start);
+  stage.make(PMPI_Wait, &request.live.handle, MPI_STATUS_IGNORE);
+}
+
+class Restart {
+ public:
+  explicit Restart(int (*start_all)(int count, MPI_Request* handles)) : start_all_{start_all} {}
+
+  void operator()(Stage& stage, const RecordedCall& call) {
+    gather(stage, call);
+    stage.waits_call_out = handles_.empty();
+    if (!handles_.empty()) stage.make(start_all_, static_cast<int>(handles_.size()), handles_.data());
+    for (std::size_t i = 0; i < handles_.size(); ++i) {
+      const auto [request, id, is_cancelled] = started_[i];
+      request->live.handle = handles_[i];  // A library may change a handle as it starts.
+      request->latest_start = id;
+      if (id == op::kNoRequest) {
+        // One to nobody has no id under which to complete it before its next start.
+        PMPI_Wait(&request->live.handle, MPI_STATUS_IGNORE);
+      } else {
+        stage.add_request(id, {.handle = handles_[i], .will_be_cancelled = is_cancelled});
+      }
     }
   }
-}
 
-void start_one(Stage& stage, const RecordedCall& call) {
-  restart(stage, call, [](int /*count*/, MPI_Request* handle) { return MPI_Start(handle); });
-}
+ private:
+  struct Started {
+    PersistentRequest* request;
+    std::int64_t id;
+    bool is_cancelled;
+  };
 
-void start_several(Stage& stage, const RecordedCall& call) { restart(stage, call, MPI_Startall); }
+  void gather(Stage& stage, const RecordedCall& call) {
+    handles_.clear();
+    started_.clear();
+    auto& known = stage.shared<PersistentRequests>();
+    auto named = known.end();
+    for (const RecordedCall::Operation& operation : call.operations) {
+      if (operation.kind == EventKind::Restart) {
+        named = known.find(operation.as<op::Restart>().handle);
+      } else if (operation.kind == EventKind::CollectiveStart) {
+        const std::int64_t id = operation.as<op::CollectiveStart>().request;
+        if (named == known.end() || named->second.live.handle == MPI_REQUEST_NULL) {
+          stage.add_request(id, {});
+        } else {
+          add(stage, named->second, id, nullptr);
+        }
+      } else if (operation.kind == EventKind::SendStart || operation.kind == EventKind::ReceiveStart) {
+        if (named == known.end()) throw Error{"the trace starts a request that it never made"};
+        const auto start = operation.as<op::ReceiveStart>();  // A send's fields are in the same places.
+        add(stage, named->second, start.request, named->second.receives_on == op::kNoComm ? nullptr : &start);
+      }
+    }
+  }
+
+  void add(Stage& stage, PersistentRequest& request, std::int64_t id, const op::ReceiveStart* receive) {
+    finish_latest_start(stage, request);
+    started_.push_back({&request, id, receive != nullptr && aim(stage, request, *receive)});
+    handles_.push_back(request.live.handle);
+  }
+
+  int (*start_all_)(int count, MPI_Request* handles);
+  std::vector<MPI_Request> handles_;
+  std::vector<Started> started_;
+};
 
 }  // namespace
 
@@ -77,11 +121,9 @@ void add_persistent(Handlers& handlers) {
       {"MPI_Bsend_init", persistent_send(MPI_Bsend_init)},
       {"MPI_Rsend_init", persistent_send(MPI_Rsend_init)},
       {"MPI_Ssend_init", persistent_send(MPI_Ssend_init)},
-      {"MPI_Recv_init", on<op::Persist>(persistent_receive<MPI_Recv_init>)},
-      {"MPI_Psend_init", persistent_send(PMPI_Send_init)},
-      {"MPI_Precv_init", on<op::Persist>(persistent_receive<PMPI_Recv_init>)},
-      {"MPI_Start", start_one},
-      {"MPI_Startall", start_several},
+      {"MPI_Recv_init", on<op::Persist>(persistent_receive)},
+      {"MPI_Start", Restart{[](int /*count*/, MPI_Request* handle) { return MPI_Start(handle); }}},
+      {"MPI_Startall", Restart{MPI_Startall}},
   });
 }
 

@@ -5,9 +5,10 @@
 namespace tracefold::replay {
 
 struct PersistentRequest {
-  MPI_Request handle = MPI_REQUEST_NULL;
-  Buffers::Loan memory;
-  // What a receive is set up for now.
+  LiveRequest live;  ///< Without a handle for a collective that is not replayed.
+  std::int64_t latest_start = op::kNoRequest;
+  bool has_partitions = false;  ///< A stand-in for a partitioned message has none.
+  // What an ordinary receive is set up for now.
   MPI_Comm comm = MPI_COMM_NULL;
   int peer = 0;
   int tag = 0;

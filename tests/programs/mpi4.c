@@ -32,6 +32,58 @@ static void partitions(void) {
   MPI_Request_free(&request);
 }
 
+/* The ordinary message overtakes the partitioned ones, which are started in another order than they were
+ * made. */
+static void partitions_beside_a_message(void) {
+  int small[2] = {0}, large[50] = {0}, plain[9] = {0}, arrived = 0;
+  MPI_Request requests[2];
+  if (rank == 0) {
+    MPI_Psend_init(small, 2, 1, MPI_INT, 1, 8, WORLD, MPI_INFO_NULL, &requests[0]);
+    MPI_Psend_init(large, 1, 50, MPI_INT, 1, 8, WORLD, MPI_INFO_NULL, &requests[1]);
+    MPI_Barrier(WORLD);
+    MPI_Start(&requests[1]);
+    MPI_Start(&requests[0]);
+    MPI_Send(plain, 9, MPI_INT, 1, 8, WORLD);
+    MPI_Pready_range(0, 1, requests[0]);
+    MPI_Pready(0, requests[1]);
+  } else {
+    MPI_Precv_init(small, 1, 2, MPI_INT, 0, 8, WORLD, MPI_INFO_NULL, &requests[0]);
+    MPI_Precv_init(large, 5, 10, MPI_INT, 0, 8, WORLD, MPI_INFO_NULL, &requests[1]);
+    MPI_Startall(2, requests);
+    MPI_Parrived(requests[1], 4, &arrived);
+    CHECK(!arrived);
+    MPI_Barrier(WORLD);
+    MPI_Recv(plain, 9, MPI_INT, 0, 8, WORLD, MPI_STATUS_IGNORE);
+  }
+  MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
+  for (int i = 0; i < 2; ++i) MPI_Request_free(&requests[i]);
+}
+
+static void new_communicators(void) {
+  const int other = OTHER;
+  MPI_Comm made[3];
+  MPI_Group world, own, others;
+  MPI_Request request;
+  MPI_Comm_group(WORLD, &world);
+  MPI_Group_incl(world, 1, &rank, &own);
+  MPI_Group_incl(world, 1, &other, &others);
+  MPI_Comm_idup_with_info(WORLD, MPI_INFO_NULL, &made[0], &request);
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+  MPI_Comm_create_from_group(world, "both", MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &made[1]);
+  MPI_Intercomm_create_from_groups(own, 0, others, 0, "across", MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL,
+                                   &made[2]);
+  for (int i = 0; i < 3; ++i) {
+    MPI_Barrier(made[i]);
+    MPI_Comm_free(&made[i]);
+  }
+}
+
+static void what_older_libraries_lack(void) {
+  partitions();
+  partitions_beside_a_message();
+  new_communicators();
+}
+
 static void exchanges(void) {
   int in[2] = {-1, -1};
   MPI_Request request;
@@ -71,6 +123,7 @@ int main(int argc, char** argv) {
   find_place();
   CASE(large_counts);
   CASE(partitions);
+  CASE(what_older_libraries_lack);
   CASE(exchanges);
   CASE(session_beside_the_world);
   return finish();
