@@ -3,6 +3,7 @@
 #include <iostream>
 
 #include "model/text.hpp"
+#include "replay/mpi/handlers.hpp"
 #include "replay/mpi/judge.hpp"
 #include "replay/mpi/player.hpp"
 
@@ -35,12 +36,18 @@ class Replay {
     std::map<std::string, std::uint64_t> skipped;
     try {
       stage_.emplace(*file_, plan_, options, rank_);
+      attempt([&] { prepare_storage(*stage_); });
+      if (any_rank_failed()) {
+        stage_->close();
+        return kBadInput;
+      }
       player_.emplace(*file_, plan_.location, *stage_);
       skipped = skipped_calls();
       announce(skipped);
       PMPI_Barrier(stage_->private_world);
       player_->play();
       player_->play_rest();
+      release_storage(*stage_);
       stage_->close();
     } catch (const std::exception& error) {
       // Other ranks may be waiting for this one.
