@@ -22,11 +22,18 @@ class Call {
   Call(MpiHost& host, const LibraryCall& function, const void* frame, const void* site)
       : host_{host},
         function_{function},
-        before_{host.enter(function, address_of(frame), address_of(site))} {}
+        before_{host.enter(function, address_of(frame), address_of(site))},
+        job_{Job::current()},
+        entered_{job_ != nullptr ? job_->turns.enter() : 0} {}
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;
   /// Also runs if an error handler throws.
-  ~Call() { host_.leave(returned_ != 0 ? returned_ : kNow, before_); }
+  ~Call() {
+    if (may_take_turns_) [[unlikely]] {
+      record_turns();
+    }
+    host_.leave(returned_ != 0 ? returned_ : kNow, before_);
+  }
 
   /// Makes the real call. The time that describing it takes afterwards is not charged to MPI.
   template <class Function, class... Arguments>
@@ -100,13 +107,26 @@ class Call {
     if constexpr (requires { operation.comm; }) {
       if (operation.comm == op::kNoComm && Operation::kKind != EventKind::CommCreate) return;
     }
-    host_.operation(Operation::kKind, ticks, fields_of(operation));
+    const auto fields = fields_of(operation);
+    host_.operation(Operation::kKind, ticks, fields);
+    if (job_ == nullptr) job_ = Job::current();  // A call may start the job.
+    if (job_ != nullptr && job_->turns.note(Operation::kKind, fields)) may_take_turns_ = true;
+  }
+
+  [[gnu::noinline]] void record_turns() noexcept {
+    safely([this] {
+      for (const op::Turn& turn : job_->turns.leave(entered_))
+        host_.operation(op::Turn::kKind, 0, fields_of(turn));
+    });
   }
 
   MpiHost& host_;
   const LibraryCall& function_;
   Nesting before_;
+  Job* job_;
+  std::uint64_t entered_;
   Ticks returned_ = 0;
+  bool may_take_turns_ = false;
 };
 
 /// The base of a meaning that only describes a call once it has succeeded, in a static `describe`.

@@ -33,6 +33,7 @@ Job::Job(MpiHost& host, MpiTeam team, bool has_threads)
       requests{has_threads},
       windows{has_threads},
       files{has_threads},
+      turns{has_threads},
       host_{host},
       team_{std::move(team)} {}
 

@@ -8,6 +8,7 @@
 #include "adapters/mpi/communicator_table.hpp"
 #include "adapters/mpi/mpi_team.hpp"
 #include "adapters/mpi/request_table.hpp"
+#include "adapters/mpi/turns.hpp"
 #include "runtime/mpi_host.hpp"
 
 namespace tracefold::mpi {
@@ -47,6 +48,7 @@ class Job {
   RequestTable requests;
   HandleMap<MPI_Win, WindowInfo> windows;
   HandleMap<MPI_File, FileInfo> files;
+  Turns turns;
 
  private:
   Job(MpiHost& host, MpiTeam team, bool has_threads);

@@ -1,15 +1,21 @@
 #include "adapters/mpi/request_table.hpp"
 
 namespace tracefold::mpi {
+namespace {
+
+/// The handle that this thread released last. Another thread could record its reuse before the release.
+thread_local std::int64_t own_free_handle = -1;
+
+}  // namespace
 
 /// Each thread counts in a range of its own, so that its ids follow a pattern whatever the others do.
 std::int64_t RequestTable::next_id() {
   constexpr unsigned kBitsPerThread = 42;
-  if (!threads_share_it_) return ++last_id_;
+  if (pthread_equal(pthread_self(), first_thread_) != 0) return ++last_id_;
   static thread_local std::int64_t own_last_id = -1;
   if (own_last_id < 0) {
     const std::scoped_lock lock{mutex_};
-    own_last_id = counting_threads_++ << kBitsPerThread;
+    own_last_id = ++other_threads_ << kBitsPerThread;
   }
   return ++own_last_id;
 }
@@ -84,6 +90,7 @@ std::int64_t RequestTable::id_of(MPI_Request handle) {
 }
 
 std::int64_t RequestTable::new_handle() {
+  if (own_free_handle >= 0) return std::exchange(own_free_handle, -1);
   const std::scoped_lock lock{mutex_};
   if (free_handles_.empty()) return handle_count_++;
   const std::int64_t handle = free_handles_.back();
@@ -93,7 +100,8 @@ std::int64_t RequestTable::new_handle() {
 
 void RequestTable::release_handle(std::int64_t handle) {
   const std::scoped_lock lock{mutex_};
-  free_handles_.push_back(handle);
+  if (own_free_handle >= 0) free_handles_.push_back(own_free_handle);
+  own_free_handle = handle;
 }
 
 }  // namespace tracefold::mpi

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <mpi.h>
+#include <pthread.h>
 
 #include <atomic>
 #include <memory>
@@ -97,8 +98,9 @@ class RequestTable {
 
   bool threads_share_it_;
   TableMutex mutex_;
+  pthread_t first_thread_ = pthread_self();
   std::int64_t last_id_ = 0;
-  std::int64_t counting_threads_ = 0;
+  std::int64_t other_threads_ = 0;
   std::vector<Entry> entries_;
   std::vector<std::uint32_t> free_entries_;
   FlatMap<std::uint64_t, std::uint32_t> oldest_by_handle_;

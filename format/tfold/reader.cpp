@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <mutex>
 
 #include "compression/folded_profile.hpp"
 #include "compression/online_histogram.hpp"
@@ -104,6 +105,8 @@ void Reader::verify() const {
 }
 
 std::shared_ptr<const FoldedTrace> Reader::part(std::size_t index) const {
+  static std::mutex mutex;  // The threads of a replay share a reader.
+  const std::scoped_lock lock{mutex};
   latest_ = decoded_[index].lock();
   if (!latest_)
     decoded_[index] = latest_ = std::make_shared<const FoldedTrace>(parts_[index].decode(definitions_));
