@@ -10,6 +10,7 @@
 #include "model/error.hpp"
 #include "model/text.hpp"
 #include "replay/options.hpp"
+#include "runtime/messages.hpp"
 
 namespace tracefold::cli {
 namespace {
@@ -61,20 +62,36 @@ replay::Options options_of(const Arguments& arguments) {
   return options;
 }
 
+bool is_set(const char* variable) { return std::getenv(variable) != nullptr; }
+
+/// The library whose own mpirun started this process.
+std::optional<std::string> owner_of_launcher() {
+  if (is_set("OMPI_COMM_WORLD_SIZE")) return "openmpi";
+  if (is_set("MPI_LOCALNRANKS")) return "mpich";
+  return std::nullopt;
+}
+
+/// A batch system can start either, but each is usually built for one of these protocols.
+std::string likely_library(const std::vector<std::string>& built) {
+  if (is_set("PMIX_RANK") && has_adapter("openmpi")) return "openmpi";
+  if ((is_set("PMI_RANK") || is_set("PMI_FD") || is_set("PMI_PORT")) && has_adapter("mpich")) return "mpich";
+  return built.front();
+}
+
 std::string library_of(const Arguments& arguments) {
   const std::vector<std::string> built = built_mpi_libraries();
   if (built.empty()) throw Error{"this Tracefold was built without MPI, and cannot replay"};
-  std::string name = built.front();
-  if (arguments.has("--mpi")) {
-    name = lower_case(trimmed(arguments.text("--mpi")));
-  } else if (std::getenv("OMPI_COMM_WORLD_SIZE") != nullptr) {
-    name = "openmpi";
-  } else if (std::getenv("PMI_RANK") != nullptr && has_adapter("mpich")) {
-    name = "mpich";
-  }
+  const std::optional<std::string> owner = owner_of_launcher();
+  std::string name = arguments.has("--mpi") ? lower_case(trimmed(arguments.text("--mpi")))
+                                            : owner.value_or(likely_library(built));
   if (std::ranges::find(built, name) == built.end())
     throw Error{"there is no replayer for the MPI library '" + name + "'; this build has " +
                 joined(built, " and ")};
+  if (owner && *owner != name && launcher_size() > 1) {
+    throw Error{"--mpi asks for " + name + ", but the launcher is that of " + *owner +
+                ", under which each process would be alone; use the mpirun of " + name +
+                ", or leave out --mpi"};
+  }
   return name;
 }
 

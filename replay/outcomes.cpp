@@ -2,56 +2,95 @@
 
 #include <algorithm>
 
-#include "model/operations.hpp"
+#include "replay/roles.hpp"
 
 namespace tracefold {
 namespace {
 
+/// A search goes this many requests past the one that it is for.
+constexpr std::int64_t kReach = 1024;
+/// No search is started for a thread's first few: short threads come by the thousand.
+constexpr std::uint64_t kListedPerEnder = 16;
+
 std::uint64_t key_of(std::int64_t request) { return static_cast<std::uint64_t>(request); }
+
+Outcomes::Outcome outcome_of(EventKind kind, const std::int64_t* fields) {
+  if (kind != EventKind::ReceiveDone) return {.cancelled = kind == EventKind::Cancelled};
+  const auto done = Event{.data = fields}.as<op::ReceiveDone>();
+  return {false, done.peer, done.tag};
+}
 
 }  // namespace
 
-Outcomes::Outcomes(const tfold::Reader& file, std::uint32_t location)
-    : events_{file, location, tfold::EventCursor::Times::None} {}
-
-void Outcomes::start(std::int64_t request, bool has_wildcard) {
-  if (request == op::kNoRequest) return;
-  newest_started_ = std::max(newest_started_, request);
-  open_with_wildcard_.find_or_add(key_of(request), [has_wildcard] { return has_wildcard; });
+void Outcomes::Index::note(std::uint32_t location, const RecordedCall::Operation& operation) {
+  if (std::exchange(location_, location) != location) {
+    own_range_ = -1;
+    open_with_wildcard_ = {};
+  }
+  if (operation.kind == EventKind::ReceiveStart) {
+    const auto posted = operation.as<op::ReceiveStart>();
+    if (posted.request == op::kNoRequest) return;
+    own_range_ = range_of_request(posted.request);
+    if (posted.peer == op::kAnyPeer || posted.tag == op::kAnyTag)
+      open_with_wildcard_.find_or_add(key_of(posted.request), [] { return true; });
+    return;
+  }
+  const std::int64_t request = request_ended_by(operation.kind, operation.fields.data());
+  if (request <= op::kNoRequest) return;
+  const bool may_have_wildcard =
+      range_of_request(request) != own_range_ || open_with_wildcard_.find(key_of(request)) != nullptr;
+  open_with_wildcard_.erase(key_of(request));
+  std::vector<Ender>& enders = enders_[range_of_request(request)];
+  if (enders.empty() || enders.back().location != location) enders.push_back({location});
+  Ender& ender = enders.back();
+  if (++ender.count > kListedPerEnder && request > ender.highest - kReach) {
+    ender.lowest = std::min(ender.lowest, request);
+  } else if (operation.kind == EventKind::Cancelled ||
+             (operation.kind == EventKind::ReceiveDone && may_have_wildcard)) {
+    listed_[request] = outcome_of(operation.kind, operation.fields.data());
+  }
+  ender.highest = std::max(ender.highest, request);
 }
 
-void Outcomes::note(const Event& event) {
-  switch (event.kind) {
-    case EventKind::SendStart: return start(event.as<op::SendStart>().request, false);
-    case EventKind::ReceiveStart: {
-      const auto posted = event.as<op::ReceiveStart>();
-      return start(posted.request, posted.peer == op::kAnyPeer || posted.tag == op::kAnyTag);
-    }
-    case EventKind::ReceiveDone: {
-      const auto done = event.as<op::ReceiveDone>();
-      const bool* has_wildcard = open_with_wildcard_.find(key_of(done.request));
-      if (has_wildcard != nullptr && *has_wildcard)
-        found_.find_or_add(key_of(done.request), [&done] { return Outcome{false, done.peer, done.tag}; });
-      return open_with_wildcard_.erase(key_of(done.request));
-    }
-    case EventKind::Cancelled:
-      found_.find_or_add(key_of(event.data[0]), [] { return Outcome{.cancelled = true}; });
-      [[fallthrough]];
-    case EventKind::SendDone:
-    case EventKind::RequestFree: return open_with_wildcard_.erase(key_of(event.data[0]));
-    default: return;
+void Outcomes::read_on(Search& search, std::int64_t request) {
+  for (Event event; search.highest - kReach < request && search.events.next(event);) {
+    const std::int64_t ended = is_operation(event.kind) ? request_ended_by(event.kind, event.data) : 0;
+    if (ended <= op::kNoRequest || range_of_request(ended) != range_of_request(request)) continue;
+    search.highest = std::max(search.highest, ended);
+    if (ended > request - kReach)
+      found_.find_or_add(key_of(ended), [&event] { return outcome_of(event.kind, event.data); });
+    if (ended == request) return;
   }
 }
 
-std::optional<Outcomes::Outcome> Outcomes::take(std::int64_t request) {
-  for (Event event; (newest_started_ < request || open_with_wildcard_.find(key_of(request)) != nullptr) &&
-                    events_.next(event);)
-    note(event);
+std::optional<Outcomes::Outcome> Outcomes::search(std::int64_t request) {
+  if (const auto listed = index_.listed_.find(request); listed != index_.listed_.end()) return listed->second;
+  const auto enders = index_.enders_.find(range_of_request(request));
+  if (enders == index_.enders_.end()) return std::nullopt;
+  if (found_.size() > tidy_at_) {
+    found_.erase_keys_if(
+        [request](std::uint64_t key) { return static_cast<std::int64_t>(key) <= request - kReach; });
+    tidy_at_ = 2 * found_.size() + kReach;
+  }
+  for (const Index::Ender& ender : enders->second) {
+    if (found_.find(key_of(request)) != nullptr) break;
+    if (request > ender.highest) searches_.erase(ender.location);
+    if (request < ender.lowest || request > ender.highest) continue;
+    auto begun = searches_.find(ender.location);
+    if (begun == searches_.end())
+      begun =
+          searches_.emplace(ender.location, Search{{file_, ender.location, tfold::EventCursor::Times::None}})
+              .first;
+    read_on(begun->second, request);
+  }
   const Outcome* found = found_.find(key_of(request));
-  if (found == nullptr) return std::nullopt;
-  const Outcome outcome = *found;
-  found_.erase(key_of(request));
-  return outcome;
+  return found == nullptr ? std::nullopt : std::optional{*found};
+}
+
+std::optional<Outcomes::Outcome> Outcomes::find(std::int64_t request, bool has_wildcard) {
+  const std::optional<Outcome> outcome = search(request);
+  const bool matters = outcome && (outcome->cancelled || (has_wildcard && outcome->peer != op::kAnyPeer));
+  return matters ? outcome : std::nullopt;
 }
 
 }  // namespace tracefold

@@ -15,21 +15,20 @@ bool communicates(const tfold::Reader& file, std::uint32_t location) {
   });
 }
 
-std::uint32_t thread_that_started_mpi(const tfold::Reader& file, std::uint32_t rank) {
+std::vector<Plan::Thread> threads_to_replay(const tfold::Reader& file, std::uint32_t rank) {
   const std::vector<Location>& locations = file.definitions().locations;
-  std::optional<std::uint32_t> found;
+  std::vector<Plan::Thread> threads;
   for (std::uint32_t index = 0; index < locations.size(); ++index) {
     if (locations[index].rank != rank) continue;
     if (locations[index].mpi_span > 0) {
-      found = index;
+      threads.emplace(threads.begin())->location = index;
     } else if (communicates(file, index)) {
-      throw Error{"rank " + std::to_string(rank) +
-                  " communicated from several threads, which this version cannot replay"};
+      threads.emplace_back().location = index;
     }
   }
-  if (!found)
+  if (threads.empty() || locations[threads.front().location].mpi_span == 0)
     throw Error{"rank " + std::to_string(rank) + " has no thread that called both MPI_Init and MPI_Finalize"};
-  return *found;
+  return threads;
 }
 
 /// All kinds of message start with communicator, peer and tag.
@@ -49,9 +48,37 @@ void note_message(const RecordedCall::Operation& operation, const Definitions& d
   plan.message_balance += sends ? digest : 0 - digest;
 }
 
+void read_thread(const tfold::Reader& file, int rank, std::size_t index, Plan& plan) {
+  const Definitions& definitions = file.definitions();
+  Plan::Thread& thread = plan.threads[index];
+  CallReader reader{file, thread.location};
+  for (RecordedCall call; reader.next(call);) {
+    ++plan.calls[call.region];
+    thread.buffers.note(call, definitions, rank);
+    plan.storage.note(call, definitions, rank);
+    if (plan.sharing && !call.operations.empty()) {
+      thread.operating_regions.insert(call.region);
+      plan.sharing->note(index, call);
+    }
+    for (const RecordedCall::Operation& operation : call.operations) {
+      note_message(operation, definitions, rank, plan);
+      plan.outcomes.note(thread.location, operation);
+      if (operation.kind == EventKind::Cancelled) plan.has_cancellations = true;
+    }
+  }
+}
+
 }  // namespace
 
-Plan plan_replay(const tfold::Reader& file, int rank, int ranks) {
+bool has_several_threads(const tfold::Reader& file) {
+  const std::vector<Location>& locations = file.definitions().locations;
+  for (std::uint32_t index = 0; index < locations.size(); ++index) {
+    if (locations[index].mpi_span == 0 && communicates(file, index)) return true;
+  }
+  return false;
+}
+
+Plan plan_replay(const tfold::Reader& file, int rank, int ranks, bool has_threads) {
   const Definitions& definitions = file.definitions();
   if (definitions.origin)
     throw Error{
@@ -64,20 +91,30 @@ Plan plan_replay(const tfold::Reader& file, int rank, int ranks) {
                 "; start the replay with mpirun -n " + needed};
   }
   Plan plan;
-  plan.location = thread_that_started_mpi(file, static_cast<std::uint32_t>(rank));
+  plan.threads = threads_to_replay(file, static_cast<std::uint32_t>(rank));
   plan.may_lack_messages = definitions.run.lacks_messages;
   plan.calls.resize(definitions.regions.size());
-  CallReader reader{file, plan.location};
-  for (RecordedCall call; reader.next(call);) {
-    ++plan.calls[call.region];
-    plan.buffers.note(call, definitions, rank);
-    plan.storage.note(call, definitions, rank);
-    for (const RecordedCall::Operation& operation : call.operations) {
-      note_message(operation, definitions, rank, plan);
-      if (operation.kind == EventKind::Cancelled) plan.has_cancellations = true;
-    }
+  if (has_threads) plan.sharing.emplace();
+  for (std::size_t index = 0; index < plan.threads.size(); ++index) read_thread(file, rank, index, plan);
+  if (plan.sharing && plan.sharing->thread_by_number.size() != plan.threads.size()) {
+    throw Error{"rank " + std::to_string(rank) +
+                " communicated from several threads, but the order between them is not recorded; record the "
+                "program again with this version"};
   }
   return plan;
+}
+
+void plan_wider_receives(const tfold::Reader& file, int rank, Plan& plan) {
+  if (!plan.sharing || plan.sharing->most_room() < 0) return;
+  const Definitions& definitions = file.definitions();
+  for (Plan::Thread& thread : plan.threads) {
+    thread.buffers = {};
+    CallReader reader{file, thread.location};
+    for (RecordedCall call; reader.next(call);) {
+      plan.sharing->widen_receives(call, definitions.regions[call.region].name);
+      thread.buffers.note(call, definitions, rank);
+    }
+  }
 }
 
 }  // namespace tracefold

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <set>
 #include <vector>
 
 #include "format/tfold/reader.hpp"
 #include "replay/buffer_needs.hpp"
+#include "replay/outcomes.hpp"
+#include "replay/sharing.hpp"
 #include "replay/storage_needs.hpp"
 
 namespace tracefold {
@@ -11,8 +14,15 @@ namespace tracefold {
 /// What one rank has to know before it replays. Finding it reads the rank's events once, so a fault in
 /// the file shows before any message is sent.
 struct Plan {
-  std::uint32_t location = 0;
-  BufferNeeds buffers;
+  struct Thread {
+    std::uint32_t location = 0;
+    BufferNeeds buffers;
+    std::set<RegionId> operating_regions;  ///< Those of its calls that have operations.
+  };
+  /// The one that started MPI, and then any others whose MPI calls have operations.
+  std::vector<Thread> threads;
+  std::optional<Sharing> sharing;  ///< If any rank of the job has several.
+  Outcomes::Index outcomes;
   StorageNeeds storage;
   bool has_cancellations = false;
   /// Over all ranks, this adds up to 0 if every send has its receive.
@@ -22,7 +32,13 @@ struct Plan {
   std::vector<std::uint64_t> calls;  ///< By region.
 };
 
+/// Whether any rank has more than one thread to replay.
+bool has_several_threads(const tfold::Reader& file);
+
 /// Throws if the file cannot be replayed on `ranks` ranks.
-Plan plan_replay(const tfold::Reader& file, int rank, int ranks);
+Plan plan_replay(const tfold::Reader& file, int rank, int ranks, bool has_threads);
+
+/// Once the job has agreed on the figures of `plan.sharing`.
+void plan_wider_receives(const tfold::Reader& file, int rank, Plan& plan);
 
 }  // namespace tracefold

@@ -95,7 +95,8 @@ void set_info(Stage& stage, StandIns& stand_ins, Results& /*results*/) {
 void swap_buffer(Stage& stage, decltype(&MPI_Buffer_attach) attach, decltype(&MPI_Buffer_detach) detach) {
   void* memory = nullptr;
   int size = 0;
-  if (stage.plan.buffers.buffered_messages > 0) {
+  const auto buffers_sends = [](const Plan::Thread& thread) { return thread.buffers.buffered_in_all > 0; };
+  if (std::ranges::any_of(stage.plan.threads, buffers_sends)) {
     stage.make(detach, &memory, &size);
     stage.make(attach, memory, size);
   } else {

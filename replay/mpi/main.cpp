@@ -1,60 +1,64 @@
 // The replayer for one MPI library. `tracefold replay` checks the options and then becomes this.
-#include <algorithm>
-#include <iostream>
+#include <unistd.h>
 
-#include "model/text.hpp"
+#include <algorithm>
+#include <cstdlib>
+
+#include "replay/mpi/cast.hpp"
 #include "replay/mpi/handlers.hpp"
 #include "replay/mpi/judge.hpp"
-#include "replay/mpi/player.hpp"
+#include "replay/mpi/messages.hpp"
+#include "replay/mpi/watchdog.hpp"
 
 namespace tracefold::replay {
 namespace {
 
 constexpr int kToleranceExceeded = 1;
-constexpr int kBadInput = 2;
 
-void say(const std::string& text) { std::cerr << "tracefold: " + printable(text) + "\n" << std::flush; }
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+/// For a process that is alone in its world: whether srun meant it to have company. If so, one says so.
+bool has_missed_the_other_tasks() {
+  const std::string tasks = variable("SLURM_STEP_NUM_TASKS");
+  if (tasks.empty() || tasks == "1" || !variable("OMPI_COMM_WORLD_SIZE").empty() ||
+      !variable("MPI_LOCALNRANKS").empty())
+    return false;
+  if (variable("SLURM_PROCID") == "0") {
+    say("srun started " + tasks +
+        " tasks, but the MPI library sees each alone; give srun the --mpi that suits the library, such as "
+        "pmix "
+        "for openmpi or pmi2 for mpich");
+  } else {
+    sleep(2);  // The first task to end may end the others.
+  }
+  return true;
+}
 
 class Replay {
  public:
+  explicit Replay(const Options& options) : options_{options} {}
+
   /// Returns the exit status.
-  int run(const Options& options) {
-    const std::string& path = options.path;
-    attempt([&] { file_.emplace(path); });
+  int run() {
+    attempt([&] { file_.emplace(options_.path); });
+    if (file_) attempt_on_file([&] { has_threads_ = has_several_threads(*file_); });
     start_mpi();
-    if (file_)
-      attempt([&] { plan_ = naming_file(path, [&] { return plan_replay(*file_, rank_, ranks_); }); });
-    if (any_rank_failed()) return kBadInput;
-    if (would_hang()) {
-      if (rank_ == 0)
-        say(path +
-            ": some sends or receives lack their other half, whose call failed or was only timed, so a "
-            "replay would hang");
+    if (ranks_ == 1 && has_missed_the_other_tasks()) return kBadInput;
+    if (!make_plan()) return kBadInput;
+    try {
+      backstage_.emplace(*file_, plan_, options_, rank_);
+      if (!set_up()) return kBadInput;
+      const std::map<std::string, std::uint64_t> skipped = skipped_calls();
+      announce(skipped);
+      play();
+      return judge(cast_->times(), file_->definitions(), options_, skipped) ? 0 : kToleranceExceeded;
+    } catch (const std::exception& error) {
+      abort_replay(options_, error);
       return kBadInput;
     }
-
-    std::map<std::string, std::uint64_t> skipped;
-    try {
-      stage_.emplace(*file_, plan_, options, rank_);
-      attempt([&] { prepare_storage(*stage_); });
-      if (any_rank_failed()) {
-        stage_->close();
-        return kBadInput;
-      }
-      player_.emplace(*file_, plan_.location, *stage_);
-      skipped = skipped_calls();
-      announce(skipped);
-      PMPI_Barrier(stage_->private_world);
-      player_->play();
-      player_->play_rest();
-      release_storage(*stage_);
-      stage_->close();
-    } catch (const std::exception& error) {
-      // Other ranks may be waiting for this one.
-      say(path + ": " + error.what());
-      PMPI_Abort(MPI_COMM_WORLD, kBadInput);
-    }
-    return judge({&player_->times(), 1}, file_->definitions(), options, skipped) ? 0 : kToleranceExceeded;
   }
 
  private:
@@ -67,15 +71,72 @@ class Replay {
     }
   }
 
+  template <class Step>
+  void attempt_on_file(Step step) {
+    attempt([&] { naming_file(options_.path, step); });
+  }
+
+  /// Threads that took turns under a lock of the program's run freely here, so they need the highest level
+  /// too.
   void start_mpi() {
     const auto is_thread_init = [](const Region& region) { return region.name == "MPI_Init_thread"; };
-    if (int provided = 0; file_ && std::ranges::any_of(file_->definitions().regions, is_thread_init)) {
-      MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SINGLE, &provided);
+    int provided = MPI_THREAD_SINGLE;
+    if (has_threads_ || (file_ && std::ranges::any_of(file_->definitions().regions, is_thread_init))) {
+      MPI_Init_thread(nullptr, nullptr, has_threads_ ? MPI_THREAD_MULTIPLE : MPI_THREAD_FUNNELED, &provided);
     } else {
       MPI_Init(nullptr, nullptr);
     }
     PMPI_Comm_rank(MPI_COMM_WORLD, &rank_);
     PMPI_Comm_size(MPI_COMM_WORLD, &ranks_);
+    if (has_threads_ && provided < MPI_THREAD_MULTIPLE) {
+      failure_ = options_.path +
+                 ": the program called MPI from several threads, and this library does not provide "
+                 "MPI_THREAD_MULTIPLE";
+    }
+  }
+
+  bool make_plan() {
+    if (failure_.empty()) attempt_on_file([&] { plan_ = plan_replay(*file_, rank_, ranks_, has_threads_); });
+    if (any_rank_failed()) return false;
+    if (would_hang()) {
+      if (rank_ == 0)
+        say(options_.path +
+            ": some sends or receives lack their other half, whose call failed or was only timed, so a "
+            "replay would hang");
+      return false;
+    }
+    if (!plan_.sharing) return true;
+    std::vector<std::int64_t>& figures = plan_.sharing->figures_of_job();
+    PMPI_Allreduce(MPI_IN_PLACE, figures.data(), static_cast<int>(figures.size()), MPI_INT64_T, MPI_MAX,
+                   MPI_COMM_WORLD);
+    attempt_on_file([&] { plan_wider_receives(*file_, rank_, plan_); });
+    return !any_rank_failed();
+  }
+
+  bool set_up() {
+    cast_.emplace(*backstage_);
+    attempt_on_file([&] { cast_->build_stages(); });
+    if (!any_rank_failed()) {
+      cast_->add_lead();
+      attempt_on_file([&] { cast_->add_others(); });
+      if (!any_rank_failed()) {
+        attempt([&] { prepare_storage(cast_->lead_stage()); });
+        if (!any_rank_failed()) return true;
+      }
+    }
+    cast_->close();
+    backstage_->close();
+    return false;
+  }
+
+  void play() {
+    watchdog_.emplace(*backstage_, cast_->pulses());
+    PMPI_Barrier(backstage_->private_world);
+    cast_->play();
+    watchdog_->close();
+    release_storage(cast_->lead_stage());
+    cast_->close();
+    backstage_->close();
   }
 
   /// The lowest such rank says why.
@@ -99,7 +160,7 @@ class Replay {
                    MPI_COMM_WORLD);
     std::map<std::string, std::uint64_t> skipped;
     for (RegionId region = 0; region < calls.size(); ++region) {
-      if (calls[region] > 0 && !player_->makes(region))
+      if (calls[region] > 0 && !cast_->makes(region))
         skipped[file_->definitions().regions[region].name] += calls[region];
     }
     return skipped;
@@ -111,15 +172,23 @@ class Replay {
     for (const auto& [name, count] : skipped) names.push_back(name + " (" + std::to_string(count) + ")");
     if (rank_ == 0 && !names.empty())
       say("these calls are not made, and their recorded time is waited out: " + joined(names, ", "));
+    if (rank_ == 0 && backstage_->unbuffered.exist()) {
+      say("the program relies on its library to buffer sends of up to " +
+          std::to_string(backstage_->unbuffered.largest()) +
+          " bytes; those that this one would not buffer are made as MPI_Isend, and not waited for");
+    }
   }
 
+  const Options& options_;
+  bool has_threads_ = false;
   int rank_ = 0;
   int ranks_ = 1;
   std::string failure_;
   std::optional<tfold::Reader> file_;
   Plan plan_;
-  std::optional<Stage> stage_;
-  std::optional<Player> player_;
+  std::optional<Backstage> backstage_;
+  std::optional<Cast> cast_;
+  std::optional<Watchdog> watchdog_;
 };
 
 }  // namespace
@@ -132,8 +201,8 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only ru
     say("this program is started by 'tracefold replay'");
     return kBadInput;
   }
-  Replay replay;  // Its buffers must outlive MPI.
-  const int status = replay.run(*options);
+  Replay replay{*options};  // Its buffers must outlive MPI.
+  const int status = replay.run();
   MPI_Finalize();
   return status;
 }

@@ -1,5 +1,9 @@
 #include "replay/mpi/stage.hpp"
 
+#include <sched.h>
+
+#include "replay/mpi/prompter.hpp"
+
 namespace tracefold::replay {
 
 MPI_Group group_of(const RankList& world_ranks) {
@@ -18,24 +22,34 @@ void prepare_for_create_group(MPI_Comm parent) {
   PMPI_Group_free(&group);
 }
 
-Stage::Stage(const tfold::Reader& file, const Plan& its_plan, const Options& chosen, int rank)
-    : definitions{file.definitions()},
-      plan{its_plan},
-      options{chosen},
-      world_rank{rank},
-      buffers{plan.buffers},
-      outcomes_{file, plan.location} {
-  comms_[kWorldComm].handle = MPI_COMM_WORLD;
-  comms_[kSelfComm].handle = MPI_COMM_SELF;
-  PMPI_Comm_dup(MPI_COMM_WORLD, &private_world);
-  prepare_for_create_group(private_world);
-  PMPI_Comm_dup(MPI_COMM_SELF, &quiet_comm);
+Stage::Stage(Backstage& backstage, std::size_t thread)
+    : definitions{backstage.file.definitions()},
+      plan{backstage.plan},
+      options{backstage.options},
+      world_rank{backstage.world_rank},
+      buffers{plan.threads[thread].buffers},
+      quiet_comm{backstage.quiet_comm},
+      private_world{backstage.private_world},
+      probed{backstage.probed},
+      unfinished_copies{backstage.unfinished_copies},
+      backstage_{backstage},
+      outcomes_{backstage.file, plan.outcomes} {
   PMPI_Irecv(nullptr, 0, MPI_BYTE, 0, 0, quiet_comm, &never_done);
+  if (plan.sharing || backstage.unbuffered.exist()) prompter_ = std::make_unique<Prompter>(*this, thread);
+}
+
+Stage::~Stage() = default;
+
+void Stage::run_prompted(const Handler& handler, const RecordedCall& call) { prompter_->run(handler, call); }
+
+void Stage::finish() {
+  if (prompter_) prompter_->finish();
+  pulse_.stop();
 }
 
 void Stage::complete_copies_of(std::int64_t parent) {
   while (const auto copy = unfinished_copies.extract(parent)) {
-    if (comms_.contains(copy.mapped())) comm(copy.mapped());
+    if (backstage_.comms.contains(copy.mapped())) comm(copy.mapped());
   }
 }
 
@@ -44,35 +58,40 @@ void Stage::close() {
   PMPI_Waitall(static_cast<int>(empty_requests.size()), empty_requests.data(), MPI_STATUSES_IGNORE);
   PMPI_Cancel(&never_done);
   PMPI_Wait(&never_done, MPI_STATUS_IGNORE);
-  PMPI_Comm_free(&quiet_comm);
-  PMPI_Comm_free(&private_world);
 }
 
 MPI_Comm Stage::comm(std::int64_t id) {
   if (id == kWorldComm) return MPI_COMM_WORLD;
-  LiveComm& live = comms_[id];
-  if (live.pending != MPI_REQUEST_NULL) PMPI_Wait(&live.pending, MPI_STATUS_IGNORE);
-  if (live.handle != MPI_COMM_NULL) return live.handle;
+  LiveComm* live = &comm_slot(id);
+  for (; live->is_busy; live = &comm_slot(id)) make(sched_yield);
+  if (live->handle != MPI_COMM_NULL && live->pending == MPI_REQUEST_NULL) return live->handle;
+  live->is_busy = true;
+  if (live->pending != MPI_REQUEST_NULL) make(PMPI_Wait, &live->pending, MPI_STATUS_IGNORE);
+  if (live->handle == MPI_COMM_NULL) meet_members(id, &live->handle);
+  live->is_busy = false;
+  return live->handle;
+}
 
-  // It was made by a call that has no counterpart here. Its members meet when each first needs it.
+/// For a communicator that was made by a call with no counterpart here: they meet when each first needs it.
+void Stage::meet_members(std::int64_t id, MPI_Comm* made) {
+  constexpr std::int64_t kTagsInAnyLibrary = 32768;
+  const auto tag = static_cast<int>(id % kTagsInAnyLibrary);
   const Communicator& unseen = definition(id);
   const bool in_first = unseen.members.contains(world_rank);
   MPI_Group group = group_of(in_first ? unseen.members : unseen.other_members);
-  PMPI_Comm_create_group(private_world, group, 0, &live.handle);
+  make(PMPI_Comm_create_group, private_world, group, tag, made);
   PMPI_Group_free(&group);
-  if (unseen.is_inter()) {
-    MPI_Comm side = live.handle;
-    PMPI_Intercomm_create(side, 0, private_world,
-                          static_cast<int>((in_first ? unseen.other_members : unseen.members).front()), 1,
-                          &live.handle);
-    PMPI_Comm_free(&side);
-  }
-  return live.handle;
+  if (!unseen.is_inter()) return;
+  MPI_Comm side = *made;
+  make(PMPI_Intercomm_create, side, 0, private_world,
+       static_cast<int>((in_first ? unseen.other_members : unseen.members).front()), tag, made);
+  PMPI_Comm_free(&side);
 }
 
 void Stage::add_request(std::int64_t id, LiveRequest request) {
   if (id != op::kNoRequest) {
-    requests_.find_or_add(static_cast<std::uint64_t>(id), [&request] { return std::move(request); });
+    backstage_.requests.find_or_add(static_cast<std::uint64_t>(id),
+                                    [&request] { return std::move(request); });
     return;
   }
   constexpr std::size_t kMostEmptyRequests = 1024;
@@ -85,18 +104,19 @@ void Stage::add_request(std::int64_t id, LiveRequest request) {
 }
 
 LiveRequest& Stage::request(std::int64_t id) {
-  LiveRequest* found = requests_.find(static_cast<std::uint64_t>(id));
+  LiveRequest* found = backstage_.requests.find(static_cast<std::uint64_t>(id));
   if (found == nullptr) throw Error{"the trace completes a request that it never started"};
   return *found;
 }
 
 void Stage::retire_request(std::int64_t id) {
   buffers.take_back(request(id).memory);
-  requests_.erase(static_cast<std::uint64_t>(id));
+  backstage_.requests.erase(static_cast<std::uint64_t>(id));
 }
 
 std::optional<Outcomes::Outcome> Stage::outcome(std::int64_t id, bool has_wildcard) {
-  return id != op::kNoRequest && (has_wildcard || plan.has_cancellations) ? outcomes_.take(id) : std::nullopt;
+  return id != op::kNoRequest && (has_wildcard || plan.has_cancellations) ? outcomes_.find(id, has_wildcard)
+                                                                          : std::nullopt;
 }
 
 }  // namespace tracefold::replay

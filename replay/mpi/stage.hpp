@@ -7,75 +7,78 @@
 #include <map>
 #include <memory>
 #include <string_view>
-#include <typeindex>
 #include <vector>
 
-#include "model/flat_map.hpp"
-#include "replay/call_reader.hpp"
-#include "replay/mpi/buffers.hpp"
-#include "replay/options.hpp"
-#include "replay/outcomes.hpp"
+#include "replay/mpi/backstage.hpp"
 #include "replay/pacer.hpp"
-#include "replay/plan.hpp"
 
 namespace tracefold::replay {
 
-struct LiveRequest {
-  MPI_Request handle = MPI_REQUEST_NULL;
-  Buffers::Loan memory;
-  std::vector<int> counts;  ///< A non-blocking collective's arrays must outlive its start.
-  std::vector<MPI_Datatype> types;
-  bool will_be_cancelled = false;
-};
+class Prompter;
 
-class Stage;
-using Handler = std::function<void(Stage& stage, const RecordedCall& call)>;
-
+/// One replayed thread. A handler has the process's state to itself, except while it is in make() or comm().
 class Stage {
  public:
-  /// Collective.
-  Stage(const tfold::Reader& file, const Plan& its_plan, const Options& chosen, int rank);
-  /// Collective.
+  /// `thread` is a place in the plan.
+  Stage(Backstage& backstage, std::size_t thread);
+  Stage(const Stage&) = delete;
+  Stage& operator=(const Stage&) = delete;
+  ~Stage();
+  /// After the thread's last call before MPI_Finalize.
+  void finish();
+  /// When all threads have finished.
   void close();
 
-  void run(const Handler& handler, const RecordedCall& call) { handler(*this, call); }
+  /// First waits for the call's turn among the threads.
+  void run(const Handler& handler, const RecordedCall& call) {
+    pulse_.begin(call);
+    if (prompter_) [[unlikely]] {
+      return run_prompted(handler, call);
+    }
+    handler(*this, call);
+  }
   /// For the recorded call, and for any other that may wait for a rank: makes it when it is due, and counts
   /// it as MPI time. Other threads may use the shared state meanwhile.
   template <class Function, class... Arguments>
   int make(Function* function, Arguments... arguments) {
+    if (released_in_calls_ != nullptr) released_in_calls_->unlock();
     pacer.begin_call();
+    pulse_.beat();
     const int result = function(arguments...);
+    pulse_.beat();
     pacer.end_call();
+    if (released_in_calls_ != nullptr) released_in_calls_->lock();
     return result;
   }
 
   /// The process's one object of this type, for a family of handlers with state of its own.
   template <class State>
   State& shared() {
-    std::shared_ptr<void>& state = shared_[typeid(State)];
+    std::shared_ptr<void>& state = backstage_.shared[typeid(State)];
     if (!state) state = std::make_shared<State>();
     return *static_cast<State*>(state.get());
   }
 
   MPI_Comm comm(std::int64_t id);
-  /// `pending` is the request of a call that has not yet finished making it.
-  struct LiveComm {
-    MPI_Comm handle = MPI_COMM_NULL;
-    MPI_Request pending = MPI_REQUEST_NULL;
-  };
-  LiveComm& comm_slot(std::int64_t id) { return comms_[id]; }
+  using LiveComm = replay::LiveComm;
+  LiveComm& comm_slot(std::int64_t id) { return backstage_.comms[id]; }
   void complete_copies_of(std::int64_t parent);
-  void forget_comm(std::int64_t id) { comms_.erase(id); }
+  void forget_comm(std::int64_t id) { backstage_.comms.erase(id); }
   [[nodiscard]] const Communicator& definition(std::int64_t id) const {
     return definitions.communicators.at(static_cast<std::size_t>(id));
   }
 
   void add_request(std::int64_t id, LiveRequest request);
-  bool has_request(std::int64_t id) { return requests_.find(static_cast<std::uint64_t>(id)) != nullptr; }
+  bool has_request(std::int64_t id) {
+    return backstage_.requests.find(static_cast<std::uint64_t>(id)) != nullptr;
+  }
+  /// Valid until the next make().
   LiveRequest& request(std::int64_t id);
   void retire_request(std::int64_t id);
   /// How a request that is about to start ended, if that affects how to start it.
   std::optional<Outcomes::Outcome> outcome(std::int64_t id, bool has_wildcard);
+
+  [[nodiscard]] const Pulse& pulse() const { return pulse_; }
 
   const Definitions& definitions;
   const Plan& plan;
@@ -84,24 +87,28 @@ class Stage {
   Pacer pacer;
   Buffers buffers;
   /// No message is ever sent on it, so polls there fail, as recorded, and still make progress.
-  MPI_Comm quiet_comm = MPI_COMM_NULL;
+  MPI_Comm quiet_comm;
   MPI_Request never_done = MPI_REQUEST_NULL;
   /// For bookkeeping between ranks.
-  MPI_Comm private_world = MPI_COMM_NULL;
+  MPI_Comm private_world;
   /// Requests to nobody, which have no id and go to the next wait that has room for them.
   std::vector<MPI_Request> empty_requests;
-  /// By communicator, peer, tag and size.
-  std::multimap<std::array<std::int64_t, 4>, MPI_Message> probed;
-  /// By parent: those that MPI_Comm_idup has begun.
-  std::multimap<std::int64_t, std::int64_t> unfinished_copies;
+  decltype(Backstage::probed)& probed;
+  decltype(Backstage::unfinished_copies)& unfinished_copies;
   /// Set by a handler whose call did nothing that is replayed, so that its recorded time passes instead.
   bool waits_call_out = false;
 
  private:
-  std::map<std::type_index, std::shared_ptr<void>> shared_;
+  friend Prompter;
+
+  void run_prompted(const Handler& handler, const RecordedCall& call);
+  void meet_members(std::int64_t id, MPI_Comm* made);
+
+  Backstage& backstage_;
   Outcomes outcomes_;
-  std::map<std::int64_t, LiveComm> comms_;
-  FlatMap<std::uint64_t, LiveRequest> requests_;
+  Pulse pulse_;
+  Order::Lock* released_in_calls_ = nullptr;
+  std::unique_ptr<Prompter> prompter_;  ///< Only if the job has threads, or sends that must not wait.
 };
 
 /// The caller frees it.

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <iostream>
+#include <string>
+
+#include "model/text.hpp"
+
+namespace tracefold::replay {
+
+inline constexpr int kBadInput = 2;  ///< An exit status.
+
+inline void say(const std::string& text) {
+  std::cerr << "tracefold: " + printable(text) + "\n" << std::flush;
+}
+
+}  // namespace tracefold::replay
