@@ -7,25 +7,34 @@
 namespace tracefold::replay {
 namespace {
 
+/// Contiguous sends share the outgoing buffer.
+Buffers::Message place(Stage& stage, const op::Persist& message, const BufferShape& shape) {
+  const bool has_own_memory = message.peer != op::kNullPeer && (shape.receives || shape.has_gaps());
+  return stage.buffers.place(shape,
+                             has_own_memory ? Buffers::Hold::ForPersistentRequest : Buffers::Hold::Never);
+}
+
 Handler persistent_send(StartingSend* init) {
-  return on<op::Persist>([init](Stage& stage, const op::Persist& message, const RecordedCall& /*call*/) {
-    const Payload payload = stage.buffers.payload(message.bytes);
-    PersistentRequest request;
-    stage.make(init, stage.buffers.outgoing(), payload.count, payload.type, mpi_rank(message.peer),
-               mpi_tag(message.tag), stage.comm(message.comm), &request.live.handle);
+  return on<op::Persist>([init](Stage& stage, const op::Persist& message, const RecordedCall& call) {
+    const Buffers::Message out = place(stage, message, BufferShape::in(call, false, message.bytes));
+    PersistentRequest request{.live = {.memory = out.loan}};
+    stage.make(init, out.memory, out.count, out.type, mpi_rank(message.peer), mpi_tag(message.tag),
+               stage.comm(message.comm), &request.live.handle);
     stage.shared<PersistentRequests>()[message.handle] = std::move(request);
   });
 }
 
-void persistent_receive(Stage& stage, const op::Persist& message, const RecordedCall& /*call*/) {
-  const Payload payload = stage.buffers.payload(message.bytes);
-  PersistentRequest request{.live = {.memory = stage.buffers.lend(message.bytes)},
+void persistent_receive(Stage& stage, const op::Persist& message, const RecordedCall& call) {
+  const BufferShape shape = BufferShape::in(call, true, message.bytes);
+  const Buffers::Message in = place(stage, message, shape);
+  PersistentRequest request{.live = {.memory = in.loan},
                             .comm = stage.comm(message.comm),
                             .peer = mpi_rank(message.peer),
                             .tag = mpi_tag(message.tag),
-                            .receives_on = message.comm};
-  stage.make(MPI_Recv_init, request.live.memory.memory, payload.count, payload.type, request.peer,
-             request.tag, request.comm, &request.live.handle);
+                            .receives_on = message.comm,
+                            .shape = shape};
+  stage.make(MPI_Recv_init, in.memory, in.count, in.type, request.peer, request.tag, request.comm,
+             &request.live.handle);
   stage.shared<PersistentRequests>()[message.handle] = std::move(request);
 }
 
@@ -33,13 +42,14 @@ void persistent_receive(Stage& stage, const op::Persist& message, const Recorded
 bool aim(Stage& stage, PersistentRequest& request, const op::ReceiveStart& start) {
   const Match match = match_for(stage, start);
   if (match.comm != request.comm || match.peer != request.peer || match.tag != request.tag) {
-    const Payload payload = stage.buffers.payload(start.capacity);
     request.comm = match.comm;
     request.peer = match.peer;
     request.tag = match.tag;
     PMPI_Request_free(&request.live.handle);
-    PMPI_Recv_init(request.live.memory.memory, payload.count, payload.type, match.peer, match.tag, match.comm,
-                   &request.live.handle);
+    stage.buffers.take_back(request.live.memory);
+    const Buffers::Message in = stage.buffers.place(request.shape, Buffers::Hold::ForPersistentRequest);
+    request.live.memory = in.loan;
+    PMPI_Recv_init(in.memory, in.count, in.type, match.peer, match.tag, match.comm, &request.live.handle);
   }
   return match.is_cancelled;
 }

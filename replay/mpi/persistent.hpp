@@ -13,6 +13,7 @@ struct PersistentRequest {
   int peer = 0;
   int tag = 0;
   std::int64_t receives_on = op::kNoComm;
+  BufferShape shape;
 };
 
 /// By recorded handle.

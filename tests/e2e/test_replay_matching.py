@@ -90,7 +90,7 @@ LAYOUTS = {
 }
 COLUMN_CALLS = [("MPI_Irecv", 1), ("MPI_Send", 0), ("MPI_Isend", 0), ("MPI_Recv", 1), ("MPI_Isend", 0),
                 ("MPI_Mrecv", 1), ("MPI_Isend", 0), ("MPI_Imrecv", 1), ("MPI_Sendrecv_replace", 0),
-                ("MPI_Sendrecv_replace", 1)]
+                ("MPI_Sendrecv_replace", 1), ("MPI_Recv_init", 1), ("MPI_Send_init", 0)]
 
 
 def test_gaps_in_a_buffer_are_recorded_and_replayed(shop, mpi):

@@ -88,6 +88,12 @@ static void every_call(void) {
     MPI_Wait(&request, MPI_STATUS_IGNORE);
   }
   MPI_Sendrecv_replace(in, 1, column, rank, 24, rank, 24, WORLD, MPI_STATUS_IGNORE);
+  MPI_Request persistent[2];
+  MPI_Recv_init(in, 1, column, rank, 25, WORLD, &persistent[0]);
+  MPI_Send_init(out, 1, column, rank, 25, WORLD, &persistent[1]);
+  MPI_Startall(2, persistent);
+  MPI_Waitall(2, persistent, MPI_STATUSES_IGNORE);
+  for (int i = 0; i < 2; ++i) MPI_Request_free(&persistent[i]);
   MPI_Type_free(&column);
 }
 

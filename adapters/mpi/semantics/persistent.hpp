@@ -9,9 +9,7 @@ namespace tracefold::mpi::meaning {
 
 template <PendingRequest::Kind TheKind>
 struct MessageInit : AfterSuccess<MessageInit<TheKind>> {
-  static void describe(Call& call, const void* /*buffer*/, auto count, MPI_Datatype type, int peer, int tag,
-                       MPI_Comm comm, MPI_Request* request) {
-    const op::Send message = envelope(call, count, type, peer, tag, comm);
+  static void record(Call& call, const op::Send& message, const MPI_Request* request) {
     if (message.comm == op::kNoComm) return;
     const op::Persist made{message.comm, message.peer, message.tag, message.bytes,
                            Call::requests().new_handle()};
@@ -19,11 +17,17 @@ struct MessageInit : AfterSuccess<MessageInit<TheKind>> {
     call.at_start(made);
   }
 
+  static void describe(Call& call, const void* buffer, auto count, MPI_Datatype type, int peer, int tag,
+                       MPI_Comm comm, MPI_Request* request) {
+    const bool receives = TheKind != PendingRequest::Kind::Send;
+    record(call, after_layout(call, side_of(call, receives, buffer, count, type, peer, tag, comm)), request);
+  }
+
   /// All partitions together are one message. Their number is its argument.
-  static void describe(Call& call, const void* buffer, int partitions, MPI_Count count, MPI_Datatype type,
+  static void describe(Call& call, const void* /*buffer*/, int partitions, MPI_Count count, MPI_Datatype type,
                        int peer, int tag, MPI_Comm comm, MPI_Info /*info*/, MPI_Request* request) {
     call.at_start(op::Argument{partitions});
-    describe(call, buffer, partitions * count, type, peer, tag, comm, request);
+    record(call, envelope(call, partitions * count, type, peer, tag, comm), request);
   }
 };
 using SendInit = MessageInit<PendingRequest::Kind::Send>;
