@@ -36,7 +36,7 @@ void set_up(Stage& stage, const op::Persist& message, [[maybe_unused]] const Rec
   void* memory = Sends ? stage.buffers.outgoing() : request.live.memory.memory;
   MPI_Comm comm = stage.comm(message.comm);
   const int peer = mpi_rank(message.peer);
-  const auto make = [&](auto* send, auto* receive, auto... arguments) {
+  const auto make = [&]([[maybe_unused]] auto* send, [[maybe_unused]] auto* receive, auto... arguments) {
     if constexpr (Sends) {
       stage.make(send, memory, arguments..., &request.live.handle);
     } else {
