@@ -42,7 +42,8 @@ replay::Options options_of(const Arguments& arguments) {
   constexpr double kLargestScale = 1000;
   replay::Options options{.as_json = arguments.has("--json"),
                           .seed = arguments.count("--seed").value_or(0),
-                          .draws = draws_of(arguments)};
+                          .draws = draws_of(arguments),
+                          .likely_rank = launcher_rank()};
   if (arguments.has("--tolerance")) {
     const std::optional<double> percent = number_before("%", arguments.text("--tolerance"));
     if (!percent) refuse(arguments, "--tolerance", "a percentage such as 5%");

@@ -263,8 +263,8 @@ struct Layout {
   std::int64_t receives, block, stride;
 };
 
-/// This thread takes over a sequence of calls whose order matters from another thread of its process.
-/// `before` is the number of calls that the sequence has had.
+/// This call takes over a sequence whose order matters from another thread of its process. `lane` is the
+/// number of that thread, and `before` counts its operations since the latest turn that named it.
 struct Turn {
   static constexpr EventKind kKind = EventKind::Turn;
   std::int64_t comm, lane, before;

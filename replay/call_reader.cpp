@@ -9,7 +9,7 @@ CallReader::CallReader(const tfold::Reader& file, std::uint32_t location)
 
 CallReader::CallReader(const tfold::Reader& file, std::uint32_t location, Expander::Times drawing,
                        std::uint64_t seed)
-    : events_{file, location, drawing, seed}, joins_repeats_{drawing != Expander::Times::None} {
+    : events_{file, location, drawing, seed} {
   for (const Region& region : file.definitions().regions) {
     Meaning& meaning =
         meanings_.emplace_back(region.paradigm == Paradigm::Mpi ? Meaning::Call : Meaning::Compute);
@@ -35,7 +35,7 @@ CallReader::Progress CallReader::read(RecordedCall& call, std::uint64_t most_eve
     has_ended_ = found == Progress::End || meanings_[event_.region] == Meaning::Finalize;
     if (found == Progress::Call) read_inside(call);
     if (!has_ended_ && !queued_.empty()) queued_.push_back(call);
-    if (!has_ended_ && queued_.empty() && joins_repeats_ && call.operations.empty())
+    if (!has_ended_ && queued_.empty() && call.operations.empty())
       empty_call_.emplace(call.region, call.site);
   }
   const bool has_call = !has_ended_ || !queued_.empty();

@@ -50,9 +50,9 @@ class CallReader {
  public:
   enum class Progress : std::uint8_t { Call, Unfinished, End };
 
-  /// Gives every call by itself, without times.
+  /// Without times.
   CallReader(const tfold::Reader& file, std::uint32_t location);
-  /// Gives the timestamps, or else times drawn in that way, and joins repeats.
+  /// Gives the timestamps, or else times drawn in that way.
   CallReader(const tfold::Reader& file, std::uint32_t location, Expander::Times drawing, std::uint64_t seed);
 
   /// At the end, `call.compute_before` is the time before MPI_Finalize. After passing `most_events` outside
@@ -72,7 +72,6 @@ class CallReader {
   void read_inside(RecordedCall& call);
 
   tfold::EventCursor events_;
-  bool joins_repeats_;
   std::vector<Meaning> meanings_;
   Event event_;
   Nanoseconds time_ = 0;

@@ -21,13 +21,15 @@ std::vector<std::string> to_words(const Options& options) {
           fmt::to_string(options.compute_scale),
           fmt::to_string(options.seed),
           fmt::to_string(static_cast<int>(options.draws)),
-          options.io_dir};
+          options.io_dir,
+          options.likely_rank ? fmt::to_string(*options.likely_rank) : "none"};
 }
 
 std::optional<Options> from_words(std::span<const std::string> words) {
   if (words.size() != to_words({}).size()) return std::nullopt;
   Options options{.path = words[0], .as_json = words[1] == "json", .io_dir = words[6]};
   if (double tolerance = 0; parse(words[2], tolerance)) options.tolerance = tolerance;
+  if (int rank = 0; parse(words[7], rank)) options.likely_rank = rank;
   int draws = 0;
   if (!parse(words[3], options.compute_scale) || !parse(words[4], options.seed) || !parse(words[5], draws))
     return std::nullopt;

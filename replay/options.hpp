@@ -20,6 +20,8 @@ struct Options {
   std::uint64_t seed = 0;
   Draws draws = Draws::Coupled;
   std::string io_dir;  ///< Empty if file I/O is skipped.
+  /// What the launcher says, before MPI has started.
+  std::optional<int> likely_rank;
 };
 
 std::vector<std::string> to_words(const Options& options);

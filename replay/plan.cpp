@@ -53,7 +53,7 @@ void read_thread(const tfold::Reader& file, int rank, std::size_t index, Plan& p
   Plan::Thread& thread = plan.threads[index];
   CallReader reader{file, thread.location};
   for (RecordedCall call; reader.next(call);) {
-    ++plan.calls[call.region];
+    plan.calls[call.region] += call.repeats;
     thread.buffers.note(call, definitions, rank);
     plan.storage.note(call, definitions, rank);
     if (plan.sharing && !call.operations.empty()) {
@@ -78,8 +78,7 @@ bool has_several_threads(const tfold::Reader& file) {
   return false;
 }
 
-Plan plan_replay(const tfold::Reader& file, int rank, int ranks, bool has_threads) {
-  const Definitions& definitions = file.definitions();
+void check_replayable(const Definitions& definitions, int ranks) {
   if (definitions.origin)
     throw Error{
         "it was imported from OTF2, which lacks arguments that a replay needs, so it cannot be replayed"};
@@ -90,22 +89,26 @@ Plan plan_replay(const tfold::Reader& file, int rank, int ranks, bool has_thread
     throw Error{"it was recorded on " + needed + " ranks, not " + std::to_string(ranks) +
                 "; start the replay with mpirun -n " + needed};
   }
+}
+
+Plan plan_replay(const tfold::Reader& file, int rank, bool has_threads, const replay::Options& options) {
+  const Definitions& definitions = file.definitions();
   Plan plan;
   plan.threads = threads_to_replay(file, static_cast<std::uint32_t>(rank));
   plan.may_lack_messages = definitions.run.lacks_messages;
   plan.calls.resize(definitions.regions.size());
   if (has_threads) plan.sharing.emplace();
   for (std::size_t index = 0; index < plan.threads.size(); ++index) read_thread(file, rank, index, plan);
-  if (plan.sharing && plan.sharing->thread_by_number.size() != plan.threads.size()) {
+  if (plan.sharing && plan.sharing->thread_by_number.size() != plan.threads.size())
     throw Error{"rank " + std::to_string(rank) +
-                " communicated from several threads, but the order between them is not recorded; record the "
-                "program again with this version"};
-  }
+                " communicated from several threads, but their order is not recorded"};
+  for (Plan::Thread& thread : plan.threads) thread.survey = survey(file, thread.location, options);
+  if (rank == 0 && !has_threads) plan.needs_buffering = sends_that_need_buffering(file);
   return plan;
 }
 
-void plan_wider_receives(const tfold::Reader& file, int rank, Plan& plan) {
-  if (!plan.sharing || plan.sharing->most_room() < 0) return;
+bool plan_wider_receives(const tfold::Reader& file, int rank, Plan& plan) {
+  if (!plan.sharing || plan.sharing->most_room() < 0) return false;
   const Definitions& definitions = file.definitions();
   for (Plan::Thread& thread : plan.threads) {
     thread.buffers = {};
@@ -115,6 +118,7 @@ void plan_wider_receives(const tfold::Reader& file, int rank, Plan& plan) {
       thread.buffers.note(call, definitions, rank);
     }
   }
+  return true;
 }
 
 }  // namespace tracefold

@@ -4,8 +4,9 @@
 
 namespace tracefold::replay {
 
-Backstage::Backstage(const tfold::Reader& its_file, const Plan& its_plan, const Options& chosen, int rank)
-    : file{its_file}, plan{its_plan}, options{chosen}, world_rank{rank} {
+Backstage::Backstage(const tfold::Reader& its_file, const Plan& its_plan, std::span<Buffers> its_buffers,
+                     const Options& chosen, int rank)
+    : file{its_file}, plan{its_plan}, buffers{its_buffers}, options{chosen}, world_rank{rank} {
   comms[kWorldComm].handle = MPI_COMM_WORLD;
   comms[kSelfComm].handle = MPI_COMM_SELF;
   PMPI_Comm_dup(MPI_COMM_WORLD, &private_world);
@@ -14,7 +15,7 @@ Backstage::Backstage(const tfold::Reader& its_file, const Plan& its_plan, const 
   if (plan.sharing) {
     order.emplace(*plan.sharing, plan.threads.size());
   } else {
-    unbuffered = UnbufferedSends{file, private_world};
+    unbuffered = UnbufferedSends{plan.needs_buffering, private_world};
   }
 }
 

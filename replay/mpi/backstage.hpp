@@ -44,7 +44,8 @@ using Envelope = std::array<std::int64_t, 3>;
 class Backstage {
  public:
   /// Collective.
-  Backstage(const tfold::Reader& its_file, const Plan& its_plan, const Options& chosen, int rank);
+  Backstage(const tfold::Reader& its_file, const Plan& its_plan, std::span<Buffers> its_buffers,
+            const Options& chosen, int rank);
   /// Collective.
   void close();
 
@@ -57,6 +58,7 @@ class Backstage {
 
   const tfold::Reader& file;
   const Plan& plan;
+  const std::span<Buffers> buffers;  ///< For each thread.
   const Options& options;
   const int world_rank;
   MPI_Comm quiet_comm = MPI_COMM_NULL;

@@ -46,9 +46,7 @@ Buffers::Buffers(const BufferNeeds& needs)
       incoming_{std::make_unique<MessageMemory>(needs.largest_capacity, needs.largest_receive)},
       pool_{std::make_unique<LoanPool>(needs)},
       longest_reach_{std::max<std::int64_t>(2 * needs.largest_receive, 1 << 20)},
-      abandons_requests_{needs.abandons_requests} {
-  attach_send_buffer(needs);
-}
+      abandons_requests_{needs.abandons_requests} {}
 
 MessageMemory& Buffers::borrow(const BufferShape& shape) {
   MessageMemory& memory = pool_->lend(shape);

@@ -10,6 +10,7 @@ namespace tracefold::replay {
 
 class Buffers {
  public:
+  /// Needs no MPI.
   explicit Buffers(const BufferNeeds& needs);
 
   [[nodiscard]] void* outgoing() const { return outgoing_->data(); }

@@ -22,14 +22,14 @@ void Cast::build_stages() {
 }
 
 void Cast::add_lead() {
-  players_.emplace_back(backstage_.file, backstage_.plan.threads.front().location, stages_.front());
+  players_.emplace_back(backstage_.file, backstage_.plan.threads.front(), stages_.front());
 }
 
 void Cast::add_others() {
   const std::shared_future<bool> plays = start_.get_future();
   for (std::size_t index = 1; index < stages_.size(); ++index) {
     Stage& stage = stages_[index];
-    Player& player = players_.emplace_back(backstage_.file, backstage_.plan.threads[index].location, stage);
+    Player& player = players_.emplace_back(backstage_.file, backstage_.plan.threads[index], stage);
     const auto act = [&stage, &player, plays] {
       try {
         if (!plays.get()) return;
@@ -57,7 +57,7 @@ void Cast::play() {
   players_.front().play();
   stages_.front().finish();
   for (; !threads_.empty(); threads_.pop_back()) threads_.back().join();
-  players_.front().play_rest();
+  players_.front().end();
   stages_.front().finish();
 }
 

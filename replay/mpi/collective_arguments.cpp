@@ -45,6 +45,8 @@ CollectiveArguments::CollectiveArguments(Stage& stage, const op::Collective& rec
       sent{stage.buffers.payload(recorded.send_block)},
       received{stage.buffers.payload(recorded.receive_block)} {
   if (recorded.element_size > 0) choose_element(recorded);
+  // Open MPI skips a call without data, and then loses count of the intercommunicator's non-blocking ones.
+  if (recorded.root == op::kNullPeer && form != Form::Blocking) received.count = elements = 1;
   if (!sizes.empty() || neighbours != nullptr) lay_out(recorded, sizes, neighbours, storage);
   // The common buffers do not allow for these: a rank may have more neighbours than there are ranks.
   const bool is_unplanned = form == Form::Persistent || neighbours != nullptr;

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "model/team.hpp"
 #include "replay/mpi/cast.hpp"
 #include "replay/mpi/handlers.hpp"
 #include "replay/mpi/judge.hpp"
@@ -45,11 +46,12 @@ class Replay {
   int run() {
     attempt([&] { file_.emplace(options_.path); });
     if (file_) attempt_on_file([&] { has_threads_ = has_several_threads(*file_); });
+    prepare_early();
     start_mpi();
     if (ranks_ == 1 && has_missed_the_other_tasks()) return kBadInput;
     if (!make_plan()) return kBadInput;
     try {
-      backstage_.emplace(*file_, plan_, options_, rank_);
+      backstage_.emplace(*file_, plan_, buffers_, options_, rank_);
       if (!set_up()) return kBadInput;
       const std::map<std::string, std::uint64_t> skipped = skipped_calls();
       announce(skipped);
@@ -76,6 +78,29 @@ class Replay {
     attempt([&] { naming_file(options_.path, step); });
   }
 
+  /// A tool that watches the replay times it from the end of MPI_Init, so reading the file and clearing
+  /// memory come before that if the launcher tells the rank. A fault shows again when this is done for good.
+  void prepare_early() {
+    // The other ranks may not wait for long in MPI_Init.
+    constexpr std::uint64_t kMostEventsOfARank = 200'000'000;
+    if (!failure_.empty() || !options_.likely_rank) return;
+    const Definitions& definitions = file_->definitions();
+    if (definitions.event_count() > kMostEventsOfARank * definitions.processes.size()) return;
+    FirstFailure{}.attempt([&] { prepare(*options_.likely_rank); });
+  }
+
+  void prepare(int rank) {
+    if (prepared_rank_ == rank) return;
+    plan_ = plan_replay(*file_, rank, has_threads_, options_);
+    make_buffers();
+    prepared_rank_ = rank;
+  }
+
+  void make_buffers() {
+    buffers_.clear();
+    for (const Plan::Thread& thread : plan_.threads) buffers_.emplace_back(thread.buffers);
+  }
+
   /// Threads that took turns under a lock of the program's run freely here, so they need the highest level
   /// too.
   void start_mpi() {
@@ -96,7 +121,12 @@ class Replay {
   }
 
   bool make_plan() {
-    if (failure_.empty()) attempt_on_file([&] { plan_ = plan_replay(*file_, rank_, ranks_, has_threads_); });
+    if (failure_.empty()) {
+      attempt_on_file([&] {
+        check_replayable(file_->definitions(), ranks_);
+        prepare(rank_);
+      });
+    }
     if (any_rank_failed()) return false;
     if (would_hang()) {
       if (rank_ == 0)
@@ -109,7 +139,9 @@ class Replay {
     std::vector<std::int64_t>& figures = plan_.sharing->figures_of_job();
     PMPI_Allreduce(MPI_IN_PLACE, figures.data(), static_cast<int>(figures.size()), MPI_INT64_T, MPI_MAX,
                    MPI_COMM_WORLD);
-    attempt_on_file([&] { plan_wider_receives(*file_, rank_, plan_); });
+    attempt_on_file([&] {
+      if (plan_wider_receives(*file_, rank_, plan_)) make_buffers();
+    });
     return !any_rank_failed();
   }
 
@@ -172,6 +204,9 @@ class Replay {
     for (const auto& [name, count] : skipped) names.push_back(name + " (" + std::to_string(count) + ")");
     if (rank_ == 0 && !names.empty())
       say("these calls are not made, and their recorded time is waited out: " + joined(names, ", "));
+    if (const std::vector<std::string> phrases = substitutions(file_->definitions(), options_);
+        rank_ == 0 && !phrases.empty())
+      say("this replays " + joined(phrases, "; "));
     if (rank_ == 0 && backstage_->unbuffered.exist()) {
       say("the program relies on its library to buffer sends of up to " +
           std::to_string(backstage_->unbuffered.largest()) +
@@ -185,7 +220,9 @@ class Replay {
   int ranks_ = 1;
   std::string failure_;
   std::optional<tfold::Reader> file_;
+  std::optional<int> prepared_rank_;
   Plan plan_;
+  std::vector<Buffers> buffers_;
   std::optional<Backstage> backstage_;
   std::optional<Cast> cast_;
   std::optional<Watchdog> watchdog_;

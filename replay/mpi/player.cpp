@@ -22,15 +22,13 @@ std::vector<RoundTotals> totals_of_all_ranks(const Survey& survey, const Stage& 
 
 }  // namespace
 
-Player::Player(const tfold::Reader& file, std::uint32_t location, Stage& stage)
-    : Player{file, location, stage, survey(file, location, stage.options)} {}
-
-Player::Player(const tfold::Reader& file, std::uint32_t location, Stage& stage, const Survey& survey)
+Player::Player(const tfold::Reader& file, const Plan::Thread& thread, Stage& stage)
     : stage_{stage},
-      started_mpi_{survey.times.wall > 0},
-      schedule_{file, location, stage.options, survey, totals_of_all_ranks(survey, stage)},
+      started_mpi_{thread.survey.times.wall > 0},
+      schedule_{file, thread.location, stage.options, thread.survey,
+                totals_of_all_ranks(thread.survey, stage)},
       by_region_{handlers_by_region(file.definitions(), stage.options)},
-      times_{.recorded = survey.times, .sites = survey.sites} {}
+      times_{.recorded = thread.survey.times, .sites = thread.survey.sites} {}
 
 void Player::play() {
   Pacer& pacer = stage_.pacer;
@@ -49,11 +47,13 @@ void Player::play() {
   }
   pacer.expect_call(started_mpi_ ? entry_->compute : 0);
   pacer.begin_call();
-  times_.replayed = {static_cast<Nanoseconds>(pacer.elapsed()), static_cast<Nanoseconds>(pacer.in_mpi())};
   times_.behind = static_cast<Nanoseconds>(pacer.behind());
 }
 
-void Player::play_rest() {
+void Player::end() {
+  stage_.pacer.look_at_clock();
+  times_.replayed = {static_cast<Nanoseconds>(stage_.pacer.elapsed()),
+                     static_cast<Nanoseconds>(stage_.pacer.in_mpi())};
   for (; !entry_->gap.is_end; entry_ = &schedule_.next()) {
     if (!make(entry_->gap.call)) stage_.pacer.wait_out(static_cast<std::int64_t>(entry_->gap.call.duration));
   }

@@ -9,21 +9,20 @@ namespace tracefold::replay {
 class Player {
  public:
   /// Collective for the threads that started MPI.
-  Player(const tfold::Reader& file, std::uint32_t location, Stage& stage);
+  Player(const tfold::Reader& file, const Plan::Thread& thread, Stage& stage);
 
   /// Whether calls of this region are made. Any other is waited out for its recorded time.
   [[nodiscard]] bool makes(RegionId region) const { return static_cast<bool>(by_region_[region]); }
 
   /// From the end of MPI_Init to the start of MPI_Finalize. A thread that began later waits that long first.
   void play();
-  /// The calls that callbacks made inside MPI_Finalize.
-  void play_rest();
+  /// For the thread that started MPI, once all others have finished: stops the clock, and makes the calls
+  /// that callbacks made inside MPI_Finalize.
+  void end();
 
   [[nodiscard]] const ThreadTimes& times() const { return times_; }
 
  private:
-  Player(const tfold::Reader& file, std::uint32_t location, Stage& stage, const Survey& survey);
-
   void perform(const Schedule::Entry& entry);
   void use_spare_time(const RecordedCall& call);
   bool make(const RecordedCall& call);

@@ -27,13 +27,14 @@ Stage::Stage(Backstage& backstage, std::size_t thread)
       plan{backstage.plan},
       options{backstage.options},
       world_rank{backstage.world_rank},
-      buffers{plan.threads[thread].buffers},
+      buffers{backstage.buffers[thread]},
       quiet_comm{backstage.quiet_comm},
       private_world{backstage.private_world},
       probed{backstage.probed},
       unfinished_copies{backstage.unfinished_copies},
       backstage_{backstage},
       outcomes_{backstage.file, plan.outcomes} {
+  attach_send_buffer(plan.threads[thread].buffers);
   PMPI_Irecv(nullptr, 0, MPI_BYTE, 0, 0, quiet_comm, &never_done);
   if (plan.sharing || backstage.unbuffered.exist()) prompter_ = std::make_unique<Prompter>(*this, thread);
 }

@@ -85,7 +85,7 @@ class Stage {
   const Options& options;
   const int world_rank;
   Pacer pacer;
-  Buffers buffers;
+  Buffers& buffers;
   /// No message is ever sent on it, so polls there fail, as recorded, and still make progress.
   MPI_Comm quiet_comm;
   MPI_Request never_done = MPI_REQUEST_NULL;

@@ -42,10 +42,7 @@ std::int64_t buffered_size(std::int64_t wanted, int distance, MPI_Comm world) {
 
 }  // namespace
 
-UnbufferedSends::UnbufferedSends(const tfold::Reader& file, MPI_Comm world) {
-  int rank = 0;
-  PMPI_Comm_rank(world, &rank);
-  if (rank == 0) needed_ = sends_that_need_buffering(file);
+UnbufferedSends::UnbufferedSends(SendSizes needed, MPI_Comm world) : needed_{needed} {
   PMPI_Bcast(&needed_, sizeof needed_, MPI_BYTE, 0, world);
   buffered_ = {buffered_size(needed_.to_others, 1, world), buffered_size(needed_.to_itself, 0, world)};
 }

@@ -11,8 +11,8 @@ namespace tracefold::replay {
 class UnbufferedSends {
  public:
   UnbufferedSends() = default;
-  /// Collective over a copy of the world.
-  UnbufferedSends(const tfold::Reader& file, MPI_Comm world);
+  /// Collective over a copy of the world. Rank 0 knows what is needed.
+  UnbufferedSends(SendSizes needed, MPI_Comm world);
 
   [[nodiscard]] bool exist() const { return largest() >= 0; }
   /// In bytes.

@@ -49,7 +49,7 @@ def test_a_trace_from_one_library_replays_under_the_other(shop, mpi):
     assert fields(events, "receive_start", "peer", "tag", rank=0) == [(ANY, ANY)]
     assert fields(events, "receive_done", "peer", "tag", "bytes", rank=0) == [(0, 4, 28)]
     assert fields(events, "layout", "receives", "block", "stride", rank=0) == [(0, 8, 200), (1, 8, 200)]
-    assert [fields(events, "collective_start", "root", rank=rank)[1] for rank in range(4)] == [
+    assert [fields(events, "collective_start", "root", rank=rank)[0] for rank in range(4)] == [
         (0,), (NOBODY,), (NOBODY,), (ROOT,)]
     assert operations_in(trace_replay(shop, other_than(mpi), 4)) == operations_in(events)
 

@@ -33,12 +33,12 @@ static void across_groups(void) {
     if (rank == 0) MPI_Recv(in[0], 100, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG, across, MPI_STATUS_IGNORE);
     if (rank == i) MPI_Send(out, rank, MPI_INT, 0, 20 + rank, across);
   }
-  MPI_Iallreduce(out, in[1], 5, MPI_INT, MPI_MAX, across, &requests[0]);
   MPI_Ibcast(in[0], 300, MPI_INT,
              rank == 0           ? 0
              : rank == ranks - 1 ? MPI_ROOT
                                  : MPI_PROC_NULL,
              across, &requests[1]);
+  MPI_Iallreduce(out, in[1], 5, MPI_INT, MPI_MAX, across, &requests[0]);
   MPI_Ialltoall(out, 200, MPI_INT, in[2], 200, MPI_INT, WORLD, &requests[2]);
   MPI_Ibarrier(side, &requests[3]);
   for (int i = 3; i >= 0; --i) MPI_Wait(&requests[i], MPI_STATUS_IGNORE);
