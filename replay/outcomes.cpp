@@ -54,6 +54,7 @@ void Outcomes::Index::note(std::uint32_t location, const RecordedCall::Operation
 
 void Outcomes::read_on(Search& search, std::int64_t request) {
   for (Event event; search.highest - kReach < request && search.events.next(event);) {
+    if (event.kind == EventKind::Leave) search.events.skip_empty_repeats();
     const std::int64_t ended = is_operation(event.kind) ? request_ended_by(event.kind, event.data) : 0;
     if (ended <= op::kNoRequest || range_of_request(ended) != range_of_request(request)) continue;
     search.highest = std::max(search.highest, ended);

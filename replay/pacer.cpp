@@ -1,30 +1,38 @@
 #include "replay/pacer.hpp"
 
-#include <algorithm>
+#include <array>
+#include <numeric>
+#include <span>
+
+#include "model/flat_map.hpp"
 
 namespace tracefold::replay {
 
-std::int64_t Pacer::time_to_look_at_clock() {
-  constexpr int kLooks = 32;
-  std::int64_t quickest = INT64_MAX;
-  for (int attempt = 0; attempt < 8; ++attempt) {
-    const std::int64_t first = now();
-    std::int64_t last = first;
-    for (int look = 0; look < kLooks; ++look) last = now();
-    quickest = std::min(quickest, last - first);
+/// Times calls that do nothing, after waits whose end the processor cannot foresee.
+Pacer::Pacer() {
+  constexpr std::size_t kCalls = 128;
+  std::array<std::int64_t, kCalls> times{};
+  for (std::size_t call = 0; call < kCalls; ++call) {
+    start();
+    expect_call(static_cast<double>(100 + mix_hash(1, call) % 500));
+    begin_call();
+    end_call();
+    times[call] = in_mpi_;
   }
-  return quickest / kLooks;
+  std::ranges::sort(times);
+  const std::span middle = std::span{times}.subspan(kCalls / 4, kCalls / 2);
+  own_cost_ = std::reduce(middle.begin(), middle.end()) / std::ssize(middle);
 }
 
 void Pacer::start() {
   look_at_clock();
-  planned_ = due_ = start_ = latest_;
-  in_mpi_ = 0;
+  due_ = start_ = latest_;
+  delayed_ = in_mpi_ = 0;
 }
 
 void Pacer::wait_out(std::int64_t duration) {
   begin_call();
-  while (now() < latest_ + duration - cost_of_looking_) {
+  while (now() < latest_ + duration - own_cost_) {
   }
   end_call();
 }

@@ -9,22 +9,31 @@ namespace tracefold::replay {
 /// Holds one thread's calls back until they are due, and times them. In nanoseconds.
 ///
 /// A call is due when the time outside MPI so far is what was planned so far. So the replayer's own work, and
-/// any overshoot, come out of the waits and do not add up. A long delay is made up for bit by bit, so that it
-/// does not swallow the waits that follow.
+/// any overshoot, come out of the waits and do not add up.
+///
+/// A longer delay, as by an interrupt, has already made other ranks wait. The recording had such delays too,
+/// so it counts towards the next that is planned. Only if there are too few of those, it is made up for bit
+/// by bit.
 class Pacer {
  public:
   static std::int64_t now() {
     return std::chrono::nanoseconds{std::chrono::steady_clock::now().time_since_epoch()}.count();
   }
 
+  Pacer();
+
   void start();
-  /// The next call comes that long after the one before.
-  void expect_call(double compute) {
+  /// The next call comes that long after the one before; `lag` of that is by which it keeps other ranks
+  /// waiting.
+  void expect_call(double compute, double lag = 0) {
     fraction_ += compute;
     const auto whole = static_cast<std::int64_t>(fraction_);
     fraction_ -= static_cast<double>(whole);
-    planned_ += whole;
-    due_ = std::max(planned_, latest_ + whole - whole / kShareToCatchUp - kAlwaysCaughtUp);
+    const bool is_far_behind = delayed_ > elapsed() / kShareToWaitWith;
+    const std::int64_t made_up = std::min(
+        delayed_, std::max(static_cast<std::int64_t>(lag), is_far_behind ? whole / kShareToCatchUp : 0));
+    delayed_ -= made_up;
+    due_ += whole - made_up;
     has_begun_ = false;
   }
   /// Until the call is due, as of the latest look at the clock.
@@ -38,14 +47,18 @@ class Pacer {
     has_begun_ = true;
     do look_at_clock();
     while (latest_ < due_);
+    if (const std::int64_t late = latest_ - due_; late > kLongestOvershoot) [[unlikely]] {
+      delayed_ += late;
+      due_ = latest_;
+    }
   }
   /// The time since begin_call(), or since the latest end_call(), was spent in MPI.
   void end_call() {
     if (is_in_burst_) return;
     const std::int64_t before = latest_;
     look_at_clock();
-    const std::int64_t spent = std::max<std::int64_t>(latest_ - before - cost_of_looking_, 0);
-    planned_ += spent;
+    const std::int64_t spent = std::max<std::int64_t>(latest_ - before - own_cost_, 0);
+    due_ += spent;
     in_mpi_ += spent;
   }
   /// Times all that `calls` makes as one call, since a look at the clock would take longer than each.
@@ -60,18 +73,17 @@ class Pacer {
 
   [[nodiscard]] std::int64_t elapsed() const { return latest_ - start_; }
   [[nodiscard]] std::int64_t in_mpi() const { return in_mpi_; }
-  [[nodiscard]] std::int64_t behind() const { return std::max<std::int64_t>(latest_ - planned_, 0); }
+  [[nodiscard]] std::int64_t behind() const { return delayed_; }
 
  private:
   static constexpr std::int64_t kShareToCatchUp = 8;
-  static constexpr std::int64_t kAlwaysCaughtUp = 2000;
+  static constexpr std::int64_t kShareToWaitWith = 200;
+  static constexpr std::int64_t kLongestOvershoot = 2000;
 
-  static std::int64_t time_to_look_at_clock();
-
-  std::int64_t cost_of_looking_ = time_to_look_at_clock();
+  std::int64_t own_cost_ = 0;  ///< Of timing a call.
   std::int64_t start_ = 0;
-  std::int64_t planned_ = 0;
   std::int64_t due_ = 0;
+  std::int64_t delayed_ = 0;
   double fraction_ = 0;
   std::int64_t latest_ = 0;
   std::int64_t in_mpi_ = 0;

@@ -30,11 +30,11 @@ RoundTimer::RoundTimer(const Rhythm& rhythm, std::span<const RoundTotals> by_ran
   slowest_ = (totals.own + lead_per_spin_ * totals.spinning) / totals.rounds;
 }
 
-double RoundTimer::next(double spinning) {
+RhythmSampler::Time RoundTimer::next(double spinning) {
   if (sampler_) return sampler_->next();
   const double time = slowest_ - lead_per_spin_ * spinning - owed_;
   owed_ = std::max(0.0, -time);
-  return time + owed_;
+  return {time + owed_};
 }
 
 }  // namespace tracefold::replay

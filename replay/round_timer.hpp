@@ -16,7 +16,7 @@ class RoundTimer {
              std::uint32_t rank, std::uint64_t seed);
 
   /// `spinning` is the recorded time of the round's failed polls.
-  double next(double spinning);
+  RhythmSampler::Time next(double spinning);
 
  private:
   std::optional<RhythmSampler> sampler_;

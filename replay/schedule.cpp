@@ -21,6 +21,7 @@ void Schedule::read_more(std::uint64_t most_events) {
   Entry& entry = at(read_);
   if (!gaps_.read(entry.gap, most_events)) return;
   entry.compute = scale_ * entry.gap.own();
+  entry.lag = 0;
   has_ended_ = entry.gap.is_end;
   if (!entry.gap.ends_round && join_to_latest(entry)) return;
   ++read_;
@@ -74,13 +75,17 @@ void Schedule::draw_round(RoundTimer& timer) {
       expected += at(index).compute;
     }
   }
-  const double drawn = scale_ * timer.next(spinning);
+  const RhythmSampler::Time drawn = timer.next(spinning);
   if (expected <= 0) {
-    at(timed_).compute += drawn;
+    at(timed_).compute += scale_ * drawn.whole;
     return;
   }
   for (std::uint64_t index = timed_; index < read_; ++index) {
-    if (!at(index).gap.is_spin) at(index).compute *= drawn / expected;
+    Entry& entry = at(index);
+    if (entry.gap.is_spin) continue;
+    const double share = scale_ * entry.compute / expected;
+    entry.compute = share * drawn.whole;
+    entry.lag = share * drawn.lag;
   }
 }
 

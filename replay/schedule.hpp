@@ -14,6 +14,7 @@ class Schedule {
   struct Entry {
     Gap gap;
     double compute = 0;  ///< In nanoseconds, for all its repeats.
+    double lag = 0;      ///< The part of that by which it keeps other ranks waiting, where that is known.
   };
 
   /// `all_totals` has every rank's Survey::rhythms, rank after rank.

@@ -34,11 +34,13 @@ bool start_thread(HookState& state) {
 bool make_room(HookState& state) {
   if (!state.recorder->is_full()) return true;
   const Ticks start = state.recorder->now();
-  const SignalHold signals;
-  const ProgramState saved;
-  if (!state.recorder->drain()) {
-    state.activity = Activity::Deaf;
-    return false;
+  {
+    const SignalHold signals;
+    const ProgramState saved;
+    if (!state.recorder->drain()) {
+      state.activity = Activity::Deaf;
+      return false;
+    }
   }
   const std::array pause{header_of(RecordType::Pause), state.recorder->now(), start};
   std::atomic_ref{state.cursor}.store(std::ranges::copy(pause, state.cursor).out, std::memory_order_release);

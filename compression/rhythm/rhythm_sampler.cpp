@@ -60,7 +60,9 @@ RhythmSampler::RhythmSampler(const Rhythm& rhythm, std::span<const Member> membe
       const double part = members[i].location == outlier.holder ? 1 : outlier.height.others.value();
       const double taken = std::min(time * part, totals[i]);
       totals[i] -= taken;
-      if (i == own) outliers_.emplace(outliers_.begin(), outlier.round, taken);
+      if (i == own)
+        outliers_.emplace(outliers_.begin(), outlier.round,
+                          Time{taken, taken - std::min(taken, time * outlier.height.others.value())});
     }
   }
   slowest = std::max(slowest, std::ranges::max(totals));
@@ -157,14 +159,15 @@ RhythmSampler::Draw RhythmSampler::draw() {
   return {index, hand - arc_start_ + (hand < arc_start_ ? 1 : 0) < arc_};
 }
 
-double RhythmSampler::next() {
+RhythmSampler::Time RhythmSampler::next() {
   if (const std::uint64_t round = round_++; !outliers_.empty() && outliers_.back().first == round) {
-    const double time = outliers_.back().second;
+    const Time time = outliers_.back().second;
     outliers_.pop_back();
     return time;
   }
   const Draw drawn = draw();
-  return drawn.is_slow ? bins_[drawn.bin].slow : bins_[drawn.bin].fast;
+  const Bin& bin = bins_[drawn.bin];
+  return drawn.is_slow ? Time{bin.slow, std::min(bin.lead, bin.slow)} : Time{bin.fast};
 }
 
 }  // namespace tracefold

@@ -21,7 +21,11 @@ class RhythmSampler {
   RhythmSampler(const Rhythm& rhythm, std::span<const Member> members, std::uint32_t location,
                 std::uint64_t seed);
 
-  double next();
+  struct Time {
+    double whole = 0;
+    double lag = 0;  ///< The part by which it is longer than the other ranks'.
+  };
+  Time next();
 
   /// The sum of each round's slowest time.
   static double slowest_total(const Rhythm& rhythm, std::span<const Member> members);
@@ -53,7 +57,7 @@ class RhythmSampler {
   double arc_start_ = 0;
   double arc_ = 1;
   std::uint64_t round_ = 0;
-  std::vector<std::pair<std::uint64_t, double>> outliers_;  ///< The next one last.
+  std::vector<std::pair<std::uint64_t, Time>> outliers_;  ///< The next one last.
 };
 
 }  // namespace tracefold

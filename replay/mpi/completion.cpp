@@ -89,7 +89,8 @@ class Completion {
   void make(Stage& stage) {
     const auto poll_or_wait = [&] {
       int result = 0;
-      stage.make(complete_, static_cast<int>(handles_.size()), handles_.data(), indices_.data(), &result);
+      stage.make_with_repeats(complete_, static_cast<int>(handles_.size()), handles_.data(), indices_.data(),
+                              &result);
     };
     poll_or_wait();
     for (const std::size_t i : unwatched_) {

@@ -121,7 +121,8 @@ void add_local_calls(Handlers& handlers) {
   };
 #define TRACEFOLD_HANDLER(function, ...) \
   add(#function, [](Stage& stage, [[maybe_unused]] StandIns& s, [[maybe_unused]] Results& r) { __VA_ARGS__; })
-#define TRACEFOLD_LOCAL(function, ...) TRACEFOLD_HANDLER(function, stage.make(function, __VA_ARGS__))
+#define TRACEFOLD_LOCAL(function, ...) \
+  TRACEFOLD_HANDLER(function, stage.make_with_repeats(function, __VA_ARGS__))
 #define TRACEFOLD_MAKING(pool, function, ...) \
   TRACEFOLD_HANDLER(function, s.pool.add(stage, function __VA_OPT__(, ) __VA_ARGS__))
 #define TRACEFOLD_FREEING(pool, function) TRACEFOLD_HANDLER(function, s.pool.release(stage, function))

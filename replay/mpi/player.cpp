@@ -64,12 +64,15 @@ void Player::perform(const Schedule::Entry& entry) {
   const RecordedCall& call = entry.gap.call;
   const double each = call.repeats == 1 ? entry.compute : entry.compute / static_cast<double>(call.repeats);
   const bool is_one_wait = !makes(call.region) || (call.repeats > 1 && each < kShortestPacedGap);
-  pacer.expect_call(is_one_wait ? entry.compute : each);
+  pacer.expect_call(is_one_wait ? entry.compute : each, call.repeats == 1 ? entry.lag : 0);
   use_spare_time(call);
   bool is_made = true;
   if (is_one_wait && makes(call.region)) {
     pacer.make_burst([&] {
-      for (std::uint64_t repeat = 0; repeat < call.repeats; ++repeat) is_made = make(call);
+      for (stage_.repeats_left = call.repeats; stage_.repeats_left > 0;) {
+        --stage_.repeats_left;
+        is_made = make(call);
+      }
     });
   } else {
     is_made = make(call);

@@ -120,7 +120,7 @@ Match poll_target(Stage& stage, const std::optional<op::Probe>& found) {
 void poll(Stage& stage, const RecordedCall& call) {
   const Match match = poll_target(stage, call.find<op::Probe>());
   int flag = 0;
-  stage.make(MPI_Iprobe, match.peer, match.tag, match.comm, &flag, MPI_STATUS_IGNORE);
+  stage.make_with_repeats(MPI_Iprobe, match.peer, match.tag, match.comm, &flag, MPI_STATUS_IGNORE);
 }
 
 void keep_message(Stage& stage, const op::Probe& found, MPI_Message message) {
@@ -140,7 +140,7 @@ void matched_poll(Stage& stage, const RecordedCall& call) {
   const Match match = poll_target(stage, found);
   int flag = 0;
   MPI_Message message = MPI_MESSAGE_NULL;
-  stage.make(MPI_Improbe, match.peer, match.tag, match.comm, &flag, &message, MPI_STATUS_IGNORE);
+  stage.make_with_repeats(MPI_Improbe, match.peer, match.tag, match.comm, &flag, &message, MPI_STATUS_IGNORE);
   if (found) keep_message(stage, *found, message);
 }
 

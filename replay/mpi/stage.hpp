@@ -40,7 +40,7 @@ class Stage {
   /// For the recorded call, and for any other that may wait for a rank: makes it when it is due, and counts
   /// it as MPI time. Other threads may use the shared state meanwhile.
   template <class Function, class... Arguments>
-  int make(Function* function, Arguments... arguments) {
+  int make(Function function, Arguments... arguments) {
     if (released_in_calls_ != nullptr) released_in_calls_->unlock();
     pacer.begin_call();
     pulse_.beat();
@@ -49,6 +49,16 @@ class Stage {
     pacer.end_call();
     if (released_in_calls_ != nullptr) released_in_calls_->lock();
     return result;
+  }
+
+  /// As make(), for a call that changes nothing unless it has operations: it makes the `repeats_left` too,
+  /// which a handler would take longer to prepare than MPI to answer.
+  template <class Function, class... Arguments>
+  void make_with_repeats(Function* function, Arguments... arguments) {
+    make([&] {
+      for (std::uint64_t left = 1 + std::exchange(repeats_left, 0); left > 0; --left) function(arguments...);
+      return MPI_SUCCESS;
+    });
   }
 
   /// The process's one object of this type, for a family of handlers with state of its own.
@@ -97,6 +107,8 @@ class Stage {
   decltype(Backstage::unfinished_copies)& unfinished_copies;
   /// Set by a handler whose call did nothing that is replayed, so that its recorded time passes instead.
   bool waits_call_out = false;
+  /// Equal calls that follow the current one at once.
+  std::uint64_t repeats_left = 0;
 
  private:
   friend Prompter;

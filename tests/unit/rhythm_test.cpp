@@ -102,7 +102,7 @@ Times replayed(const Times& times, std::uint64_t seed = 0) {
         drawn.emplace_back(times.front().size(), member.total / static_cast<double>(times.front().size()));
     if (rhythms.empty()) continue;
     RhythmSampler sampler{rhythms.front(), members, member.location, seed};
-    std::ranges::generate(own, [&sampler] { return sampler.next(); });
+    std::ranges::generate(own, [&sampler] { return sampler.next().whole; });
   }
   return drawn;
 }
@@ -204,7 +204,7 @@ TEST_CASE("damaged rhythms are refused, or give times that can be used", "[rhyth
       for (const Rhythm& rhythm : tfold::decode_rhythms(bytes, definitions)) {
         RhythmSampler sampler{rhythm, members, 0, 0};
         double sum = 0;
-        for (int round = 0; round < 100; ++round) sum += sampler.next();
+        for (int round = 0; round < 100; ++round) sum += sampler.next().whole;
         CHECK((sum >= 0 && sum <= 1.001e6));
       }
     } catch (const Error&) {
