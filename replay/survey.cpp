@@ -22,6 +22,28 @@ struct Rounds {
   std::uint64_t count = 0;
   Sum computing;
   double spinning = 0;
+  double spins = 0;
+
+  /// Otherwise the polls themselves are the program's work.
+  [[nodiscard]] bool spins_to_wait() const {
+    constexpr double kLongestWait = 10;
+    return spinning < kLongestWait * computing.measured;
+  }
+};
+
+/// Calls, and the other events between them.
+struct Counts {
+  double calls = 0;
+  double events = 0;
+  double spins_to_wait = 0;
+
+  /// A slower poll delays nothing if the rank only waits. Part of each call's hooks is timed as MPI.
+  [[nodiscard]] Nanoseconds delay_of(const RankTimes& times, HookCosts costs) const {
+    const double in_mpi =
+        std::min(calls * static_cast<double>(costs.event) / 1e3, static_cast<double>(times.in_mpi));
+    const double share = calls > 0 ? 1 - 2 * spins_to_wait / (2 * calls + events) : 1;
+    return static_cast<Nanoseconds>(share * (static_cast<double>(times.paused + times.hooks) + in_mpi));
+  }
 };
 
 void find_rhythms(const std::vector<Rhythm>& rhythms, const std::map<RoundKey, Rounds>& kinds,
@@ -51,6 +73,7 @@ Survey survey(const tfold::Reader& file, std::uint32_t location, const Options& 
   Sum all;
   std::vector<Sum> before_sites(found.sites.rows.size());
   Rounds open;
+  Counts counts;
   GapReader gaps{file, location, options, 1};
   Gap gap;
   for (gaps.read(gap, UINT64_MAX); !gap.call.is_in_finalize; gaps.read(gap, UINT64_MAX)) {
@@ -58,12 +81,16 @@ Survey survey(const tfold::Reader& file, std::uint32_t location, const Options& 
     const std::size_t row = found.sites.note(gap.call.region, gap.call.site, gap.call.repeats);
     before_sites[row].add(gap);
     found.sites.rows[row].recorded.in_mpi += static_cast<double>(gap.call.duration);
+    counts.calls += static_cast<double>(gap.call.repeats);
+    counts.events += static_cast<double>(gap.call.events_before);
     if (gap.is_spin) {
+      open.spins += static_cast<double>(gap.call.repeats);
       open.spinning += static_cast<double>(gap.call.compute_before + gap.call.duration);
     } else {
       open.computing.add(gap);
     }
     if (!gap.ends_round) continue;
+    if (open.spins_to_wait()) counts.spins_to_wait += open.spins;
     if (const auto kind = kinds.find(*gap.ends_round); kind != kinds.end()) {
       ++kind->second.count;
       kind->second.computing.add(open.computing);
@@ -82,6 +109,7 @@ Survey survey(const tfold::Reader& file, std::uint32_t location, const Options& 
       .in_mpi = recorded.mpi_time,
       .paused = recorded.paused,
       .hooks = std::min(outside, static_cast<Nanoseconds>(std::min(found.factor, 1.0) * all.hooks))};
+  found.times.delay = counts.delay_of(found.times, file.definitions().run.hook_costs);
   for (std::size_t row = 0; row < before_sites.size(); ++row)
     found.sites.rows[row].recorded.compute = before_sites[row].own(found.factor);
   if (options.draws == Draws::Coupled && recorded.mpi_span > 0) find_rhythms(file.rhythms(), kinds, found);

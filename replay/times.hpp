@@ -14,6 +14,8 @@ struct RankTimes {
   // The recorder's own part of the time outside MPI.
   Nanoseconds paused = 0;
   Nanoseconds hooks = 0;
+  /// An estimate of how much sooner the rank could have finished without the recorder.
+  Nanoseconds delay = 0;
 };
 
 /// In nanoseconds.

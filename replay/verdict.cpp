@@ -11,7 +11,7 @@ namespace {
 void add_side(std::span<const RankTimes> ranks, Verdict::Totals Verdict::Comparison::*side,
               Verdict& verdict) {
   Nanoseconds delay = 0;
-  for (const RankTimes& rank : ranks) delay = std::max(delay, rank.paused + rank.hooks);
+  for (const RankTimes& rank : ranks) delay = std::max(delay, rank.delay);
   Verdict::Totals& whole = verdict.whole.*side;
   for (std::size_t index = 0; index < ranks.size(); ++index) {
     const RankTimes& rank = ranks[index];

@@ -21,13 +21,6 @@ inline Ticks read_counter() {
 #endif
 }
 
-/// Keeps a read of the counter from overtaking the work before it.
-inline void finish_earlier_work() {
-#if defined(__x86_64__)
-  __builtin_ia32_lfence();
-#endif
-}
-
 /// A straight line from ticks to nanoseconds.
 class TickScale {
  public:

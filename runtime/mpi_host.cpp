@@ -30,11 +30,8 @@ class SessionHost final : public MpiHost {
       append_record(header_of(RecordType::LibraryLeave), ticks, std::array<Word, 0>{});
     tracefold_hook_state.nesting = before;
     ThreadRecorder* recorder = tracefold_hook_state.recorder;
-    if (before != Nesting::Outside || recorder == nullptr || ticks == kNow ||
-        !recorder->hook_meter().is_due())
-      return;
-    finish_earlier_work();
-    recorder->hook_meter().add_call(now() - ticks);
+    if (before == Nesting::Outside && recorder != nullptr && ticks != kNow && recorder->hook_meter().is_due())
+      recorder->hook_meter().add_call(now() - ticks);
   }
 
   void end_pause(Ticks start) noexcept override {
