@@ -6,6 +6,7 @@ namespace tracefold::replay {
 namespace {
 
 constexpr double kPicosecond = 1e-3;
+constexpr double kLongestWait = 10;
 
 Nanoseconds end_of_init(const tfold::Reader& file, std::uint32_t location) {
   const std::vector<Location>& locations = file.definitions().locations;
@@ -45,13 +46,16 @@ bool GapReader::read(Gap& gap, std::uint64_t most_events) {
   gap.measured = factor_ * unpaused;
   gap.hooks = std::min(factor_, 1.0) * std::min(unpaused, call_cost_ * repeats + event_cost_ * events);
 
-  gap.is_spin = false;
+  gap.is_spin = gap.is_waiting = false;
   gap.ends_round.reset();
   if (gap.is_end || call.is_nested) return true;
   RoundCutter::Call summary{call.site, !call.arguments.empty()};
   for (const RecordedCall::Operation& operation : call.operations) summary.add(operation.kind);
   gap.is_spin = cutter_.is_repeat(summary) && unpaused < repeats * RoundCutter::kSpinGap;
+  spin_allowed_ += gap.is_spin ? -time - static_cast<double>(call.duration) : kLongestWait * unpaused;
+  gap.is_waiting = gap.is_spin && spin_allowed_ > 0;
   gap.ends_round = cutter_.add(summary);
+  if (gap.ends_round) spin_allowed_ = 0;
   return true;
 }
 

@@ -11,8 +11,10 @@ struct Gap {
   RecordedCall call;
   double measured = 0;   ///< Without the recorder's pauses.
   double hooks = 0;      ///< The part of that which went to its hooks.
-  bool is_spin = false;  ///< Whether it lies between polls that do nothing but wait.
-  bool is_end = false;   ///< No call follows.
+  bool is_spin = false;  ///< Whether it lies between equal polls, with next to no computing.
+  /// A spin that is in proportion to the computing before it. In any other, polling is the program's work.
+  bool is_waiting = false;
+  bool is_end = false;  ///< No call follows.
   std::optional<RoundKey> ends_round;
 
   [[nodiscard]] double own() const { return measured - hooks; }
@@ -36,6 +38,7 @@ class GapReader {
   double event_cost_;
   double call_cost_;
   double pause_per_event_ = 0;
+  double spin_allowed_ = 0;  ///< In the open round.
   std::size_t operations_before_ = 0;
   std::int64_t late_by_ = 0;  ///< How long after the end of MPI_Init the thread began.
 };

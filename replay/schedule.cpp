@@ -48,7 +48,8 @@ bool Schedule::join_to_latest(const Entry& entry) {
   const bool latest_repeats =
       read_ - timed_ > 1 && at(read_ - 2).gap.call.site == call.site && is_plain(at(read_ - 2).gap.call);
   if (!latest_repeats || !is_plain(call) || !is_plain(more) || more.site != call.site ||
-      more.region != call.region || entry.gap.is_spin != latest.gap.is_spin)
+      more.region != call.region || entry.gap.is_spin != latest.gap.is_spin ||
+      entry.gap.is_waiting != latest.gap.is_waiting)
     return false;
   call.repeats += more.repeats;
   call.compute_before += more.compute_before;

@@ -22,13 +22,6 @@ struct Rounds {
   std::uint64_t count = 0;
   Sum computing;
   double spinning = 0;
-  double spins = 0;
-
-  /// Otherwise the polls themselves are the program's work.
-  [[nodiscard]] bool spins_to_wait() const {
-    constexpr double kLongestWait = 10;
-    return spinning < kLongestWait * computing.measured;
-  }
 };
 
 /// Calls, and the other events between them.
@@ -83,14 +76,13 @@ Survey survey(const tfold::Reader& file, std::uint32_t location, const Options& 
     found.sites.rows[row].recorded.in_mpi += static_cast<double>(gap.call.duration);
     counts.calls += static_cast<double>(gap.call.repeats);
     counts.events += static_cast<double>(gap.call.events_before);
+    if (gap.is_waiting) counts.spins_to_wait += static_cast<double>(gap.call.repeats);
     if (gap.is_spin) {
-      open.spins += static_cast<double>(gap.call.repeats);
       open.spinning += static_cast<double>(gap.call.compute_before + gap.call.duration);
     } else {
       open.computing.add(gap);
     }
     if (!gap.ends_round) continue;
-    if (open.spins_to_wait()) counts.spins_to_wait += open.spins;
     if (const auto kind = kinds.find(*gap.ends_round); kind != kinds.end()) {
       ++kind->second.count;
       kind->second.computing.add(open.computing);

@@ -72,7 +72,7 @@ class Completion {
          empty.pop_back()) {
       handles_.push_back(empty.back());
     }
-    if (handles_.empty()) handles_.push_back(polls() ? stage.never_done : MPI_REQUEST_NULL);
+    if (handles_.empty()) handles_.push_back(polls() && !stage.skims ? stage.never_done : MPI_REQUEST_NULL);
     indices_.resize(handles_.size());
     make(stage);
     for (const LiveRequest& request : completed_) stage.buffers.take_back(request.memory);

@@ -20,6 +20,18 @@ std::vector<RoundTotals> totals_of_all_ranks(const Survey& survey, const Stage& 
   return all;
 }
 
+double time_to_poll(MPI_Request never_done) {
+  constexpr int kPolls = 16;
+  std::int64_t quickest = INT64_MAX;
+  for (int attempt = 0; attempt < 4; ++attempt) {
+    const std::int64_t start = Pacer::now();
+    for (int poll = 0, is_done = 0; poll < kPolls; ++poll)
+      PMPI_Test(&never_done, &is_done, MPI_STATUS_IGNORE);
+    quickest = std::min(quickest, Pacer::now() - start);
+  }
+  return static_cast<double>(quickest + 1) / kPolls;
+}
+
 }  // namespace
 
 Player::Player(const tfold::Reader& file, const Plan::Thread& thread, Stage& stage)
@@ -28,6 +40,7 @@ Player::Player(const tfold::Reader& file, const Plan::Thread& thread, Stage& sta
       schedule_{file, thread.location, stage.options, thread.survey,
                 totals_of_all_ranks(thread.survey, stage)},
       by_region_{handlers_by_region(file.definitions(), stage.options)},
+      time_of_a_poll_{time_to_poll(stage.never_done)},
       times_{.recorded = thread.survey.times, .sites = thread.survey.sites} {}
 
 void Player::play() {
@@ -63,25 +76,51 @@ void Player::perform(const Schedule::Entry& entry) {
   Pacer& pacer = stage_.pacer;
   const RecordedCall& call = entry.gap.call;
   const double each = call.repeats == 1 ? entry.compute : entry.compute / static_cast<double>(call.repeats);
-  const bool is_one_wait = !makes(call.region) || (call.repeats > 1 && each < kShortestPacedGap);
-  pacer.expect_call(is_one_wait ? entry.compute : each, call.repeats == 1 ? entry.lag : 0);
+  const std::uint64_t skimmed = polls_to_skim(entry.gap);
+  const bool is_burst = skimmed > 0 || (call.repeats > 1 && each < kShortestPacedGap);
+  const std::uint64_t waits = is_burst || !makes(call.region) ? 1 : call.repeats;
+  pacer.expect_call(waits == 1 ? entry.compute : each, call.repeats == 1 ? entry.lag : 0);
   use_spare_time(call);
   bool is_made = true;
-  if (is_one_wait && makes(call.region)) {
+  if (is_burst && makes(call.region)) {
     pacer.make_burst([&] {
-      for (stage_.repeats_left = call.repeats; stage_.repeats_left > 0;) {
-        --stage_.repeats_left;
-        is_made = make(call);
-      }
+      is_made = make_at_once(call, call.repeats - skimmed);
+      stage_.skims = true;
+      is_made = make_at_once(call, skimmed) && is_made;
+      stage_.skims = false;
     });
   } else {
     is_made = make(call);
-    for (std::uint64_t repeat = 1; !is_one_wait && repeat < call.repeats; ++repeat) {
+    for (std::uint64_t repeat = 1; repeat < waits; ++repeat) {
       pacer.expect_call(each);
       make(call);
     }
   }
   if (!is_made) pacer.wait_out(static_cast<std::int64_t>(call.duration));
+  if (entry.gap.is_waiting) pacer.forgive();
+}
+
+/// Where a poll takes longer, or the wait is shorter, the program would have polled less often.
+std::uint64_t Player::polls_to_skim(const Gap& gap) {
+  if (!gap.is_waiting) {
+    time_for_polls_ = 0;
+    return 0;
+  }
+  time_for_polls_ +=
+      stage_.options.compute_scale * static_cast<double>(gap.call.compute_before + gap.call.duration);
+  const auto real = static_cast<std::uint64_t>(
+      std::min(static_cast<double>(gap.call.repeats), time_for_polls_ / time_of_a_poll_));
+  time_for_polls_ -= static_cast<double>(real) * time_of_a_poll_;
+  return gap.call.repeats - real;
+}
+
+bool Player::make_at_once(const RecordedCall& call, std::uint64_t times) {
+  bool is_made = true;
+  for (stage_.repeats_left = times; stage_.repeats_left > 0;) {
+    --stage_.repeats_left;
+    is_made = make(call);
+  }
+  return is_made;
 }
 
 void Player::use_spare_time(const RecordedCall& call) {

@@ -25,6 +25,8 @@ class Player {
  private:
   void perform(const Schedule::Entry& entry);
   void use_spare_time(const RecordedCall& call);
+  std::uint64_t polls_to_skim(const Gap& gap);
+  bool make_at_once(const RecordedCall& call, std::uint64_t times);
   bool make(const RecordedCall& call);
 
   Stage& stage_;
@@ -32,6 +34,8 @@ class Player {
   Schedule schedule_;
   const Schedule::Entry* entry_ = nullptr;
   std::vector<Handler> by_region_;
+  double time_of_a_poll_;
+  double time_for_polls_ = 0;
   ThreadTimes times_;
 };
 

@@ -111,7 +111,7 @@ void probe(Stage& stage, const op::Probe& found, const RecordedCall& /*call*/) {
 
 /// Where a poll is to look. If it succeeded, the message is there by the time this returns.
 Match poll_target(Stage& stage, const std::optional<op::Probe>& found) {
-  if (!found) return {stage.quiet_comm, 0, 0};
+  if (!found) return {stage.quiet_comm, stage.skims ? MPI_PROC_NULL : 0, 0};
   const Match match{stage.comm(found->comm), mpi_rank(found->peer), mpi_tag(found->tag)};
   stage.make(PMPI_Probe, match.peer, match.tag, match.comm, MPI_STATUS_IGNORE);
   return match;

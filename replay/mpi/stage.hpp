@@ -107,6 +107,8 @@ class Stage {
   decltype(Backstage::unfinished_copies)& unfinished_copies;
   /// Set by a handler whose call did nothing that is replayed, so that its recorded time passes instead.
   bool waits_call_out = false;
+  /// Set for failed polls that must take no time, and so ask for nothing.
+  bool skims = false;
   /// Equal calls that follow the current one at once.
   std::uint64_t repeats_left = 0;
 
