@@ -35,10 +35,10 @@ auto members_of(Struct& item) {
   } else if constexpr (OneOf<Struct, Step, Histogram, RunFacts>) {
     auto& [a, b, c, d, e, f, g] = item;
     return std::tie(a, b, c, d, e, f, g);
-  } else if constexpr (OneOf<Struct, Communicator, RoundSeries>) {
+  } else if constexpr (OneOf<Struct, Communicator>) {
     auto& [a, b, c, d, e, f, g, h] = item;
     return std::tie(a, b, c, d, e, f, g, h);
-  } else if constexpr (OneOf<Struct, FlowNode, Location>) {
+  } else if constexpr (OneOf<Struct, FlowNode, Location, RoundSeries>) {
     auto& [a, b, c, d, e, f, g, h, i] = item;
     return std::tie(a, b, c, d, e, f, g, h, i);
   } else {

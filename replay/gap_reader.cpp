@@ -46,12 +46,13 @@ bool GapReader::read(Gap& gap, std::uint64_t most_events) {
   gap.measured = factor_ * unpaused;
   gap.hooks = std::min(factor_, 1.0) * std::min(unpaused, call_cost_ * repeats + event_cost_ * events);
 
-  gap.is_spin = gap.is_waiting = false;
+  gap.is_repeat = gap.is_spin = gap.is_waiting = false;
   gap.ends_round.reset();
   if (gap.is_end || call.is_nested) return true;
   RoundCutter::Call summary{call.site, !call.arguments.empty()};
   for (const RecordedCall::Operation& operation : call.operations) summary.add(operation.kind);
-  gap.is_spin = cutter_.is_repeat(summary) && unpaused < repeats * RoundCutter::kSpinGap;
+  gap.is_repeat = cutter_.is_repeat(summary);
+  gap.is_spin = gap.is_repeat && unpaused < repeats * RoundCutter::kSpinGap;
   spin_allowed_ += gap.is_spin ? -time - static_cast<double>(call.duration) : kLongestWait * unpaused;
   gap.is_waiting = gap.is_spin && spin_allowed_ > 0;
   gap.ends_round = cutter_.add(summary);

@@ -9,8 +9,9 @@ namespace tracefold::replay {
 /// A call, and the computing before it. In nanoseconds.
 struct Gap {
   RecordedCall call;
-  double measured = 0;   ///< Without the recorder's pauses.
-  double hooks = 0;      ///< The part of that which went to its hooks.
+  double measured = 0;  ///< Without the recorder's pauses.
+  double hooks = 0;     ///< The part of that which went to its hooks.
+  bool is_repeat = false;
   bool is_spin = false;  ///< Whether it lies between equal polls, with next to no computing.
   /// A spin that is in proportion to the computing before it. In any other, polling is the program's work.
   bool is_waiting = false;

@@ -70,7 +70,10 @@ class Pacer {
     end_call();
   }
   /// Time that was lost where the program only waited is not made up for.
-  void forgive() { due_ = std::max(due_, latest_); }
+  void forgive() {
+    look_at_clock();
+    due_ = std::max(due_, latest_);
+  }
   void wait_out(std::int64_t duration);
 
   [[nodiscard]] std::int64_t elapsed() const { return latest_ - start_; }

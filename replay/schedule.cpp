@@ -18,18 +18,21 @@ Schedule::Schedule(const tfold::Reader& file, std::uint32_t location, const Opti
 }
 
 void Schedule::read_more(std::uint64_t most_events) {
+  // Polls that come faster than they can be paced one by one are made in bursts of this many.
+  constexpr std::uint64_t kLongestBurst = 256;
   Entry& entry = at(read_);
   if (!gaps_.read(entry.gap, most_events)) return;
   entry.compute = scale_ * entry.gap.own();
   entry.lag = 0;
   has_ended_ = entry.gap.is_end;
-  if (!entry.gap.ends_round && join_to_latest(entry)) return;
-  ++read_;
-  if (entry.gap.ends_round) {
-    if (const auto timer = timers_.find(*entry.gap.ends_round); timer != timers_.end())
+  if (!join_to_latest(entry)) ++read_;
+
+  const Gap& latest = at(read_ - 1).gap;
+  if (latest.ends_round) {
+    if (const auto timer = timers_.find(*latest.ends_round); timer != timers_.end())
       draw_round(timer->second);
-  } else if (!entry.gap.call.is_in_finalize && read_ - taken_ + 2 < kEntries &&
-             may_be_drawn(gaps_.open_round())) {
+  } else if (!latest.call.is_in_finalize && read_ - taken_ + 2 < kEntries &&
+             (may_be_drawn(gaps_.open_round()) || (latest.is_spin && latest.call.repeats < kLongestBurst))) {
     return;
   }
   timed_ = read_;
@@ -39,21 +42,13 @@ void Schedule::read_more(std::uint64_t most_events) {
 bool Schedule::join_to_latest(const Entry& entry) {
   if (read_ == timed_) return false;
   Entry& latest = at(read_ - 1);
-  RecordedCall& call = latest.gap.call;
-  const RecordedCall& more = entry.gap.call;
-  const auto is_plain = [](const RecordedCall& any) {
-    return any.operations.empty() && any.arguments.empty() && !any.is_nested && !any.is_in_finalize;
+  const auto kind_of = [](const Gap& gap) {
+    return std::tuple{gap.is_repeat, gap.is_spin, gap.is_waiting, gap.call.region, gap.call.is_in_finalize};
   };
-  // The first of them keeps its own gap.
-  const bool latest_repeats =
-      read_ - timed_ > 1 && at(read_ - 2).gap.call.site == call.site && is_plain(at(read_ - 2).gap.call);
-  if (!latest_repeats || !is_plain(call) || !is_plain(more) || more.site != call.site ||
-      more.region != call.region || entry.gap.is_spin != latest.gap.is_spin ||
-      entry.gap.is_waiting != latest.gap.is_waiting)
-    return false;
-  call.repeats += more.repeats;
-  call.compute_before += more.compute_before;
-  call.duration += more.duration;
+  if (!entry.gap.is_repeat || kind_of(entry.gap) != kind_of(latest.gap)) return false;
+  latest.gap.call.repeats += entry.gap.call.repeats;
+  latest.gap.call.compute_before += entry.gap.call.compute_before;
+  latest.gap.call.duration += entry.gap.call.duration;
   latest.compute += entry.compute;
   return true;
 }

@@ -47,8 +47,10 @@ void RoundMeter::end_call(Meaning meaning, Nanoseconds time) {
 void RoundMeter::add_round(RoundKey key, Nanoseconds time) {
   const std::pair<std::uint64_t, std::uint64_t> words{std::uint64_t{key.before} << 32U | key.first, key.last};
   if (live_.size() == kMostKinds && by_key_.find(words) == nullptr) return;
-  Live& live = *by_key_.find_or_add(words, [&] { return &live_.emplace_back(Live{{.keys = {key}}}); });
+  Live& live = *by_key_.find_or_add(
+      words, [&] { return &live_.emplace_back(Live{{.keys = {key}, .start = rounds_}}); });
   total_ += time;
+  ++rounds_;
   live.blocks.front() = time;
   const std::uint64_t rounds = ++live.series.rounds;
   const auto full = static_cast<unsigned>(std::countr_zero(rounds));

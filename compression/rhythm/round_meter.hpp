@@ -46,6 +46,7 @@ class RoundMeter final : public EventSink {
   std::deque<Live> live_;
   FlatMap<std::pair<std::uint64_t, std::uint64_t>, Live*> by_key_;
   Nanoseconds total_ = 0;
+  std::uint64_t rounds_ = 0;
   std::array<std::size_t, RoundSeries::kScales> rows_{};
 };
 

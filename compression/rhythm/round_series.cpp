@@ -11,9 +11,12 @@ bool share_a_key(const RoundSeries& one, const RoundSeries& other) {
       one.keys, [&](const RoundKey& key) { return std::ranges::binary_search(other.keys, key); });
 }
 
-/// 0 for equal totals.
+/// 0 for equal totals at the same place in the step.
 double unlikeness(const RoundSeries& one, const RoundSeries& other) {
-  return std::abs(std::log(static_cast<double>(one.longest + 1) / static_cast<double>(other.longest + 1)));
+  constexpr double kPerRound = 0.4;
+  const double apart = std::abs(static_cast<double>(one.start) - static_cast<double>(other.start));
+  return std::abs(std::log(static_cast<double>(one.longest + 1) / static_cast<double>(other.longest + 1))) +
+         kPerRound * std::min(apart, 2.0);
 }
 
 void absorb(RoundSeries& series, RoundSeries other) {
@@ -49,7 +52,7 @@ void adopt(std::vector<RoundSeries>& series, std::uint32_t location, std::span<c
 }
 
 void merge(std::vector<RoundSeries>& series, std::vector<RoundSeries> others) {
-  constexpr double kMostUnlike = 2.5;
+  constexpr double kMostUnlike = 3;
   std::vector<bool> is_taken(series.size());
   for (const bool by_key : {true, false}) {
     std::vector<RoundSeries> left;

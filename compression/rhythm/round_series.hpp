@@ -20,6 +20,7 @@ struct RoundSeries {
 
   std::vector<RoundKey> keys;  ///< Ascending. Ranks may take the same steps from different call sites.
   std::uint64_t rounds = 0;    ///< Of each member.
+  std::uint64_t start = 0;     ///< The number of all rounds before its first, on one member.
   std::uint64_t members = 1;
   Nanoseconds sum = 0;      ///< Of the members' totals.
   Nanoseconds longest = 0;  ///< Likewise.

@@ -202,8 +202,11 @@ class Replay {
     std::vector<std::string> names;
     names.reserve(skipped.size());
     for (const auto& [name, count] : skipped) names.push_back(name + " (" + std::to_string(count) + ")");
-    if (rank_ == 0 && !names.empty())
-      say("these calls are not made, and their recorded time is waited out: " + joined(names, ", "));
+    if (rank_ == 0 && !names.empty()) {
+      const bool skips_files = options_.io_dir.empty() && skipped.contains("MPI_File_open");
+      say("these calls are not made, and their recorded time is waited out: " + joined(names, ", ") +
+          (skips_files ? "; --io-dir DIR replays file I/O" : ""));
+    }
     if (const std::vector<std::string> phrases = substitutions(file_->definitions(), options_);
         rank_ == 0 && !phrases.empty())
       say("this replays " + joined(phrases, "; "));

@@ -80,6 +80,7 @@ void Player::perform(const Schedule::Entry& entry) {
   const bool is_burst = skimmed > 0 || (call.repeats > 1 && each < kShortestPacedGap);
   const std::uint64_t waits = is_burst || !makes(call.region) ? 1 : call.repeats;
   pacer.expect_call(waits == 1 ? entry.compute : each, call.repeats == 1 ? entry.lag : 0);
+  if (entry.gap.is_waiting) pacer.forgive();
   use_spare_time(call);
   bool is_made = true;
   if (is_burst && makes(call.region)) {
@@ -97,7 +98,6 @@ void Player::perform(const Schedule::Entry& entry) {
     }
   }
   if (!is_made) pacer.wait_out(static_cast<std::int64_t>(call.duration));
-  if (entry.gap.is_waiting) pacer.forgive();
 }
 
 /// Where a poll takes longer, or the wait is shorter, the program would have polled less often.

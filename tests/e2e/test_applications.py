@@ -57,7 +57,7 @@ def test_results_are_unchanged_and_the_replay_makes_the_same_calls(shop, applica
     shutil.move(shop / "folded/trace.tfold", shop / "alone.tfold")
     shutil.rmtree(shop / "folded")
     result, replayed = shop.run_counted("openmpi", RANKS, "tracefold", "replay", "alone.tfold")
-    assert messages_in(result) == []
+    assert messages_in(result) == ["tracefold: this replays user-defined reductions as sums"] * (application is hpcc)
     assert replayed == counts["folded"]
 
 

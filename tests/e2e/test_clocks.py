@@ -95,4 +95,6 @@ def test_the_recorders_pauses_are_marked_and_not_replayed(shop, mpi, program, ti
     spans = sum(times(events, rank, "enter", "MPI_Finalize")[0] - times(events, rank, "leave", "MPI_Init")[0]
                 for rank in (0, 1))
     recorded = verdict["recorded"]
-    assert recorded["compute_seconds"] + recorded["mpi_seconds"] == pytest.approx(spans - verdict["paused_seconds"])
+    assert recorded["compute_seconds"] + recorded["mpi_seconds"] == pytest.approx(
+        spans - verdict["paused_seconds"] - verdict["hook_seconds"])
+    assert verdict["hook_seconds"] > 40_000 * 1e-9

@@ -79,6 +79,9 @@ def test_loops_are_shown_nested(shop, run):
     (["/bin/true"], "use 'tracefold run /bin/true'"),
     (["run"], "PROGRAM is required"), (["run", "./absent"], "cannot run './absent'"),
     (["mpicc.absent", "a.c"], "cannot run 'mpicc.absent'"), (["gcc", "-static", "a.c"], "-static"),
+    (["replay", ".", "--compute-scale", "-1"], "such as 0.5"), (["replay", ".", "--compute-scale", "nan"], "'nan'"),
+    (["replay", ".", "--seed", "x"], "--seed"), (["replay", ".", "--draws", "best"], "independent or averages"),
+    (["replay", ".", "--io-dir", "absent"], "a directory that exists"),
     (["replay", ".", "--tolerance", "five"], "such as 5%"), (["replay", ".", "--mpi", "lam"], "openmpi and mpich")])
 def test_bad_usage_gets_one_message(shop, words, cause):
     assert cause in refusal(shop, *words)

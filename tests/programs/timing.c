@@ -39,10 +39,38 @@ static void one_rank_fills_its_buffer(void) {
   }
 }
 
+static void one_slow_step(void) {
+  for (int step = 0; step < 10000; ++step) {
+    int got;
+    spin(rank == 1 && step == 6789 ? 0.6 : 5e-6);
+    MPI_Sendrecv(&step, 1, MPI_INT, (rank + 1) % ranks, 0, &got, 1, MPI_INT, (rank + ranks - 1) % ranks, 0,
+                 WORLD, MPI_STATUS_IGNORE);
+  }
+}
+
+static void keep_first(void* in, void* out, int* count, MPI_Datatype* type) {
+  (void)type;
+  memcpy(out, in, (size_t)*count * sizeof(int));
+}
+
+static void own_operator_and_file(void) {
+  MPI_Op first;
+  MPI_File file;
+  int result = -1;
+  MPI_Op_create(keep_first, 0, &first);
+  MPI_Allreduce(&rank, &result, 1, MPI_INT, first, WORLD);
+  MPI_Op_free(&first);
+  MPI_File_open(WORLD, "result.dat", MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL, &file);
+  MPI_File_write_all(file, &result, 1, MPI_INT, MPI_STATUS_IGNORE);
+  MPI_File_close(&file);
+}
+
 int main(int argc, char** argv) {
   MPI_Init(&argc, &argv);
   find_place();
   CASE(late_sender);
+  CASE(one_slow_step);
+  CASE(own_operator_and_file);
   CASE(one_rank_fills_its_buffer);
   return finish();
 }

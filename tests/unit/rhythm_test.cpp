@@ -181,6 +181,22 @@ TEST_CASE("a round lasts until a call that may wait, without pauses and spinning
   CHECK(series.front().sum == 12'300);
 }
 
+TEST_CASE("ranks with call sites of their own pair their series by the place in the step", "[rhythm]") {
+  std::vector<RoundSeries> merged;
+  for (const std::uint32_t rank : {0U, 1U}) {
+    Rank events;
+    events.call(0, 2 + 2 * rank, EventKind::Collective);
+    for (int step = 0; step < 10; ++step) {
+      events.call(1000 + 100 * rank, 1 + 2 * rank, EventKind::Collective);
+      events.call(1100 - 100 * rank, 2 + 2 * rank, EventKind::Collective);
+    }
+    merge(merged, events.finish(rank));
+  }
+  REQUIRE(merged.size() == 2);
+  std::ranges::sort(merged, {}, &RoundSeries::start);
+  CHECK(merged.front().keys == std::vector<RoundKey>{{2, 1, 1}, {4, 3, 3}});
+}
+
 TEST_CASE("the meter's memory does not grow with the rounds", "[rhythm]") {
   Rank events;
   for (int step = 0; step < 1'000'000; ++step) events.call(1000 + step % 7, 2, EventKind::Collective);
