@@ -7,8 +7,8 @@
 namespace tracefold {
 namespace {
 
-/// A search goes this many requests past the one that it is for.
-constexpr std::int64_t kReach = 1024;
+/// Each open wildcard receive may come with a few other requests.
+constexpr std::int64_t kReachPerReceive = 4;
 /// No search is started for a thread's first few: short threads come by the thousand.
 constexpr std::uint64_t kListedPerEnder = 16;
 
@@ -33,6 +33,7 @@ void Outcomes::Index::note(std::uint32_t location, const RecordedCall::Operation
     own_range_ = range_of_request(posted.request);
     if (posted.peer == op::kAnyPeer || posted.tag == op::kAnyTag)
       open_with_wildcard_.find_or_add(key_of(posted.request), [] { return true; });
+    reach_ = std::max(reach_, kReachPerReceive * static_cast<std::int64_t>(open_with_wildcard_.size()));
     return;
   }
   const std::int64_t request = request_ended_by(operation.kind, operation.fields.data());
@@ -43,7 +44,7 @@ void Outcomes::Index::note(std::uint32_t location, const RecordedCall::Operation
   std::vector<Ender>& enders = enders_[range_of_request(request)];
   if (enders.empty() || enders.back().location != location) enders.push_back({location});
   Ender& ender = enders.back();
-  if (++ender.count > kListedPerEnder && request > ender.highest - kReach) {
+  if (++ender.count > kListedPerEnder && request > ender.highest - reach_) {
     ender.lowest = std::min(ender.lowest, request);
   } else if (operation.kind == EventKind::Cancelled ||
              (operation.kind == EventKind::ReceiveDone && may_have_wildcard)) {
@@ -53,12 +54,12 @@ void Outcomes::Index::note(std::uint32_t location, const RecordedCall::Operation
 }
 
 void Outcomes::read_on(Search& search, std::int64_t request) {
-  for (Event event; search.highest - kReach < request && search.events.next(event);) {
+  for (Event event; search.highest - index_.reach_ < request && search.events.next(event);) {
     if (event.kind == EventKind::Leave) search.events.skip_empty_repeats();
     const std::int64_t ended = is_operation(event.kind) ? request_ended_by(event.kind, event.data) : 0;
     if (ended <= op::kNoRequest || range_of_request(ended) != range_of_request(request)) continue;
     search.highest = std::max(search.highest, ended);
-    if (ended > request - kReach)
+    if (ended > request - index_.reach_)
       found_.find_or_add(key_of(ended), [&event] { return outcome_of(event.kind, event.data); });
     if (ended == request) return;
   }
@@ -70,8 +71,8 @@ std::optional<Outcomes::Outcome> Outcomes::search(std::int64_t request) {
   if (enders == index_.enders_.end()) return std::nullopt;
   if (found_.size() > tidy_at_) {
     found_.erase_keys_if(
-        [request](std::uint64_t key) { return static_cast<std::int64_t>(key) <= request - kReach; });
-    tidy_at_ = 2 * found_.size() + kReach;
+        [&](std::uint64_t key) { return static_cast<std::int64_t>(key) <= request - index_.reach_; });
+    tidy_at_ = 2 * found_.size() + static_cast<std::size_t>(index_.reach_);
   }
   for (const Index::Ender& ender : enders->second) {
     if (found_.find(key_of(request)) != nullptr) break;

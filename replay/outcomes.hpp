@@ -40,6 +40,7 @@ class Outcomes {
     std::map<std::int64_t, std::vector<Ender>> enders_;  ///< By range of requests.
     std::map<std::int64_t, Outcome> listed_;
     FlatMap<std::uint64_t, bool> open_with_wildcard_;
+    std::int64_t reach_ = 1024;  ///< A search goes this many requests past the one that it is for.
     std::int64_t own_range_ = -1;
     std::uint32_t location_ = kNone;
   };

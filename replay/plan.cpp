@@ -41,6 +41,7 @@ void note_message(const RecordedCall::Operation& operation, const Definitions& d
     return;
   const std::int64_t own =
       membership_in(definitions.communicators.at(static_cast<std::size_t>(message.comm)), rank).rank;
+  plan.largest_tag = std::max(plan.largest_tag, message.tag);
   std::uint64_t digest = 1;
   for (const std::int64_t part :
        {message.comm, message.tag, sends ? own : message.peer, sends ? message.peer : own})

@@ -28,6 +28,7 @@ struct Plan {
   Outcomes::Index outcomes;
   StorageNeeds storage;
   SendSizes needs_buffering;  ///< Of the whole job; known to rank 0 alone.
+  std::int64_t largest_tag = 0;
   bool has_cancellations = false;
   /// Over all ranks, this adds up to 0 if every send has its receive.
   std::uint64_t message_balance = 0;

@@ -54,9 +54,9 @@ bool Schedule::join_to_latest(const Entry& entry) {
 }
 
 bool Schedule::may_be_drawn(RoundKey open) const {
-  open.last = kUnknownSite;
   const auto timer = timers_.lower_bound(open);
-  return timer != timers_.end() && timer->first.before == open.before && timer->first.first == open.first;
+  return timer != timers_.end() && timer->first.before == open.before &&
+         (open.first == kUnknownSite || timer->first.first == open.first);
 }
 
 /// The gaps share the round's time as their means do.

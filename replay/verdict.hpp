@@ -31,6 +31,7 @@ struct Verdict {
 
   Comparison whole;
   std::vector<Comparison> ranks;
+  Comparison other_threads;     ///< Their MPI time, which is in no total.
   std::vector<CallSite> sites;  ///< Those that differ most, the worst first.
   // Seconds, over all ranks.
   double paused = 0;

@@ -12,19 +12,26 @@ namespace tracefold::replay {
 namespace {
 
 constexpr double kShareWorthALine = 0.01;
+constexpr double kNegligibleShare = 1e-4;
 
 void write_totals(std::ostream& out, const Verdict& verdict) {
-  const auto row = [&](std::string_view name, double Verdict::Totals::*time) {
-    const double before = verdict.whole.recorded.*time;
-    const double after = verdict.whole.replayed.*time;
-    const std::string change = before > 0 ? fmt::format("{:+.1f}%", 100 * (after / before - 1)) : "-";
+  const auto row = [&](std::string_view name, const Verdict::Comparison& times,
+                       double Verdict::Totals::*time) {
+    const double before = times.recorded.*time;
+    const double after = times.replayed.*time;
+    const std::string change = before > kNegligibleShare * verdict.whole.recorded.wall
+                                   ? fmt::format("{:+.1f}%", 100 * (after / before - 1))
+                                   : "-";
     out << fmt::format("{:<26}{:>12.6f} s{:>12.6f} s{:>12}\n", name, before, after, change);
   };
   out << fmt::format("{:<26}{:>14}{:>14}{:>12}\n", fmt::format("replay of {} ranks", verdict.ranks.size()),
                      "recorded", "replayed", "difference");
-  row("wall time, slowest rank", &Verdict::Totals::wall);
-  row("MPI time, all ranks", &Verdict::Totals::mpi);
-  row("compute time, all ranks", &Verdict::Totals::compute);
+  const bool has_threads = verdict.other_threads.recorded.mpi > 0;
+  row("wall time, slowest rank", verdict.whole, &Verdict::Totals::wall);
+  row(has_threads ? "MPI time, first threads" : "MPI time, all ranks", verdict.whole, &Verdict::Totals::mpi);
+  row(has_threads ? "other time, first threads" : "compute time, all ranks", verdict.whole,
+      &Verdict::Totals::compute);
+  if (has_threads) row("MPI time, other threads", verdict.other_threads, &Verdict::Totals::mpi);
 }
 
 std::string pair_of(const Verdict::Comparison& times, double Verdict::Totals::*time) {
@@ -109,6 +116,8 @@ void write_text(std::ostream& out, const Verdict& verdict) {
 void write_json(std::ostream& out, const Verdict& verdict) {
   Json json{{"ranks", verdict.ranks.size()}};
   add_sides(json, verdict.whole, true);
+  json["recorded"]["other_threads_mpi_seconds"] = verdict.other_threads.recorded.mpi;
+  json["replayed"]["other_threads_mpi_seconds"] = verdict.other_threads.replayed.mpi;
   json["error"] = verdict.error();
   if (verdict.options.tolerance) json["within_tolerance"] = !verdict.exceeds_tolerance();
   json["compute_scale"] = verdict.options.compute_scale;

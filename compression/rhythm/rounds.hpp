@@ -12,6 +12,7 @@ namespace tracefold {
 /// The call sites that tell one kind of round from another.
 struct RoundKey {
   SiteId before = kUnknownSite;  ///< Of the call that ended the round before.
+  /// Of its first call that communicates. Any other may be one that only some ranks make now and then.
   SiteId first = kUnknownSite;
   SiteId last = kUnknownSite;
   auto operator<=>(const RoundKey&) const = default;
@@ -32,6 +33,11 @@ constexpr bool may_wait(EventKind kind) {
   }
 }
 
+constexpr bool communicates(EventKind kind) {
+  return may_wait(kind) || kind == EventKind::SendStart || kind == EventKind::ReceiveStart ||
+         kind == EventKind::CollectiveStart;
+}
+
 /// Cuts a thread's outermost MPI calls into rounds. Stored rhythms depend on this rule.
 class RoundCutter {
  public:
@@ -42,10 +48,12 @@ class RoundCutter {
   struct Call {
     SiteId site = kUnknownSite;
     bool has_operations = false;
+    bool communicates = false;
     bool may_wait = false;
 
     void add(EventKind operation) {
       has_operations = true;
+      communicates = communicates || tracefold::communicates(operation);
       may_wait = may_wait || tracefold::may_wait(operation);
     }
   };
@@ -57,25 +65,23 @@ class RoundCutter {
 
   /// Gives the round that the call ends, if any.
   std::optional<RoundKey> add(const Call& call) {
-    if (is_empty_) key_.first = call.site;
+    if (key_.first == kUnknownSite && call.communicates) key_.first = call.site;
     calls_ += is_repeat(call) ? 0 : 1;
     latest_ = call;
-    is_empty_ = call.may_wait || calls_ == kMostCalls;
-    if (!is_empty_) return std::nullopt;
+    if (!call.may_wait && calls_ < kMostCalls) return std::nullopt;
     const RoundKey ended{key_.before, key_.first, call.site};
-    key_.before = call.site;
+    key_ = {call.site};
     calls_ = 0;
     return ended;
   }
 
-  /// The round that is open, without its last call.
+  /// The round that is open, as far as it is known.
   [[nodiscard]] RoundKey open() const { return key_; }
 
  private:
   RoundKey key_;
   Call latest_{.has_operations = true};
   unsigned calls_ = 0;
-  bool is_empty_ = true;
 };
 
 }  // namespace tracefold

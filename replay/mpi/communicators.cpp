@@ -123,9 +123,7 @@ Handler freeing(int (*release)(MPI_Comm*)) {
     stage.complete_copies_of(freed.comm);
     MPI_Comm comm = stage.comm(freed.comm);
     forget_neighbours(stage, freed.comm);
-    // A persistent receive outlives its communicator, but setting it up for another sender needs that.
-    if (std::ranges::any_of(stage.shared<PersistentRequests>(),
-                            [&freed](const auto& entry) { return entry.second.receives_on == freed.comm; })) {
+    if (leave_to_receives(stage, freed.comm)) {
       PMPI_Comm_dup(stage.quiet_comm, &comm);
     } else {
       stage.forget_comm(freed.comm);

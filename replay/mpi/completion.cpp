@@ -150,6 +150,7 @@ void free_request(Stage& stage, const RecordedCall& call) {
       const auto released = stage.shared<PersistentRequests>().extract(operation.as<op::Release>().handle);
       if (!released) continue;
       handle = released.mapped().live.handle;
+      release_comm_of(stage, released.mapped());
       if (!is_active) stage.buffers.take_back(released.mapped().live.memory);
     } else if (operation.kind == EventKind::RequestFree) {
       is_active = true;

@@ -55,15 +55,22 @@ bool judge(std::span<const ThreadTimes> threads, const Definitions& definitions,
   const std::vector<RankTimes> recorded = gathered(threads.front().recorded, definitions.processes.size());
   const std::vector<RankTimes> replayed = gathered(threads.front().replayed, definitions.processes.size());
   const SiteTable sites = summed_sites(threads, definitions);
-  std::vector behind{to_seconds(threads.front().behind)};
-  combine(behind, MPI_DOUBLE, MPI_SUM);
+  std::vector seconds{to_seconds(threads.front().behind), 0.0, 0.0};
+  for (const ThreadTimes& other : threads.subspan(1)) {
+    for (const SiteTable::Row& row : other.sites.rows) {
+      seconds[1] += row.recorded.in_mpi / 1e9;
+      seconds[2] += row.replayed.in_mpi / 1e9;
+    }
+  }
+  combine(seconds, MPI_DOUBLE, MPI_SUM);
 
   int rank = 0;
   PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
   int is_kept = 0;
   if (rank == 0) {
     Verdict verdict = compare(recorded, replayed, sites, definitions);
-    verdict.behind = behind.front();
+    verdict.behind = seconds[0];
+    verdict.other_threads = {{.mpi = seconds[1]}, {.mpi = seconds[2]}};
     verdict.skipped = skipped;
     verdict.options = options;
     (options.as_json ? write_json : write_text)(std::cout, verdict);

@@ -198,6 +198,7 @@ class Replay {
     return skipped;
   }
 
+  /// Collective.
   void announce(const std::map<std::string, std::uint64_t>& skipped) const {
     std::vector<std::string> names;
     names.reserve(skipped.size());
@@ -207,9 +208,12 @@ class Replay {
       say("these calls are not made, and their recorded time is waited out: " + joined(names, ", ") +
           (skips_files ? "; --io-dir DIR replays file I/O" : ""));
     }
-    if (const std::vector<std::string> phrases = substitutions(file_->definitions(), options_);
-        rank_ == 0 && !phrases.empty())
-      say("this replays " + joined(phrases, "; "));
+    std::vector<std::string> phrases = substitutions(file_->definitions(), options_);
+    std::int64_t tag = plan_.largest_tag;
+    PMPI_Allreduce(MPI_IN_PLACE, &tag, 1, MPI_INT64_T, MPI_MAX, MPI_COMM_WORLD);
+    if (tag > largest_tag())
+      phrases.push_back("tags above " + std::to_string(largest_tag()) + " as smaller ones");
+    if (rank_ == 0 && !phrases.empty()) say("this replays " + joined(phrases, "; "));
     if (rank_ == 0 && backstage_->unbuffered.exist()) {
       say("the program relies on its library to buffer sends of up to " +
           std::to_string(backstage_->unbuffered.largest()) +

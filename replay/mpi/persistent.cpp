@@ -125,6 +125,21 @@ class Restart {
 
 }  // namespace
 
+bool leave_to_receives(Stage& stage, std::int64_t comm) {
+  bool is_kept = false;
+  for (auto& [handle, request] : stage.shared<PersistentRequests>()) {
+    if (request.receives_on == comm) is_kept = request.keeps_comm = true;
+  }
+  return is_kept;
+}
+
+void release_comm_of(Stage& stage, const PersistentRequest& released) {
+  if (!released.keeps_comm || leave_to_receives(stage, released.receives_on)) return;
+  MPI_Comm comm = stage.comm(released.receives_on);
+  stage.forget_comm(released.receives_on);
+  PMPI_Comm_free(&comm);
+}
+
 void add_persistent(Handlers& handlers) {
   handlers.insert({
       {"MPI_Send_init", persistent_send(MPI_Send_init)},

@@ -22,6 +22,16 @@ void prepare_for_create_group(MPI_Comm parent) {
   PMPI_Group_free(&group);
 }
 
+int largest_tag() {
+  static const int largest = [] {
+    int* bound = nullptr;
+    int is_set = 0;
+    PMPI_Comm_get_attr(MPI_COMM_WORLD, MPI_TAG_UB, static_cast<void*>(&bound), &is_set);
+    return *bound;
+  }();
+  return largest;
+}
+
 Stage::Stage(Backstage& backstage, std::size_t thread)
     : definitions{backstage.file.definitions()},
       plan{backstage.plan},

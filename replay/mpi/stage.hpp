@@ -137,7 +137,18 @@ inline int mpi_rank(std::int64_t peer) {
   return peer == op::kRootPeer ? MPI_ROOT : static_cast<int>(peer);
 }
 
-inline int mpi_tag(std::int64_t tag) { return tag == op::kAnyTag ? MPI_ANY_TAG : static_cast<int>(tag); }
+/// MPI_TAG_UB.
+int largest_tag();
+
+/// Libraries end their tags just below a power of two, so one near the end of another's range stays near the
+/// end.
+inline int mpi_tag(std::int64_t tag) {
+  constexpr std::int64_t kInAnyLibrary = 32767;
+  if (tag > kInAnyLibrary) [[unlikely]] {
+    tag %= std::int64_t{largest_tag()} + 1;
+  }
+  return tag == op::kAnyTag ? MPI_ANY_TAG : static_cast<int>(tag);
+}
 
 using Handlers = std::map<std::string_view, Handler>;
 

@@ -1,4 +1,5 @@
 """Replays of programs with threads, and of others that could hang a replay."""
+import json
 from collections import Counter, defaultdict
 
 import pytest
@@ -101,3 +102,12 @@ def test_the_other_library_than_the_launchers_gets_one_message(shop, libraries):
     result = shop.run(*launcher(libraries[0], 2), "tracefold", "replay", "run", "--mpi", libraries[1], status=2)
     [message] = messages_in(result)
     assert f"the launcher is that of {libraries[0]}" in message
+
+
+def test_the_verdict_tells_the_other_threads_time_apart(shop, programs):
+    record(shop, programs, "openmpi", "serialized")
+    verdict = json.loads(shop.run(*launcher("openmpi", 2), "tracefold", "replay", "run", "--json").stdout)
+    for side in ("recorded", "replayed"):
+        others = verdict[side]["other_threads_mpi_seconds"]
+        at_sites = sum(site[side]["mpi_seconds"] for site in verdict["call_sites"])
+        assert others > 0 and at_sites <= (verdict[side]["mpi_seconds"] + others) * 1.01

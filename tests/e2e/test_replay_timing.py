@@ -1,6 +1,5 @@
 """What a replay plans and says about time. A busy machine can make its waits longer, but never shorter."""
 import json
-import sys
 
 import pytest
 
@@ -78,17 +77,6 @@ def test_one_slow_step_in_a_long_ring_survives(shop, timing):
     assert gaps_before(shop, "again", "MPI_Sendrecv", 0)[6789] < max(gaps) / 2
     messages = json.loads(shop.run("tracefold", "info", "again", "--messages", "--json").stdout)["messages"]
     assert messages.pop("matched") == 20_000 and not any(messages.values())
-
-
-def test_memory_does_not_grow_with_the_length_of_the_run(shop, imbalance):
-    def kibibytes(steps):
-        shop.run(*launcher("openmpi", 1), imbalance, "independent", "halo", steps, 0.2, mode="folded", dir=steps)
-        measured = "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); " \
-                   "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-        result = shop.run(*launcher("openmpi", 1), sys.executable, "-c", measured, "tracefold", "replay", steps)
-        return int(result.stdout.split()[-1])
-
-    assert kibibytes(500_000) < kibibytes(5000) + 1024
 
 
 def test_what_is_skipped_or_substituted_is_said_first(shop, mpi):

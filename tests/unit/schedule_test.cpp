@@ -65,10 +65,17 @@ class Recorded {
     return times;
   }
 
-  /// Of ranks that wait for each other in every call.
+  /// Of ranks that wait for each other in every call with an operation.
   [[nodiscard]] double wall_time(const Options& options = {}) const {
-    const std::vector<double> first = times(0, options);
-    return std::transform_reduce(first.begin(), first.end(), times(1, options).begin(), 0.0, std::plus{},
+    std::array<std::vector<double>, 2> steps;
+    for (const std::uint32_t rank : {0U, 1U}) {
+      double step = 0;
+      for (const auto& [call, compute] : plan(rank, options)) {
+        step += compute;
+        if (!call.operations.empty()) steps[rank].push_back(std::exchange(step, 0));
+      }
+    }
+    return std::transform_reduce(steps[0].begin(), steps[0].end(), steps[1].begin(), 0.0, std::plus{},
                                  [](double one, double other) { return std::max(one, other); });
   }
 
@@ -79,10 +86,15 @@ class Recorded {
 
 void meet(Script& script) { script.call(3, op::Collective{}); }
 
+/// One rank also makes a local call, once.
 void take_turns(Script& script) {
   Random shared{1};
   for (int step = 0; step < 4000; ++step) {
     script.spend(static_cast<int>(shared.below(2)) == script.rank ? 30'000 : 10'000);
+    if (script.rank == 0 && step == 5) {
+      script.enter(kPoll, 4);
+      script.leave();
+    }
     meet(script);
   }
 }
