@@ -94,6 +94,7 @@ std::vector<Rhythm> recorded(const Times& times) {
 Times replayed(const Times& times, std::uint64_t seed = 0) {
   const std::vector<Rhythm> rhythms = recorded(times);
   std::vector<RhythmSampler::Member> members;
+  members.reserve(times.size());
   for (std::uint32_t rank = 0; rank < times.size(); ++rank)
     members.push_back({rank, sum_of(times[rank]), sum_of(times[rank])});
   Times drawn;
