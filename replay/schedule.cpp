@@ -1,12 +1,31 @@
 #include "replay/schedule.hpp"
 
 namespace tracefold::replay {
+namespace {
+
+/// Ranks that sleep or work between polls until a message comes have their waiting in their calls already.
+/// Drawing who is slow would add it a second time.
+bool polls_fill_the_waits(std::span<const Rhythm> rhythms, std::span<const RoundTotals> all_totals) {
+  // The rounds with the polls count as waiting too, so the polls can be half of it at most.
+  constexpr double kLeastShare = 1.0 / 3;
+  double waiting = 0;
+  double polling = 0;
+  for (std::size_t at = 0; at < all_totals.size(); ++at) {
+    waiting += rhythms[at % rhythms.size()].excess.value() * all_totals[at].measured;
+    polling += all_totals[at].uneven_polling;
+  }
+  return polling > kLeastShare * waiting;
+}
+
+}  // namespace
 
 Schedule::Schedule(const tfold::Reader& file, std::uint32_t location, const Options& options,
                    const Survey& survey, std::span<const RoundTotals> all_totals)
     : gaps_{file, location, options, survey.factor}, scale_{options.compute_scale} {
   const Definitions& definitions = file.definitions();
+  const bool draws = !polls_fill_the_waits(file.rhythms(), all_totals);
   for (const auto& [key, index] : survey.rhythm_of) {
+    if (!draws) break;
     std::vector<RoundTotals> by_rank;
     for (std::size_t at = index; at < all_totals.size(); at += survey.rhythms.size())
       by_rank.push_back(all_totals[at]);

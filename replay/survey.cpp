@@ -22,6 +22,12 @@ struct Rounds {
   std::uint64_t count = 0;
   Sum computing;
   double spinning = 0;
+  double polling = 0;  ///< Between repeated polls that are no spin.
+  double squared_polling = 0;
+
+  [[nodiscard]] double uneven_polling() const {
+    return std::sqrt(std::max(0.0, static_cast<double>(count) * squared_polling - polling * polling));
+  }
 };
 
 /// Calls, and the other events between them.
@@ -47,7 +53,7 @@ void find_rhythms(const std::vector<Rhythm>& rhythms, const std::map<RoundKey, R
       const Rounds& own = kinds.at(key);
       if (own.count != rhythms[index].rounds() || !found.rhythm_of.emplace(key, index).second) continue;
       found.rhythms[index] = {static_cast<double>(own.count), own.computing.own(found.factor),
-                              own.computing.measured * found.factor, own.spinning};
+                              own.computing.measured * found.factor, own.spinning, own.uneven_polling()};
       break;
     }
   }
@@ -81,12 +87,15 @@ Survey survey(const tfold::Reader& file, std::uint32_t location, const Options& 
       open.spinning += static_cast<double>(gap.call.compute_before + gap.call.duration);
     } else {
       open.computing.add(gap);
+      open.polling += gap.is_repeat ? gap.measured : 0;
     }
     if (!gap.ends_round) continue;
     if (const auto kind = kinds.find(*gap.ends_round); kind != kinds.end()) {
       ++kind->second.count;
       kind->second.computing.add(open.computing);
       kind->second.spinning += open.spinning;
+      kind->second.polling += open.polling;
+      kind->second.squared_polling += open.polling * open.polling;
     }
     open = {};
   }

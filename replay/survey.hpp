@@ -13,6 +13,9 @@ struct RoundTotals {
   double own = 0;
   double measured = 0;
   double spinning = 0;  ///< In and between the polls that do nothing but wait.
+  /// How much the time between other repeated polls varies with their number: its deviation, times the
+  /// rounds.
+  double uneven_polling = 0;
 };
 
 /// What one thread's recorded times add up to. Finding it reads the thread's events once.

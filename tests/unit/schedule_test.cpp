@@ -187,6 +187,24 @@ TEST_CASE("a rank that polled for long is fast in that very step", "[replay]") {
     CHECK(compute == Approx(30'100).epsilon(0.02));
 }
 
+TEST_CASE("ranks that sleep between polls do not wait a second time", "[replay]") {
+  const auto program = [](Script& script) {
+    for (int step = 0; step < 200; ++step) {
+      const bool is_slow = step % 2 == script.rank;
+      script.spend(is_slow ? 30'000 : 10'000);
+      script.call(5, op::Send{});
+      for (int poll = 0; poll < (is_slow ? 1 : 21); ++poll) {
+        script.enter(kPoll, 4);
+        script.leave();
+        script.spend(1000);
+      }
+      script.call(6, op::Receive{});
+    }
+  };
+  const Recorded run{program, {}};
+  CHECK(run.times(0) == run.times(0, {.draws = Draws::Averages}));
+}
+
 TEST_CASE("the schedule has every recorded call, whatever it joins and holds back", "[replay]") {
   const std::uint64_t seed = GENERATE(range(std::uint64_t{0}, std::uint64_t{20}));
   std::vector<std::pair<SiteId, std::size_t>> expected;
