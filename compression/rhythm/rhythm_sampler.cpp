@@ -60,9 +60,7 @@ RhythmSampler::RhythmSampler(const Rhythm& rhythm, std::span<const Member> membe
       const double part = members[i].location == outlier.holder ? 1 : outlier.height.others.value();
       const double taken = std::min(time * part, totals[i]);
       totals[i] -= taken;
-      if (i == own)
-        outliers_.emplace(outliers_.begin(), outlier.round,
-                          Time{taken, taken - std::min(taken, time * outlier.height.others.value())});
+      if (i == own) outliers_.emplace(outliers_.begin(), outlier.round, taken);
     }
   }
   slowest = std::max(slowest, std::ranges::max(totals));
@@ -161,9 +159,9 @@ RhythmSampler::Draw RhythmSampler::draw() {
 
 RhythmSampler::Time RhythmSampler::next() {
   if (const std::uint64_t round = round_++; !outliers_.empty() && outliers_.back().first == round) {
-    const Time time = outliers_.back().second;
+    const double time = outliers_.back().second;
     outliers_.pop_back();
-    return time;
+    return {time};
   }
   const Draw drawn = draw();
   const Bin& bin = bins_[drawn.bin];

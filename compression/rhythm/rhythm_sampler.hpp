@@ -23,7 +23,8 @@ class RhythmSampler {
 
   struct Time {
     double whole = 0;
-    double lag = 0;  ///< The part by which it is longer than the other ranks'.
+    double lag = 0;  ///< The part by which it is longer than the other ranks'; 0 for an outlier, which has to
+                     ///< stay whole.
   };
   Time next();
 
@@ -57,7 +58,7 @@ class RhythmSampler {
   double arc_start_ = 0;
   double arc_ = 1;
   std::uint64_t round_ = 0;
-  std::vector<std::pair<std::uint64_t, Time>> outliers_;  ///< The next one last.
+  std::vector<std::pair<std::uint64_t, double>> outliers_;  ///< The next one last.
 };
 
 }  // namespace tracefold
