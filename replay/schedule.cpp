@@ -22,17 +22,21 @@ bool polls_fill_the_waits(std::span<const Rhythm> rhythms, std::span<const Round
 Schedule::Schedule(const tfold::Reader& file, std::uint32_t location, const Options& options,
                    const Survey& survey, std::span<const RoundTotals> all_totals)
     : gaps_{file, location, options, survey.factor}, scale_{options.compute_scale} {
+  if (!polls_fill_the_waits(file.rhythms(), all_totals))
+    add_timers(file, location, survey, all_totals, options.seed);
+  while (read_ahead(UINT64_MAX)) {
+  }
+}
+
+void Schedule::add_timers(const tfold::Reader& file, std::uint32_t location, const Survey& survey,
+                          std::span<const RoundTotals> all_totals, std::uint64_t seed) {
   const Definitions& definitions = file.definitions();
-  const bool draws = !polls_fill_the_waits(file.rhythms(), all_totals);
   for (const auto& [key, index] : survey.rhythm_of) {
-    if (!draws) break;
     std::vector<RoundTotals> by_rank;
     for (std::size_t at = index; at < all_totals.size(); at += survey.rhythms.size())
       by_rank.push_back(all_totals[at]);
     timers_.try_emplace(key, file.rhythms()[index], by_rank, definitions,
-                        definitions.locations[location].rank, options.seed);
-  }
-  while (read_ahead(UINT64_MAX)) {
+                        definitions.locations[location].rank, seed);
   }
 }
 

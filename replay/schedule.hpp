@@ -39,6 +39,8 @@ class Schedule {
   static constexpr std::uint64_t kEntries = 4 * RoundCutter::kMostCalls;
 
   Entry& at(std::uint64_t index) { return ring_[index % kEntries]; }
+  void add_timers(const tfold::Reader& file, std::uint32_t location, const Survey& survey,
+                  std::span<const RoundTotals> all_totals, std::uint64_t seed);
   void read_more(std::uint64_t most_events);
   bool join_to_latest(const Entry& entry);
   [[nodiscard]] bool may_be_drawn(RoundKey open) const;

@@ -30,8 +30,7 @@ bool has_missed_the_other_tasks() {
   if (variable("SLURM_PROCID") == "0") {
     say("srun started " + tasks +
         " tasks, but the MPI library sees each alone; give srun the --mpi that suits the library, such as "
-        "pmix "
-        "for openmpi or pmi2 for mpich");
+        "pmix for openmpi or pmi2 for mpich");
   } else {
     sleep(2);  // The first task to end may end the others.
   }
@@ -52,7 +51,10 @@ class Replay {
     if (!make_plan()) return kBadInput;
     try {
       backstage_.emplace(*file_, plan_, buffers_, options_, rank_);
-      if (!set_up()) return kBadInput;
+      if (!set_up()) {
+        close();
+        return kBadInput;
+      }
       const std::map<std::string, std::uint64_t> skipped = skipped_calls();
       announce(skipped);
       play();
@@ -148,17 +150,17 @@ class Replay {
   bool set_up() {
     cast_.emplace(*backstage_);
     attempt_on_file([&] { cast_->build_stages(); });
-    if (!any_rank_failed()) {
-      cast_->add_lead();
-      attempt_on_file([&] { cast_->add_others(); });
-      if (!any_rank_failed()) {
-        attempt([&] { prepare_storage(cast_->lead_stage()); });
-        if (!any_rank_failed()) return true;
-      }
-    }
+    if (any_rank_failed()) return false;
+    cast_->add_lead();
+    attempt_on_file([&] { cast_->add_others(); });
+    if (any_rank_failed()) return false;
+    attempt([&] { prepare_storage(cast_->lead_stage()); });
+    return !any_rank_failed();
+  }
+
+  void close() {
     cast_->close();
     backstage_->close();
-    return false;
   }
 
   void play() {
@@ -167,8 +169,7 @@ class Replay {
     cast_->play();
     watchdog_->close();
     release_storage(cast_->lead_stage());
-    cast_->close();
-    backstage_->close();
+    close();
   }
 
   /// The lowest such rank says why.
