@@ -1,8 +1,7 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "/private_heap[.]cpp$")
 tracefold_room(runtime
-  SOURCES catalog.cpp clock.cpp clock_sync.cpp experiment_directory.cpp hook_meter.cpp hooks.cpp messages.cpp mpi_host.cpp
-    output.cpp plugins.cpp record_decoder.cpp session.cpp session_team.cpp settings.cpp
-    thread_recorder.cpp unification.cpp warnings.cpp
-    symbols/debug_file.cpp symbols/modules.cpp symbols/names.cpp symbols/symbolizer.cpp
+  SOURCES ${sources}
   USES model compression format
   LIBRARIES PkgConfig::LIBDW fmt::fmt-header-only Threads::Threads ${CMAKE_DL_LIBS})
 

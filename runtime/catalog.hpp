@@ -18,8 +18,9 @@ class Catalog {
 
   struct RegionSource {
     Paradigm paradigm = Paradigm::Measurement;
-    CodeAddress code;  ///< Inside a function, or of a LibraryCall.
-    std::string name;  ///< Of a user region.
+    CodeAddress code;          ///< Inside a function, or of a LibraryCall.
+    std::string name;          ///< Of a user region.
+    Nanoseconds muted_at = 0;  ///< If not 0: from this time on, throttling left the function out.
 
     [[nodiscard]] const LibraryCall& library_call() const {
       return *reinterpret_cast<const LibraryCall*>(code.address);  // NOLINT(performance-no-int-to-ptr)

@@ -17,7 +17,7 @@ void HookMeter::time_events(ThreadRecorder& recorder) {
   for (Ticks& batch : batches) {
     const Ticks start = recorder.now();
     for (std::uint64_t event = 0; event < kEventsPerBatch; ++event) {
-      recorder.read_counters(counters);
+      recorder.counters().read(counters);
       batch = recorder.now() - start;
     }
   }

@@ -62,7 +62,8 @@ void append_slowly(Word header, Ticks ticks, std::span<const Word> words, std::s
   const RecordType type = type_of(header);
   if (opens_region(type) && !make_room(state)) return;
   std::array<std::int64_t, kMaxValues> counters;
-  const std::size_t counter_count = has_counters(type) ? state.recorder->read_counters(counters) : 0;
+  const std::size_t counter_count =
+      has_counters(type) ? state.recorder->counters().read_for_event(opens_region(type), counters) : 0;
   if (ticks == kNow) ticks = state.recorder->now();
   if (!opens_region(type) && !make_room(state)) return;
 

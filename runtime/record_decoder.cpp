@@ -32,6 +32,7 @@ inline void RecordDecoder::emit(EventKind kind, Catalog::Call call, Moment now, 
 
 void RecordDecoder::note_pause(Nanoseconds start, Nanoseconds end) {
   pause_ += end - std::min(start, end);
+  paused_ += end - std::min(start, end);
   pause_middle_ = std::midpoint(start, end);
 }
 
@@ -126,6 +127,7 @@ void RecordDecoder::enter_library(const Word* record, Moment now) {
   const Catalog::Call call = catalog_.call(record[0], record[3]);
   push({placed ? record[2] : stack_.back().frame, record[0], record[3], call.region, Kind::Library},
        call.site, now);
+  ++library_calls_;
   if (library_depth_++ == 0) library_entered_ = last_time_;
   if (catalog_.regions()[call.region].library_call().milestone == LibraryCall::Milestone::EndsMpi) {
     mpi_ended_ = true;
@@ -190,6 +192,7 @@ const Word* RecordDecoder::decode_other(const Word* record, Nanoseconds time, Ti
   if (type == RecordType::Operation) {
     const auto kind = static_cast<EventKind>(payload_of(record[0]));
     const std::size_t fields = schema_of(kind).fields.size();
+    ++operations_;
     emit(kind, {}, {record[1] == 0 ? last_time_ : time, as_values(record + 2)}, fields);
     return record + 2 + fields;
   }
@@ -291,6 +294,10 @@ void RecordDecoder::keep_counters_and_flush() {
   if (last_counters_ != kept_counters_.data())
     std::copy_n(last_counters_, setup_.counter_count, kept_counters_.begin());
   last_counters_ = kept_counters_.data();
+}
+
+RecordDecoder::Tally RecordDecoder::tally() const {
+  return {summary_.events - operations_ - 2 * library_calls_, library_calls_, paused_};
 }
 
 void RecordDecoder::close(Nanoseconds end, std::span<const std::int64_t> counters) {

@@ -25,6 +25,13 @@ class RecordDecoder {
     std::function<void(const std::string&)> warn;
   };
 
+  /// What the thread's recording has cost, over its whole life.
+  struct Tally {
+    std::uint64_t region_events = 0;  ///< Enters and leaves of functions and user regions, also dropped ones.
+    std::uint64_t library_calls = 0;
+    Nanoseconds paused = 0;
+  };
+
   /// Opens the program region at `begin`, with counters at zero.
   RecordDecoder(Setup setup, Nanoseconds begin, EventSink& sink);
 
@@ -37,6 +44,7 @@ class RecordDecoder {
   [[nodiscard]] const Catalog& catalog() const { return catalog_; }
   /// Without rank and thread.
   [[nodiscard]] const Location& summary() const { return summary_; }
+  [[nodiscard]] Tally tally() const;
 
  private:
   enum class Kind : std::uint8_t { Program, Function, UnplacedFunction, Library, User };
@@ -99,6 +107,9 @@ class RecordDecoder {
   std::array<std::int64_t, kMaxValues> kept_counters_{};
 
   Location summary_;
+  std::uint64_t library_calls_ = 0;
+  std::uint64_t operations_ = 0;
+  Nanoseconds paused_ = 0;
   /// A record may be written after a pause with a time from before it, so the pause waits for its event.
   Nanoseconds pause_ = 0;
   Nanoseconds pause_middle_ = 0;

@@ -82,7 +82,10 @@ bool parse_filter(std::string_view value, Settings& settings) {
   return true;
 }
 
-bool parse_throttle(std::string_view value, Settings& /*settings*/) { return is_on_or_off(value); }
+bool parse_throttle(std::string_view value, Settings& settings) {
+  settings.throttles = lower_case(value) == "on";
+  return is_on_or_off(value);
+}
 
 bool parse_sampling(std::string_view value, Settings& settings) {
   if (lower_case(value) == "off") return true;

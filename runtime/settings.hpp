@@ -30,6 +30,7 @@ struct Settings {
   std::size_t folding_memory = 0;  ///< For each thread.
   std::vector<std::string> metrics;
   bool times_mpi_clock = false;
+  bool throttles = true;
 
   std::map<std::string, std::string> as_given;  ///< Every variable's value, or its default.
   std::vector<std::string> warnings;

@@ -48,8 +48,7 @@ ThreadRecorder::ThreadRecorder(Session& session, HookState* state, bool is_main,
       clock_{session.clock()},
       state_{state},
       is_main_{is_main},
-      counters_{std::move(counters)},
-      counter_count_{counters_ ? counter_count : 0},
+      counters_{session, std::move(counters), counter_count},
       begin_{is_main ? clock_.start_time() : monotonic_now()},
       log_blocks_{session.spool()} {
   if (state == nullptr) return;
@@ -58,33 +57,24 @@ ThreadRecorder::ThreadRecorder(Session& session, HookState* state, bool is_main,
   buffer_.resize(kBufferWords + kLongestRecord);
   find_stack(*state, is_main);
   state->cursor = buffer_.data();
-  state->limit = clock_.uses_counter() && counter_count_ == 0 ? buffer_.data() + kBufferWords : nullptr;
-}
-
-std::size_t ThreadRecorder::read_counters(std::span<std::int64_t> values) noexcept {
-  if (counter_count_ == 0) return 0;
-  const int program_errno = errno;
-  if (!counters_->read(values.first(counter_count_)) && !std::exchange(counters_failed_, true)) {
-    session_.note_loss("reading the counters failed, so their totals are too low");
-  }
-  errno = program_errno;
-  return counter_count_;
+  state->limit = clock_.uses_counter() && counters_.count() == 0 ? buffer_.data() + kBufferWords : nullptr;
 }
 
 /// Put off until the first drain, by which time the ranks have usually agreed on what to record.
 void ThreadRecorder::make_sinks() {
   const Settings& settings = session_.settings_for_sinks();
-  if (settings.modes.profile) profile_.emplace(counter_count_);
+  if (settings.modes.profile) profile_.emplace(counters_.count());
   if (settings.modes.folded) {
     const auto is_mpi = [this](RegionId region) {
       return catalog().regions()[region].paradigm == Paradigm::Mpi;
     };
-    folder_.emplace(Folder::Setup{counter_count_, is_mpi, settings.folding_memory}, session_.spool());
+    folder_.emplace(Folder::Setup{counters_.count(), is_mpi, settings.folding_memory}, session_.spool());
   }
   if (settings.modes.folded && !settings.timing.keeps_timestamps)
     rounds_.emplace([this](RegionId region) { return meaning_of(catalog().regions()[region]); });
   if (settings.keeps_events()) log_.emplace(log_blocks_);
-  RecordDecoder::Setup setup{counter_count_, 1, 1, [this](const std::string& text) { session_.warn(text); }};
+  RecordDecoder::Setup setup{counters_.count(), 1, 1,
+                             [this](const std::string& text) { session_.warn(text); }};
   if (state_ != nullptr) {
     setup.stack_low = state_->stack_low;
     setup.stack_high = state_->stack_high;
@@ -135,7 +125,7 @@ void ThreadRecorder::close() noexcept {
     // The main thread lasts as long as the program. Any other ends with its last event, since it may
     // have been idle in a pool ever since.
     std::array<std::int64_t, kMaxValues> counters{};
-    const std::size_t counted = is_main_ && state_ == &tracefold_hook_state ? read_counters(counters) : 0;
+    const std::size_t counted = is_main_ && state_ == &tracefold_hook_state ? counters_.read(counters) : 0;
     const Nanoseconds end = is_main_ ? monotonic_now() : 0;
     decode_buffer();
     decoder_->close(end, std::span{counters}.first(counted));
@@ -149,7 +139,7 @@ void ThreadRecorder::close() noexcept {
 
 void ThreadRecorder::end_thread() noexcept {
   close();
-  counters_.reset();
+  counters_.stop();
   buffer_ = std::vector<Word>{};
 }
 

@@ -8,7 +8,7 @@
 #include "compression/rhythm/round_meter.hpp"
 #include "format/spooled_folder.hpp"
 #include "model/profile.hpp"
-#include "runtime/counter_source.hpp"
+#include "runtime/counter_reader.hpp"
 #include "runtime/hook_meter.hpp"
 #include "runtime/hooks.hpp"
 #include "runtime/record_decoder.hpp"
@@ -28,7 +28,7 @@ class ThreadRecorder final : private EventSink {
   // For the recorded thread.
   [[nodiscard]] bool is_full() const { return state_->cursor >= buffer_.data() + kBufferWords; }
   [[nodiscard]] Ticks now() const { return clock_.now(); }
-  std::size_t read_counters(std::span<std::int64_t> values) noexcept;
+  CounterReader& counters() { return counters_; }
   /// Empties the buffer into the sinks. False once this thread records no more.
   bool drain() noexcept;
   void end_thread() noexcept;
@@ -45,6 +45,7 @@ class ThreadRecorder final : private EventSink {
   [[nodiscard]] std::uint64_t lost_events() const { return lost_events_; }
   [[nodiscard]] const Catalog& catalog() const { return decoder_->catalog(); }
   [[nodiscard]] const Location& summary() const { return decoder_->summary(); }
+  [[nodiscard]] RecordDecoder::Tally tally() const { return decoder_->tally(); }
   [[nodiscard]] const Profile& profile() const { return profile_->profile(); }
   SpooledFolder& folder() { return *folder_; }
   /// Call once.
@@ -64,9 +65,7 @@ class ThreadRecorder final : private EventSink {
   const Clock& clock_;
   HookState* state_;
   bool is_main_;
-  std::unique_ptr<ThreadCounters> counters_;
-  std::size_t counter_count_;
-  bool counters_failed_ = false;
+  CounterReader counters_;
   Nanoseconds begin_;
   std::vector<Word> buffer_;
   HookMeter hook_meter_;
