@@ -16,15 +16,11 @@ class FieldFolder {
 
   /// Adds to `memory` what it newly takes.
   void add(std::int64_t value, std::size_t& memory) {
-    if (role_ == FieldRole::Peer) {
-      value = !table_.empty() && value == table_[static_cast<std::size_t>(last_)]
-                  ? last_
-                  : index_of_peer(value, memory);
-    } else if (count_ == 0) [[unlikely]] {
-      table_.push_back(value);
+    if (value == given_ && is_steady_) [[likely]] {
+      ++repeats_;
+    } else {
+      add_change(value, memory);
     }
-    if (count_++ != 0) differences_.add(wrapping_sub(value, last_), memory);
-    last_ = value;
   }
 
   [[nodiscard]] FieldRole role() const { return role_; }
@@ -32,9 +28,14 @@ class FieldFolder {
   Column finish();
 
  private:
+  void add_change(std::int64_t value, std::size_t& memory);
+  void add_repeats();
   std::int64_t index_of_peer(std::int64_t peer, std::size_t& memory);
 
   FieldRole role_;
+  bool is_steady_ = false;  ///< Whether the latest difference was 0.
+  std::int64_t given_ = 0;
+  std::uint64_t repeats_ = 0;  ///< Of that difference, and not yet counted.
   std::uint64_t count_ = 0;
   std::int64_t last_ = 0;
   ValueFolder differences_;

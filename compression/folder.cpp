@@ -14,12 +14,6 @@ constexpr std::size_t kFieldMemory = 400;
 /// The rest is for the finished copy, and for what the heap cannot reuse.
 std::size_t share_for_folding(std::size_t memory) { return memory / 8 * 5; }
 
-/// Enters have the top bit, and the site in the 31 bits below it.
-std::uint64_t key_of(const Event& event) {
-  if (event.kind != EventKind::Enter) return static_cast<std::uint64_t>(event.kind);
-  return 1ULL << 63U | std::uint64_t{event.site} << 32U | event.region;
-}
-
 }  // namespace
 
 Folder::Folder(Setup setup) : setup_{std::move(setup)}, spill_at_{share_for_folding(setup_.memory)} {
@@ -28,77 +22,57 @@ Folder::Folder(Setup setup) : setup_{std::move(setup)}, spill_at_{share_for_fold
 
 void Folder::start_graph() { current_ = graph_.nodes[add_node(kNone, kNone, kUnknownSite)].entry; }
 
-[[gnu::always_inline]] inline Folder::LiveEdge& Folder::take_edge(const Event& event) {
-  LiveStep& from = *current_;
-  const Key key = key_of(event);
-  if (from.edges.empty() || from.edges[from.latest_edge].key != key) [[unlikely]] {
-    from.latest_edge = find_edge(key, event);
-  }
-  from.branch.add(static_cast<std::int64_t>(from.latest_edge), graph_.memory);
-  return from.edges[from.latest_edge];
-}
-
-[[gnu::always_inline]] inline Folder::LiveStep* Folder::follow_edge(const Event& event) {
-  LiveEdge& edge = take_edge(event);
-  edge.deltas.add(event.time - std::exchange(last_time_, event.time));
-  return edge.target;
-}
-
-inline void Folder::enter(LiveStep* call) {
-  callers_.push_back(call);
-  current_ = call->callee_entry;
-}
-
-inline void Folder::leave() {
-  current_ = callers_.back();
-  callers_.pop_back();
-}
-
 void Folder::consume(std::span<const Event> events) {
-  if (events.empty()) return;
-  if (!std::exchange(started_, true)) last_time_ = events.front().time;
-  if (graph_.memory > spill_at_ && setup_.spill) [[unlikely]] {
-    spill();
-  }
-  graph_.events += events.size();
-  for (const Event& event : events) {
-    if (event.kind == EventKind::Enter) {
-      enter(follow_edge(event));
-      if (event.size != 0) count(event, current_->node);
-    } else if (event.kind == EventKind::Leave) {
-      if (callers_.empty()) throw Error{"a region is left that was never entered"};
-      follow_edge(event);
-      if (event.size != 0) count(event, current_->node);
-      leave();
-    } else {
-      current_ = follow_edge(event);
-      fold_operation(event);
+  if (!events.empty() && !std::exchange(started_, true)) last_time_ = events.front().time;
+  for_each_lane(events, [this](std::span<const Event> part) {
+    Lane lane{*this};
+    for (const Event& event : part) {
+      if (event.kind == EventKind::Enter) {
+        lane.enter(event.region, event.site, event.time);
+        count(event, lane.node());
+      } else if (event.kind == EventKind::Leave) {
+        if (lane.node() == 0) throw Error{"a region is left that was never entered"};
+        count(event, lane.node());
+        lane.leave(event.region, event.time);
+      } else {
+        lane.operation(event);
+      }
     }
-  }
+  });
+}
+
+Folder& Folder::spill_if_full() {
+  if (graph_.memory > spill_at_ && setup_.spill) spill();
+  return *this;
 }
 
 void Folder::spill() {
-  std::vector<Event> open;
+  std::vector<Key> open;
   open.reserve(callers_.size());
-  for (const LiveStep* call : callers_)
-    open.push_back({.region = graph_.nodes[call->callee_entry->node].summary.region, .site = call->site});
+  for (const LiveStep* call : callers_) {
+    if (call != nullptr)
+      open.push_back(enter_key(graph_.nodes[call->callee_entry->node].summary.region, call->site));
+  }
   has_spilled_ = true;
   setup_.spill(take_trace());
   start_graph();
-  for (const Event& event : open) enter(take_edge(event).target);
+  for (const Key key : open) {
+    callers_.push_back(take_edge(*current_, key).target);
+    current_ = callers_.back()->callee_entry;
+  }
   reopened_ = static_cast<std::uint32_t>(open.size());
   // Open calls that fill the memory by themselves must not make every batch a stretch.
   spill_at_ = std::max(share_for_folding(setup_.memory), 2 * graph_.memory);
 }
 
-void Folder::fold_operation(const Event& event) {
+void Folder::fold_operation(LiveStep& step, const Event& event) {
   const std::int64_t* value = event.data;
-  for (FieldFolder& field : current_->fields) {
+  for (FieldFolder& field : step.fields) {
     field.add(is_request(field.role()) ? graph_.requests.encode(*value, field.role()) : *value,
               graph_.memory);
     ++value;
   }
-  graph_.nodes[current_->node].summary.traffic.add(event);
+  graph_.nodes[step.node].summary.traffic.add(event);
 }
 
 void Folder::count(const Event& event, std::uint32_t node) {
@@ -108,29 +82,37 @@ void Folder::count(const Event& event, std::uint32_t node) {
   }
 }
 
-std::size_t Folder::find_edge(Key key, const Event& event) {
-  std::vector<LiveEdge>& edges = current_->edges;
+Folder::LiveEdge& Folder::take_other_edge(LiveStep& from, Key key) {
+  const std::size_t index = find_edge(from, key);
+  from.branch.add(static_cast<std::int64_t>(index), graph_.memory);
+  from.latest_key = key;
+  from.latest_edge = &from.edges[index];
+  return *from.latest_edge;
+}
+
+std::size_t Folder::find_edge(LiveStep& from, Key key) {
+  std::vector<LiveEdge>& edges = from.edges;
   const auto add_edge = [&] {
     graph_.memory += kEdgeMemory;
-    edges.push_back({key, event.kind == EventKind::Leave ? nullptr : find_step(key, event), {}});
+    edges.push_back({key, key == kLeaveKey ? nullptr : find_step(from.node, key), {}});
     return edges.size() - 1;
   };
   for (std::size_t index = 0; index < kEdgesToScan; ++index) {
     if (index == edges.size()) return add_edge();
     if (edges[index].key == key) return index;
   }
-  return graph_.edge_ids.find_or_add({std::uint64_t{current_->node} << 32U | current_->index, key}, add_edge);
+  return graph_.edge_ids.find_or_add({std::uint64_t{from.node} << 32U | from.index, key}, add_edge);
 }
 
-Folder::LiveStep* Folder::find_step(Key key, const Event& event) {
-  const std::uint32_t node = current_->node;
+Folder::LiveStep* Folder::find_step(std::uint32_t node, Key key) {
   return graph_.step_ids.find_or_add({node, key}, [&] {
-    if (is_operation(event.kind)) return add_step(node, event.kind, kUnknownSite);
-    const SiteId site = setup_.splits_by_site(event.region) ? event.site : kUnknownSite;
-    const std::uint32_t callee =
-        graph_.node_ids.find_or_add({std::uint64_t{node} << 32U | event.region, site},
-                                    [&] { return add_node(node, event.region, site); });
-    LiveStep* call = add_step(node, EventKind::Enter, event.site);
+    if (key < kEventKinds) return add_step(node, static_cast<EventKind>(key), kUnknownSite);
+    const auto region = static_cast<RegionId>(key);
+    const auto call_site = static_cast<SiteId>((key ^ enter_key(0, 0)) >> 32U);
+    const SiteId site = setup_.splits_by_site(region) ? call_site : kUnknownSite;
+    const std::uint32_t callee = graph_.node_ids.find_or_add({std::uint64_t{node} << 32U | region, site},
+                                                             [&] { return add_node(node, region, site); });
+    LiveStep* call = add_step(node, EventKind::Enter, call_site);
     call->callee_entry = graph_.nodes[callee].entry;
     return call;
   });
@@ -161,19 +143,19 @@ Folder::LiveStep* Folder::add_step(std::uint32_t node, EventKind kind, SiteId si
 }
 
 FoldedTrace Folder::finish() {
-  if (!callers_.empty()) throw Error{"a region is entered and never left"};
+  if (callers_.size() > 1) throw Error{"a region is entered and never left"};
   return take_trace();
 }
 
 FoldedTrace Folder::take_trace() {
   // The end is the way out of the top node, so that every step has an edge.
-  const Event way_out{.kind = EventKind::Leave};
-  for (take_edge(way_out); !callers_.empty(); take_edge(way_out)) leave();
+  take_edge(*current_, kLeaveKey);
+  for (; callers_.size() > 1; callers_.pop_back()) take_edge(*callers_.back(), kLeaveKey);
   graph_.edge_ids = {};
   graph_.step_ids = {};
   graph_.node_ids = {};
 
-  FoldedTrace trace{{{0, graph_.events}}, has_spilled_, reopened_, {}, {}};
+  FoldedTrace trace{{{0, 0}}, has_spilled_, reopened_, {}, {}};
   trace.nodes.reserve(graph_.nodes.size());
   for (LiveNode& live : graph_.nodes)
     trace.nodes.emplace_back(std::move(live.summary)).steps.reserve(live.steps);
@@ -188,6 +170,7 @@ FoldedTrace Folder::take_trace() {
     for (const LiveEdge& edge : std::exchange(live.edges, {})) {
       branch.table.push_back(static_cast<std::int64_t>(step.edges.size()));
       Histogram deltas = edge.deltas.finish(0);
+      trace.members.front().events += deltas.count;
       node.exclusive += deltas.sum;
       trace.length.whole += deltas.sum;
       if (deltas.count > 1) trace.length.repeated += deltas.sum;

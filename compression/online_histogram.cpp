@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <iterator>
+#include <utility>
+
+#include "model/flat_map.hpp"
 
 namespace tracefold {
 
@@ -26,6 +29,29 @@ OnlineHistogram::Cell OnlineHistogram::Cell::split() {
   const Cell upper{moved, moved_sum, mean + 1, max};
   *this = {kept, sum - moved_sum, min, mean};
   return upper;
+}
+
+void OnlineHistogram::place(Nanoseconds delta) {
+  if (!cells_) return add_early(delta);
+  Cells& cells = *cells_;
+  std::uint32_t times = 1;
+  if (until_pick_ == 0) {
+    // A fixed stride would pick the same passes of any loop whose length it divides.
+    const auto jitter = static_cast<std::uint32_t>(mix_hash(0, sum_) >> 48U) * cells.mean_stride >> 16U;
+    until_pick_ = cells.mean_stride / 2 + jitter + 1;
+    times = std::exchange(cells.stride, until_pick_);
+  }
+  // Four ways twice, without branches: deltas are too noisy to predict.
+  const auto floors_passed = [&](std::size_t first, std::size_t stride) {
+    const auto passed = [&](std::size_t nth) {
+      return static_cast<std::size_t>(delta >= cells.floor[first + nth * stride]);
+    };
+    return passed(1) + passed(2) + passed(3);
+  };
+  const std::size_t quarter = 4 * floors_passed(0, 4);
+  cells.cell[quarter + floors_passed(quarter, 1)].add(delta, times);
+  cells.until_rebalance -= times;
+  if (cells.until_rebalance <= 0) rebalance();
 }
 
 void OnlineHistogram::add_early(Nanoseconds delta) {
@@ -77,7 +103,29 @@ void OnlineHistogram::install(const std::vector<Cell>& cells) {
     cells_->floor[i] = cells_->cell[i].min;
     count += cells_->cell[i].count;
   }
-  cells_->until_rebalance = count / 4;
+  cells_->until_rebalance = static_cast<std::int64_t>(count / 4);
+  choose_usual_range(count);
+}
+
+/// The range lies within the extremes so far, and leaves out the long samples that carry much of a sum.
+void OnlineHistogram::choose_usual_range(std::uint64_t count) {
+  constexpr std::uint64_t kLeastCount = 2048;
+  constexpr std::uint64_t kSamplesPerStride = 512;
+  constexpr std::uint64_t kLongestStride = 128;
+  constexpr Nanoseconds kLongestUsual = 2000;
+  if (count < kLeastCount) return;
+  Nanoseconds median = 0;
+  Nanoseconds longest = 0;
+  std::uint64_t below = 0;
+  for (const Cell& cell : cells_->cell) {
+    if (cell.count > 0 && below <= count / 2) median = cell.sum / cell.count;
+    below += cell.count;
+    longest = std::max(longest, cell.max);
+  }
+  const Nanoseconds high = std::min({longest, 4 * median + 64, kLongestUsual});
+  usual_low_ = cells_->cell.front().min;
+  usual_span_ = high < usual_low_ ? 0 : static_cast<std::uint32_t>(high - usual_low_ + 1);
+  cells_->mean_stride = static_cast<std::uint32_t>(std::min(count / kSamplesPerStride, kLongestStride));
 }
 
 Histogram OnlineHistogram::finish(std::uint32_t location) const {
@@ -92,8 +140,11 @@ Histogram OnlineHistogram::finish(std::uint32_t location) const {
     all.absorb(cell);
     if (cell.count > 0) result.bins.push_back({cell.count, (cell.sum + cell.count / 2) / cell.count});
   }
-  result.count = all.count;
-  result.sum = all.sum;
+  // The usual samples since the last pick are few, and are taken for the median.
+  const std::uint64_t unpicked = cells_ ? cells_->stride - until_pick_ : 0;
+  if (unpicked > 0) result.bins[result.bins.size() / 2].count += unpicked;
+  result.count = all.count + unpicked;
+  result.sum = sum_;
   result.min = std::min(all.min, all.max);
   result.max = all.max;
   result.min_location = result.max_location = location;

@@ -14,25 +14,15 @@ namespace tracefold {
 /// The first samples are kept as they are and give the first cell boundaries. From then on, whenever the
 /// count has grown by a quarter, overfull cells are split and sparse neighbours joined, so that the cells
 /// follow a distribution that drifts.
+///
+/// Once there are thousands, most of the usual short samples are only added up, and one in so many stands for
+/// them in the cells. The count, sum, minimum and maximum stay exact.
 class OnlineHistogram {
  public:
   void add(Nanoseconds delta) {
-    if (!cells_) [[unlikely]] {
-      return add_early(delta);
-    }
-    Cells& cells = *cells_;
-    // Four ways twice, without branches: deltas are too noisy to predict.
-    const auto floors_passed = [&](std::size_t first, std::size_t stride) {
-      const auto passed = [&](std::size_t nth) {
-        return static_cast<std::size_t>(delta >= cells.floor[first + nth * stride]);
-      };
-      return passed(1) + passed(2) + passed(3);
-    };
-    const std::size_t quarter = 4 * floors_passed(0, 4);
-    const std::size_t index = quarter + floors_passed(quarter, 1);
-    cells.cell[index].add(delta);
-    if (--cells.until_rebalance == 0) [[unlikely]] {
-      rebalance();
+    sum_ += delta;
+    if (delta - usual_low_ >= usual_span_ || --until_pick_ == 0) [[unlikely]] {
+      place(delta);
     }
   }
 
@@ -48,9 +38,9 @@ class OnlineHistogram {
     Nanoseconds min = UINT64_MAX;
     Nanoseconds max = 0;
 
-    void add(Nanoseconds delta) {
-      ++count;
-      sum += delta;
+    void add(Nanoseconds delta, std::uint64_t times = 1) {
+      count += times;
+      sum += times * delta;
       min = delta < min ? delta : min;
       max = delta > max ? delta : max;
     }
@@ -59,15 +49,23 @@ class OnlineHistogram {
     Cell split();
   };
   struct Cells {
-    std::uint64_t until_rebalance = 0;
+    std::int64_t until_rebalance = 0;
+    std::uint32_t mean_stride = 1;
+    std::uint32_t stride = 1;  ///< How many usual samples the next pick stands for.
     std::array<Nanoseconds, kCells> floor{};
     std::array<Cell, kCells> cell{};
   };
 
+  void place(Nanoseconds delta);
   void add_early(Nanoseconds delta);
   void rebalance();
   void install(const std::vector<Cell>& cells);
+  void choose_usual_range(std::uint64_t count);
 
+  Nanoseconds sum_ = 0;
+  Nanoseconds usual_low_ = 0;
+  std::uint32_t usual_span_ = 0;
+  std::uint32_t until_pick_ = 1;
   std::unique_ptr<Cells> cells_;
   std::vector<Nanoseconds> early_;
 };

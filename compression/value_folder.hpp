@@ -20,6 +20,9 @@ class ValueFolder {
     ++count_;
   }
 
+  /// Adds the latest value again.
+  void repeat(std::uint64_t times = 1) { count_ += times; }
+
   /// A sequence of zeros alone gives the empty pattern, whatever the ending.
   Pattern finish(Ending ending) {
     if (!finder_ && value_ == 0) return {};

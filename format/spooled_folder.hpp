@@ -16,6 +16,7 @@ class SpooledFolder final : public EventSink {
   ~SpooledFolder() override = default;
 
   void consume(std::span<const Event> events) override { folder_.consume(events); }
+  Folder& live() { return folder_; }
 
   [[nodiscard]] bool has_spilled() const { return !stretches_.empty(); }
   /// After the last event: the whole trace, or each of its stretches in turn; then nothing.

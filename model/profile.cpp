@@ -39,36 +39,39 @@ Profile Profile::translated(std::span<const RegionId> regions, std::span<const s
   return result;
 }
 
-void ProfileBuilder::consume(std::span<const Event> events) {
-  // A counter's total is the sum of its values at the Leaves less the sum of those at the Enters.
-  for (const Event& event : events) {
-    Frame& top = stack_.back();
-    if (event.kind == EventKind::Enter) {
-      if (top.callee_region != event.region) {
-        top.callee = profile_.child(top.path, event.region);
-        top.callee_region = event.region;
-      }
-      const PathId path = top.callee;
-      for (std::size_t i = 0; i < event.size; ++i)
-        profile_.counters(path)[i] -= static_cast<std::uint64_t>(event.data[i]);
-      Frame& entered = stack_.emplace_back();
-      entered.path = path;
-      entered.entered = event.time;
-    } else if (event.kind == EventKind::Leave) {
-      if (stack_.size() == 1) throw Error{"a region is left that was never entered"};
-      const Nanoseconds time = event.time - top.entered;
-      PathTotals& totals = profile_.totals(top.path);
-      ++totals.visits;
-      totals.inclusive += time;
-      totals.shortest = std::min(totals.shortest, time);
-      totals.longest = std::max(totals.longest, time);
-      for (std::size_t i = 0; i < event.size; ++i)
-        profile_.counters(top.path)[i] += static_cast<std::uint64_t>(event.data[i]);
-      stack_.pop_back();
-    } else {
-      profile_.totals(top.path).traffic.add(event);
-    }
+void ProfileBuilder::find_path(RecentPath& recent, std::uint64_t key) {
+  recent = {key, profile_.child(static_cast<PathId>(key >> 32U), static_cast<RegionId>(key))};
+}
+
+/// A counter's total is the sum of its values at the Leaves less the sum of those at the Enters.
+void ProfileBuilder::count(const Event& event, PathId path) {
+  for (std::size_t i = 0; i < event.size; ++i) {
+    const auto value = static_cast<std::uint64_t>(event.data[i]);
+    profile_.counters(path)[i] += event.kind == EventKind::Leave ? value : 0 - value;
   }
+}
+
+void ProfileBuilder::consume(std::span<const Event> events) {
+  for_each_lane(events, [this](std::span<const Event> part) {
+    Lane lane{*this};
+    for (const Event& event : part) {
+      if (event.kind == EventKind::Enter) {
+        lane.enter(event.region, event.site, event.time);
+        count(event, lane.path());
+      } else if (event.kind == EventKind::Leave) {
+        if (lane.path() == CallTree::kTop) throw Error{"a region is left that was never entered"};
+        count(event, lane.path());
+        lane.leave(event.region, event.time);
+      } else {
+        lane.operation(event);
+      }
+    }
+  });
+}
+
+void ProfileBuilder::finish() {
+  stack_.shrink_to_fit();
+  recent_ = std::vector<RecentPath>{};
 }
 
 Profile profile_of(EventSource& source) {

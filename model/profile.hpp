@@ -1,9 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <vector>
 
+#include "model/call_stack.hpp"
 #include "model/call_tree.hpp"
 #include "model/stream.hpp"
 #include "model/traffic.hpp"
@@ -65,22 +67,71 @@ class Profile {
 
 class ProfileBuilder final : public EventSink {
  public:
+  class Lane;
+
   explicit ProfileBuilder(std::size_t counter_count) : profile_{counter_count} {}
 
   void consume(std::span<const Event> events) override;
   [[nodiscard]] const Profile& profile() const { return profile_; }
+  /// After the last event: frees all but the profile.
+  void finish();
 
  private:
   struct Frame {
-    PathId path = CallTree::kTop;
     Nanoseconds entered = 0;
-    // The latest callee: in a loop, this spares the look-up.
-    RegionId callee_region = kNone;
-    PathId callee = CallTree::kTop;
+    PathId path = CallTree::kTop;
   };
+  struct RecentPath {
+    std::uint64_t key = UINT64_MAX;
+    PathId path = CallTree::kTop;
+  };
+  static constexpr unsigned kRecentBits = 11;
+
+  void find_path(RecentPath& recent, std::uint64_t key);
+  void count(const Event& event, PathId path);
 
   Profile profile_;
-  std::vector<Frame> stack_{Frame{}};
+  CallStack<Frame> stack_;
+  /// In front of the tree's own table: a hit takes one probe, and no branch that depends on the program.
+  std::vector<RecentPath> recent_ = std::vector<RecentPath>(std::size_t{1} << kRecentBits);
+};
+
+/// Takes no counters.
+class ProfileBuilder::Lane {
+ public:
+  explicit Lane(ProfileBuilder& builder) : builder_{builder}, top_{builder.stack_.lend_top()} {}
+  Lane(const Lane&) = delete;
+  Lane& operator=(const Lane&) = delete;
+  ~Lane() { builder_.stack_.return_top(top_); }
+
+  void enter(RegionId region, SiteId /*site*/, Nanoseconds time) {
+    const std::uint64_t key = std::uint64_t{top_->path} << 32U | region;
+    RecentPath& recent = builder_.recent_[top_bits_of_hash(key, kRecentBits)];
+    ++top_;
+    top_->entered = time;
+    if (recent.key != key) [[unlikely]] {
+      builder_.find_path(recent, key);
+    }
+    top_->path = recent.path;
+  }
+
+  void leave(RegionId /*region*/, Nanoseconds time) {
+    const Nanoseconds length = time - top_->entered;
+    PathTotals& totals = builder_.profile_.totals(top_->path);
+    --top_;
+    ++totals.visits;
+    totals.inclusive += length;
+    totals.shortest = std::min(totals.shortest, length);
+    totals.longest = std::max(totals.longest, length);
+  }
+
+  void operation(const Event& event) { builder_.profile_.totals(top_->path).traffic.add(event); }
+
+  [[nodiscard]] PathId path() const { return top_->path; }
+
+ private:
+  ProfileBuilder& builder_;
+  Frame* top_;
 };
 
 /// The sum over all locations of a trace.

@@ -28,6 +28,11 @@ Catalog::Call Catalog::user_region(std::string_view name, Word site) {
   return {known->second, site_at(site)};
 }
 
+void Catalog::note_muted(Word header, Nanoseconds time) {
+  const RegionId* region = region_ids_.find(header);
+  if (region != nullptr && regions_[*region].muted_at == 0) regions_[*region].muted_at = time;
+}
+
 void Catalog::retire(const Module& unloaded) {
   const auto pin = [&unloaded](CodeAddress& code) {
     if (code.unloaded == nullptr && unloaded.contains(code.address)) code.unloaded = &unloaded;

@@ -36,6 +36,8 @@ class Catalog {
   Call call(Word header, Word site) {
     return calls_.find_or_add({header, site}, [&] { return Call{region_at(header), site_at(site)}; });
   }
+  /// Notes that throttling left the function out, if the thread has met it.
+  void note_muted(Word header, Nanoseconds time);
   Call user_region(std::string_view name, Word site);
   /// From now on, addresses in this module get new numbers.
   void retire(const Module& unloaded);

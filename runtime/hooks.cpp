@@ -57,6 +57,7 @@ void start_recording_thread() noexcept {
 void append_slowly(Word header, Ticks ticks, std::span<const Word> words, std::string_view name) noexcept {
   HookState& state = tracefold_hook_state;
   if (state.recorder == nullptr && !start_thread(state)) return;
+  state.recorder->show_hook(header);
 
   // A drain goes before an enter and after a leave, so that its time never lands in a short region.
   const RecordType type = type_of(header);

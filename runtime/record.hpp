@@ -13,8 +13,8 @@ using Word = std::uint64_t;
 /// A record is a header, with its type in the top byte, then ticks, then what its type says here.
 /// A frame is the stack pointer before the call, or 0 if unknown. All but the last two end in the counters.
 enum class RecordType : std::uint8_t {
-  FunctionEnter,   ///< Header: an address in the function. Then frame and call site.
-  FunctionLeave,   ///< Then frame.
+  FunctionEnter,   ///< Header: where the hook returns to. Then frame and call site.
+  FunctionLeave,   ///< Header: likewise, or 0. Then frame.
   AddressedEnter,  ///< As FunctionEnter, from a hook that may also fire for inlined functions.
   AddressedLeave,  ///< Header: the function. Then frame.
   LibraryEnter,    ///< Header: a LibraryCall. Then frame and call site.

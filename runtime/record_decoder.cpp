@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "runtime/plain_records.hpp"
+
 namespace tracefold {
 namespace {
 
@@ -10,12 +12,32 @@ const std::int64_t* as_values(const Word* words) { return reinterpret_cast<const
 
 }  // namespace
 
+class RecordDecoder::BatchLane {
+ public:
+  explicit BatchLane(Event* out) : out_{out} {}
+
+  void enter(RegionId region, SiteId site, Nanoseconds time) { *out_++ = {time, nullptr, region, site}; }
+  void leave(RegionId region, Nanoseconds time) {
+    *out_++ = {time, nullptr, region, kUnknownSite, EventKind::Leave};
+  }
+  void enter_library(RegionId region, SiteId site, Nanoseconds time) { enter(region, site, time); }
+  void leave_library(RegionId region, Nanoseconds time) { leave(region, time); }
+  void operation(const Event& event) { *out_++ = event; }
+
+  [[nodiscard]] const Event* end() const { return out_; }
+
+ private:
+  Event* out_;
+};
+
 RecordDecoder::RecordDecoder(Setup setup, Nanoseconds begin, EventSink& sink)
-    : setup_{std::move(setup)}, sink_{sink}, last_time_{begin} {
+    : setup_{std::move(setup)}, sink_{sink}, last_time_{begin}, mutes_{setup_.mutes} {
+  for (std::size_t kind = 0; kind < kEventKinds; ++kind)
+    field_counts_[kind] = static_cast<std::uint8_t>(schema_of(static_cast<EventKind>(kind)).fields.size());
   summary_.begin = begin;
   summary_.has_counters = setup_.counter_count > 0;
   last_counters_ = kept_counters_.data();
-  push({UINT64_MAX, 0, 0, Catalog::kProgram, Kind::Program}, kUnknownSite, {begin, last_counters_});
+  push({}, kUnknownSite, {begin, last_counters_});
 }
 
 inline void RecordDecoder::emit(EventKind kind, Catalog::Call call, Moment now, std::size_t size) {
@@ -44,22 +66,36 @@ void RecordDecoder::attach_pause(Event& event, Nanoseconds before) {
 }
 
 void RecordDecoder::flush() {
+  if (batch_size_ == 0) return;
   summary_.events += batch_size_;
   sink_.consume({batch_.data(), std::exchange(batch_size_, 0)});
 }
 
 inline void RecordDecoder::push(OpenRegion region, SiteId site, Moment now) {
-  stack_.push_back(region);
   last_counters_ = now.counters;
   emit(EventKind::Enter, {region.region, site}, now, setup_.counter_count);
+  region.entered = last_time_;
+  stack_.push_back(region);
+}
+
+void RecordDecoder::pop_one(Moment now) {
+  const OpenRegion left = stack_.back();
+  stack_.pop_back();
+  last_counters_ = now.counters;
+  emit(EventKind::Leave, {left.region, kUnknownSite}, now, setup_.counter_count);
+  if (left.kind == Kind::Library) {
+    if (--library_depth_ == 0) end_outermost_library_call(left.entered, last_time_);
+  } else if (left.kind == Kind::Function || left.kind == Kind::UnplacedFunction) {
+    if (setup_.throttles && throttle_.count_visit(left.region, left.entered, last_time_))
+      due_for_muting_ = left.header;
+  }
 }
 
 inline void RecordDecoder::pop(Moment now) {
-  last_counters_ = now.counters;
-  emit(EventKind::Leave, {stack_.back().region, kUnknownSite}, now, setup_.counter_count);
-  if (stack_.back().kind == Kind::Library && --library_depth_ == 0 && !mpi_ended_)
-    summary_.mpi_time += last_time_ - library_entered_;
-  stack_.pop_back();
+  pop_one(now);
+  if (stack_.back().kind == Kind::MutedFunction) [[unlikely]] {
+    end_muted_visits(now);
+  }
 }
 
 inline void RecordDecoder::pop_frames_up_to(Word frame, Moment now) {
@@ -72,18 +108,20 @@ inline void RecordDecoder::pop_frames_up_to(Word frame, Moment now) {
   }
 }
 
-inline RecordDecoder::Moment RecordDecoder::leave_moment(Moment now) const {
+RecordDecoder::Moment RecordDecoder::leave_moment(Moment now) const {
   return held_.empty() ? now : Moment{held_.front().time, held_.front().counters.data()};
 }
 
 inline void RecordDecoder::enter_function(const Word* record, Moment now) {
-  if (!held_.empty()) [[unlikely]] {
-    release_held_begins();
-  }
   const Word header = record[0];
   const Word frame = record[2];
   const Word site = record[3];
+  if (is_dropped(header, now.time)) return dropped_.note_needless(header);
+  if (!held_.empty()) [[unlikely]] {
+    release_held_begins();
+  }
   const Catalog::Call call = catalog_.call(header, site);
+  throttle_.meet(call.region, now.time);
   if (!is_placed(frame)) [[unlikely]] {
     return push({stack_.back().frame, header, site, call.region, Kind::UnplacedFunction}, call.site, now);
   }
@@ -96,11 +134,14 @@ inline void RecordDecoder::enter_function(const Word* record, Moment now) {
         type_of(header) == RecordType::AddressedEnter && host->site == site && host->header != header;
     if (!inlined) pop_frames_up_to(frame, now);
   }
-  push({frame, header, site, call.region, Kind::Function}, call.site, now);
+  push({frame, header, site, call.region, Kind::Function, frame}, call.site, now);
 }
 
-inline void RecordDecoder::leave_function(Word frame, Moment now) {
-  if (is_placed(frame)) [[likely]] {
+inline void RecordDecoder::leave_function(const Word* record, Moment now) {
+  const Word frame = record[2];
+  if ((!is_placed(frame) || frame < stack_.back().frame) && dropped_.holds(record[0])) {
+    dropped_.note_needless(record[0]);
+  } else if (is_placed(frame)) {
     pop_frames_up_to(frame, leave_moment(now));
   } else if (stack_.back().kind == Kind::UnplacedFunction) {
     pop(leave_moment(now));
@@ -111,6 +152,7 @@ inline void RecordDecoder::leave_addressed(const Word* record, Moment now) {
   const Word header = header_of(RecordType::AddressedEnter, payload_of(record[0]));
   const Word frame = record[2];
   const bool placed = is_placed(frame);
+  if (dropped_.has(header)) return dropped_.note_needless(header);
   now = leave_moment(now);
   if (placed) pop_frames_up_to(frame - 1, now);
   for (std::size_t depth = stack_.size() - 1; depth > 0 && (!placed || stack_[depth].frame == frame);
@@ -125,11 +167,14 @@ void RecordDecoder::enter_library(const Word* record, Moment now) {
   const bool placed = is_placed(record[2]);
   if (placed) pop_frames_up_to(record[2], now);
   const Catalog::Call call = catalog_.call(record[0], record[3]);
-  push({placed ? record[2] : stack_.back().frame, record[0], record[3], call.region, Kind::Library},
+  const LibraryCall::Milestone milestone = catalog_.regions()[call.region].library_call().milestone;
+  const bool is_plain = library_depth_ == 0 && milestone == LibraryCall::Milestone::None;
+  push({placed ? record[2] : stack_.back().frame, record[0], record[3], call.region, Kind::Library,
+        is_plain ? kLibraryExit : kNoPlainExit},
        call.site, now);
   ++library_calls_;
-  if (library_depth_++ == 0) library_entered_ = last_time_;
-  if (catalog_.regions()[call.region].library_call().milestone == LibraryCall::Milestone::EndsMpi) {
+  ++library_depth_;
+  if (milestone == LibraryCall::Milestone::EndsMpi) {
     mpi_ended_ = true;
     if (mpi_started_ != 0) summary_.mpi_span = last_time_ - mpi_started_;
   }
@@ -139,7 +184,7 @@ void RecordDecoder::leave_library(Moment now) {
   const auto call = std::ranges::find(stack_.rbegin(), stack_.rend(), Kind::Library, &OpenRegion::kind);
   if (call == stack_.rend()) return;
   const LibraryCall::Milestone milestone = catalog_.regions()[call->region].library_call().milestone;
-  for (auto count = call - stack_.rbegin(); count >= 0; --count) pop(now);
+  for (const auto depth = static_cast<std::size_t>(stack_.rend() - call); stack_.size() >= depth;) pop(now);
   if (milestone == LibraryCall::Milestone::StartsMpi) {
     mpi_started_ = last_time_;
     summary_.mpi_time = 0;
@@ -148,6 +193,7 @@ void RecordDecoder::leave_library(Moment now) {
 
 void RecordDecoder::begin_user(std::string_view name, const Word* record, Moment now) {
   if (held_.empty() && is_placed(record[2])) pop_frames_up_to(record[2], now);
+  throttle_.note_landmark(now.time);
   // Events in the batch may point at the counters of an earlier held begin.
   if (setup_.counter_count > 0) keep_counters_and_flush();
   HeldBegin& begin = held_.emplace_back(HeldBegin{catalog_.user_region(name, record[3]), now.time, {}});
@@ -164,6 +210,7 @@ void RecordDecoder::release_held_begins() {
 }
 
 void RecordDecoder::end_user(std::string_view name, Moment now) {
+  throttle_.note_landmark(now.time);
   const auto region = std::ranges::find_if(stack_.rbegin(), stack_.rend(), [&](const OpenRegion& open) {
     return open.kind == Kind::Library ||
            (open.kind == Kind::User && catalog_.regions()[open.region].name == name);
@@ -172,7 +219,7 @@ void RecordDecoder::end_user(std::string_view name, Moment now) {
     return setup_.warn("region '" + std::string{name} +
                        "' was ended while it was not open; that call was ignored");
   }
-  for (auto inner = region - stack_.rbegin(); inner > 0; --inner) {
+  for (const auto depth = static_cast<std::size_t>(stack_.rend() - region); stack_.size() > depth;) {
     if (stack_.back().kind == Kind::User) {
       setup_.warn("region '" + catalog_.regions()[stack_.back().region].name + "' was still open when '" +
                   std::string{name} + "' ended, and was ended with it");
@@ -182,18 +229,18 @@ void RecordDecoder::end_user(std::string_view name, Moment now) {
   pop(now);
 }
 
-const Word* RecordDecoder::decode_other(const Word* record, Nanoseconds time, TickScale scale) {
+const Word* RecordDecoder::decode_other(const Word* record, Nanoseconds time) {
   const RecordType type = type_of(record[0]);
   if (type == RecordType::Pause) {
-    note_pause(scale(record[2]), time);
+    note_pause(scale_(record[2]), time);
     return record + 3;
   }
   if (type != RecordType::UserBegin && !held_.empty()) release_held_begins();
   if (type == RecordType::Operation) {
     const auto kind = static_cast<EventKind>(payload_of(record[0]));
-    const std::size_t fields = schema_of(kind).fields.size();
+    const std::size_t fields = field_counts_[static_cast<std::size_t>(kind)];
     ++operations_;
-    emit(kind, {}, {record[1] == 0 ? last_time_ : time, as_values(record + 2)}, fields);
+    emit(kind, {}, {time, as_values(record + 2)}, fields);
     return record + 2 + fields;
   }
   const Word* counters = record + (type == RecordType::LibraryLeave ? 2 : 4);
@@ -204,7 +251,9 @@ const Word* RecordDecoder::decode_other(const Word* record, Nanoseconds time, Ti
   } else {
     const std::string_view name{reinterpret_cast<const char*>(record + 4), payload_of(record[0])};
     counters += words_for(name.size());
-    if (type == RecordType::UserBegin) {
+    if (setup_.excludes_user_region && setup_.excludes_user_region(name)) {
+      ++dropped_user_records_;
+    } else if (type == RecordType::UserBegin) {
       begin_user(name, record, {time, as_values(counters)});
     } else {
       end_user(name, {time, as_values(counters)});
@@ -213,78 +262,61 @@ const Word* RecordDecoder::decode_other(const Word* record, Nanoseconds time, Ti
   return counters + setup_.counter_count;
 }
 
-/// Nearly all records are calls and returns that fit the stack as it is. This takes those, and stops at
-/// any other. It sets members one by one, since copying a struct that was just built stalls the processor.
-[[gnu::flatten]] const Word* RecordDecoder::decode_plain_calls(const Word* record, const Word* end,
-                                                               TickScale scale) {
-  Event* out = batch_.data() + batch_size_;
-  Nanoseconds time = last_time_;
-  for (; record < end && out + 1 < batch_.data() + batch_.size(); ++out) {
-    const Word header = record[0];
-    const RecordType type = type_of(header);
-    if (type > RecordType::AddressedLeave) break;
-    const Word frame = record[2];
-    const OpenRegion& top = stack_.back();
-    if (type == RecordType::FunctionEnter || type == RecordType::AddressedEnter) {
-      if (frame >= top.frame || !is_placed(frame)) break;
-      const Catalog::Call call = catalog_.call(header, record[3]);
-      OpenRegion& opened = stack_.emplace_back();
-      opened.frame = frame;
-      opened.header = header;
-      opened.site = record[3];
-      opened.kind = Kind::Function;
-      opened.region = out->region = call.region;
-      out->site = call.site;
-      out->kind = EventKind::Enter;
-    } else {
-      const bool is_same_function =
-          type == RecordType::FunctionLeave || payload_of(header) == payload_of(top.header);
-      if (frame != top.frame || top.kind != Kind::Function || !is_same_function) break;
-      out->region = top.region;
-      out->site = kUnknownSite;
-      out->kind = EventKind::Leave;
-      stack_.pop_back();
-    }
-    out->size = 0;
-    out->pause_is_last = false;
-    out->pause = 0;
-    out->time = time = std::max(time, scale(record[1]));
-    record += out->kind == EventKind::Enter ? 4 : 3;
+const Word* RecordDecoder::decode_record(const Word* record) {
+  const std::size_t counters = setup_.counter_count;
+  const RecordType type = type_of(record[0]);
+  const Nanoseconds time = record[1] == 0 ? last_time_ : scale_(record[1]);
+  retire_modules_unloaded_before(record[1]);
+  follow_mutes_up_to(time);
+  if (type == RecordType::FunctionEnter || type == RecordType::AddressedEnter) {
+    enter_function(record, {time, as_values(record + 4)});
+    return record + 4 + counters;
   }
-  batch_size_ = static_cast<std::size_t>(out - batch_.data());
-  last_time_ = time;
+  if (type == RecordType::FunctionLeave) {
+    leave_function(record, {time, as_values(record + 3)});
+  } else if (type == RecordType::AddressedLeave) {
+    leave_addressed(record, {time, as_values(record + 3)});
+  } else {
+    return decode_other(record, time);
+  }
+  return record + 3 + counters;
+}
+
+bool RecordDecoder::admit_plain_call(const Word* record) {
+  const bool is_library = type_of(record[0]) == RecordType::LibraryEnter;
+  const Nanoseconds time = scale_(record[1]);
+  if (!is_library && is_dropped(record[0], time)) return false;
+  const Catalog::Call call = catalog_.call(record[0], record[3]);
+  if (is_library && catalog_.regions()[call.region].library_call().milestone != LibraryCall::Milestone::None)
+    return false;
+  throttle_.meet(call.region, time);
+  plain_call_slot(record[0], record[3]) = {record[0], record[3], call};
+  return true;
+}
+
+bool RecordDecoder::expects_plain_records() const {
+  return setup_.counter_count == 0 && held_.empty() && pause_ == 0 && unloads_->next == nullptr &&
+         (mutes_ == nullptr || mutes_->next == nullptr);
+}
+
+const Word* RecordDecoder::decode_plain_slice(const Word* record, const Word* end) {
+  flush();
+  if (setup_.shortcut) return setup_.shortcut(record, end);
+  BatchLane lane{batch_.data()};
+  record = decode_plain(record, end, lane);
+  sink_.consume({batch_.data(), lane.end()});
   return record;
 }
 
-void RecordDecoder::retire_modules_unloaded_before(Ticks ticks) {
-  for (const Unload* next = unloads_->next; next != nullptr && next->when < ticks; next = next->next) {
-    catalog_.retire(next->module);
-    unloads_ = next;
-  }
-}
-
 void RecordDecoder::decode(std::span<const Word> records, TickScale scale) {
-  const std::size_t counters = setup_.counter_count;
+  // An enter takes four words, and any other record at least two.
+  constexpr std::ptrdiff_t kSliceWords = 4 * kLaneEnters;
+  scale_ = scale;
   for (const Word *record = records.data(), *const end = record + records.size(); record < end;) {
-    if (counters == 0 && held_.empty() && pause_ == 0 && unloads_->next == nullptr) {
-      record = decode_plain_calls(record, end, scale);
-      if (record == end) break;
-    }
-    retire_modules_unloaded_before(record[1]);
-    const RecordType type = type_of(record[0]);
-    const Nanoseconds time = scale(record[1]);
-    if (type == RecordType::FunctionEnter || type == RecordType::AddressedEnter) {
-      enter_function(record, {time, as_values(record + 4)});
-      record += 4 + counters;
-    } else if (type == RecordType::FunctionLeave) {
-      leave_function(record[2], {time, as_values(record + 3)});
-      record += 3 + counters;
-    } else if (type == RecordType::AddressedLeave) {
-      leave_addressed(record, {time, as_values(record + 3)});
-      record += 3 + counters;
-    } else {
-      record = decode_other(record, time, scale);
-    }
+    const Word* const slice_end = record + std::min(end - record, kSliceWords);
+    if (expects_plain_records()) record = decode_plain_slice(record, slice_end);
+    if (record < slice_end && due_for_muting_ == 0) record = decode_record(record);
+    if (due_for_muting_ != 0) mute_due_function();
   }
   keep_counters_and_flush();
 }
@@ -297,16 +329,24 @@ void RecordDecoder::keep_counters_and_flush() {
 }
 
 RecordDecoder::Tally RecordDecoder::tally() const {
-  return {summary_.events - operations_ - 2 * library_calls_, library_calls_, paused_};
+  const std::uint64_t dropped = dropped_.record_count() + dropped_user_records_;
+  return {summary_.events - operations_ - 2 * library_calls_ + dropped, library_calls_, paused_};
 }
 
 void RecordDecoder::close(Nanoseconds end, std::span<const std::int64_t> counters) {
   retire_modules_unloaded_before(UINT64_MAX);
+  follow_mutes_up_to(UINT64_MAX);
   release_held_begins();
   const Moment now{end, counters.empty() ? last_counters_ : counters.data()};
-  while (!stack_.empty()) pop(now);
+  while (stack_.size() > 1) pop(now);
   flush();
   summary_.duration = last_time_ - summary_.begin;
+  // A program may start a thread for every step.
+  stack_.shrink_to_fit();
+  plain_calls_ = std::vector<PlainCall>{};
+  batch_ = std::vector<Event>{};
+  throttle_ = {};
+  dropped_.forget_functions();
 }
 
 }  // namespace tracefold

@@ -6,9 +6,13 @@
 #include <string>
 #include <vector>
 
+#include "model/call_stack.hpp"
 #include "model/stream.hpp"
 #include "runtime/catalog.hpp"
 #include "runtime/clock.hpp"
+#include "runtime/muting/dropped_code.hpp"
+#include "runtime/muting/mute_list.hpp"
+#include "runtime/muting/throttle.hpp"
 
 namespace tracefold {
 
@@ -23,6 +27,12 @@ class RecordDecoder {
     Word stack_low = 0;  ///< Frames outside these bounds, as on a coroutine's stack, cannot be compared.
     Word stack_high = 0;
     std::function<void(const std::string&)> warn;
+    Mute* mutes = nullptr;  ///< The start of the list that all threads share.
+    bool throttles = false;
+    std::function<bool(Word address)> excludes_function;
+    std::function<bool(std::string_view name)> excludes_user_region;
+    /// If set, it calls decode_plain() with lanes of the sink's, which spares those events the batch.
+    std::function<const Word*(const Word* record, const Word* end)> shortcut;
   };
 
   /// What the thread's recording has cost, over its whole life.
@@ -37,6 +47,9 @@ class RecordDecoder {
 
   /// The sink has all resulting events when this returns.
   void decode(std::span<const Word> records, TickScale scale);
+  /// For a shortcut. Defined in plain_records.hpp.
+  template <class Lane>
+  const Word* decode_plain(const Word* record, const Word* end, Lane& lane);
   /// Closes all regions at `end`, or at the last event if that is later. Without `counters`, at their last
   /// values.
   void close(Nanoseconds end, std::span<const std::int64_t> counters);
@@ -45,17 +58,36 @@ class RecordDecoder {
   /// Without rank and thread.
   [[nodiscard]] const Location& summary() const { return summary_; }
   [[nodiscard]] Tally tally() const;
+  /// Since the last call.
+  NeedlessHooks take_needless_hooks() { return dropped_.take_needless(); }
+  [[nodiscard]] const Unload& latest_unload() const { return *unloads_; }
 
  private:
-  enum class Kind : std::uint8_t { Program, Function, UnplacedFunction, Library, User };
+  enum class Kind : std::uint8_t { Program, Function, UnplacedFunction, MutedFunction, Library, User };
+
+  // No frame has these values.
+  static constexpr Word kLibraryExit = 1;
+  static constexpr Word kNoPlainExit = 2;
 
   struct OpenRegion {
-    Word frame;  ///< For a region without one of its own, that of the region around it.
-    Word header;
-    Word site;
-    RegionId region;
-    Kind kind;
+    Word frame = UINT64_MAX;  ///< For a region without one of its own, that of the region around it.
+    Word header = 0;
+    Word site = 0;
+    RegionId region = Catalog::kProgram;
+    Kind kind = Kind::Program;
+    Word plain_exit = kNoPlainExit;  ///< The frame of the leave that ends this region and does nothing else.
+    Nanoseconds entered = 0;
   };
+
+  /// A call that decode_plain() may take.
+  struct alignas(32) PlainCall {
+    Word header = UINT64_MAX;
+    Word site = 0;
+    Catalog::Call call;
+  };
+  static constexpr unsigned kPlainCallBits = 10;
+
+  class BatchLane;
 
   struct Moment {
     Nanoseconds time;
@@ -68,23 +100,42 @@ class RecordDecoder {
     std::array<std::int64_t, kMaxValues> counters;
   };
 
-  const Word* decode_plain_calls(const Word* record, const Word* end, TickScale scale);
-  const Word* decode_other(const Word* record, Nanoseconds time, TickScale scale);
+  PlainCall& plain_call_slot(Word header, Word site) {
+    return plain_calls_[top_bits_of_hash(header + (site << 20U), kPlainCallBits)];
+  }
+  bool admit_plain_call(const Word* record);
+  [[nodiscard]] bool expects_plain_records() const;
+  const Word* decode_plain_slice(const Word* record, const Word* end);
+  const Word* decode_record(const Word* record);
+  const Word* decode_other(const Word* record, Nanoseconds time);
   void enter_function(const Word* record, Moment now);
-  void leave_function(Word frame, Moment now);
+  void leave_function(const Word* record, Moment now);
   void leave_addressed(const Word* record, Moment now);
   void enter_library(const Word* record, Moment now);
   void leave_library(Moment now);
+  void end_outermost_library_call(Nanoseconds entered, Nanoseconds left) {
+    library_depth_ = 0;
+    if (!mpi_ended_) summary_.mpi_time += left - entered;
+    throttle_.note_landmark(left);
+  }
   void begin_user(std::string_view name, const Word* record, Moment now);
   void end_user(std::string_view name, Moment now);
+
+  // In decoder_muting.cpp.
+  bool is_dropped(Word header, Nanoseconds time);
+  void mute_due_function();
+  void follow_mutes_up_to(Nanoseconds time);
+  void mute(Word header, Nanoseconds since);
+  void end_muted_visits(Moment now);
+  void retire_modules_unloaded_before(Ticks ticks);
 
   void note_pause(Nanoseconds start, Nanoseconds end);
   void attach_pause(Event& event, Nanoseconds before);
   void push(OpenRegion region, SiteId site, Moment now);
   void pop(Moment now);
+  void pop_one(Moment now);
   void pop_frames_up_to(Word frame, Moment now);
   void release_held_begins();
-  void retire_modules_unloaded_before(Ticks ticks);
   [[nodiscard]] bool is_placed(Word frame) const {
     return frame - setup_.stack_low <= setup_.stack_high - setup_.stack_low;
   }
@@ -98,13 +149,22 @@ class RecordDecoder {
   EventSink& sink_;
   Catalog catalog_;
   const Unload* unloads_ = &unload_history();  ///< The latest that the catalog knows of.
-  std::vector<OpenRegion> stack_;
+  TickScale scale_{0, 0, 0};
+  std::vector<PlainCall> plain_calls_ = std::vector<PlainCall>(std::size_t{1} << kPlainCallBits);
+  std::array<std::uint8_t, kEventKinds> field_counts_{};
+  CallStack<OpenRegion> stack_;  ///< Its bottom is no region.
   /// A user region that is begun as the last thing in a helper function belongs to that function's
   /// caller, so a begin waits here until a record other than a function's leave follows.
   std::vector<HeldBegin> held_;
   Nanoseconds last_time_;
   const std::int64_t* last_counters_;
   std::array<std::int64_t, kMaxValues> kept_counters_{};
+
+  Throttle throttle_;
+  Word due_for_muting_ = 0;
+  DroppedCode dropped_;
+  std::uint64_t dropped_user_records_ = 0;
+  Mute* mutes_;  ///< The latest that this thread follows.
 
   Location summary_;
   std::uint64_t library_calls_ = 0;
@@ -114,11 +174,10 @@ class RecordDecoder {
   Nanoseconds pause_ = 0;
   Nanoseconds pause_middle_ = 0;
   std::size_t library_depth_ = 0;
-  Nanoseconds library_entered_ = 0;  ///< Of the outermost call.
   Nanoseconds mpi_started_ = 0;
   bool mpi_ended_ = false;
 
-  std::array<Event, 256> batch_{};
+  std::vector<Event> batch_ = std::vector<Event>(2 * kLaneEnters);
   std::size_t batch_size_ = 0;
 };
 

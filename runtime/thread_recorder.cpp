@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "runtime/filter/exclusions.hpp"
+#include "runtime/own_work.hpp"
 #include "runtime/race_detector.hpp"
 #include "runtime/session.hpp"
 
@@ -34,6 +36,12 @@ void find_stack(HookState& state, bool is_main) {
   state.stack_high = state.stack_low + size;
 }
 
+/// Never destroyed, since hooks may fire until the very end.
+Mute& process_mutes() {
+  static auto* const start = new Mute;
+  return *start;
+}
+
 RoundMeter::Meaning meaning_of(const Catalog::RegionSource& region) {
   if (region.paradigm != Paradigm::Mpi) return RoundMeter::Meaning::Compute;
   return region.library_call().milestone == LibraryCall::Milestone::StartsMpi ? RoundMeter::Meaning::Init
@@ -52,41 +60,53 @@ ThreadRecorder::ThreadRecorder(Session& session, HookState* state, bool is_main,
       begin_{is_main ? clock_.start_time() : monotonic_now()},
       log_blocks_{session.spool()} {
   if (state == nullptr) return;
-  // A block of this size has pages of its own, which go back to the system when the thread ends.
-  buffer_.reserve(2 * kBufferWords);
-  buffer_.resize(kBufferWords + kLongestRecord);
+  // NOLINTNEXTLINE(modernize-avoid-c-arrays)
+  buffer_ = std::make_unique_for_overwrite<Word[]>(kBufferWords + kLongestRecord);
   find_stack(*state, is_main);
-  state->cursor = buffer_.data();
-  state->limit = clock_.uses_counter() && counters_.count() == 0 ? buffer_.data() + kBufferWords : nullptr;
+  state->cursor = buffer_.get();
+  set_limit();
+}
+
+void ThreadRecorder::set_limit() {
+  const bool is_plain = clock_.uses_counter() && counters_.count() == 0 && !silencer_.is_watching();
+  state_->limit = is_plain ? buffer_.get() + kBufferWords : nullptr;
+}
+
+void ThreadRecorder::watch_hook(Word header) noexcept {
+  if (silencer_.wants(header)) {
+    const SignalHold signals;
+    const ProgramState saved;
+    silencer_.silence(header);
+  }
+  set_limit();
 }
 
 /// Put off until the first drain, by which time the ranks have usually agreed on what to record.
 void ThreadRecorder::make_sinks() {
   const Settings& settings = session_.settings_for_sinks();
-  if (settings.modes.profile) profile_.emplace(counters_.count());
+  if (settings.modes.profile) sinks_.profile.emplace(counters_.count());
   if (settings.modes.folded) {
     const auto is_mpi = [this](RegionId region) {
       return catalog().regions()[region].paradigm == Paradigm::Mpi;
     };
-    folder_.emplace(Folder::Setup{counters_.count(), is_mpi, settings.folding_memory}, session_.spool());
+    sinks_.folder.emplace(Folder::Setup{counters_.count(), is_mpi, settings.folding_memory},
+                          session_.spool());
   }
   if (settings.modes.folded && !settings.timing.keeps_timestamps)
-    rounds_.emplace([this](RegionId region) { return meaning_of(catalog().regions()[region]); });
-  if (settings.keeps_events()) log_.emplace(log_blocks_);
+    sinks_.rounds.emplace([this](RegionId region) { return meaning_of(catalog().regions()[region]); });
+  if (settings.keeps_events()) sinks_.log.emplace(log_blocks_);
   RecordDecoder::Setup setup{counters_.count(), 1, 1,
                              [this](const std::string& text) { session_.warn(text); }};
   if (state_ != nullptr) {
     setup.stack_low = state_->stack_low;
     setup.stack_high = state_->stack_high;
   }
-  decoder_.emplace(std::move(setup), begin_, static_cast<EventSink&>(*this));
-}
-
-void ThreadRecorder::consume(std::span<const Event> events) {
-  if (profile_) profile_->consume(events);
-  if (folder_) folder_->consume(events);
-  if (rounds_) rounds_->consume(events);
-  if (log_) log_->consume(events);
+  setup.mutes = &process_mutes();
+  setup.throttles = settings.throttles;
+  setup.excludes_function = filter_excludes_function;
+  setup.excludes_user_region = filter_excludes_user_region;
+  setup.shortcut = sinks_.shortcut_for(decoder_);
+  decoder_.emplace(std::move(setup), begin_, sinks_);
 }
 
 void ThreadRecorder::decode_buffer() {
@@ -94,15 +114,12 @@ void ThreadRecorder::decode_buffer() {
   if (state_ == nullptr) return;
   const Word* const end = std::atomic_ref{state_->cursor}.load(std::memory_order_acquire);
   announce_acquire(&state_->cursor);
-  decoder_->decode({buffer_.data(), end}, clock_.scale());
+  decoder_->decode({buffer_.get(), end}, clock_.scale());
 }
 
 void ThreadRecorder::break_down() noexcept {
   closed_ = broken_ = true;
-  profile_.reset();
-  folder_.reset();
-  rounds_.reset();
-  log_.reset();
+  sinks_.reset();
   session_.note_loss("out of memory: a thread's events are missing");
 }
 
@@ -111,10 +128,12 @@ bool ThreadRecorder::drain() noexcept {
   if (closed_) return false;
   try {
     decode_buffer();
+    silencer_.watch_for(decoder_->take_needless_hooks(), decoder_->latest_unload());
+    set_limit();
   } catch (...) {
     break_down();
   }
-  state_->cursor = buffer_.data();
+  state_->cursor = buffer_.get();
   return !closed_;
 }
 
@@ -129,7 +148,8 @@ void ThreadRecorder::close() noexcept {
     const Nanoseconds end = is_main_ ? monotonic_now() : 0;
     decode_buffer();
     decoder_->close(end, std::span{counters}.first(counted));
-    if (log_) log_->flush();
+    if (sinks_.log) sinks_.log->flush();
+    if (sinks_.profile) sinks_.profile->finish();
     if (state_ != nullptr)
       lost_events_ = std::atomic_ref{state_->lost_events}.load(std::memory_order_relaxed);
   } catch (...) {
@@ -140,7 +160,8 @@ void ThreadRecorder::close() noexcept {
 void ThreadRecorder::end_thread() noexcept {
   close();
   counters_.stop();
-  buffer_ = std::vector<Word>{};
+  buffer_.reset();
+  silencer_ = {};
 }
 
 }  // namespace tracefold

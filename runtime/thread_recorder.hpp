@@ -4,14 +4,12 @@
 #include <mutex>
 #include <optional>
 
-#include "compression/event_log.hpp"
-#include "compression/rhythm/round_meter.hpp"
-#include "format/spooled_folder.hpp"
-#include "model/profile.hpp"
 #include "runtime/counter_reader.hpp"
 #include "runtime/hook_meter.hpp"
 #include "runtime/hooks.hpp"
+#include "runtime/muting/silencer.hpp"
 #include "runtime/record_decoder.hpp"
+#include "runtime/sinks.hpp"
 
 namespace tracefold {
 
@@ -19,18 +17,24 @@ class Session;
 
 /// One thread's buffer, and what its events have become so far. Only drain() and close() take a lock,
 /// and only the end of the measurement ever contends for it.
-class ThreadRecorder final : private EventSink {
+class ThreadRecorder {
  public:
   /// Made on the thread that it records, or with no `state` for a thread that recorded nothing.
   ThreadRecorder(Session& session, HookState* state, bool is_main, std::unique_ptr<ThreadCounters> counters,
                  std::size_t counter_count);
 
   // For the recorded thread.
-  [[nodiscard]] bool is_full() const { return state_->cursor >= buffer_.data() + kBufferWords; }
+  [[nodiscard]] bool is_full() const { return state_->cursor >= buffer_.get() + kBufferWords; }
   [[nodiscard]] Ticks now() const { return clock_.now(); }
   CounterReader& counters() { return counters_; }
   /// Empties the buffer into the sinks. False once this thread records no more.
   bool drain() noexcept;
+  /// For a hook on the slow path, which may be one that is to be silenced.
+  void show_hook(Word header) noexcept {
+    if (silencer_.is_watching()) [[unlikely]] {
+      watch_hook(header);
+    }
+  }
   void end_thread() noexcept;
   HookMeter& hook_meter() { return hook_meter_; }
 
@@ -46,17 +50,21 @@ class ThreadRecorder final : private EventSink {
   [[nodiscard]] const Catalog& catalog() const { return decoder_->catalog(); }
   [[nodiscard]] const Location& summary() const { return decoder_->summary(); }
   [[nodiscard]] RecordDecoder::Tally tally() const { return decoder_->tally(); }
-  [[nodiscard]] const Profile& profile() const { return profile_->profile(); }
-  SpooledFolder& folder() { return *folder_; }
+  [[nodiscard]] const Profile& profile() const { return sinks_.profile->profile(); }
+  SpooledFolder& folder() { return *sinks_.folder; }
   /// Call once.
-  std::vector<RoundSeries> take_rounds() { return rounds_ ? rounds_->finish() : std::vector<RoundSeries>{}; }
+  std::vector<RoundSeries> take_rounds() {
+    return sinks_.rounds ? sinks_.rounds->finish() : std::vector<RoundSeries>{};
+  }
   [[nodiscard]] const SpoolStream& log() const { return log_blocks_; }
 
  private:
-  /// Small enough to stay in the cache, and for a drain to take microseconds.
-  static constexpr std::size_t kBufferWords = 2048;
+  /// A drain's fixed cost is over a microsecond. This spreads it thin, and still stays in the second-level
+  /// cache.
+  static constexpr std::size_t kBufferWords = 16384;
 
-  void consume(std::span<const Event> events) override;
+  void watch_hook(Word header) noexcept;
+  void set_limit();
   void decode_buffer();
   void make_sinks();
   void break_down() noexcept;
@@ -67,7 +75,8 @@ class ThreadRecorder final : private EventSink {
   bool is_main_;
   CounterReader counters_;
   Nanoseconds begin_;
-  std::vector<Word> buffer_;
+  std::unique_ptr<Word[]> buffer_;  // NOLINT(modernize-avoid-c-arrays): a vector would touch every page.
+  Silencer silencer_;
   HookMeter hook_meter_;
 
   std::mutex mutex_;
@@ -75,11 +84,8 @@ class ThreadRecorder final : private EventSink {
   bool broken_ = false;
   std::uint64_t lost_events_ = 0;
   std::optional<RecordDecoder> decoder_;
-  std::optional<ProfileBuilder> profile_;
-  std::optional<SpooledFolder> folder_;
-  std::optional<RoundMeter> rounds_;
   SpoolStream log_blocks_;
-  std::optional<EventLogWriter> log_;
+  Sinks sinks_;
 };
 
 }  // namespace tracefold

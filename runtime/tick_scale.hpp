@@ -11,9 +11,10 @@ using Ticks = std::uint64_t;
 /// A straight line from ticks to nanoseconds.
 class TickScale {
  public:
-  TickScale(Ticks ticks, Nanoseconds time, std::uint64_t rate) : ticks_{ticks}, time_{time}, rate_{rate} {}
+  TickScale(Ticks ticks, Nanoseconds time, std::uint64_t rate)
+      : rate_{rate}, offset_{time - length_of(ticks)} {}
 
-  Nanoseconds operator()(Ticks ticks) const { return time_ + length_of(ticks > ticks_ ? ticks - ticks_ : 0); }
+  Nanoseconds operator()(Ticks ticks) const { return offset_ + length_of(ticks); }
   [[nodiscard]] Nanoseconds length_of(Ticks ticks) const {
     __extension__ using Wide = unsigned __int128;
     return static_cast<Nanoseconds>(Wide{ticks} * rate_ >> kRateShift);
@@ -22,9 +23,8 @@ class TickScale {
   static constexpr unsigned kRateShift = 56;
 
  private:
-  Ticks ticks_;
-  Nanoseconds time_;
   std::uint64_t rate_;
+  Nanoseconds offset_;  ///< May have wrapped around.
 };
 
 }  // namespace tracefold

@@ -1,6 +1,6 @@
 // GCC's hooks after inlining: -mfentry calls __fentry__ before a function's prologue, and
 // -minstrument-return calls __return__ after its epilogue. Arguments and results are live at those
-// points, so these may change no register but scratch ones. They write the records of runtime/record.hpp.
+// points, so these may change nothing but r11 and the flags. They write the records of runtime/record.hpp.
 
 // Offsets in HookState, checked in fentry_support.cpp.
 #define CURSOR %fs:0(%r11)
@@ -10,7 +10,7 @@
 
 #define IDLE $0
 #define RECORDING $1
-#define LEAVE_HEADER $0x0100000000000000
+#define LEAVE_BIT $56
 // A nested function saves its static chain around the hook, which moves its frame.
 #define POP_R10 $0x5a41
 
@@ -28,6 +28,23 @@
   cmpb IDLE, ACTIVITY
   jne .Lnot_idle
   movb RECORDING, ACTIVITY
+.endm
+
+.macro STORE_TICKS
+  rdtsc
+  shlq $32, %rdx
+  orq %rdx, %rax
+  movq %rax, 8(%rcx)
+.endm
+
+.macro END_RECORD bytes
+  addq $\bytes, %rcx
+  movq %rcx, CURSOR
+  movb IDLE, ACTIVITY
+  movq -8(%rsp), %rcx
+  movq -16(%rsp), %rax
+  movq -24(%rsp), %rdx
+  ret
 .endm
 
   .text
@@ -50,17 +67,8 @@ BEGIN_HOOK __fentry__
   movq %rdx, 16(%rcx)
   movq -8(%rdx), %rax
   movq %rax, 24(%rcx)
-  rdtsc
-  shlq $32, %rdx
-  orq %rdx, %rax
-  movq %rax, 8(%rcx)
-  addq $32, %rcx
-  movq %rcx, CURSOR
-  movb IDLE, ACTIVITY
-  movq -8(%rsp), %rcx
-  movq -16(%rsp), %rax
-  movq -24(%rsp), %rdx
-  ret
+  STORE_TICKS
+  END_RECORD 32
 1:
   movb IDLE, ACTIVITY
   movq -8(%rsp), %rcx
@@ -70,28 +78,24 @@ BEGIN_HOOK __fentry__
   .size __fentry__, . - __fentry__
 
 BEGIN_HOOK __return__
+  movq %rcx, -8(%rsp)
   movq CURSOR, %rcx
   cmpq LIMIT, %rcx
   jae 1f
-  movq %rax, %r8
-  movq %rdx, %r9
-  rdtsc
-  shlq $32, %rdx
-  orq %rdx, %rax
-  movq %rax, 8(%rcx)
-  movabsq LEAVE_HEADER, %rax
+  movq %rax, -16(%rsp)
+  movq %rdx, -24(%rsp)
+  STORE_TICKS
+  movq (%rsp), %rax
+  btsq LEAVE_BIT, %rax
   movq %rax, (%rcx)
   leaq 16(%rsp), %rax
   movq %rax, 16(%rcx)
-  addq $24, %rcx
-  movq %rcx, CURSOR
-  movb IDLE, ACTIVITY
-  movq %r8, %rax
-  movq %r9, %rdx
-  ret
+  END_RECORD 24
 1:
   movb IDLE, ACTIVITY
-  movabsq LEAVE_HEADER, %r11
+  movq -8(%rsp), %rcx
+  movq (%rsp), %r11
+  btsq LEAVE_BIT, %r11
   jmp slow_path
 .Lnot_idle:
   cmpb RECORDING, ACTIVITY

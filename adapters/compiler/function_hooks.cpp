@@ -1,11 +1,13 @@
 // The hooks of -finstrument-functions, and of Clang's variant that runs after inlining.
 #include "adapters/compiler/callers_frame.hpp"
 #include "runtime/hooks.hpp"
+#include "runtime/muting/silencer.hpp"
 
 using namespace tracefold;
 
 extern "C" [[gnu::visibility("default"), gnu::no_sanitize_address]] void __cyg_profile_func_enter(
     void* function, void* site) {
+  if (silenced_functions.has(address_of(function))) return;
   if (tracefold_hook_state.stack_high == 0) [[unlikely]] {
     start_recording_thread();
     if (tracefold_hook_state.stack_high == 0) return;
@@ -16,6 +18,7 @@ extern "C" [[gnu::visibility("default"), gnu::no_sanitize_address]] void __cyg_p
 
 extern "C" [[gnu::visibility("default"), gnu::no_sanitize_address]] void __cyg_profile_func_exit(
     void* function, void* site) {
+  if (silenced_functions.has(address_of(function))) return;
   if (tracefold_hook_state.stack_high == 0) [[unlikely]] {
     return;
   }

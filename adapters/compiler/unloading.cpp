@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "adapters/linking/redirect.hpp"
+#include "runtime/muting/silencer.hpp"
 #include "runtime/own_work.hpp"
 #include "runtime/session.hpp"
 #include "runtime/symbols/modules.hpp"
@@ -48,7 +49,10 @@ extern "C" [[gnu::visibility("default")]] int dlclose(void* handle) noexcept {
     for (const Module& kept : loaded_modules(false)) {
       std::erase_if(gone, [&kept](const Module& module) { return module.start == kept.start; });
     }
-    for (Module& module : gone) note_unload(std::move(module), now);
+    for (const Module& module : gone) {
+      note_unload(module, now);
+      silenced_functions.forget(module);
+    }
   });
   return result;
 }

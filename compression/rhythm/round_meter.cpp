@@ -13,7 +13,7 @@ void RoundMeter::consume(std::span<const Event> events) {
   for (const Event& event : events) {
     left_at_ += event.pause;
     if (is_operation(event.kind)) {
-      if (depth_ == 1) call_.add(event.kind);
+      operation(event.kind);
       continue;
     }
     if (event.region >= meanings_.size()) [[unlikely]] {
@@ -21,10 +21,9 @@ void RoundMeter::consume(std::span<const Event> events) {
     }
     if (meanings_[event.region] == Meaning::Compute) continue;
     if (event.kind == EventKind::Leave) {
-      if (--depth_ == 0) end_call(meanings_[event.region], event.time);
-    } else if (depth_++ == 0) {
-      gap_ = event.time - std::min(left_at_, event.time);
-      call_ = {event.site};
+      leave_call(meanings_[event.region], event.time);
+    } else {
+      enter_call(event.site, event.time);
     }
   }
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <deque>
 #include <functional>
 
@@ -17,6 +18,19 @@ class RoundMeter final : public EventSink {
   explicit RoundMeter(std::function<Meaning(RegionId)> meaning_of) : meaning_of_{std::move(meaning_of)} {}
 
   void consume(std::span<const Event> events) override;
+
+  // In place of consume(), for events without a pause. Regions that are computing need no call.
+  void enter_call(SiteId site, Nanoseconds time) {
+    if (depth_++ != 0) return;
+    gap_ = time - std::min(left_at_, time);
+    call_ = {site};
+  }
+  void operation(EventKind kind) {
+    if (depth_ == 1) call_.add(kind);
+  }
+  void leave_call(Meaning meaning, Nanoseconds time) {
+    if (--depth_ == 0) end_call(meaning, time);
+  }
 
   /// Call once. The series have the events' own sites.
   std::vector<RoundSeries> finish();

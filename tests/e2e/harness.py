@@ -42,6 +42,7 @@ class Workshop:
         self.environment = {name: value for name, value in os.environ.items()
                             if not name.startswith("TRACEFOLD_")}
         self.environment.update(SANITIZER_OPTIONS, PATH=f"{BUILD / 'bin'}:{os.environ['PATH']}",
+                                TRACEFOLD_THROTTLE="off",  # Most tests count every call.
                                 UCX_TLS="self,sm", OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1")
 
     def __truediv__(self, name):
