@@ -87,6 +87,8 @@ Folder::LiveEdge& Folder::take_other_edge(LiveStep& from, Key key) {
   from.branch.add(static_cast<std::int64_t>(index), graph_.memory);
   from.latest_key = key;
   from.latest_edge = &from.edges[index];
+  from.latest_target = from.latest_edge->target;
+  from.latest_callee_entry = from.latest_edge->callee_entry;
   return *from.latest_edge;
 }
 
@@ -94,7 +96,8 @@ std::size_t Folder::find_edge(LiveStep& from, Key key) {
   std::vector<LiveEdge>& edges = from.edges;
   const auto add_edge = [&] {
     graph_.memory += kEdgeMemory;
-    edges.push_back({key, key == kLeaveKey ? nullptr : find_step(from.node, key), {}});
+    LiveStep* const target = key == kLeaveKey ? nullptr : find_step(from.node, key);
+    edges.push_back({key, target, target == nullptr ? nullptr : target->callee_entry, {}});
     return edges.size() - 1;
   };
   for (std::size_t index = 0; index < kEdgesToScan; ++index) {

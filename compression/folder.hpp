@@ -48,15 +48,19 @@ class Folder final : public EventSink {
 
   struct LiveEdge {
     Key key = 0;
-    LiveStep* target = nullptr;  ///< Null for the way out.
+    LiveStep* target = nullptr;        ///< Null for the way out.
+    LiveStep* callee_entry = nullptr;  ///< The target's.
     OnlineHistogram deltas;
   };
 
   struct LiveStep {
     Key latest_key = kNoKey;
     LiveEdge* latest_edge = nullptr;
-    LiveStep* callee_entry = nullptr;
+    // Those of the latest edge, here so that a lane has no chain of pointers to follow.
+    LiveStep* latest_target = nullptr;
+    LiveStep* latest_callee_entry = nullptr;
     ValueFolder branch;
+    LiveStep* callee_entry = nullptr;
     std::vector<LiveEdge> edges;
     std::uint32_t node = 0;
     std::uint32_t index = 0;  ///< In its node.
@@ -132,9 +136,9 @@ class Folder::Lane {
   }
 
   void enter(RegionId region, SiteId site, Nanoseconds time) {
-    LiveStep* const call = follow_edge(enter_key(region, site), time);
-    *++caller_ = call;
-    current_ = call->callee_entry;
+    follow_edge(enter_key(region, site), time);
+    *++caller_ = current_->latest_target;
+    current_ = current_->latest_callee_entry;
   }
 
   void leave(RegionId /*region*/, Nanoseconds time) {
@@ -143,17 +147,16 @@ class Folder::Lane {
   }
 
   void operation(const Event& event) {
-    current_ = follow_edge(static_cast<Key>(event.kind), event.time);
+    follow_edge(static_cast<Key>(event.kind), event.time);
+    current_ = current_->latest_target;
     folder_.fold_operation(*current_, event);
   }
 
   [[nodiscard]] std::uint32_t node() const { return current_->node; }
 
  private:
-  LiveStep* follow_edge(Key key, Nanoseconds time) {
-    LiveEdge& edge = folder_.take_edge(*current_, key);
-    edge.deltas.add(time - std::exchange(last_time_, time));
-    return edge.target;
+  void follow_edge(Key key, Nanoseconds time) {
+    folder_.take_edge(*current_, key).deltas.add(time - std::exchange(last_time_, time));
   }
 
   Folder& folder_;

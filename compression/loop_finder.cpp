@@ -19,6 +19,12 @@ constexpr std::uint64_t base_to_the(std::size_t exponent) {
   return power;
 }
 
+constexpr auto kShortWeights = [] {
+  std::array<std::uint64_t, kShortPeriods + 1> weights{};
+  for (std::size_t period = 0; period < weights.size(); ++period) weights[period] = base_to_the(period);
+  return weights;
+}();
+
 /// A long period is guessed from where the latest few items were last seen together. The longer
 /// context finds periods in sequences so monotonous that the shorter one recurs within a period.
 struct Context {
@@ -121,14 +127,20 @@ void LoopFinder::index_item(std::size_t start) {
   std::uint64_t hash = 0;
   for (const Token& token : std::span{tokens_}.subspan(start, tokens_[start].length()))
     hash = mix_hash(mix_hash(hash, token.count), zigzag(token.value));
-  items_.push_back({start, (items_.empty() ? 0 : items_.back().prefix_hash * kHashBase) + hash});
+  items_.push_back({start, (items_.empty() ? retired_hash_ : items_.back().prefix_hash) * kHashBase + hash});
 }
 
 bool LoopFinder::find_repeat() {
-  for (std::size_t period = 2; period <= kShortPeriods; ++period) {
-    if (fold_halves(period)) return true;
-  }
   const std::size_t size = items_.size();
+  // Hashes rule out nearly all periods, with branches that are seldom taken.
+  for (std::size_t period = 2; period <= kShortPeriods && 2 * period <= size; ++period) {
+    const std::uint64_t start =
+        2 * period == size ? retired_hash_ : items_[size - 1 - 2 * period].prefix_hash;
+    const std::uint64_t middle = items_[size - 1 - period].prefix_hash;
+    const std::uint64_t weight = kShortWeights[period];
+    if (items_.back().prefix_hash - middle * weight == middle - start * weight && fold_halves(period))
+      return true;
+  }
   if (size <= kShortPeriods) return false;
   if (last_seen_.size() < std::min(4 * size, kWindowTokens)) {
     last_seen_.assign(std::clamp<std::size_t>(8 * last_seen_.size(), 128, kWindowTokens), 0);
@@ -168,6 +180,7 @@ void LoopFinder::retire_oldest() {
       items_, [this](const Item& item) { return tokens_.size() - item.start <= kWindowTokens / 2; });
   const std::size_t cut = kept == items_.end() ? tokens_.size() : kept->start;
   write(std::span{tokens_}.first(cut));
+  if (kept != items_.begin()) retired_hash_ = std::prev(kept)->prefix_hash;
   retired_items_ += static_cast<std::size_t>(kept - items_.begin());
   items_.erase(items_.begin(), kept);
   tokens_.erase(tokens_.begin(), tokens_.begin() + static_cast<std::ptrdiff_t>(cut));

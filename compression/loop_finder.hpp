@@ -19,6 +19,13 @@ enum class Ending { Exact, Endless };
 class LoopFinder {
  public:
   void add_run(std::int64_t value, std::uint64_t count);
+  bool add_if_predicted(std::int64_t value, std::uint64_t count) {
+    if (passes_.empty() || tokens_[expected_] != Token{value, count, false}) return false;
+    advance();
+    return true;
+  }
+  /// Whether so little has repeated that the window has moved on.
+  [[nodiscard]] bool has_overflowed() const { return retired_items_ > 0; }
   /// Ends the sequence with this run.
   Pattern finish(std::int64_t value, std::uint64_t count, Ending ending);
   /// What this takes now and, for the part that is already written, until it is in a file.
@@ -60,6 +67,7 @@ class LoopFinder {
   std::vector<Item> items_;
   std::vector<std::uint16_t> last_seen_;  ///< By hash of a few items in a row: where they last ended.
   std::size_t retired_items_ = 0;
+  std::uint64_t retired_hash_ = 0;
   std::vector<Pass> passes_;  ///< The open loop, then the loops inside it that hold `expected_`.
   std::size_t expected_ = 0;
   ByteWriter shape_;

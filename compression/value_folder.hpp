@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <memory>
 
-#include "compression/loop_finder.hpp"
+#include "compression/run_folder.hpp"
 
 namespace tracefold {
 
@@ -25,27 +25,25 @@ class ValueFolder {
 
   /// A sequence of zeros alone gives the empty pattern, whatever the ending.
   Pattern finish(Ending ending) {
-    if (!finder_ && value_ == 0) return {};
-    finder();
-    return std::exchange(finder_, nullptr)->finish(value_, count_, ending);
+    if (!runs_ && value_ == 0) return {};
+    Pattern pattern = runs().finish(value_, count_, ending);
+    runs_.reset();
+    return pattern;
   }
 
  private:
-  LoopFinder& finder() {
-    if (!finder_) finder_ = std::make_unique<LoopFinder>();
-    return *finder_;
+  RunFolder& runs() {
+    if (!runs_) runs_ = std::make_unique<RunFolder>();
+    return *runs_;
   }
 
   void end_run(std::size_t& memory) {
-    if (count_ == 0) return;
-    memory -= finder_ ? finder_->memory() : 0;
-    finder().add_run(value_, std::exchange(count_, 0));
-    memory += finder_->memory();
+    if (count_ != 0) runs().add(value_, std::exchange(count_, 0), memory);
   }
 
   std::int64_t value_ = 0;
   std::uint64_t count_ = 0;
-  std::unique_ptr<LoopFinder> finder_;
+  std::unique_ptr<RunFolder> runs_;
 };
 
 inline Pattern fold_values(std::span<const std::int64_t> values, Ending ending) {

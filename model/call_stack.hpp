@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <iterator>
 #include <vector>
 
@@ -10,11 +9,6 @@ namespace tracefold {
 /// The most enters that a sink's `Lane` takes. A lane is a short-lived local that takes single events in
 /// line, with its state in registers, and gives that back to its sink when it ends.
 inline constexpr std::size_t kLaneEnters = 128;
-
-/// For the direct-mapped caches of lanes.
-constexpr std::size_t top_bits_of_hash(std::uint64_t key, unsigned bits) {
-  return key * 0x9e3779b97f4a7c15ULL >> (64U - bits);
-}
 
 /// A stack that a lane can work on through a bare pointer. It always holds its bottom item.
 template <class Item>

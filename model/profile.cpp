@@ -39,8 +39,9 @@ Profile Profile::translated(std::span<const RegionId> regions, std::span<const s
   return result;
 }
 
-void ProfileBuilder::find_path(RecentPath& recent, std::uint64_t key) {
-  recent = {key, profile_.child(static_cast<PathId>(key >> 32U), static_cast<RegionId>(key))};
+void ProfileBuilder::correct_guess(std::size_t guess, PathId parent, RegionId region) {
+  guesses_[guess] = {region, profile_.child(parent, region)};
+  guesses_.resize(2 * profile_.tree().size());
 }
 
 /// A counter's total is the sum of its values at the Leaves less the sum of those at the Enters.
@@ -71,7 +72,7 @@ void ProfileBuilder::consume(std::span<const Event> events) {
 
 void ProfileBuilder::finish() {
   stack_.shrink_to_fit();
-  recent_ = std::vector<RecentPath>{};
+  guesses_ = std::vector<Guess>{};
 }
 
 Profile profile_of(EventSource& source) {

@@ -81,48 +81,56 @@ class ProfileBuilder final : public EventSink {
     Nanoseconds entered = 0;
     PathId path = CallTree::kTop;
   };
-  struct RecentPath {
-    std::uint64_t key = UINT64_MAX;
+  struct Guess {
+    RegionId region = kNone;
     PathId path = CallTree::kTop;
   };
-  static constexpr unsigned kRecentBits = 11;
 
-  void find_path(RecentPath& recent, std::uint64_t key);
+  void correct_guess(std::size_t guess, PathId parent, RegionId region);
   void count(const Event& event, PathId path);
 
   Profile profile_;
   CallStack<Frame> stack_;
-  /// In front of the tree's own table: a hit takes one probe, and no branch that depends on the program.
-  std::vector<RecentPath> recent_ = std::vector<RecentPath>(std::size_t{1} << kRecentBits);
+  /// Two for each path: what was last entered first inside it, and first after it. A right guess spares the
+  /// look-up.
+  std::vector<Guess> guesses_ = std::vector<Guess>(2);
+  std::size_t next_guess_ = 0;
 };
 
 /// Takes no counters.
 class ProfileBuilder::Lane {
  public:
-  explicit Lane(ProfileBuilder& builder) : builder_{builder}, top_{builder.stack_.lend_top()} {}
+  explicit Lane(ProfileBuilder& builder)
+      : builder_{builder}, top_{builder.stack_.lend_top()}, guess_{builder.next_guess_} {}
   Lane(const Lane&) = delete;
   Lane& operator=(const Lane&) = delete;
-  ~Lane() { builder_.stack_.return_top(top_); }
+  ~Lane() {
+    builder_.stack_.return_top(top_);
+    builder_.next_guess_ = guess_;
+  }
 
   void enter(RegionId region, SiteId /*site*/, Nanoseconds time) {
-    const std::uint64_t key = std::uint64_t{top_->path} << 32U | region;
-    RecentPath& recent = builder_.recent_[top_bits_of_hash(key, kRecentBits)];
+    if (builder_.guesses_[guess_].region != region) [[unlikely]] {
+      builder_.correct_guess(guess_, top_->path, region);
+    }
+    const PathId path = builder_.guesses_[guess_].path;
+    guess_ = std::size_t{2} * path;
     ++top_;
     top_->entered = time;
-    if (recent.key != key) [[unlikely]] {
-      builder_.find_path(recent, key);
-    }
-    top_->path = recent.path;
+    top_->path = path;
   }
 
   void leave(RegionId /*region*/, Nanoseconds time) {
     const Nanoseconds length = time - top_->entered;
     PathTotals& totals = builder_.profile_.totals(top_->path);
+    guess_ = std::size_t{2} * top_->path + 1;
     --top_;
     ++totals.visits;
     totals.inclusive += length;
-    totals.shortest = std::min(totals.shortest, length);
-    totals.longest = std::max(totals.longest, length);
+    if (length < totals.shortest || length > totals.longest) [[unlikely]] {
+      totals.shortest = std::min(totals.shortest, length);
+      totals.longest = std::max(totals.longest, length);
+    }
   }
 
   void operation(const Event& event) { builder_.profile_.totals(top_->path).traffic.add(event); }
@@ -132,6 +140,7 @@ class ProfileBuilder::Lane {
  private:
   ProfileBuilder& builder_;
   Frame* top_;
+  std::size_t guess_;
 };
 
 /// The sum over all locations of a trace.

@@ -6,87 +6,170 @@
 namespace tracefold {
 
 /// Nearly all records are calls, returns and operations that fit the stack as it is. This takes those, and
-/// stops at any other. It sets members one by one, since copying a struct that was just built stalls the
-/// processor.
+/// stops at any other. A call that has no other inside it, as most have not, never gets onto the stack.
 template <class Lane>
-[[gnu::always_inline]] inline const Word* RecordDecoder::decode_plain(const Word* record, const Word* end,
-                                                                      Lane& lane) {
-  OpenRegion* top = stack_.lend_top();
-  Nanoseconds time = last_time_;
-  std::uint64_t events = 0;
-  const auto read_time = [&] { time = std::max(time, scale_(record[1])); };
-  const auto open = [&](Kind kind, Word plain_exit) -> const Catalog::Call* {
-    const Word header = record[0];
-    const Word frame = record[2];
-    const Word site = record[3];
-    const PlainCall& known = plain_call_slot(header, site);
-    if (frame >= top->frame || !is_placed(frame)) [[unlikely]] {
+class RecordDecoder::PlainReader {
+ public:
+  PlainReader(RecordDecoder& decoder, const Word* record, const Word* end, Lane& lane)
+      : decoder_{decoder},
+        lane_{lane},
+        record_{record},
+        end_{end},
+        top_{decoder.stack_.lend_top()},
+        time_{decoder.last_time_} {}
+
+  /// Returns the first record that it has not taken.
+  const Word* read() {
+    while (record_ < end_ && take_record()) {
+    }
+    decoder_.stack_.return_top(top_);
+    decoder_.last_time_ = time_;
+    return record_;
+  }
+
+ private:
+  bool take_record() {
+    const RecordType type = type_of(record_[0]);
+    if (type <= RecordType::AddressedLeave) [[likely]] {
+      return (record_[0] & kLeaveBit) == 0 ? enter_function() : leave_function();
+    }
+    if (type == RecordType::LibraryEnter) return enter_library();
+    return top_->plain_exit == kLibraryExit && continue_library();
+  }
+
+  bool enter_function() {
+    const Word* const enter = record_;
+    const PlainCall* const known = find_call();
+    if (known == nullptr) [[unlikely]] {
+      return false;
+    }
+    const Catalog::Call call = known->call;
+    const Nanoseconds entered = take_time(4);
+    lane_.enter(call.region, call.site, entered);
+    if (record_ < end_ && is_leave_of(enter[0], enter[2])) [[likely]] {
+      return end_function(enter[0], call.region, entered);
+    }
+    push(enter, call.region, Kind::Function, enter[2], entered);
+    return true;
+  }
+
+  bool leave_function() {
+    if (!is_leave_of(top_->header, top_->plain_exit)) [[unlikely]] {
+      return false;
+    }
+    const OpenRegion& left = *top_--;
+    return end_function(left.header, left.region, left.entered);
+  }
+
+  [[nodiscard]] bool is_leave_of(const Word& header, Word frame) const {
+    if (type_of(record_[0]) == RecordType::FunctionLeave) [[likely]] {
+      return record_[2] == frame;
+    }
+    return record_[0] == (header | kLeaveBit) && type_of(header) == RecordType::AddressedEnter &&
+           record_[2] == frame;
+  }
+
+  bool end_function(const Word& header, RegionId region, Nanoseconds entered) {
+    lane_.leave(region, take_time(3));
+    ++decoder_.region_visits_;
+    if (!decoder_.setup_.throttles || !decoder_.throttle_.count_visit(region, entered, time_)) [[likely]] {
+      return true;
+    }
+    decoder_.due_for_muting_ = header;
+    return false;
+  }
+
+  bool enter_library() {
+    const Word* const enter = record_;
+    const PlainCall* const known = decoder_.library_depth_ == 0 ? find_call() : nullptr;
+    if (known == nullptr) [[unlikely]] {
+      return false;
+    }
+    const Catalog::Call call = known->call;
+    const Nanoseconds entered = take_time(4);
+    lane_.enter_library(call.region, call.site, entered);
+    if (take_operations()) [[likely]] {
+      end_library(call.region, entered);
+    } else {
+      decoder_.library_depth_ = 1;
+      push(enter, call.region, Kind::Library, kLibraryExit, entered);
+    }
+    return true;
+  }
+
+  bool continue_library() {
+    if (!take_operations()) return false;
+    const OpenRegion& left = *top_--;
+    decoder_.library_depth_ = 0;
+    end_library(left.region, left.entered);
+    return true;
+  }
+
+  /// True if the call's leave is next.
+  bool take_operations() {
+    while (record_ < end_) {
+      if (type_of(record_[0]) != RecordType::Operation)
+        return type_of(record_[0]) == RecordType::LibraryLeave;
+      const auto kind = static_cast<std::uint8_t>(record_[0]);
+      if (record_[1] != 0) take_time(0);
+      const Event event{.time = time_,
+                        .data = reinterpret_cast<const std::int64_t*>(record_ + 2),
+                        .kind = static_cast<EventKind>(kind),
+                        .size = decoder_.field_counts_[kind]};
+      record_ += 2 + event.size;
+      ++decoder_.operations_;
+      lane_.operation(event);
+    }
+    return false;
+  }
+
+  void end_library(RegionId region, Nanoseconds entered) {
+    lane_.leave_library(region, take_time(2));
+    ++decoder_.library_calls_;
+    decoder_.end_outermost_library_call(entered, time_);
+  }
+
+  const PlainCall* find_call() {
+    const PlainCall& known = decoder_.plain_call_slot(record_[0], record_[3]);
+    if (record_[2] >= top_->frame || !decoder_.is_placed(record_[2])) [[unlikely]] {
       return nullptr;
     }
-    if (known.header != header || known.site != site) [[unlikely]] {
-      if (!admit_plain_call(record)) return nullptr;
+    if (known.header != record_[0] || known.site != record_[3]) [[unlikely]] {
+      if (!decoder_.admit_plain_call(record_)) return nullptr;
     }
-    read_time();
-    ++top;
-    top->frame = frame;
-    top->header = header;
-    top->site = site;
-    top->region = known.call.region;
-    top->kind = kind;
-    top->plain_exit = plain_exit;
-    top->entered = time;
-    record += 4;
-    return &known.call;
-  };
-
-  for (; record < end; ++events) {
-    const RecordType type = type_of(record[0]);
-    if (type == RecordType::FunctionEnter || type == RecordType::AddressedEnter) {
-      const Catalog::Call* call = open(Kind::Function, record[2]);
-      if (call == nullptr) break;
-      lane.enter(call->region, call->site, time);
-    } else if (type == RecordType::FunctionLeave || type == RecordType::AddressedLeave) {
-      if (record[2] != top->plain_exit) break;
-      if (type == RecordType::AddressedLeave && payload_of(record[0]) != payload_of(top->header)) break;
-      read_time();
-      record += 3;
-      const OpenRegion& left = *top--;
-      lane.leave(left.region, time);
-      if (setup_.throttles && throttle_.count_visit(left.region, left.entered, time)) [[unlikely]] {
-        due_for_muting_ = left.header;
-        end = record;
-      }
-    } else if (type == RecordType::LibraryEnter) {
-      const Catalog::Call* call = library_depth_ == 0 ? open(Kind::Library, kLibraryExit) : nullptr;
-      if (call == nullptr) break;
-      library_depth_ = 1;
-      ++library_calls_;
-      lane.enter_library(call->region, call->site, time);
-    } else if (type == RecordType::LibraryLeave) {
-      if (top->plain_exit != kLibraryExit) break;
-      read_time();
-      record += 2;
-      const OpenRegion& left = *top--;
-      end_outermost_library_call(left.entered, time);
-      lane.leave_library(left.region, time);
-    } else if (type == RecordType::Operation) {
-      if (record[1] != 0) read_time();
-      const auto kind = static_cast<std::uint8_t>(record[0]);
-      const Event event{.time = time,
-                        .data = reinterpret_cast<const std::int64_t*>(record + 2),
-                        .kind = static_cast<EventKind>(kind),
-                        .size = field_counts_[kind]};
-      record += 2 + event.size;
-      ++operations_;
-      lane.operation(event);
-    } else {
-      break;
-    }
+    return &known;
   }
-  stack_.return_top(top);
-  last_time_ = time;
-  summary_.events += events;
-  return record;
+
+  /// And moves on by so many words.
+  Nanoseconds take_time(std::size_t words) {
+    time_ = std::max(time_, decoder_.scale_(record_[1]));
+    record_ += words;
+    return time_;
+  }
+
+  /// Member by member, since copying a struct that was just built stalls the processor.
+  void push(const Word* enter, RegionId region, Kind kind, Word plain_exit, Nanoseconds entered) {
+    ++top_;
+    top_->frame = enter[2];
+    top_->header = enter[0];
+    top_->site = enter[3];
+    top_->region = region;
+    top_->kind = kind;
+    top_->plain_exit = plain_exit;
+    top_->entered = entered;
+  }
+
+  RecordDecoder& decoder_;
+  Lane& lane_;
+  const Word* record_;
+  const Word* end_;
+  OpenRegion* top_;
+  Nanoseconds time_;
+};
+
+template <class Lane>
+const Word* RecordDecoder::decode_plain(const Word* record, const Word* end, Lane& lane) {
+  return PlainReader<Lane>{*this, record, end, lane}.read();
 }
 
 }  // namespace tracefold

@@ -26,6 +26,8 @@ enum class RecordType : std::uint8_t {
 };
 
 inline constexpr unsigned kTypeShift = 56;
+/// Tells a function's leave from its enter.
+inline constexpr Word kLeaveBit = Word{1} << kTypeShift;
 inline constexpr std::size_t kLongestName = 4096;
 inline constexpr std::size_t kLongestRecord = 4 + kLongestName / sizeof(Word) + kMaxValues;
 

@@ -67,7 +67,6 @@ void RecordDecoder::attach_pause(Event& event, Nanoseconds before) {
 
 void RecordDecoder::flush() {
   if (batch_size_ == 0) return;
-  summary_.events += batch_size_;
   sink_.consume({batch_.data(), std::exchange(batch_size_, 0)});
 }
 
@@ -83,6 +82,7 @@ void RecordDecoder::pop_one(Moment now) {
   stack_.pop_back();
   last_counters_ = now.counters;
   emit(EventKind::Leave, {left.region, kUnknownSite}, now, setup_.counter_count);
+  ++(left.kind == Kind::Library ? library_calls_ : region_visits_);
   if (left.kind == Kind::Library) {
     if (--library_depth_ == 0) end_outermost_library_call(left.entered, last_time_);
   } else if (left.kind == Kind::Function || left.kind == Kind::UnplacedFunction) {
@@ -172,7 +172,6 @@ void RecordDecoder::enter_library(const Word* record, Moment now) {
   push({placed ? record[2] : stack_.back().frame, record[0], record[3], call.region, Kind::Library,
         is_plain ? kLibraryExit : kNoPlainExit},
        call.site, now);
-  ++library_calls_;
   ++library_depth_;
   if (milestone == LibraryCall::Milestone::EndsMpi) {
     mpi_ended_ = true;
@@ -282,7 +281,7 @@ const Word* RecordDecoder::decode_record(const Word* record) {
   return record + 3 + counters;
 }
 
-bool RecordDecoder::admit_plain_call(const Word* record) {
+[[gnu::noinline]] bool RecordDecoder::admit_plain_call(const Word* record) {
   const bool is_library = type_of(record[0]) == RecordType::LibraryEnter;
   const Nanoseconds time = scale_(record[1]);
   if (!is_library && is_dropped(record[0], time)) return false;
@@ -299,7 +298,7 @@ bool RecordDecoder::expects_plain_records() const {
          (mutes_ == nullptr || mutes_->next == nullptr);
 }
 
-const Word* RecordDecoder::decode_plain_slice(const Word* record, const Word* end) {
+[[gnu::flatten]] const Word* RecordDecoder::decode_plain_slice(const Word* record, const Word* end) {
   flush();
   if (setup_.shortcut) return setup_.shortcut(record, end);
   BatchLane lane{batch_.data()};
@@ -330,7 +329,7 @@ void RecordDecoder::keep_counters_and_flush() {
 
 RecordDecoder::Tally RecordDecoder::tally() const {
   const std::uint64_t dropped = dropped_.record_count() + dropped_user_records_;
-  return {summary_.events - operations_ - 2 * library_calls_ + dropped, library_calls_, paused_};
+  return {2 * region_visits_ + dropped, library_calls_, paused_};
 }
 
 void RecordDecoder::close(Nanoseconds end, std::span<const std::int64_t> counters) {
@@ -340,6 +339,7 @@ void RecordDecoder::close(Nanoseconds end, std::span<const std::int64_t> counter
   const Moment now{end, counters.empty() ? last_counters_ : counters.data()};
   while (stack_.size() > 1) pop(now);
   flush();
+  summary_.events = 2 * (region_visits_ + library_calls_) + operations_;
   summary_.duration = last_time_ - summary_.begin;
   // A program may start a thread for every step.
   stack_.shrink_to_fit();

@@ -55,7 +55,7 @@ class RecordDecoder {
   void close(Nanoseconds end, std::span<const std::int64_t> counters);
 
   [[nodiscard]] const Catalog& catalog() const { return catalog_; }
-  /// Without rank and thread.
+  /// After close(). Without rank and thread.
   [[nodiscard]] const Location& summary() const { return summary_; }
   [[nodiscard]] Tally tally() const;
   /// Since the last call.
@@ -86,7 +86,10 @@ class RecordDecoder {
     Catalog::Call call;
   };
   static constexpr unsigned kPlainCallBits = 10;
+  static constexpr Word kGoldenRatio = 0x9e3779b97f4a7c15;
 
+  template <class Lane>
+  class PlainReader;
   class BatchLane;
 
   struct Moment {
@@ -101,7 +104,7 @@ class RecordDecoder {
   };
 
   PlainCall& plain_call_slot(Word header, Word site) {
-    return plain_calls_[top_bits_of_hash(header + (site << 20U), kPlainCallBits)];
+    return plain_calls_[(header + (site << 20U)) * kGoldenRatio >> (64U - kPlainCallBits)];
   }
   bool admit_plain_call(const Word* record);
   [[nodiscard]] bool expects_plain_records() const;
@@ -114,7 +117,6 @@ class RecordDecoder {
   void enter_library(const Word* record, Moment now);
   void leave_library(Moment now);
   void end_outermost_library_call(Nanoseconds entered, Nanoseconds left) {
-    library_depth_ = 0;
     if (!mpi_ended_) summary_.mpi_time += left - entered;
     throttle_.note_landmark(left);
   }
@@ -137,7 +139,7 @@ class RecordDecoder {
   void pop_frames_up_to(Word frame, Moment now);
   void release_held_begins();
   [[nodiscard]] bool is_placed(Word frame) const {
-    return frame - setup_.stack_low <= setup_.stack_high - setup_.stack_low;
+    return frame >= setup_.stack_low && frame <= setup_.stack_high;
   }
   [[nodiscard]] Moment leave_moment(Moment now) const;
   void emit(EventKind kind, Catalog::Call call, Moment now, std::size_t size);
@@ -167,6 +169,8 @@ class RecordDecoder {
   Mute* mutes_;  ///< The latest that this thread follows.
 
   Location summary_;
+  // Visits and calls are counted when they end.
+  std::uint64_t region_visits_ = 0;
   std::uint64_t library_calls_ = 0;
   std::uint64_t operations_ = 0;
   Nanoseconds paused_ = 0;

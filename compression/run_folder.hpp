@@ -1,0 +1,35 @@
+#pragma once
+
+#include <memory>
+
+#include "compression/loop_finder.hpp"
+
+namespace tracefold {
+
+/// Folds a sequence of runs, and spends little on one that does not repeat.
+///
+/// A LoopFinder takes tens of nanoseconds and tens of bytes for each run that it cannot predict. So runs wait
+/// in a backlog, at two bytes each, until the latest few are seen to have come before. Those that leave the
+/// backlog's far end without that are kept as they are.
+class RunFolder {
+ public:
+  /// Adds to `memory` what it newly takes.
+  void add(std::int64_t value, std::uint64_t count, std::size_t& memory);
+  /// Ends the sequence with this run.
+  Pattern finish(std::int64_t value, std::uint64_t count, Ending ending);
+
+ private:
+  void add_unpredicted(std::int64_t value, std::uint64_t count);
+  void review_backlog();
+  void start_finder();
+  void keep(const Pattern& pattern);
+  [[nodiscard]] std::size_t memory() const;
+
+  std::unique_ptr<LoopFinder> finder_;
+  Bytes backlog_;  ///< Each run's value and count, then unused room.
+  std::size_t backlog_used_ = 0;
+  std::size_t memory_counted_ = 0;
+  Pattern kept_;
+};
+
+}  // namespace tracefold
