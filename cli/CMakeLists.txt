@@ -10,6 +10,15 @@ target_link_libraries(tracefold PRIVATE tracefold_cli)
 set_target_properties(tracefold PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 install(TARGETS tracefold DESTINATION bin)
 
+# The wrapper's stand-in for the assembler runs for every object, so it loads no library that it can do without.
+add_executable(tracefold_assembler instrumenting/main.cpp)
+target_link_libraries(tracefold_assembler PRIVATE tracefold_cli)
+target_link_options(tracefold_assembler PRIVATE LINKER:--as-needed LINKER:--gc-sections)
+set_target_properties(tracefold_assembler PROPERTIES OUTPUT_NAME as
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/tracefold/assembler)
+install(TARGETS tracefold_assembler DESTINATION lib/tracefold/assembler)
+add_dependencies(tracefold tracefold_assembler)
+
 # The program takes the compiler from its own name, so a link with any other such name works too.
 set(compilers cc c++ gcc g++ gfortran clang clang++ mpicc mpicxx mpic++ mpif77 mpif90 mpifort)
 foreach(library IN LISTS TRACEFOLD_MPI_LIBRARIES)

@@ -3,46 +3,57 @@
 #include <fnmatch.h>
 
 #include <algorithm>
+#include <array>
+#include <cstdlib>
 
 #include "cli/compiler_arguments.hpp"
 #include "cli/installation.hpp"
+#include "cli/instrumenting/assembler_handover.hpp"
+#include "cli/instrumenting/hook_options.hpp"
 #include "cli/process.hpp"
 #include "model/error.hpp"
 #include "runtime/messages.hpp"
+#include "runtime/settings.hpp"
 
 namespace tracefold::cli {
 namespace {
 
 using Words = std::vector<std::string>;
 
-#if defined(__x86_64__)
-constexpr bool kHasReturnHook = true;
-#else
-constexpr bool kHasReturnHook = false;
-#endif
+/// The other settings are for the run, and a bad one must not stop a build.
+bool leaves_trivial_out() {
+  const char* value = std::getenv("TRACEFOLD_THROTTLE");
+  const std::string entry = std::string{"TRACEFOLD_THROTTLE="} + (value != nullptr ? value : "");
+  return load_settings(std::array<const char*, 2>{entry.c_str(), nullptr}.data()).throttles;
+}
 
-Words hook_options(const std::string& compiler, const CompilerRequest& request) {
-  const std::string version = output_of({compiler, "--version"});
-  const auto mentions = [&version](std::string_view text) { return version.find(text) != std::string::npos; };
-  // After a tail call, the callee would seem to have been called by its caller's caller.
-  Words options{"-fno-optimize-sibling-calls"};
-  if (!request.has_debug_option) options.emplace_back("-g1");
-  if (mentions("clang") || mentions("oneAPI")) {
-    options.insert(options.end(), {"-finstrument-functions-after-inlining", "-fno-omit-frame-pointer",
-                                   "-fdebug-info-for-profiling"});
-    // They are unused when it only links or assembles, which -Werror must not turn into a failure.
-    options.insert(options.begin(), "--start-no-unused-arguments");
-    options.emplace_back("--end-no-unused-arguments");
-  } else if (mentions("Free Software Foundation") && kHasReturnHook && !request.uses_intel_syntax) {
-    // -fprofile is -pg without gprof's start-up code. The rest keep functions from being merged, split,
-    // or absorbed by their only caller, any of which would make counts and names wrong.
-    options.insert(options.end(),
-                   {"-fprofile", "-mfentry", "-minstrument-return=call", "-fno-ipa-icf",
-                    "-fno-partial-inlining", "-fkeep-static-functions", "-fno-inline-functions-called-once"});
-  } else {
-    options.insert(options.end(), {"-finstrument-functions", "-fno-omit-frame-pointer"});
+Words preprocessor_options() { return {"-DTRACEFOLD", "-I" + installed("include").string()}; }
+
+[[noreturn]] void become_without_hooks(Words command) {
+  std::ranges::copy(preprocessor_options(), std::back_inserter(command));
+  become(command);
+}
+
+/// They are unused when Clang only links or assembles, which -Werror must not turn into a failure.
+void allow_to_be_unused(Words& options) {
+  options.insert(options.begin(), "--start-no-unused-arguments");
+  options.emplace_back("--end-no-unused-arguments");
+}
+
+void add_compile_options(Words& command, const CompilerRequest& request) {
+  // A build system's test programs get no hooks, so that running them records nothing.
+  HookOptions options = request.is_build_system_probe
+                            ? HookOptions{}
+                            : choose_hook_options(command.front(), request, leaves_trivial_out());
+  std::ranges::copy(preprocessor_options(), std::back_inserter(options.last));
+  if (options.warns_if_unused) {
+    allow_to_be_unused(options.first);
+    allow_to_be_unused(options.last);
   }
-  return options;
+
+  command.insert(command.begin() + 1, options.first.begin(), options.first.end());
+  command.insert(command.end(), options.last.begin(), options.last.end());
+  if (!options.assembler.empty()) hand_over_assembler(options.assembler);
 }
 
 /// These go first, so that the library comes before MPI's in the program's list.
@@ -70,19 +81,16 @@ bool is_compiler_name(const std::string& word) {
 void compile(Words command) {
   const CompilerRequest request = read_compiler_arguments(std::span{command}.subspan(1));
   if (!request.has_input) become(command);
-  command.insert(command.end(), {"-DTRACEFOLD", "-I" + installed("include").string()});
-  if (!request.generates_code) become(command);
+  if (!request.generates_code) become_without_hooks(command);
   if (request.targets_32_bits) {
     say("warning: 32-bit code cannot be recorded, and is built without hooks");
-    become(command);
+    become_without_hooks(command);
   }
   if (request.links && request.links_statically) {
-    if (request.is_build_system_probe) become(command);
+    if (request.is_build_system_probe) become_without_hooks(command);
     throw Error{"a statically linked program cannot be recorded; link without -static"};
   }
-  // A build system's test programs get no hooks, so that running them records nothing.
-  if (!request.is_build_system_probe)
-    std::ranges::copy(hook_options(command.front(), request), std::back_inserter(command));
+  add_compile_options(command, request);
   if (request.links) {
     const Words options = link_options(request);
     command.insert(command.begin() + 1, options.begin(), options.end());

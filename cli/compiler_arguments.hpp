@@ -2,6 +2,7 @@
 
 #include <span>
 #include <string>
+#include <vector>
 
 namespace tracefold::cli {
 
@@ -15,6 +16,16 @@ struct CompilerRequest {
   bool targets_32_bits = false;
   bool uses_intel_syntax = false;  ///< GCC writes its call of __fentry__ in the other one regardless.
   bool is_build_system_probe = false;
+
+  bool has_c_source = false;  ///< C or C++.
+  bool has_assembly_source = false;
+  bool has_other_source = false;  ///< Fortran, CUDA, LLVM bitcode and the like.
+  bool offloads = false;
+  /// Clang would not assemble its code here, or would shape or hook its returns in another way.
+  bool rules_out_added_return_hooks = false;
+
+  std::vector<std::string> toolchain_options;  ///< Those that choose the target and the assembler.
+  std::vector<std::string> assembler_options;  ///< Those that Clang's own assembler heeds, as it needs them.
 };
 
 CompilerRequest read_compiler_arguments(std::span<const std::string> arguments);

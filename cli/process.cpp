@@ -45,12 +45,22 @@ std::string output_of(const std::vector<std::string>& command) {
   if (failure != 0) throw system_failure("cannot run '" + command.front() + "'", failure);
   writing.close();
 
-  std::string output;
-  std::array<char, 4096> piece{};
-  for (ssize_t size = 0; (size = read(reading.get(), piece.data(), piece.size())) > 0;)
-    output.append(piece.data(), static_cast<std::size_t>(size));
+  std::string output = rest_of(reading.get(), "the output of '" + command.front() + "'");
   waitpid(child, nullptr, 0);
   return output;
+}
+
+std::string rest_of(int descriptor, const std::string& name) {
+  std::string text;
+  std::array<char, 65536> piece{};
+  for (ssize_t size = 0; (size = read(descriptor, piece.data(), piece.size())) != 0;) {
+    if (size > 0) {
+      text.append(piece.data(), static_cast<std::size_t>(size));
+    } else if (errno != EINTR) {
+      throw system_failure("cannot read " + name);
+    }
+  }
+  return text;
 }
 
 }  // namespace tracefold::cli

@@ -12,4 +12,7 @@ namespace tracefold::cli {
 /// What the command prints on stdout. Throws if it cannot be started.
 std::string output_of(const std::vector<std::string>& command);
 
+/// All that can still be read from a descriptor. `name` is for the error.
+std::string rest_of(int descriptor, const std::string& name);
+
 }  // namespace tracefold::cli

@@ -57,7 +57,7 @@ std::uint64_t best_customers(const Orders& orders) {
     spent[order.customer] += order.price;
   }
   std::priority_queue<std::pair<std::uint64_t, std::uint32_t>> best;
-  for (const auto& [customer, total] : spent) best.emplace(total, customer);
+  for (const auto& account : spent) best.emplace(account.second, account.first);
   std::uint64_t sum = 0;
   for (; best.size() > spent.size() / 2; best.pop()) sum += items.at(best.top().second).size();
   return sum;

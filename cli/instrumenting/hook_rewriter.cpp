@@ -1,0 +1,103 @@
+#include "cli/instrumenting/hook_rewriter.hpp"
+
+#include <algorithm>
+#include <vector>
+
+#include "cli/instrumenting/function_shape.hpp"
+
+namespace tracefold::cli {
+namespace {
+
+// Not through the PLT, whose lazy binding changes r10. Some of Clang's calling conventions keep that.
+constexpr std::string_view kEntryHook = "\tcallq\t*__fentry__@GOTPCREL(%rip)\n";
+constexpr std::string_view kReturnHook = "\tcallq\t*__return__@GOTPCREL(%rip)\n";
+
+class HookRewriter {
+ public:
+  HookRewriter(HookRewriting rewriting, std::size_t size) : rewriting_{rewriting} {
+    output_.reserve(size + size / 16);
+  }
+
+  void take(const AssemblyLine& line) {
+    if (function_.empty() && (line.label.empty() || line.label != declared_function_)) {
+      if (line.operation == ".type" && line.operands.ends_with("@function"))
+        declared_function_ = line.first_operand();
+      copy(line);
+      return;
+    }
+    function_.push_back(line);
+    if (line.operation == ".size" && line.first_operand() == function_.front().label) finish_function();
+  }
+
+  std::string finish() && {
+    finish_function();
+    if (!left_out_.empty()) {
+      output_.append("\n\t.section\t").append(kLeftOutSection).append(",\"MS\",@progbits,1\n");
+      for (const std::string_view name : left_out_) {
+        const std::string_view quote = name.starts_with('"') ? "" : "\"";
+        output_.append("\t.string\t").append(quote).append(name).append(quote).append("\n");
+      }
+    }
+    return std::move(output_);
+  }
+
+ private:
+  void finish_function() {
+    const bool has_hook = std::ranges::any_of(function_, &AssemblyLine::is_entry_hook);
+    const bool lacks_return_hooks = has_hook && rewriting_.adds_return_hooks;
+    if ((has_hook && rewriting_.leaves_trivial_out && is_trivial(function_)) ||
+        (lacks_return_hooks && !can_take_return_hooks(function_))) {
+      copy_without_hooks();
+    } else if (lacks_return_hooks) {
+      copy_with_both_hooks();
+    } else {
+      for (const AssemblyLine& line : function_) copy(line);
+    }
+    function_.clear();
+  }
+
+  void copy_without_hooks() {
+    left_out_.push_back(function_.front().label);
+    for (const AssemblyLine& line : function_) line.is_hook() ? replace(line, "\n") : copy(line);
+  }
+
+  void copy_with_both_hooks() {
+    for (const AssemblyLine& line : function_) {
+      if (leaves_function(line)) output_ += kReturnHook;
+      line.is_entry_hook() ? replace(line, kEntryHook) : copy(line);
+    }
+  }
+
+  void replace(const AssemblyLine& line, std::string_view text) {
+    if (!line.label.empty()) output_.append(line.label).append(":");
+    output_ += text;
+  }
+
+  void copy(const AssemblyLine& line) {
+    // Left to itself, Clang reads each asm statement apart, so that one need not switch the syntax back.
+    if (rewriting_.adds_return_hooks && line.is_inline) {
+      may_be_in_intel_syntax_ |= line.text.find(".intel_syntax") != std::string_view::npos;
+    } else if (may_be_in_intel_syntax_) {
+      output_ += "\t.att_syntax\n";
+      may_be_in_intel_syntax_ = false;
+    }
+    output_ += line.text;
+  }
+
+  HookRewriting rewriting_;
+  std::string output_;
+  std::string_view declared_function_;
+  std::vector<AssemblyLine> function_;
+  std::vector<std::string_view> left_out_;
+  bool may_be_in_intel_syntax_ = false;
+};
+
+}  // namespace
+
+std::string rewrite_hooks(std::string_view assembly, HookRewriting rewriting) {
+  HookRewriter rewriter{rewriting, assembly.size()};
+  for (AssemblyReader reader{assembly}; !reader.at_end();) rewriter.take(reader.next());
+  return std::move(rewriter).finish();
+}
+
+}  // namespace tracefold::cli
