@@ -1,6 +1,7 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
 tracefold_room(cli
-  SOURCES command_line.cpp compile.cpp compiler_arguments.cpp config.cpp dump.cpp export.cpp import.cpp info.cpp
-    installation.cpp new_output.cpp process.cpp replay.cpp report.cpp run.cpp selection_options.cpp
+  SOURCES ${sources}
   USES model compression format runtime replay analysis
   LIBRARIES tracefold_mpi_calls CLI11::CLI11 nlohmann_json::nlohmann_json)
 
@@ -8,6 +9,15 @@ add_executable(tracefold main.cpp)
 target_link_libraries(tracefold PRIVATE tracefold_cli)
 set_target_properties(tracefold PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 install(TARGETS tracefold DESTINATION bin)
+
+# The wrapper's stand-in for the assembler runs for every object, so it loads no library that it can do without.
+add_executable(tracefold_assembler instrumenting/main.cpp)
+target_link_libraries(tracefold_assembler PRIVATE tracefold_cli)
+target_link_options(tracefold_assembler PRIVATE LINKER:--as-needed LINKER:--gc-sections)
+set_target_properties(tracefold_assembler PROPERTIES OUTPUT_NAME as
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/tracefold/assembler)
+install(TARGETS tracefold_assembler DESTINATION lib/tracefold/assembler)
+add_dependencies(tracefold tracefold_assembler)
 
 # The program takes the compiler from its own name, so a link with any other such name works too.
 set(compilers cc c++ gcc g++ gfortran clang clang++ mpicc mpicxx mpic++ mpif77 mpif90 mpifort)
