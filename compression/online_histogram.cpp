@@ -1,12 +1,35 @@
 #include "compression/online_histogram.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <iterator>
 #include <utility>
 
 #include "model/flat_map.hpp"
 
 namespace tracefold {
+namespace {
+
+constexpr Nanoseconds kLongestUsual = 2000;
+
+/// Picks give the short bins' means only roughly, and the exact sum says by how much they are off.
+void fit_to_sum(Histogram& histogram) {
+  auto missing = static_cast<double>(histogram.sum);
+  double above_min = 0;
+  for (const Histogram::Bin& bin : histogram.bins) {
+    missing -= static_cast<double>(bin.count) * static_cast<double>(bin.mean);
+    if (bin.mean <= kLongestUsual) above_min += static_cast<double>(bin.count * (bin.mean - histogram.min));
+  }
+  if (above_min == 0) return;
+  const double factor = std::clamp(1 + missing / above_min, 0.5, 2.0);
+  for (Histogram::Bin& bin : histogram.bins) {
+    if (bin.mean > kLongestUsual) continue;
+    bin.mean = histogram.min +
+               static_cast<Nanoseconds>(std::llround(static_cast<double>(bin.mean - histogram.min) * factor));
+  }
+}
+
+}  // namespace
 
 void OnlineHistogram::Cell::absorb(const Cell& other) {
   count += other.count;
@@ -112,7 +135,6 @@ void OnlineHistogram::choose_usual_range(std::uint64_t count) {
   constexpr std::uint64_t kLeastCount = 2048;
   constexpr std::uint64_t kSamplesPerStride = 512;
   constexpr std::uint64_t kLongestStride = 128;
-  constexpr Nanoseconds kLongestUsual = 2000;
   if (count < kLeastCount) return;
   Nanoseconds median = 0;
   Nanoseconds longest = 0;
@@ -148,6 +170,7 @@ Histogram OnlineHistogram::finish(std::uint32_t location) const {
   result.min = std::min(all.min, all.max);
   result.max = all.max;
   result.min_location = result.max_location = location;
+  if (cells_ && cells_->mean_stride > 1) fit_to_sum(result);
   result.balance();
   return result;
 }

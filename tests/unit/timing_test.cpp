@@ -48,6 +48,25 @@ TEST_CASE("a histogram's count, sum and extremes are exact, and its bins are bal
   }
 }
 
+TEST_CASE("a histogram of millions of short samples misses no extreme, and no pass of a loop") {
+  const std::uint64_t period = GENERATE(4U, 64U, 127U, 128U);
+  Random random{period};
+  Samples samples;
+  // The first quarter of every period is slow.
+  for (std::uint64_t i = 0; i < 2'000'000; ++i)
+    samples.push_back((i % period < period / 4 ? 80 : 20) + random.below(3));
+  samples[1'500'000] = 3;
+  samples[1'600'000] = 101;
+  const Histogram histogram = histogram_of(samples);
+  CHECK(histogram.count == samples.size());
+  CHECK(histogram.sum == std::accumulate(samples.begin(), samples.end(), Nanoseconds{0}));
+  CHECK(histogram.min == 3);
+  CHECK(histogram.max == 101);
+  REQUIRE(histogram.bins.size() == 8);
+  for (std::size_t bin = 0; bin < 8; ++bin)
+    CHECK(static_cast<double>(histogram.bins[bin].mean) == Approx(bin < 6 ? 21 : 81).margin(6));
+}
+
 TEST_CASE("bins follow a distribution that moves away from its first samples") {
   Random random{6};
   Samples samples(100, 50);

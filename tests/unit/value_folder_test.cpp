@@ -128,6 +128,24 @@ TEST_CASE("random values beyond the window are all kept") {
   CHECK(size_of(pattern) < 2 * values.size());
 }
 
+TEST_CASE("a sequence folds again after a random stretch, and that stretch takes little memory") {
+  Random random{7};
+  Values values = repeated({1, 2, 2}, 1000);
+  for (int i = 0; i < 50'000; ++i) values.push_back(random.between(0, 3));
+  ValueFolder folder;
+  std::size_t memory = 0;
+  for (const std::int64_t value : Values{values.begin() + 3000, values.begin() + 8000})
+    folder.add(value, memory);
+  CHECK(memory < 20'000);
+
+  const std::size_t before = size_of(folded(values, Ending::Exact));
+  const Values loop = repeated({4, 5, 5, 6}, 500'000);
+  values.insert(values.end(), loop.begin(), loop.end());
+  const Pattern pattern = folded(values, Ending::Exact);
+  CHECK((expanded(pattern, values.size()) == values));
+  CHECK(size_of(pattern) < before + before / 20);
+}
+
 TEST_CASE("an endless pattern does not depend on the length") {
   Values longer = repeated({5, 5, 7}, 90);
   longer.push_back(5);
