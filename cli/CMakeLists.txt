@@ -1,6 +1,7 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
 tracefold_room(cli
-  SOURCES command_line.cpp compile.cpp compiler_arguments.cpp config.cpp dump.cpp export.cpp import.cpp info.cpp
-    installation.cpp new_output.cpp process.cpp replay.cpp report.cpp run.cpp selection_options.cpp
+  SOURCES ${sources}
   USES model compression format runtime replay analysis
   LIBRARIES tracefold_mpi_calls CLI11::CLI11 nlohmann_json::nlohmann_json)
 
