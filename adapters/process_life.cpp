@@ -3,6 +3,7 @@
 
 #include "adapters/linking/redirect.hpp"
 #include "adapters/mpi/libraries.hpp"
+#include "runtime/filter/exclusions.hpp"
 #include "runtime/session.hpp"
 
 namespace {
@@ -13,6 +14,8 @@ using namespace tracefold;
 [[gnu::constructor]] void at_load(int /*argc*/, char** /*argv*/, char** environment) {
   Session::create(environment);
   start_redirecting();
+  find_modules_with(instrumented_images);
+  filter_new_libraries();
 }
 
 void finish(int /*status*/, void* /*unused*/) {

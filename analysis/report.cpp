@@ -5,7 +5,6 @@
 
 #include "format/cube/reader.hpp"
 #include "format/otf2/reader.hpp"
-#include "format/run_files.hpp"
 #include "format/tfold/reader.hpp"
 
 namespace tracefold {
@@ -58,10 +57,18 @@ std::vector<RegionTotals> totals_by_region(const Profile& profile) {
   return regions;
 }
 
+void update_facts(const RunFile& file, RunFacts& facts) {
+  if (std::optional<RunFacts> later = manifest_beside(file)) {
+    later->intrusion = std::move(facts.intrusion);
+    facts = std::move(*later);
+  }
+  if (facts.warns_that(kExcerptWarning)) facts.intrusion.mean = facts.intrusion.worst = {};
+}
+
 Report report_on(const std::filesystem::path& run) {
   const RunFile file = find_run_file(run, {FileKind::Profile, FileKind::Folded, FileKind::Otf2});
   Report report = read_file(file);
-  if (std::optional<RunFacts> facts = manifest_beside(file)) report.definitions.run = std::move(*facts);
+  update_facts(file, report.definitions.run);
   return report;
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "analysis/gaps.hpp"
+#include "format/run_files.hpp"
 #include "model/profile.hpp"
 
 namespace tracefold {
@@ -27,6 +28,9 @@ struct Report {
 };
 
 std::vector<RegionTotals> totals_by_region(const Profile& profile);
+
+/// Corrects the facts from `file` by the manifest beside it, and drops those that an excerpt has outlived.
+void update_facts(const RunFile& file, RunFacts& facts);
 
 /// `run` is an experiment directory or one of its files.
 Report report_on(const std::filesystem::path& run);

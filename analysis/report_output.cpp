@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "analysis/report.hpp"
+#include "analysis/report_intrusion.hpp"
+#include "analysis/report_table.hpp"
 #include "analysis/units.hpp"
 #include "format/json_output.hpp"
 #include "model/text.hpp"
@@ -12,45 +14,14 @@ namespace {
 
 constexpr std::size_t kRegionsPerHistogram = 4;
 
-std::string share_text(Nanoseconds part, Nanoseconds whole) {
-  return fmt::format("{:.1f}%",
-                     whole == 0 ? 0 : 100 * static_cast<double>(part) / static_cast<double>(whole));
-}
-
-std::string label_of(const Region& region) {
-  if (region.line == 0) return printable(region.name);
-  return printable(fmt::format("{}  ({}:{})", region.name,
-                               std::filesystem::path{region.file}.filename().string(), region.line));
-}
-
-/// All columns but the last are aligned to the right.
-void write_table(std::ostream& out, const std::vector<std::vector<std::string>>& rows) {
-  std::vector<std::size_t> widths(rows.front().size() - 1);
-  for (const auto& row : rows) {
-    for (std::size_t column = 0; column < widths.size(); ++column)
-      widths[column] = std::max(widths[column], row[column].size());
-  }
-  for (const auto& row : rows) {
-    for (std::size_t column = 0; column < widths.size(); ++column)
-      out << fmt::format("{:>{}}  ", row[column], widths[column]);
-    out << row.back() << '\n';
-  }
-}
-
 void write_summary(std::ostream& out, const Report& report, Nanoseconds total) {
   const Definitions& definitions = report.definitions;
-  const std::size_t ranks = definitions.processes.size();
-  out << fmt::format("{}: {} rank{}", printable(joined(definitions.run.command, " ")), ranks,
-                     ranks == 1 ? "" : "s");
-  if (definitions.locations.size() > ranks) out << fmt::format(", {} threads", definitions.locations.size());
-  out << ", " << duration_text(to_seconds(definitions.wall_time()));
+  out << headline_of(definitions);
   Nanoseconds in_mpi = 0;
   for (const RegionTotals& totals : report.regions)
     in_mpi += definitions.regions[totals.region].paradigm == Paradigm::Mpi ? totals.exclusive : 0;
   out << (in_mpi > 0 ? ", " + share_text(in_mpi, total) + " in MPI\n" : "\n");
-  if (!definitions.run.complete) out << "The run's data is NOT COMPLETE.\n";
-  for (const std::string& warning : definitions.run.warnings)
-    out << "warning: " << printable(warning) << '\n';
+  write_warnings(out, definitions.run);
 }
 
 std::string place_of(const Definitions& definitions, const Gap& gap) {
@@ -104,7 +75,7 @@ void write_text(std::ostream& out, const Report& report, std::size_t limit) {
   }
   write_summary(out, report, total);
 
-  std::vector<std::vector<std::string>> rows{{"share", "exclusive", "inclusive", "visits"}};
+  Table rows{{"share", "exclusive", "inclusive", "visits"}};
   // Kinds of traffic come in pairs, which are shown or left out together.
   constexpr std::array<const char*, Traffic::kKinds> kTitles{"sent", "received", "put",
                                                              "got",  "read",     "written"};
@@ -117,18 +88,22 @@ void write_text(std::ostream& out, const Report& report, std::size_t limit) {
   for (const std::string& counter : report.definitions.counters) rows.back().push_back(printable(counter));
   rows.back().emplace_back("region");
   for (const RegionTotals& totals : std::span{report.regions}.first(std::min(limit, report.regions.size()))) {
+    const bool is_muted = report.definitions.run.intrusion.muting_of(totals.region) != nullptr;
     rows.push_back({share_text(totals.exclusive, total), duration_text(to_seconds(totals.exclusive)),
-                    duration_text(to_seconds(totals.inclusive)), count_text(totals.visits)});
+                    duration_text(to_seconds(totals.inclusive)),
+                    count_text(totals.visits) + (is_muted ? "+" : "")});
     for (const std::size_t kind : kinds)
       rows.back().push_back(totals.traffic.bytes[kind] == 0 ? "-" : size_text(totals.traffic.bytes[kind]));
     for (const std::uint64_t count : totals.counters) rows.back().push_back(count_text(count));
-    rows.back().push_back(label_of(report.definitions.regions[totals.region]));
+    rows.back().push_back(label_of(report.definitions.regions[totals.region]) +
+                          (is_muted ? "  [muted]" : ""));
   }
   out << '\n';
   write_table(out, rows);
   if (report.regions.size() > limit)
     out << fmt::format("... and {} more regions; --top 0 shows all\n", report.regions.size() - limit);
   if (report.definitions.locations.size() > 1) out << "\nThe table sums over all ranks and threads.\n";
+  write_intrusion(out, report.definitions, limit);
   write_gaps(out, report, std::max<std::size_t>(limit / kRegionsPerHistogram, 1));
 }
 
@@ -145,6 +120,7 @@ void write_json(std::ostream& out, const Report& report) {
                        {"file", region.file},
                        {"line", region.line},
                        {"visits", totals.visits},
+                       {"muted", definitions.run.intrusion.muting_of(totals.region) != nullptr},
                        {"inclusive_seconds", to_seconds(totals.inclusive)},
                        {"exclusive_seconds", to_seconds(totals.exclusive)}});
     for (std::size_t kind = 0; kind < Traffic::kKinds; ++kind)
@@ -153,13 +129,15 @@ void write_json(std::ostream& out, const Report& report) {
   }
   Json histograms = Json::array();
   for (const Gap& gap : report.gaps) histograms.push_back(json_of(definitions, gap));
-  write_object(out, {{"ranks", definitions.processes.size()},
-                     {"threads", definitions.locations.size()},
-                     {"seconds", to_seconds(definitions.wall_time())},
-                     {"complete", definitions.run.complete},
-                     {"warnings", definitions.run.warnings},
-                     {"regions", regions},
-                     {"histograms", histograms}});
+  Json json{{"ranks", definitions.processes.size()},
+            {"threads", definitions.locations.size()},
+            {"seconds", to_seconds(definitions.wall_time())},
+            {"complete", definitions.run.complete},
+            {"warnings", definitions.run.warnings}};
+  json.update(intrusion_json(definitions));
+  json["regions"] = std::move(regions);
+  json["histograms"] = std::move(histograms);
+  write_object(out, json);
 }
 
 }  // namespace tracefold

@@ -41,6 +41,7 @@ struct Command {
 
 Command run_command();
 Command report_command();
+Command score_command();
 Command info_command();
 Command dump_command();
 Command export_command();

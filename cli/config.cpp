@@ -81,6 +81,7 @@ void print_json(const Settings& settings) {
 
 int config(const Arguments& arguments) {
   const Settings settings = load_settings(environ);
+  load_filter(settings);
   for (const std::string& warning : settings.warnings) say("warning: " + warning);
   (arguments.has("--json") ? print_json : print_text)(settings);
   return 0;

@@ -10,6 +10,8 @@ namespace {
 /// `higher` holds the ranks that come right after those of `merged`.
 void append_ranks(Definitions& merged, Unifier& unifier, Definitions higher) {
   const IdMap map = unifier.add_all(higher);
+  merged.run.intrusion.append_ranks(merged.processes.size(), higher.run.intrusion, higher.processes.size(),
+                                    map.regions);
   for (Location& location : higher.locations) {
     location.rank += static_cast<std::uint32_t>(merged.processes.size());
     merged.locations.push_back(location);
@@ -56,6 +58,7 @@ CommonDefinitions agree_on_definitions(Team& team, const Definitions& own, bool 
     unifier.reset();
     if (!team.is_root()) return;
     for (Location& location : merged.locations) location.has_counters &= !merged.counters.empty();
+    merged.run.intrusion.settle(merged.global_begin());
     shared = all_need_everything ? pack(merged) : pack(code_of(merged));
     firsts = first_locations(merged);
   });

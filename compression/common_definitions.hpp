@@ -15,7 +15,8 @@ struct CommonDefinitions {
 };
 
 /// Collective; throws on all ranks or on none. `own` describes this process as if it were a run of its own.
-/// Only the counters that all processes have are kept.
+/// Only the counters that all processes have are kept. Its times of muting are on rank 0's clock; the
+/// result's count from the start of the run.
 CommonDefinitions agree_on_definitions(Team& team, const Definitions& own, bool all_need_everything);
 
 }  // namespace tracefold

@@ -20,22 +20,22 @@ auto members_of(Struct& item) {
     auto& [a, b] = item;
     return std::tie(a, b);
   } else if constexpr (OneOf<Struct, Variants<Column>::Run, Variants<Histogram>::Run, RankList::Run, RoundKey,
-                             Slowest>) {
+                             Slowest, Overhead>) {
     auto& [a, b, c] = item;
     return std::tie(a, b, c);
-  } else if constexpr (OneOf<Struct, Site, Column>) {
+  } else if constexpr (OneOf<Struct, Site, Column, MutedFunction>) {
     auto& [a, b, c, d] = item;
     return std::tie(a, b, c, d);
-  } else if constexpr (OneOf<Struct, FoldedTrace, Process, Slowest::Row>) {
+  } else if constexpr (OneOf<Struct, FoldedTrace, Process, Slowest::Row, Intrusion>) {
     auto& [a, b, c, d, e] = item;
     return std::tie(a, b, c, d, e);
   } else if constexpr (OneOf<Struct, Region>) {
     auto& [a, b, c, d, e, f] = item;
     return std::tie(a, b, c, d, e, f);
-  } else if constexpr (OneOf<Struct, Step, Histogram, RunFacts>) {
+  } else if constexpr (OneOf<Struct, Step, Histogram>) {
     auto& [a, b, c, d, e, f, g] = item;
     return std::tie(a, b, c, d, e, f, g);
-  } else if constexpr (OneOf<Struct, Communicator>) {
+  } else if constexpr (OneOf<Struct, Communicator, RunFacts>) {
     auto& [a, b, c, d, e, f, g, h] = item;
     return std::tie(a, b, c, d, e, f, g, h);
   } else if constexpr (OneOf<Struct, FlowNode, Location, RoundSeries>) {

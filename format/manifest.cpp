@@ -4,7 +4,7 @@
 #include <ctime>
 
 #include "format/file.hpp"
-#include "format/json_output.hpp"
+#include "format/intrusion_json.hpp"
 
 namespace tracefold {
 namespace {
@@ -23,11 +23,13 @@ void write_manifest(const std::filesystem::path& path, const Manifest& manifest)
   Json hosts = Json::array();
   for (const auto& [name, ranks] : manifest.hosts)
     hosts.push_back({{"name", name}, {"ranks", ranks.to_string()}});
-  const Json json{{"command", manifest.run.command},  {"started", utc_text(manifest.run.started_at)},
-                  {"ranks", manifest.ranks},          {"hosts", hosts},
-                  {"settings", manifest.settings},    {"versions", manifest.versions},
-                  {"files", manifest.files},          {"complete", manifest.run.complete},
-                  {"warnings", manifest.run.warnings}};
+  Json json{{"command", manifest.run.command},  {"started", utc_text(manifest.run.started_at)},
+            {"ranks", manifest.ranks},          {"hosts", hosts},
+            {"settings", manifest.settings},    {"versions", manifest.versions},
+            {"files", manifest.files},          {"complete", manifest.run.complete},
+            {"warnings", manifest.run.warnings}};
+  json.update(json_of(manifest.run.intrusion, manifest.regions));
+  if (manifest.write_time != 0) json["write_seconds"] = to_seconds(manifest.write_time);
   OutputFile file{path};
   file.write(as_bytes(json_text(json, 2) + "\n"));
   file.commit();

@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <map>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -17,10 +18,13 @@ struct Manifest {
   std::map<std::string, RankList> hosts;
   std::size_t ranks = 0;
   std::vector<std::string> files;
+  std::span<const Region> regions;
+  Nanoseconds write_time = 0;  ///< 0 until the results are written.
 };
 
 void write_manifest(const std::filesystem::path& path, const Manifest& manifest);
 
+/// Without the intrusion, whose region ids have a meaning only in the files of results.
 RunFacts read_run_facts(const std::filesystem::path& manifest_path);
 
 }  // namespace tracefold

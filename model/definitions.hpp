@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "model/event.hpp"
+#include "model/intrusion.hpp"
 #include "model/origin.hpp"
 #include "model/rank_list.hpp"
 
@@ -141,6 +142,7 @@ struct RunFacts {
   bool lacks_messages = false;  ///< Whether a warning says that some communication is not recorded.
   std::vector<std::string> warnings;
   HookCosts hook_costs;
+  Intrusion intrusion;
 
   [[nodiscard]] bool warns_that(std::string_view opening) const;
   bool operator==(const RunFacts&) const = default;

@@ -10,6 +10,7 @@
 #include <fstream>
 
 #include "model/text.hpp"
+#include "runtime/filter/exclusions.hpp"
 #include "runtime/messages.hpp"
 #include "runtime/own_work.hpp"
 #include "runtime/plugins.hpp"
@@ -37,10 +38,11 @@ std::vector<std::string> own_command_line() {
 bool launcher_has_good_settings() noexcept {
   FirstFailure failure;
   failure.attempt([] {
-    const std::vector<std::string> entries = words_in("/proc/" + std::to_string(getppid()) + "/environ");
+    const std::string launcher = "/proc/" + std::to_string(getppid());
+    const std::vector<std::string> entries = words_in(launcher + "/environ");
     std::vector<const char*> environment(entries.size() + 1);
     std::ranges::transform(entries, environment.begin(), &std::string::c_str);
-    load_settings(environment.data());
+    load_filter(load_settings(environment.data()), launcher + "/cwd");
   });
   return !failure;
 }
@@ -51,6 +53,14 @@ bool is_childless_run_target() {
   rusage children{};
   getrusage(RUSAGE_CHILDREN, &children);
   return target != nullptr && target == std::to_string(getpid()) && children.ru_minflt == 0;
+}
+
+void start_filtering(const Settings& settings) {
+  std::optional<Filter> filter = load_filter(settings);
+  if (!filter || !settings.modes.any()) return;
+  use_filter(std::move(*filter));
+  // A recorded program that this one starts in another directory would otherwise be stopped.
+  setenv(kFilterVariable, std::filesystem::absolute(settings.filter_path).c_str(), 1);
 }
 
 constinit pthread_key_t thread_exit_key{};
@@ -75,7 +85,10 @@ void Session::create(const char* const* environment) noexcept {
   try {
     remember_stderr();
     unload_history();  // Made here, so that no drain has to.
-    the_session = new Session{load_settings(environment)};
+    auto* session = new Session{load_settings(environment)};
+    start_filtering(session->settings_);
+    session->start_up_ = monotonic_now() - session->clock_.start_time();
+    the_session = session;
   } catch (const std::exception& error) {
     say_once_per_job(error.what());
     if (!is_first_launched() && launcher_has_good_settings()) say(error.what());
@@ -108,6 +121,18 @@ const Settings& Session::settings_for_sinks() {
   return settings_;
 }
 
+void Session::filter_new_code() noexcept {
+  if (filter_in_use() == nullptr || !is_recording()) return;
+  const OwnWork own_work;
+  const Nanoseconds start = monotonic_now();
+  try {
+    apply_filter_to_new_modules(clock_.now());
+  } catch (...) {
+    warn("out of memory: the filter does not apply to all functions");
+  }
+  start_up_ += monotonic_now() - start;
+}
+
 void Session::start_counters() {
   try {
     counter_source_ =
@@ -125,6 +150,7 @@ ThreadRecorder* Session::start_thread(HookState& state) noexcept {
   try {
     const std::scoped_lock lock{threads_mutex_};
     if (phase_ != Phase::Recording) return nullptr;
+    const Nanoseconds start = monotonic_now();
     if (threads_.empty() && !settings_.metrics.empty()) start_counters();
     auto counters = counter_names_.empty() ? nullptr : counter_source_->start_thread();
     if (!counter_names_.empty() && !counters) note_loss("the counters could not be started on every thread");
@@ -132,6 +158,11 @@ ThreadRecorder* Session::start_thread(HookState& state) noexcept {
     threads_.push_back(
         std::make_unique<ThreadRecorder>(*this, &state, is_main, std::move(counters), counter_names_.size()));
     pthread_setspecific(thread_exit_key, threads_.back().get());
+    if (threads_.size() == 1) {
+      // A program without MPI has no other moment at which this thread is sure to be at hand.
+      threads_.back()->hook_meter().time_events(*threads_.back());
+      start_up_ += monotonic_now() - start;
+    }
     return threads_.back().get();
   } catch (...) {
     note_loss("out of memory: a thread's events are missing");

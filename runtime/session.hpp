@@ -13,6 +13,7 @@
 #include "runtime/counter_source.hpp"
 #include "runtime/experiment_directory.hpp"
 #include "runtime/hooks.hpp"
+#include "runtime/overhead.hpp"
 #include "runtime/settings.hpp"
 #include "runtime/warnings.hpp"
 
@@ -29,6 +30,9 @@ class Session {
 
   /// The calling thread's new recorder, or null if it is not to record.
   ThreadRecorder* start_thread(HookState& state) noexcept;
+
+  /// Applies the filter, if there is one, to the code that was loaded since the last call.
+  void filter_new_code() noexcept;
 
   /// Collective: makes this process part of an MPI job. False if the job records nothing.
   bool join(Team& team, std::string_view mpi_library) noexcept;
@@ -61,10 +65,13 @@ class Session {
   explicit Session(Settings settings);
   void start_counters();
   void agree_on_settings(Team& team);
+  void agree_on_filter(Team& team);
+  Intrusion own_intrusion(std::span<ThreadRecorder* const> threads);
   std::vector<ThreadRecorder*> close_threads();
   void count_lost_events(Team& team, std::span<ThreadRecorder* const> threads);
   void write_results(Team& team, std::span<const Communicator> communicators);
-  void write_manifest(const Definitions& definitions, std::size_t ranks) const noexcept;
+  void write_manifest(const Definitions& definitions, std::size_t ranks,
+                      Nanoseconds write_time) const noexcept;
 
   Settings settings_;
   Clock clock_;
@@ -87,6 +94,9 @@ class Session {
   std::atomic<bool> job_is_split_ = false;
   ThreadRecorder* mpi_thread_ = nullptr;  ///< The one that started MPI.
   ClockOffset first_offset_;
+
+  std::atomic<Nanoseconds> start_up_ = 0;  ///< Apart from joining.
+  Nanoseconds joining_ = 0;
 };
 
 }  // namespace tracefold

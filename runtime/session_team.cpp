@@ -2,6 +2,7 @@
 #include "format/otf2/writer.hpp"
 #include "model/version.hpp"
 #include "runtime/clock_sync.hpp"
+#include "runtime/filter/exclusions.hpp"
 #include "runtime/messages.hpp"
 #include "runtime/output.hpp"
 #include "runtime/own_work.hpp"
@@ -52,8 +53,37 @@ void Session::agree_on_settings(Team& team) {
   unpack_choice(pack_choice(common), settings_);
 }
 
+/// A rank without a filter takes rank 0's, as text, since it may not see the file either.
+void Session::agree_on_filter(Team& team) {
+  const Filter* own = filter_in_use();
+  ByteWriter out;
+  if (own != nullptr && team.is_root()) out.texts({own->path(), own->text()});
+  const Bytes shared = broadcast(team, out.take());
+  if (own == nullptr && shared.empty()) return;
+  FirstFailure failure;
+  bool is_the_same = false;
+  failure.attempt([&] {
+    if (shared.empty()) return;
+    const std::vector<std::string> theirs = ByteReader{shared}.texts();
+    if (own != nullptr) {
+      is_the_same = own->text() == theirs[1];
+      return;
+    }
+    use_filter({theirs[0], theirs[1]});
+    apply_filter_to_new_modules(clock_.now());
+    const std::scoped_lock lock{settings_mutex_};
+    is_the_same = !settings_in_use_;  // Otherwise a drain has already let regions through.
+  });
+  if (!is_the_same)
+    warn(
+        "the ranks did not all start with the same TRACEFOLD_FILTER, so some regions are recorded on only "
+        "some "
+        "ranks; pass the variable to every rank (with Open MPI: mpirun -x NAME)");
+}
+
 bool Session::join(Team& team, std::string_view mpi_library) noexcept {
   const OwnWork own_work;
+  const Nanoseconds start = monotonic_now();
   FirstFailure failure;
   failure.attempt([&] {
     joined_ = true;
@@ -66,6 +96,7 @@ bool Session::join(Team& team, std::string_view mpi_library) noexcept {
     }
     agree_on_settings(team);
     if (settings_.modes.any()) {
+      agree_on_filter(team);
       if (const auto problem = directory_.create(team)) {
         warn(*problem + "; nothing is recorded");
         const std::scoped_lock lock{settings_mutex_};
@@ -79,10 +110,11 @@ bool Session::join(Team& team, std::string_view mpi_library) noexcept {
     unfinished.run = facts_;
     unfinished.run.complete = false;
     unfinished.run.warnings = warnings_.published();
-    if (team.is_root()) write_manifest(unfinished, static_cast<std::size_t>(team.size()));
+    if (team.is_root()) write_manifest(unfinished, static_cast<std::size_t>(team.size()), 0);
     if (mpi_thread_ != nullptr) mpi_thread_->hook_meter().time_events(*mpi_thread_);
     first_offset_ = measure_clock_offset(team);
   });
+  joining_ = monotonic_now() - start;
   if (!failure && settings_.modes.any()) return true;
   phase_ = Phase::Over;
   FirstFailure{}.attempt([this] { close_threads(); });
@@ -118,6 +150,16 @@ void Session::count_lost_events(Team& team, std::span<ThreadRecorder* const> thr
          "recorded");
 }
 
+Intrusion Session::own_intrusion(std::span<ThreadRecorder* const> threads) {
+  const HookCosts costs =
+      mpi_thread_ != nullptr ? facts_.hook_costs : threads_.front()->hook_meter().costs(clock_.scale());
+  Intrusion intrusion;
+  intrusion.mean = intrusion.worst =
+      overhead_of(threads, costs, {start_up_ + joining_, joining_}, mpi_thread_);
+  if (const Filter* filter = filter_in_use()) intrusion.filter = filter->path();
+  return intrusion;
+}
+
 void Session::write_results(Team& team, std::span<const Communicator> communicators) {
   if (mpi_thread_ != nullptr) facts_.hook_costs = mpi_thread_->hook_meter().costs(clock_.scale());
   ProcessRecord record{.facts = facts_,
@@ -126,10 +168,14 @@ void Session::write_results(Team& team, std::span<const Communicator> communicat
                        .counters = counter_names_,
                        .threads = {}};
   FirstFailure failure;
-  failure.attempt([&] { record.threads = close_threads(); });
+  failure.attempt([&] {
+    record.threads = close_threads();
+    record.facts.intrusion = own_intrusion(record.threads);
+  });
   if (!joined_) first_offset_ = {clock_.start_time(), 0};
   record.process = {host_name(), pid_, first_offset_, measure_clock_offset(team), {}};
   if (!all_agree(team, !failure)) throw Error{"out of memory"};
+  const Nanoseconds all_arrived = monotonic_now();
 
   Settings settings = settings_;
   if (const int reason = spool_.failure(); reason != 0 && !settings.keeps_events()) {
@@ -150,18 +196,21 @@ void Session::write_results(Team& team, std::span<const Communicator> communicat
   if (!joined_) directory_.stage();
   write_outputs(team, settings, directory_.path(), run, warnings_);
   if (!team.is_root()) return;
-  write_manifest(run.definitions, run.definitions.processes.size());
+  write_manifest(run.definitions, run.definitions.processes.size(), monotonic_now() - all_arrived);
   if (!joined_) directory_.unstage();
 }
 
-void Session::write_manifest(const Definitions& definitions, std::size_t ranks) const noexcept {
+void Session::write_manifest(const Definitions& definitions, std::size_t ranks,
+                             Nanoseconds write_time) const noexcept {
   try {
     Manifest manifest{definitions.run,
                       settings_.as_given,
                       {{"tracefold", std::string{kTracefoldVersion}}, {"otf2", otf2::library_version()}},
                       {},
                       ranks,
-                      {}};
+                      {},
+                      definitions.regions,
+                      write_time};
     if (!facts_.mpi_library.empty()) manifest.versions["mpi"] = facts_.mpi_library;
     if (counter_source_ != nullptr) manifest.versions["papi"] = counter_source_->version();
     std::int64_t rank = 0;

@@ -78,7 +78,7 @@ void note_unsupported(std::string_view name, Settings& settings) {
 }
 
 bool parse_filter(std::string_view value, Settings& settings) {
-  if (!value.empty()) note_unsupported("TRACEFOLD_FILTER", settings);
+  if (lower_case(value) != "none") settings.filter_path = value;
   return true;
 }
 
@@ -108,7 +108,7 @@ constexpr std::array<SettingDescription, 10> kSettings{{
      "What a folded trace keeps of time: statistics, every timestamp, or every timestamp to within the "
      "bound.",
      parse_timing},
-    {"TRACEFOLD_FOLDING_MEMORY", "64MiB", "a size such as 16MiB or 1GiB",
+    {"TRACEFOLD_FOLDING_MEMORY", "10MiB", "a size such as 16MiB or 1GiB",
      "The most that folding takes for each thread. What does not fit goes to disk, and nothing is lost.",
      parse_folding_memory},
     {"TRACEFOLD_METRICS", "", "a comma list of at most 16 PAPI event names",
@@ -118,8 +118,13 @@ constexpr std::array<SettingDescription, 10> kSettings{{
      "time.",
      parse_mpi_wtime},
     {"TRACEFOLD_THROTTLE", "on", "on or off",
-     "Whether tiny, hot functions may be muted. This version mutes none.", parse_throttle},
-    {"TRACEFOLD_FILTER", "", "a path", "A filter file. Not supported by this version.", parse_filter},
+     "Whether compiler-instrumented functions are muted after 10,000 calls that average under 5 "
+     "microseconds.",
+     parse_throttle},
+    {kFilterVariable, "", "a path, or none",
+     "A file in Score-P's grammar that names the functions and user regions to leave out. 'tracefold score' "
+     "writes one.",
+     parse_filter},
     {"TRACEFOLD_SAMPLING", "off", "samples per second, or off", "Sampling. Not supported by this version.",
      parse_sampling},
     {"TRACEFOLD_OS", "off", "on or off", "Time spent off the CPU. Not supported by this version.", parse_os},
@@ -155,6 +160,15 @@ Settings load_settings(const char* const* environment) {
     }
   }
   return settings;
+}
+
+std::optional<Filter> load_filter(const Settings& settings, const std::filesystem::path& directory) {
+  if (settings.filter_path.empty()) return std::nullopt;
+  try {
+    return Filter::read(directory / settings.filter_path);
+  } catch (const Error& error) {
+    throw Error{std::string{kFilterVariable} + ": " + error.what()};
+  }
 }
 
 }  // namespace tracefold

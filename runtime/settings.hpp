@@ -2,17 +2,21 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "format/filter/filter.hpp"
 #include "model/timing_mode.hpp"
 
 namespace tracefold {
 
 /// Set by `tracefold run` to the id of the process that it became. Not a setting.
 inline constexpr const char* kRunPidVariable = "_TRACEFOLD_RUN_PID";
+
+inline constexpr const char* kFilterVariable = "TRACEFOLD_FILTER";
 
 struct Modes {
   bool profile = false;
@@ -31,6 +35,7 @@ struct Settings {
   std::vector<std::string> metrics;
   bool times_mpi_clock = false;
   bool throttles = true;
+  std::string filter_path;
 
   std::map<std::string, std::string> as_given;  ///< Every variable's value, or its default.
   std::vector<std::string> warnings;
@@ -52,5 +57,8 @@ std::span<const SettingDescription> setting_descriptions();
 /// `environment` is a null-terminated list of NAME=value. A bad value throws an Error that lists the good
 /// ones.
 Settings load_settings(const char* const* environment);
+
+/// Nothing if the settings name no file. A relative path starts at `directory`, if that is given.
+std::optional<Filter> load_filter(const Settings& settings, const std::filesystem::path& directory = {});
 
 }  // namespace tracefold

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <map>
 #include <numeric>
 
 #include "compression/common_definitions.hpp"
@@ -42,15 +43,24 @@ UnifiedRun name_everything(const ProcessRecord& record) {
 
   Unifier unifier{definitions};
   Symbolizer symbols;
+  std::map<RegionId, Nanoseconds> muted;
   for (ThreadRecorder* thread : record.threads) {
     LocationIds ids;
-    for (const auto& source : thread->catalog().regions())
+    for (const auto& source : thread->catalog().regions()) {
       ids.regions.push_back(unifier.add(region_for(source, record.facts, symbols)));
+      if (source.muted_at == 0) continue;
+      Nanoseconds& earliest = muted.try_emplace(ids.regions.back(), source.muted_at).first->second;
+      earliest = std::min(earliest, source.muted_at);
+    }
     for (const CodeAddress& address : thread->catalog().sites())
       ids.sites.push_back(unifier.add(symbols.site_at(address)));
     definitions.locations.emplace_back(thread->summary()).thread =
         static_cast<std::uint32_t>(own.threads.size());
     own.threads.push_back({thread, std::move(ids)});
+  }
+  for (const auto& [region, local_time] : muted) {
+    const Nanoseconds time = record.process.global_time(local_time);
+    definitions.run.intrusion.muted.push_back({region, 1, time, time});
   }
   return own;
 }

@@ -39,6 +39,12 @@ constinit bool has_started = false;
 
 }  // namespace
 
+/// Every library's start-up code calls this, if it is defined, before the library's constructors. They may
+/// fill a buffer, or hand the library's functions to the program so that no dlsym ever follows.
+extern "C" [[gnu::visibility("default")]] void __gmon_start__() noexcept {
+  if (__atomic_load_n(&has_started, __ATOMIC_RELAXED)) tracefold::filter_new_libraries();
+}
+
 /// The answer depends on who asks, so the last call has to be a jump.
 extern "C" [[gnu::visibility("default")]] void* dlsym(void* handle, const char* name) noexcept {
   if (const Answer answer = answer_for(handle, name); answer.is_final) return answer.symbol;

@@ -7,12 +7,14 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <string>
 
 #include "adapters/compiler/unwinding.hpp"
 #include "adapters/mpi/references.hpp"
 #include "model/team.hpp"
 #include "runtime/own_work.hpp"
+#include "runtime/session.hpp"
 
 namespace tracefold {
 namespace {
@@ -102,7 +104,33 @@ bool was_redirected(const ElfImage& image) {
   return state->done.contains({image.bias(), std::string{image.path()}});
 }
 
+std::vector<std::uint64_t> instrumented_images() {
+  // Those without hooks. with_loaded_images() lets one thread at it at a time.
+  static auto& plain = *new std::set<std::pair<ElfW(Addr), std::string>>;
+  static constinit std::atomic<unsigned long long> loads = 0;
+  std::vector<std::uint64_t> biases;
+  if (count_of_loads() == loads) return biases;
+  with_loaded_images([&biases](Images images) {
+    loads = count_of_loads();
+    for (const ElfImage& image : images) {
+      std::pair key{image.bias(), std::string{image.path()}};
+      if (plain.contains(key)) continue;
+      if (image.references([](const char* name) { return is_enter_hook(name); }).empty()) {
+        plain.insert(std::move(key));
+      } else {
+        biases.push_back(image.bias());
+      }
+    }
+  });
+  return biases;
+}
+
+void filter_new_libraries() noexcept {
+  if (Session* session = Session::instance()) session->filter_new_code();
+}
+
 std::optional<void*> redirected_symbol(void* handle, const char* name) noexcept {
+  filter_new_libraries();
   Progress* const state = progress;
   std::optional<void*> symbol;
   const OwnWork own_work;

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "format/cube/layout.hpp"
+#include "format/intrusion_notes.hpp"
 #include "model/text.hpp"
 #include "model/version.hpp"
 
@@ -65,6 +66,7 @@ class AnchorWriter {
     std::size_t number = 0;
     for (const std::string& warning : definitions_.run.warnings)
       attribute(kWarningKey + std::to_string(++number), warning);
+    for (const auto& [name, text] : notes_on(definitions_.run.intrusion)) attribute(kNoteKey + name, text);
   }
 
   void write_metrics() {

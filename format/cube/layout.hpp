@@ -16,6 +16,7 @@ inline constexpr std::string_view kDataMagic = "CUBEX.DATA";
 inline constexpr std::uint8_t kSparseIndex = 1;
 
 inline constexpr const char* kWarningKey = "Tracefold::Warning::";
+inline constexpr const char* kNoteKey = "Tracefold::";
 inline constexpr const char* kCompleteKey = "Tracefold::Complete";
 
 struct Metric {

@@ -8,6 +8,7 @@
 
 #include "format/cube/layout.hpp"
 #include "format/cube/tar.hpp"
+#include "format/intrusion_notes.hpp"
 
 namespace tracefold::cube {
 namespace {
@@ -57,7 +58,7 @@ Region region_from(const pugi::xml_node& element) {
 
 class Reader {
  public:
-  explicit Reader(ByteSpan file) : members_{list_members(file)} {}
+  Reader(ByteSpan file, const VisitObserver& observer) : members_{list_members(file)}, observer_{observer} {}
 
   Contents read() {
     const auto anchor = members_.find(kAnchorName);
@@ -68,11 +69,11 @@ class Reader {
                                              pugi::parse_default | pugi::parse_ws_pcdata_single);
     if (!parsed) throw Error{std::string{"anchor.xml is damaged ("} + parsed.description() + ")"};
     const pugi::xml_node cube = document.child("cube");
-    read_attributes(cube);
     read_system(cube.child("system"));
     const auto metrics = choose_metrics(cube.child("metrics"));
     result_.profile = Profile{result_.definitions.counters.size()};
     read_program(cube.child("program"));
+    read_attributes(cube);
     for (const auto& [element, slot] : metrics) read_values(element, slot);
     return std::move(result_);
   }
@@ -85,6 +86,15 @@ class Reader {
       if (key.starts_with(kWarningKey))
         result_.definitions.run.warnings.emplace_back(attribute.attribute("value").value());
     }
+    const auto note = [&cube](const std::string& name) -> std::string {
+      return cube.find_child_by_attribute("attr", "key", (kNoteKey + name).c_str())
+          .attribute("value")
+          .value();
+    };
+    const auto region = [this](std::uint32_t number) {
+      return region_ids_.contains(number) ? region_ids_.at(number) : kNone;
+    };
+    read_notes(note, region, result_.definitions);
   }
 
   void read_system(const pugi::xml_node& system) {
@@ -132,9 +142,8 @@ class Reader {
   }
 
   void read_program(const pugi::xml_node& program) {
-    std::unordered_map<unsigned, RegionId> region_ids;
     for (const pugi::xml_node& element : program.children("region")) {
-      region_ids[element.attribute("id").as_uint()] =
+      region_ids_[element.attribute("id").as_uint()] =
           static_cast<RegionId>(result_.definitions.regions.size());
       result_.definitions.regions.push_back(region_from(element));
     }
@@ -142,8 +151,8 @@ class Reader {
     for (std::uint32_t node = 0; node < elements.size(); ++node) {
       children_.emplace_back();
       for (const pugi::xml_node& child : elements[node].children("cnode")) {
-        const auto region = region_ids.find(child.attribute("calleeId").as_uint());
-        if (region == region_ids.end()) throw Error{"anchor.xml is damaged (a call names no region)"};
+        const auto region = region_ids_.find(child.attribute("calleeId").as_uint());
+        if (region == region_ids_.end()) throw Error{"anchor.xml is damaged (a call names no region)"};
         children_[node].push_back(static_cast<std::uint32_t>(elements.size()));
         elements.push_back(child);
         paths_.push_back(result_.profile.child(paths_[node], region->second));
@@ -181,6 +190,7 @@ class Reader {
       case kVisits:
         totals.visits += value;
         location.events += 2 * value;
+        if (observer_) observer_(location.rank, result_.profile.tree()[path].region, value);
         break;
       case kTime:
         totals.inclusive += to_nanoseconds(value);
@@ -195,6 +205,8 @@ class Reader {
   }
 
   std::map<std::string, ByteSpan, std::less<>> members_;
+  const VisitObserver& observer_;
+  std::unordered_map<unsigned, RegionId> region_ids_;
   Contents result_{Definitions{}, Profile{}};
   // By node of the file's call tree, which may name one call path twice.
   std::vector<std::vector<std::uint32_t>> children_;
@@ -203,9 +215,9 @@ class Reader {
 
 }  // namespace
 
-Contents read(const std::filesystem::path& path) {
+Contents read(const std::filesystem::path& path, const VisitObserver& observer) {
   const MappedFile file{path};
-  return naming_file(path, [&file] { return Reader{file.bytes()}.read(); });
+  return naming_file(path, [&] { return Reader{file.bytes(), observer}.read(); });
 }
 
 }  // namespace tracefold::cube

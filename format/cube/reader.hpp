@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 
 #include "model/profile.hpp"
 
@@ -11,6 +12,9 @@ struct Contents {
   Profile profile;          ///< Summed over all locations.
 };
 
-Contents read(const std::filesystem::path& path);
+/// Is told of the visits of each call path on each thread.
+using VisitObserver = std::function<void(std::uint32_t rank, RegionId region, std::uint64_t visits)>;
+
+Contents read(const std::filesystem::path& path, const VisitObserver& observer = {});
 
 }  // namespace tracefold::cube

@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <optional>
 
+#include "format/intrusion_notes.hpp"
 #include "model/text.hpp"
 #include "model/version.hpp"
 
@@ -12,7 +13,11 @@ namespace {
 constexpr const char* kHasAllMessages = "OTF2::MPI_COMMUNICATION_COMPLETE";
 constexpr const char* kIsIncomplete = "TRACEFOLD::INCOMPLETE";
 constexpr const char* kIsSynthesized = "TRACEFOLD::SYNTHESIZED_TIMES";
-constexpr std::size_t kMostWarningBytes = 64 << 10;  // The anchor file must fit in one chunk.
+// The anchor file must fit in one chunk.
+constexpr std::size_t kMostWarningBytes = 64 << 10;
+constexpr std::size_t kMostMuted = 3000;
+
+std::string note_property(const std::string& name) { return "TRACEFOLD::" + upper_case(name); }
 
 std::string warning_property(std::size_t index) { return "TRACEFOLD::WARNING_" + std::to_string(index + 1); }
 
@@ -39,9 +44,18 @@ void write_facts(OTF2_Archive* archive, const RunFacts& run) {
   set("OTF2::THREAD_LOCK_EVENT_COMPLETE", true);
   set("OTF2::PTHREAD_LOCATION_REUSED", false);
   if (!run.complete) set(kIsIncomplete, true);
+  std::vector<std::string> warnings = run.warnings;
+  Intrusion intrusion = run.intrusion;
+  if (intrusion.muted.size() > kMostMuted) {
+    warnings.insert(warnings.begin(), std::to_string(intrusion.muted.size() - kMostMuted) +
+                                          " more functions were muted than an OTF2 archive has room to name");
+    intrusion.muted.resize(kMostMuted);
+  }
+  for (const auto& [name, text] : notes_on(intrusion))
+    check(OTF2_Archive_SetProperty(archive, note_property(name).c_str(), text.c_str(), true), kDoing);
   std::size_t count = 0;
   std::size_t bytes = 0;
-  for (const std::string& warning : run.warnings) {
+  for (const std::string& warning : warnings) {
     const bool marks = warning.starts_with(kSynthesizedWarning);
     if (marks) {
       set(kIsSynthesized, true);
@@ -55,11 +69,18 @@ void write_facts(OTF2_Archive* archive, const RunFacts& run) {
   }
 }
 
-void read_facts(OTF2_Reader* reader, RunFacts& run) {
+void read_facts(OTF2_Reader* reader, ArchiveDefinitions& archive) {
+  RunFacts& run = archive.definitions.run;
   run.complete = !property(reader, kIsIncomplete);
   run.lacks_messages = lower_case(property(reader, kHasAllMessages).value_or("")) == "false";
   while (const auto warning = property(reader, warning_property(run.warnings.size())))
     run.warnings.push_back(*warning);
+  read_notes([reader](const std::string& name) { return property(reader, note_property(name)).value_or(""); },
+             [&archive](std::uint32_t number) {
+               const auto found = archive.regions.find(number);
+               return found == archive.regions.end() ? kNone : found->second;
+             },
+             archive.definitions);
 }
 
 }  // namespace tracefold::otf2

@@ -42,7 +42,7 @@ class Reader final : public EventSource {
     reader_.reset(checked(OTF2_Reader_Open(anchor_.c_str()), "opening the archive"));
     check(OTF2_Reader_SetSerialCollectiveCallbacks(reader_.get()), "opening the archive");
     archive_ = read_global_definitions(reader_.get());
-    read_facts(reader_.get(), archive_.definitions.run);
+    read_facts(reader_.get(), archive_);
     for (const Origin::Location& location : archive_.origin.locations)
       check(OTF2_Reader_SelectLocation(reader_.get(), location.id), "opening the archive");
     check(OTF2_Reader_OpenDefFiles(reader_.get()), "opening the definition files");

@@ -23,7 +23,16 @@ void code_clocks(AnyDefinitions& definitions, Code code) {
 }
 
 // Hints, after those of the clocks' columns.
-enum : std::uint8_t { kLongest = kClockColumns, kBegin, kDuration, kSpan, kMpiTime, kPaused };
+enum : std::uint8_t {
+  kLongest = kClockColumns,
+  kBegin,
+  kDuration,
+  kSpan,
+  kMpiTime,
+  kPaused,
+  kMuted,
+  kMutedLater
+};
 
 /// The times of all locations count units of a power of two, and reach back from the longest.
 struct Scale {
@@ -77,6 +86,68 @@ void get_locations(NumberSource& in, std::vector<Location>& locations) {
   }
 }
 
+/// What the intrusion has, as bits of one number.
+constexpr std::uint32_t kHasOverhead = 1;
+constexpr std::uint32_t kHasFilter = 2;
+constexpr std::uint32_t kHasMuted = 4;
+constexpr std::uint32_t kAllOfThem = 7;
+
+void put_overhead(NumberSink& out, const Overhead& overhead) {
+  for (const Nanoseconds part : {overhead.hooks, overhead.drains, overhead.start_up})
+    out.put(Slot::Even, rough_code(part), kRoughCodes);
+}
+
+Overhead get_overhead(NumberSource& in) {
+  const auto part = [&in] {
+    return rough_time(in.get_index(Slot::Even, kRoughCodes, "a time", kRoughCodes));
+  };
+  return {part(), part(), part()};
+}
+
+void put_intrusion(PacketWriter& out, const Intrusion& intrusion, std::size_t ranks) {
+  out.put(Slot::Even,
+          (intrusion.knows_overhead() ? kHasOverhead : 0U) | (intrusion.filter.empty() ? 0U : kHasFilter) |
+              (intrusion.muted.empty() ? 0U : kHasMuted),
+          kAllOfThem + 1);
+  if (intrusion.knows_overhead()) {
+    out.put(Slot::Even, intrusion.worst_rank, ranks);
+    put_overhead(out, intrusion.worst);
+    if (ranks > 1) put_overhead(out, intrusion.mean);
+  }
+  if (!intrusion.filter.empty()) out.put_text(intrusion.filter);
+  if (intrusion.muted.empty()) return;
+  out.put(Slot::Count, intrusion.muted.size());
+  RegionId before = 0;
+  for (const MutedFunction& function : intrusion.muted) {
+    out.put(Slot::Region, function.region - std::exchange(before, function.region));
+    out.put(Slot::Count, ranks - function.ranks, 1);
+    out.put(Slot::Time, function.earliest, kMuted);
+    out.put(Slot::Time, function.latest - function.earliest, kMutedLater);
+  }
+}
+
+Intrusion get_intrusion(PacketReader& in, std::size_t regions, std::size_t ranks) {
+  Intrusion intrusion;
+  const std::uint32_t has = in.get_index(Slot::Even, kAllOfThem + 1, "a set of flags", kAllOfThem + 1);
+  if ((has & kHasOverhead) != 0) {
+    intrusion.worst_rank = in.get_index(Slot::Even, ranks, "a rank", ranks);
+    intrusion.worst = get_overhead(in);
+    intrusion.mean = ranks > 1 ? get_overhead(in) : intrusion.worst;
+  }
+  if ((has & kHasFilter) != 0) intrusion.filter = in.get_text();
+  intrusion.muted.resize((has & kHasMuted) != 0 ? in.get_count() : 0);
+  RegionId region = 0;
+  for (MutedFunction& function : intrusion.muted) {
+    function.region = region += in.get_index(Slot::Region, regions, "a region");
+    function.ranks =
+        static_cast<std::uint32_t>(ranks) - in.get_index(Slot::Count, ranks, "a count of ranks", 1);
+    function.earliest = in.get(Slot::Time, kMuted);
+    function.latest = function.earliest + in.get(Slot::Time, kMutedLater);
+  }
+  intrusion.check(regions, ranks);
+  return intrusion;
+}
+
 }  // namespace
 
 Bytes encode_run(const Definitions& definitions, TimingMode timing) {
@@ -91,6 +162,7 @@ Bytes encode_run(const Definitions& definitions, TimingMode timing) {
   out.put_flag(run.lacks_messages, 0);
   out.put(Slot::Count, run.hook_costs.event);
   out.put(Slot::Count, run.hook_costs.mpi_call);
+  put_intrusion(out, run.intrusion, definitions.processes.size());
   std::vector<std::string_view> hosts;
   hosts.reserve(definitions.processes.size());
   for (const Process& process : definitions.processes) hosts.emplace_back(process.host);
@@ -119,6 +191,7 @@ TimingMode decode_run(ByteSpan bytes, Definitions& definitions) {
   run.complete = in.get_flag(0);
   run.lacks_messages = in.get_flag(0);
   run.hook_costs = {in.get(Slot::Count), in.get(Slot::Count)};
+  run.intrusion = get_intrusion(in, definitions.regions.size(), definitions.processes.size());
   std::vector<std::string> hosts = get_name_series(in, definitions.processes.size());
   for (std::size_t rank = 0; rank < hosts.size(); ++rank)
     definitions.processes[rank].host = std::move(hosts[rank]);

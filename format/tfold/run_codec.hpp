@@ -9,7 +9,7 @@ namespace tracefold::tfold {
 
 /// In a large run without timestamps, the locations' times are rounded to a few millionths of the longest.
 Bytes encode_run(const Definitions& definitions, TimingMode timing);
-/// `definitions` has its processes and locations.
+/// `definitions` has its regions, processes and locations.
 TimingMode decode_run(ByteSpan bytes, Definitions& definitions);
 
 }  // namespace tracefold::tfold

@@ -4,11 +4,30 @@
 
 #include <cstdint>
 #include <string_view>
+#include <vector>
+
+#include "format/filter/filter.hpp"
+#include "runtime/tick_scale.hpp"
 
 namespace tracefold {
 
-/// `address` is the function's start, or up to 32 bytes into it.
-bool filter_excludes_function(std::uint64_t address) noexcept;
+/// `address` is the function's start, or up to 32 bytes into it. `when` tells apart libraries that were
+/// loaded at one address in turn.
+bool filter_excludes_function(std::uint64_t address, Ticks when = UINT64_MAX) noexcept;
 bool filter_excludes_user_region(std::string_view name) noexcept;
+
+// The rest prepares those answers. It reads files and may call malloc, so it is not for drains.
+
+/// At most once in a process.
+void use_filter(Filter filter);
+/// Null without one.
+const Filter* filter_in_use() noexcept;
+
+/// Gives the load bias of each module that has function hooks.
+using InstrumentedModules = std::vector<std::uint64_t>();
+void find_modules_with(InstrumentedModules* finder) noexcept;
+
+/// Works out the exclusions of the modules that are new. Their functions run no earlier than `now`.
+void apply_filter_to_new_modules(Ticks now);
 
 }  // namespace tracefold

@@ -7,7 +7,7 @@ import pytest
 
 from harness import ALL_MODES, PROJECT, RESULT_FILES, launcher, messages_in
 
-COMMANDS = ["run", "report", "info", "dump", "export", "import", "replay", "config"]
+COMMANDS = ["run", "report", "score", "info", "dump", "export", "import", "replay", "config"]
 
 
 @pytest.fixture(scope="module")
@@ -76,6 +76,7 @@ def test_loops_are_shown_nested(shop, run):
     ([], "no command"), (["reprot"], "did you mean 'report'"), (["report"], "RUN is required"),
     (["report", "nowhere"], "nowhere: No such file"), (["info", "."], "holds no trace.tfold"),
     (["report", ".", "--jason"], "--jason"), (["dump", ".", "--rank", "-1"], "whole number"),
+    (["score", ".", "--filter", "absent"], "absent: No such file"), (["score", ".", "-o", "."], "never overwritten"),
     (["/bin/true"], "use 'tracefold run /bin/true'"),
     (["run"], "PROGRAM is required"), (["run", "./absent"], "cannot run './absent'"),
     (["mpicc.absent", "a.c"], "cannot run 'mpicc.absent'"), (["gcc", "-static", "a.c"], "-static"),
@@ -100,7 +101,7 @@ def test_bad_settings_and_ranks_get_one_message(shop, run):
 def test_a_damaged_file_gets_one_message_that_names_it(shop, run, file, anchor, damage):
     shutil.copytree(run, shop / "bad")
     (shop / "bad" / file).write_bytes(damage((run / file).read_bytes()))
-    for command in ("report", "info"):
+    for command in ("report", "score", "info"):
         assert f"bad/{anchor}: " in refusal(shop, command, f"bad/{anchor}")
 
 

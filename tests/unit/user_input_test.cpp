@@ -29,6 +29,8 @@ TEST_CASE("settings ignore case and spaces") {
   CHECK(settings_with("TRACEFOLD_MODE= Folded , TRACE\r\n").modes == Modes{false, true, true});
   CHECK(!settings_with("TRACEFOLD_MODE=OFF ").modes.any());
   CHECK(settings_with("TRACEFOLD_DIR= My Runs ").directory == "My Runs");
+  CHECK(settings_with("TRACEFOLD_FILTER= My.filter ").filter_path == "My.filter");
+  CHECK(!load_filter(settings_with("TRACEFOLD_FILTER=None")));
   CHECK(settings_with("TRACEFOLD_METRICS=A, b,a").metrics == std::vector<std::string>{"A", "b"});
   CHECK(settings_with("TRACEFOLD_TIMING=Exact").timing == TimingMode{true, 0});
   CHECK(settings_with("TRACEFOLD_TIMING=100NS").timing == TimingMode{true, 100});

@@ -13,6 +13,7 @@ def checked_trace(shop, file):
     for index, (own, printed) in enumerate(zip(trace.events(), shop.events(file), strict=True)):
         assert own == printed, f"event {index}: {own} != {printed}"
     _check_run(trace, shop.json("info", file))
+    _check_intrusion(trace, shop.json("report", file))
     _check_totals(trace, shop.regions(file))
     if all(part.stores_histograms for part in trace.parts):
         _check_printed_histograms(trace, shop.run("tracefold", "dump", file, "--loops").stdout)
@@ -27,6 +28,20 @@ def _check_run(trace, info):
            "ranks": definitions.process_count, "threads": len(definitions.locations),
            "counters": definitions.counter_names, "seconds": max(times.duration for times in run.times) / 1e9}
     assert own == {key: info[key] for key in own}, f"{own} != {info}"
+
+
+def _check_intrusion(trace, report):
+    own = trace.run.intrusion
+    assert own.filter == report.get("filter")
+    assert [(trace.definitions.regions[muted.region].name, muted.ranks, muted.earliest / 1e9, muted.latest / 1e9)
+            for muted in own.muted] == \
+        [(muted["name"], muted["ranks"], muted["earliest_seconds"], muted["latest_seconds"])
+         for muted in report["muted"]]
+    if "overhead" in report:
+        assert own.worst_rank == report["overhead"]["worst"]["rank"]
+        for which, parts in (("worst", own.worst), ("mean", own.mean)):
+            assert [time / 1e9 for time in parts] == \
+                [report["overhead"][which][f"{part}_seconds"] for part in parts._fields]
 
 
 def _check_totals(trace, regions):

@@ -1,0 +1,38 @@
+#include "runtime/overhead.hpp"
+
+#include <algorithm>
+
+#include "runtime/thread_recorder.hpp"
+
+namespace tracefold {
+namespace {
+
+// In picoseconds: the parts of a hook that are too short to be measured while the program runs.
+constexpr double kBesideTheClock = 2000;  ///< The call of the hook, and its stores.
+constexpr double kIntoTheWrapper = 4000;  ///< From an MPI entry point to its adapter and back.
+
+Nanoseconds hook_time(const RecordDecoder::Tally& tally, HookCosts costs) {
+  const double event = static_cast<double>(costs.event) + kBesideTheClock;
+  // The measured cost of a call starts at the clock read after it, so the enter comes on top.
+  const double call = kIntoTheWrapper + event + static_cast<double>(costs.mpi_call);
+  return static_cast<Nanoseconds>(
+      (event * static_cast<double>(tally.region_events) + call * static_cast<double>(tally.library_calls)) /
+      1000);
+}
+
+}  // namespace
+
+Overhead overhead_of(std::span<ThreadRecorder* const> threads, HookCosts costs, StartUp start_up,
+                     const ThreadRecorder* joined_on) {
+  Overhead most;
+  for (const ThreadRecorder* thread : threads) {
+    const RecordDecoder::Tally tally = thread->tally();
+    const Nanoseconds not_drains = thread == joined_on ? std::min(start_up.joining, tally.paused) : 0;
+    const Overhead own{hook_time(tally, costs), tally.paused - not_drains, 0};
+    if (own.total() > most.total()) most = own;
+  }
+  most.start_up = start_up.total;
+  return most;
+}
+
+}  // namespace tracefold
