@@ -1,9 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <vector>
 
+#include "model/call_stack.hpp"
 #include "model/call_tree.hpp"
 #include "model/stream.hpp"
 #include "model/traffic.hpp"
@@ -65,22 +67,80 @@ class Profile {
 
 class ProfileBuilder final : public EventSink {
  public:
+  class Lane;
+
   explicit ProfileBuilder(std::size_t counter_count) : profile_{counter_count} {}
 
   void consume(std::span<const Event> events) override;
   [[nodiscard]] const Profile& profile() const { return profile_; }
+  /// After the last event: frees all but the profile.
+  void finish();
 
  private:
   struct Frame {
-    PathId path = CallTree::kTop;
     Nanoseconds entered = 0;
-    // The latest callee: in a loop, this spares the look-up.
-    RegionId callee_region = kNone;
-    PathId callee = CallTree::kTop;
+    PathId path = CallTree::kTop;
+  };
+  struct Guess {
+    RegionId region = kNone;
+    PathId path = CallTree::kTop;
   };
 
+  void correct_guess(std::size_t guess, PathId parent, RegionId region);
+  void count(const Event& event, PathId path);
+
   Profile profile_;
-  std::vector<Frame> stack_{Frame{}};
+  CallStack<Frame> stack_;
+  /// Two for each path: what was last entered first inside it, and first after it. A right guess spares the
+  /// look-up.
+  std::vector<Guess> guesses_ = std::vector<Guess>(2);
+  std::size_t next_guess_ = 0;
+};
+
+/// Takes no counters.
+class ProfileBuilder::Lane {
+ public:
+  explicit Lane(ProfileBuilder& builder)
+      : builder_{builder}, top_{builder.stack_.lend_top()}, guess_{builder.next_guess_} {}
+  Lane(const Lane&) = delete;
+  Lane& operator=(const Lane&) = delete;
+  ~Lane() {
+    builder_.stack_.return_top(top_);
+    builder_.next_guess_ = guess_;
+  }
+
+  void enter(RegionId region, SiteId /*site*/, Nanoseconds time) {
+    if (builder_.guesses_[guess_].region != region) [[unlikely]] {
+      builder_.correct_guess(guess_, top_->path, region);
+    }
+    const PathId path = builder_.guesses_[guess_].path;
+    guess_ = std::size_t{2} * path;
+    ++top_;
+    top_->entered = time;
+    top_->path = path;
+  }
+
+  void leave(RegionId /*region*/, Nanoseconds time) {
+    const Nanoseconds length = time - top_->entered;
+    PathTotals& totals = builder_.profile_.totals(top_->path);
+    guess_ = std::size_t{2} * top_->path + 1;
+    --top_;
+    ++totals.visits;
+    totals.inclusive += length;
+    if (length < totals.shortest || length > totals.longest) [[unlikely]] {
+      totals.shortest = std::min(totals.shortest, length);
+      totals.longest = std::max(totals.longest, length);
+    }
+  }
+
+  void operation(const Event& event) { builder_.profile_.totals(top_->path).traffic.add(event); }
+
+  [[nodiscard]] PathId path() const { return top_->path; }
+
+ private:
+  ProfileBuilder& builder_;
+  Frame* top_;
+  std::size_t guess_;
 };
 
 /// The sum over all locations of a trace.
