@@ -103,7 +103,9 @@ void ThreadRecorder::make_sinks() {
   }
   setup.mutes = &process_mutes();
   setup.throttles = settings.throttles;
-  setup.excludes_function = filter_excludes_function;
+  setup.excludes_function = [this](Word address) {
+    return filter_excludes_function(address, decoder_->latest_unload());
+  };
   setup.excludes_user_region = filter_excludes_user_region;
   setup.shortcut = sinks_.shortcut_for(decoder_);
   decoder_.emplace(std::move(setup), begin_, sinks_);

@@ -48,12 +48,15 @@ bool is_known(const Module& module, const FileVersion& version) {
 
 }  // namespace
 
-bool filter_excludes_function(std::uint64_t address, Ticks when) noexcept {
+bool filter_excludes_function(std::uint64_t address, const Unload& latest) noexcept {
+  if (latest_load == nullptr) return false;
+  const Unload* its_end = latest.next;
+  while (its_end != nullptr && !its_end->module.contains(address)) its_end = its_end->next;
   const Load* found = nullptr;
   for (const Load* load = latest_load; load != nullptr; load = load->earlier) {
     if (!load->exclusions.module().contains(address)) continue;
     found = load;
-    if (load->when <= when) break;
+    if (its_end == nullptr || load->when < its_end->when) break;
   }
   bool is_excluded = false;
   if (found != nullptr) FirstFailure{}.attempt([&] { is_excluded = found->exclusions.excludes(address); });

@@ -7,13 +7,13 @@
 #include <vector>
 
 #include "format/filter/filter.hpp"
-#include "runtime/tick_scale.hpp"
+#include "runtime/symbols/modules.hpp"
 
 namespace tracefold {
 
-/// `address` is the function's start, or up to 32 bytes into it. `when` tells apart libraries that were
-/// loaded at one address in turn.
-bool filter_excludes_function(std::uint64_t address, Ticks when = UINT64_MAX) noexcept;
+/// `address` is the function's start, or up to 32 bytes into it. `latest` is the last unload before it ran,
+/// which tells apart libraries that were loaded at one address in turn.
+bool filter_excludes_function(std::uint64_t address, const Unload& latest) noexcept;
 bool filter_excludes_user_region(std::string_view name) noexcept;
 
 // The rest prepares those answers. It reads files and may call malloc, so it is not for drains.

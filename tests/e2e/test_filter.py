@@ -9,11 +9,6 @@ from harness import ALL_MODES, RESULT_FILES, Workshop, launcher, messages_in
 SCALE = "scale(int, char const*)"
 
 
-@pytest.fixture(autouse=True)
-def no_throttling(shop: Workshop) -> None:
-    shop.environment["TRACEFOLD_THROTTLE"] = "off"
-
-
 def write_filter(shop: Workshop, rules: str, block: str = "REGION") -> str:
     (shop / "my.filter").write_text(f"SCOREP_{block}_NAMES_BEGIN\n{rules}\nSCOREP_{block}_NAMES_END\n")
     return "my.filter"

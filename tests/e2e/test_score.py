@@ -13,7 +13,6 @@ HOT = {"Grid::operator[](int) const", "Grid::operator*(Grid const*) const", "sca
 
 @pytest.fixture(scope="module")
 def program(module_shop: Workshop) -> Path:
-    module_shop.environment["TRACEFOLD_THROTTLE"] = "off"
     return module_shop.build("mpicxx.openmpi", "hot_and_cold.cpp", "-DOMPI_SKIP_MPICXX")
 
 
@@ -64,7 +63,7 @@ def test_sizes_hold_for_messages_and_counters(shop: Workshop, source: str, argum
 
 def test_the_written_filter_removes_its_regions_and_no_others(shop: Workshop, program: Path, run: Path) -> None:
     before = score(shop, run, "-o", "mine")
-    shop.run(*launcher("openmpi", 2), program, mode=ALL_MODES, timing="exact", throttle="off", filter="mine", dir="run")
+    shop.run(*launcher("openmpi", 2), program, mode=ALL_MODES, timing="exact", filter="mine", dir="run")
     assert {name: region["visits"] for name, region in shop.regions("run").items()} == \
         {name: region["visits"] for name, region in shop.regions(run).items() if name not in HOT}
     check_sizes(before["filtered"], shop / "run")
@@ -76,7 +75,7 @@ def test_a_name_that_another_region_needs_is_not_proposed(shop: Workshop) -> Non
     helper = "static void helper(void) {} void %s(void) { for (int i = 0; i < %d; ++i) helper(); }\n"
     (shop / "a.c").write_text(helper % ("often", 5000))
     (shop / "b.c").write_text(helper % ("seldom", 1) + "void often(void); int main(void) { often(); seldom(); }")
-    shop.run("tracefold", "gcc", "a.c", "b.c", "-o", "a", throttle="off")
+    shop.run("tracefold", "gcc", "a.c", "b.c", "-o", "a")
     shop.run("./a", dir="run")
     assert "No function is worth filtering out" in shop.run("tracefold", "score", "run").stdout
     assert not list(shop.folder.glob("*.filter"))
