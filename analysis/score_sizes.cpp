@@ -31,12 +31,26 @@ struct MpiHabits {
   double requests = 0;
   double persistent_requests = 0;
   double message_bytes = 0;
+  double real_peers = 1;  ///< The share of messages that are not for MPI_PROC_NULL, which leave no record.
 };
 
 bool starts_request(std::string_view name) { return name.starts_with("mpi_i") && !has(name, "probe"); }
 
+/// A program that asks a grid for its neighbours usually talks to all of them, also past the edges.
+double share_of_real_peers(const RunVisits& run, std::span<const RegionTotals> regions) {
+  const auto asks = [&run](const RegionTotals& totals) {
+    return run.definitions.regions[totals.region].name == "MPI_Cart_shift";
+  };
+  if (run.grid.empty() || std::ranges::none_of(regions, asks)) return 1;
+  double sum = 0;
+  for (const CartesianDimension& axis : run.grid)
+    sum += axis.periodic ? 1 : 1 - 1.0 / std::max(axis.size, 1U);
+  return sum / static_cast<double>(run.grid.size());
+}
+
 MpiHabits habits_of(const RunVisits& run, std::span<const RegionTotals> regions) {
   MpiHabits habits;
+  habits.real_peers = share_of_real_peers(run, regions);
   double messages = 0;
   const auto ranks = static_cast<double>(run.definitions.processes.size());
   for (const RegionTotals& totals : regions) {
@@ -70,7 +84,7 @@ double operation_bytes(const Region& region, const RegionTotals& totals, const M
   if (region.paradigm != Paradigm::Mpi) return 0;
   const std::string name = lower_case(region.name);
   if (has(name, "_init")) return 0;
-  if (is_point_to_point(region)) return point_to_point_bytes(name, habits);
+  if (is_point_to_point(region)) return habits.real_peers * point_to_point_bytes(name, habits);
   const auto moved = [&totals](std::size_t kind) {
     return number_size(static_cast<double>(totals.traffic.bytes[kind]) / static_cast<double>(totals.visits));
   };
@@ -109,7 +123,7 @@ Sizes definition_sizes(const RunVisits& run, std::span<const RegionTotals> regio
                        const std::vector<bool>& excluded) {
   constexpr Sizes kRun{1300, 450};
   constexpr Sizes kLocation{170, 30};
-  constexpr Sizes kRegion{35, 20};
+  constexpr Sizes kRegion{35, 10};
   constexpr double kCompressedText = 0.3;
   const auto locations = static_cast<double>(run.definitions.locations.size());
   Sizes sizes{kRun.otf2 + kLocation.otf2 * locations, kRun.folded + kLocation.folded * locations};
@@ -141,6 +155,7 @@ double folded_event_bytes(double gap, std::size_t counters) {
 /// A leave ends a gap of its own path, and an enter one of its caller's.
 void add_folded_sizes(const RunVisits& run, const std::vector<bool>& excluded,
                       std::vector<Sizes>& by_region) {
+  constexpr double kPathBytes = 11;  // Its place in the graph, and its totals.
   const CallTree& tree = run.profile.tree();
   std::vector<PathId> callers(tree.size(), CallTree::kTop);  ///< The nearest that are recorded.
   std::vector<double> own_time(tree.size());
@@ -160,8 +175,8 @@ void add_folded_sizes(const RunVisits& run, const std::vector<bool>& excluded,
   };
   for (PathId path = 1; path < tree.size(); ++path) {
     if (excluded[tree[path].region]) continue;
-    by_region[tree[path].region].folded +=
-        static_cast<double>(run.profile.totals(path).visits) * (event_in(path) + event_in(callers[path]));
+    by_region[tree[path].region].folded += kPathBytes + static_cast<double>(run.profile.totals(path).visits) *
+                                                            (event_in(path) + event_in(callers[path]));
   }
 }
 

@@ -20,6 +20,7 @@ RunVisits read_profile(const std::filesystem::path& path) {
   cube::Contents contents = cube::read(path, std::bind_front(&RunVisits::count, &run));
   run.definitions = std::move(contents.definitions);
   run.profile = std::move(contents.profile);
+  run.grid = std::move(contents.grid);
   return run;
 }
 
@@ -59,6 +60,8 @@ RunVisits visits_of(const std::filesystem::path& run) {
                                                      : read_trace(file.path);
   update_facts(file, visits.definitions.run);
   visits.by_rank.resize(visits.definitions.regions.size());
+  if (const std::vector<CommId> grids = visits.definitions.cartesian_communicators(); !grids.empty())
+    visits.grid = visits.definitions.communicators[grids.front()].grid;
   return visits;
 }
 

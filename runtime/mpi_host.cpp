@@ -35,6 +35,7 @@ class SessionHost final : public MpiHost {
   }
 
   void end_pause(Ticks start) noexcept override {
+    session_.note_joined(start);
     append_record(header_of(RecordType::Pause), kNow, std::array{start});
   }
 

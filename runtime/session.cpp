@@ -55,12 +55,17 @@ bool is_childless_run_target() {
   return target != nullptr && target == std::to_string(getpid()) && children.ru_minflt == 0;
 }
 
-void start_filtering(const Settings& settings) {
+void start_filtering(const Settings& settings, char** environment) {
   std::optional<Filter> filter = load_filter(settings);
   if (!filter || !settings.modes.any()) return;
   use_filter(std::move(*filter));
   // A recorded program that this one starts in another directory would otherwise be stopped.
-  setenv(kFilterVariable, std::filesystem::absolute(settings.filter_path).c_str(), 1);
+  // A shell has a setenv of its own, which does not work yet.
+  const std::string name = std::string{kFilterVariable} + "=";
+  static auto* const entry = new std::string{name + std::filesystem::absolute(settings.filter_path).string()};
+  for (; *environment != nullptr; ++environment) {
+    if (std::string_view{*environment}.starts_with(name)) *environment = entry->data();
+  }
 }
 
 constinit pthread_key_t thread_exit_key{};
@@ -79,14 +84,14 @@ void end_thread(void* recorder) {
 
 }  // namespace
 
-void Session::create(const char* const* environment) noexcept {
+void Session::create(char** environment) noexcept {
   if (the_session != nullptr) return;
   const OwnWork own_work;
   try {
     remember_stderr();
     unload_history();  // Made here, so that no drain has to.
     auto* session = new Session{load_settings(environment)};
-    start_filtering(session->settings_);
+    start_filtering(session->settings_, environment);
     session->start_up_ = monotonic_now() - session->clock_.start_time();
     the_session = session;
   } catch (const std::exception& error) {

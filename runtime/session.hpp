@@ -24,7 +24,7 @@ namespace tracefold {
 class Session {
  public:
   /// Reads the settings, and ends the process if one is bad. Later calls do nothing.
-  static void create(const char* const* environment) noexcept;
+  static void create(char** environment) noexcept;
   /// Null while it is too early to create one.
   static Session* instance() noexcept;
 
@@ -36,6 +36,8 @@ class Session {
 
   /// Collective: makes this process part of an MPI job. False if the job records nothing.
   bool join(Team& team, std::string_view mpi_library) noexcept;
+  /// The adapter's whole pause for joining, which began at `start`, is over.
+  void note_joined(Ticks start) noexcept { joining_ = clock_.scale().length_of(clock_.now() - start); }
   /// Collective: ends the measurement and writes the files.
   void finish(Team& team, std::span<const Communicator> communicators) noexcept;
   /// For the process's exit: finishes a program that has not used MPI.

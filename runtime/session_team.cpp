@@ -83,7 +83,6 @@ void Session::agree_on_filter(Team& team) {
 
 bool Session::join(Team& team, std::string_view mpi_library) noexcept {
   const OwnWork own_work;
-  const Nanoseconds start = monotonic_now();
   FirstFailure failure;
   failure.attempt([&] {
     joined_ = true;
@@ -114,7 +113,6 @@ bool Session::join(Team& team, std::string_view mpi_library) noexcept {
     if (mpi_thread_ != nullptr) mpi_thread_->hook_meter().time_events(*mpi_thread_);
     first_offset_ = measure_clock_offset(team);
   });
-  joining_ = monotonic_now() - start;
   if (!failure && settings_.modes.any()) return true;
   phase_ = Phase::Over;
   FirstFailure{}.attempt([this] { close_threads(); });

@@ -114,6 +114,9 @@ class Reader {
       }
     }
     if (definitions.locations.empty()) throw Error{"anchor.xml names no thread"};
+    const pugi::xml_node grid = system.select_node("topologies/cart[starts-with(@name, 'Comm ')]").node();
+    for (const pugi::xml_node& axis : grid.children("dim"))
+      result_.grid.push_back({axis.attribute("size").as_uint(), axis.attribute("periodic").as_bool()});
   }
 
   /// Pairs each metric that the model can hold with its position in metrics_for().
@@ -207,7 +210,7 @@ class Reader {
   std::map<std::string, ByteSpan, std::less<>> members_;
   const VisitObserver& observer_;
   std::unordered_map<unsigned, RegionId> region_ids_;
-  Contents result_{Definitions{}, Profile{}};
+  Contents result_{Definitions{}, Profile{}, {}};
   // By node of the file's call tree, which may name one call path twice.
   std::vector<std::vector<std::uint32_t>> children_;
   std::vector<PathId> paths_{CallTree::kTop};

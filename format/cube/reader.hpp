@@ -8,8 +8,9 @@
 namespace tracefold::cube {
 
 struct Contents {
-  Definitions definitions;  ///< A location's event count is twice its visits.
-  Profile profile;          ///< Summed over all locations.
+  Definitions definitions;               ///< A location's event count is twice its visits.
+  Profile profile;                       ///< Summed over all locations.
+  std::vector<CartesianDimension> grid;  ///< Of the first Cartesian communicator that Tracefold wrote.
 };
 
 /// Is told of the visits of each call path on each thread.
