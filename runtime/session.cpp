@@ -11,6 +11,7 @@
 
 #include "model/text.hpp"
 #include "runtime/filter/exclusions.hpp"
+#include "runtime/launcher_abort.hpp"
 #include "runtime/messages.hpp"
 #include "runtime/own_work.hpp"
 #include "runtime/plugins.hpp"
@@ -97,6 +98,7 @@ void Session::create(char** environment) noexcept {
   } catch (const std::exception& error) {
     say_once_per_job(error.what());
     if (!is_first_launched() && launcher_has_good_settings()) say(error.what());
+    ask_launcher_to_end_job(kBadInputStatus);
     _exit(kBadInputStatus);
   }
 }

@@ -85,8 +85,10 @@ def test_no_drain_calls_malloc_to_filter(shop: Workshop) -> None:
           return __libc_malloc(size);
         }
         void f(void) { tracefold_region_begin("r\\303\\251gion"); tracefold_region_end("r\\303\\251gion"); }
-        int main(void) { setlocale(LC_ALL, "C.UTF-8"); forbidden = 1; for (int i = 0; i < 5000; ++i) f(); forbidden = 0; }
-        """)
+        int main(void) {
+          setlocale(LC_ALL, "C.UTF-8");
+          forbidden = 1; for (int i = 0; i < 5000; ++i) f(); forbidden = 0;
+        }""")
     shop.run("tracefold", "gcc", "a.c", "-o", "a")
     shop.run("./a", dir="run", filter=write_filter(shop, "EXCLUDE f r*[m-o]"))
     assert shop.regions("run").keys() == {"a", "main"}
@@ -108,11 +110,13 @@ def test_a_bad_filter_stops_the_program_at_its_start(shop: Workshop, mpi: str) -
 
 
 def test_a_rank_that_cannot_read_the_filter_ends_the_job(shop: Workshop, mpi: str) -> None:
-    program = build_hot(shop, mpi)
+    good = [build_hot(shop, mpi)]
+    bad = ["env", "-C", "elsewhere", *good]
     (shop / "elsewhere").mkdir()
-    result = shop.run(*launcher(mpi, 1), program, ":", "-n", 1, "env", "-C", "elsewhere", program,
-                      status=None, filter=write_filter(shop, ""))
-    assert result.returncode != 0 and "my.filter: No such file" in messages_in(result)[0]
+    for first, second in ((good, bad), (bad, good)):
+        result = shop.run(*launcher(mpi, 1), *first, ":", "-n", 1, *second, status=2, filter=write_filter(shop, ""))
+        [message] = messages_in(result)
+        assert "my.filter: No such file" in message
 
 
 def test_a_rank_without_the_variable_takes_the_filter_of_rank_0(shop: Workshop, mpi: str) -> None:
