@@ -13,8 +13,10 @@ namespace tracefold {
 class ThreadCounters {
  public:
   virtual ~ThreadCounters() = default;
-  /// On failure, gives the previous values again and returns false.
+  /// False if the values are too low: those that could not be read are given as before.
   virtual bool read(std::span<std::int64_t> values) noexcept = 0;
+  /// True if every counter can rise only a little in a short time, unlike one that the program sets.
+  [[nodiscard]] virtual bool rise_gradually() const = 0;
 };
 
 class CounterSource {

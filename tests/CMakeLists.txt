@@ -1,8 +1,13 @@
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
-add_executable(unit_tests ${unit_sources})
-target_link_libraries(unit_tests PRIVATE tracefold_cli Catch2::Catch2 Threads::Threads)
+add_executable(unit_tests ${unit_sources} ../adapters/papi/kernel_events.cpp ../adapters/papi/kernel_group.cpp)
+target_link_libraries(unit_tests PRIVATE tracefold_adapters tracefold_cli Catch2::Catch2 Threads::Threads)
 add_test(NAME unit COMMAND unit_tests)
 set_tests_properties(unit PROPERTIES LABELS unit TIMEOUT 600)
+
+# scripts/cross-check builds these for other processors. The target tells the linter how.
+file(GLOB cross_sources CONFIGURE_DEPENDS cross/*.cpp)
+add_library(cross_check OBJECT EXCLUDE_FROM_ALL ${cross_sources})
+target_include_directories(cross_check PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 
 # A sanitized library cannot be loaded into the programs that these tests build and run.
 if(TRACEFOLD_SANITIZE)

@@ -49,3 +49,59 @@ def test_missing_counters_get_one_warning_and_no_values(shop, mpi):
     assert "PAPI_MISSPELT (" in warning and "perf::NONE (" in warning
     assert list(shop.regions("run")["main"]["counters"]) == [CLOCK]
     assert shop.json("report", "run")["warnings"] == [warning.removeprefix("tracefold: warning: ")]
+
+
+@pytest.fixture(scope="module")
+def kernel_counts(module_shop):
+    return module_shop.build("gcc", "kernel_counts.c")
+
+
+def test_software_events_need_no_system_call_while_nothing_happens(shop, kernel_counts):
+    reads = int(shop.run(kernel_counts, "calls", metrics=f"{CLOCK},{FAULTS},perf::CPU-CLOCK", dir="run").stdout)
+    if reads < 0:
+        pytest.skip("this kernel does not count a thread's reads")
+    quiet = shop.regions("run")["quiet"]
+    assert reads < quiet["visits"] / 10
+    assert quiet["counters"][CLOCK] > 0
+
+
+def test_each_fault_and_each_nap_stays_in_its_own_short_region(shop, kernel_counts):
+    shop.run(kernel_counts, "mixture", metrics=f"{CLOCK},{FAULTS}", dir="run")
+    regions = shop.regions("run")
+    # The first call of a function may have to fetch its code.
+    assert 1000 <= regions["fault"]["counters"][FAULTS] <= 1002
+    assert regions["quiet"]["counters"][FAULTS] <= 2
+    assert 0 < regions["nap"]["counters"][CLOCK] < regions["nap"]["inclusive_seconds"] * 1e9 / 2
+
+
+def test_a_child_without_the_counters_pages_runs_on(shop, kernel_counts):
+    assert shop.run(kernel_counts, "bare_fork", metrics=f"{CLOCK},{FAULTS}", dir="run").stderr == ""
+    assert shop.regions("run")["quiet"]["visits"] == 1
+
+
+def test_counters_that_the_program_closes_get_a_warning(shop, kernel_counts):
+    result = shop.run(kernel_counts, "closed", metrics=FAULTS, dir="run")
+    assert any("reading the counters failed" in message for message in messages_in(result))
+
+
+def test_instructions_are_counted_or_named_as_missing(shop, kernel_counts):
+    result = shop.run(kernel_counts, "calls", metrics=f"PAPI_TOT_INS,{CLOCK}", dir="run")
+    counters = shop.regions("run")["calls"]["counters"]
+    if "PAPI_TOT_INS" in counters:
+        assert counters["PAPI_TOT_INS"] > 9000 and result.stderr == ""
+    else:
+        assert "PAPI_TOT_INS (" in result.stderr
+    assert counters[CLOCK] > 0
+
+
+def test_shared_reads_keep_counts_in_order_and_in_every_region(shop, kernel_counts):
+    # With a modifier the event is PAPI's, whose system call is slow enough to share.
+    result = shop.run(kernel_counts, "calls", mode="trace", metrics=f"{CLOCK}:u=1", dir="run")
+    if "left out" in result.stderr:
+        pytest.skip("PAPI does not know this processor")
+    events = shop.events("run")
+    counts = [event["counters"][f"{CLOCK}:u=1"] for event in events]
+    assert counts == sorted(counts)
+    inside = [after - before for event, before, after in zip(events, counts, counts[1:])
+              if (event["event"], event["region"]) == ("enter", "quiet")]
+    assert len(inside) == 9000 and min(inside) > 0
