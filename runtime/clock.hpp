@@ -14,10 +14,26 @@ Nanoseconds realtime_now();
 inline Ticks read_counter() {
 #if defined(__x86_64__)
   return __builtin_ia32_rdtsc();
+#elif defined(__aarch64__)
+  // Like rdtsc, this waits for no earlier instruction; the decoder keeps the times in order.
+  Ticks ticks = 0;
+  asm volatile("mrs %0, cntvct_el0" : "=r"(ticks));
+  return ticks;
+#elif defined(__powerpc64__)
+  return __builtin_ppc_get_timebase();
 #else
   return monotonic_now();
 #endif
 }
+
+/// Both clocks at one moment.
+struct ClockReading {
+  Ticks ticks;
+  Nanoseconds time;
+};
+
+/// The line through two readings, even if a coarse counter has hardly moved between them.
+TickScale scale_through(ClockReading first, ClockReading last);
 
 class Clock {
  public:
@@ -33,14 +49,10 @@ class Clock {
   [[nodiscard]] TickScale scale() const;
 
  private:
-  struct Reading {
-    Ticks ticks;
-    Nanoseconds time;
-  };
-  [[nodiscard]] Reading read_both() const;
+  [[nodiscard]] ClockReading read_both() const;
 
   bool uses_counter_;
-  Reading start_;
+  ClockReading start_;
 };
 
 }  // namespace tracefold

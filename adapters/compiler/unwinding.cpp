@@ -26,6 +26,14 @@ void* begin_catch(void* exception) noexcept {
   return reinterpret_cast<void* (*)(void*)>(real_functions[0].load())(exception);
 }
 
+#if defined(__aarch64__) || defined(__powerpc64__)
+/// The caller's.
+[[gnu::noinline]] Word stack_pointer() {
+  asm volatile("");
+  return address_of(__builtin_dwarf_cfa());
+}
+#endif
+
 /// 0 where the C library's layout is not known; the next event then closes the frames.
 Word frame_of([[maybe_unused]] const __jmp_buf_tag* target) {
 #if defined(__x86_64__)
@@ -34,6 +42,16 @@ Word frame_of([[maybe_unused]] const __jmp_buf_tag* target) {
   Word pointer_guard = 0;
   asm("movq %%fs:0x30, %0" : "=r"(pointer_guard));
   return std::rotr(static_cast<Word>(target->__jmpbuf[kStackPointer]), kRotation) ^ pointer_guard;
+#elif defined(__aarch64__) || defined(__powerpc64__)
+#if defined(__aarch64__)
+  constexpr int kStackPointer = 13;
+#else
+  constexpr int kStackPointer = 0;
+#endif
+  // The C library XORs the stack pointer with a key of its own, which a buffer for a known one shows.
+  std::jmp_buf here;
+  static_cast<void>(setjmp(here));
+  return static_cast<Word>(target->__jmpbuf[kStackPointer] ^ here->__jmpbuf[kStackPointer]) ^ stack_pointer();
 #else
   return 0;
 #endif
