@@ -136,8 +136,8 @@ class PapiSource final : public CounterSource {
       if (status == PAPI_OK) {
         choice.working.push_back(name);
       } else {
-        const std::string cause = status == papi_status_ ? "PAPI did not start: " : "";
-        choice.problems.push_back(name + " (" + cause + reason_for(status) + ")");
+        const std::string cause = status == papi_status_ ? " (PAPI did not start: " : " (";
+        choice.problems.push_back(name + cause + reason_for(status) + ")");
       }
     }
     return choice;
