@@ -211,7 +211,7 @@ def test_clangs_coroutines_and_thunks_keep_the_stack_straight(shop):
         [[gnu::noinline]] Task outer(Task other) { for (;;) co_await other; }
         struct Left { virtual void left() {} };
         struct Right { virtual void right(int, ...) {} };
-        struct Both : Left, Right { void right(int, ...) override { work(); } };
+        struct Both : Left, Right { [[gnu::noinline]] void right(int, ...) override { work(); } };
         int main() {
           Task task = outer(inner());
           for (int i = 0; i < 100; ++i) task.handle.resume();
