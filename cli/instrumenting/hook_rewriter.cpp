@@ -8,9 +8,18 @@
 namespace tracefold::cli {
 namespace {
 
-// Not through the PLT, whose lazy binding changes r10. Some of Clang's calling conventions keep that.
-constexpr std::string_view kEntryHook = "\tcallq\t*__fentry__@GOTPCREL(%rip)\n";
-constexpr std::string_view kReturnHook = "\tcallq\t*__return__@GOTPCREL(%rip)\n";
+// Hooks are called through a jump in their own module. A muted direct call costs less than one through the
+// GOT, which still loads. The PLT would not do: its lazy binding changes r10, which some functions must keep.
+constexpr std::string_view kEntryHook = "\tcall\t__fentry__.jump\n";
+constexpr std::string_view kReturnHook = "\tcall\t__return__.jump\n";
+
+std::string jump_to(const std::string& hook) {
+  const std::string name = hook + ".jump";
+  std::string text = "\n\t.section\t.text." + name + ",\"axG\",@progbits," + name + ",comdat\n";
+  text += "\t.weak\t" + name + "\n\t.hidden\t" + name + "\n\t.type\t" + name + ",@function\n\t.p2align\t3\n";
+  text += name + ":\n\t.cfi_startproc\n\tjmp\t*" + hook + "@GOTPCREL(%rip)\n\t.cfi_endproc\n";
+  return text + "\t.size\t" + name + ",.-" + name + "\n";
+}
 
 class HookRewriter {
  public:
@@ -31,6 +40,7 @@ class HookRewriter {
 
   std::string finish() && {
     finish_function();
+    if (needs_jumps_) output_ += jump_to("__fentry__") + jump_to("__return__");
     if (!left_out_.empty()) {
       output_.append("\n\t.section\t").append(kLeftOutSection).append(",\"MS\",@progbits,1\n");
       for (const std::string_view name : left_out_) {
@@ -48,7 +58,7 @@ class HookRewriter {
     if ((has_hook && rewriting_.leaves_trivial_out && is_trivial(function_)) ||
         (lacks_return_hooks && !can_take_return_hooks(function_))) {
       copy_without_hooks();
-    } else if (lacks_return_hooks) {
+    } else if (has_hook) {
       copy_with_both_hooks();
     } else {
       for (const AssemblyLine& line : function_) copy(line);
@@ -62,9 +72,10 @@ class HookRewriter {
   }
 
   void copy_with_both_hooks() {
+    needs_jumps_ = true;
     for (const AssemblyLine& line : function_) {
-      if (leaves_function(line)) output_ += kReturnHook;
-      line.is_entry_hook() ? replace(line, kEntryHook) : copy(line);
+      if (rewriting_.adds_return_hooks && leaves_function(line)) output_ += kReturnHook;
+      line.is_hook() ? replace(line, line.is_entry_hook() ? kEntryHook : kReturnHook) : copy(line);
     }
   }
 
@@ -89,6 +100,7 @@ class HookRewriter {
   std::string_view declared_function_;
   std::vector<AssemblyLine> function_;
   std::vector<std::string_view> left_out_;
+  bool needs_jumps_ = false;
   bool may_be_in_intel_syntax_ = false;
 };
 

@@ -236,3 +236,16 @@ def test_stl_code_computes_what_it_does_without_hooks(shop, compiler):
     assert "_ZNK8Constant2atERKSt6vectorImSaImEE" in left_out(shop)
     names = {name.split("(")[0] for name in shop.regions("run")}
     assert "Sum::at" in names and "Constant::at" not in names
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+@pytest.mark.parametrize("linker", ["bfd", "gold"])
+def test_objects_share_their_jumps_to_the_hooks_and_export_none(shop, compiler, linker):
+    for name in ("one", "two"):
+        (shop / f"{name}.c").write_text(f"volatile int {name}_n; void {name}(void) {{ while ({name}_n) {{}} }}\n")
+    (shop / "main.c").write_text("void one(void), two(void); int main(void) { one(); two(); }\n")
+    build(shop, compiler, f"-fuse-ld={linker}", "-fPIC", "-shared", "one.c", "two.c", "-o", "libparts.so")
+    build(shop, compiler, f"-fuse-ld={linker}", "main.c", "./libparts.so")
+    assert recorded_paths(shop, "") == {"main": 1, "main/one": 1, "main/two": 1}
+    assert shop.run("nm", "libparts.so").stdout.count("__return__.jump") == 1
+    assert ".jump" not in shop.run("nm", "-D", "libparts.so").stdout

@@ -61,22 +61,28 @@ TEST_CASE("a function that may take long keeps its hooks") {
                "\trep;movsb\n", "\tsyscall\n", "\t.byte 0xeb, 0xfe\n", "#APP\n\tnop\n#NO_APP\n",
                "\tjs\t.L5\n\t.section\t.text.unlikely\n\t.type\tf.cold, @function\nf.cold:\n.L5:\n",
                repeated("\tincl\t%eax\n", kMostTrivialInstructions));
-  CHECK(rewrite_hooks(gcc_function("f", body), kForGcc) == gcc_function("f", body));
+  CHECK_THAT(rewrite_hooks(gcc_function("f", body), kForGcc),
+             Contains("1:\tcall\t__fentry__.jump\n" + body + "\tcall\t__return__.jump\n\tret\n"));
 }
 
-TEST_CASE("main and the user's own assembly keep their hooks") {
-  const std::string text = GENERATE(gcc_function("main", ""), gcc_function("MAIN__", ""),
-                                    "#APP\n" + gcc_function("f", "") + "#NO_APP\n");
+TEST_CASE("main keeps its hooks") {
+  const std::string name = GENERATE(as<std::string>{}, "main", "MAIN__");
+  CHECK(occurrences(rewrite_hooks(gcc_function(name, ""), kForGcc), "\tcall\t") == 2);
+}
+
+TEST_CASE("the user's own assembly stays as it is") {
+  const std::string text = "#APP\n" + gcc_function("f", "") + "#NO_APP\n";
   CHECK(rewrite_hooks(text, kForGcc) == text);
+  CHECK(rewrite_hooks(text, kForClang) == text);
 }
 
 TEST_CASE("each way out of Clang's functions gets a hook") {
   const std::string way_out = GENERATE(as<std::string>{}, "\tretq\n", "\tretq\t$8\n",
                                        "\tjmpq\t*%rax  # TAILCALL\n", "\tjmp\t__x86_return_thunk\n");
   const std::string others = "\tjmpq\t*%rcx\n\t#APP\n\tret\n\t#NO_APP\n";
-  const std::string hook = "\tcallq\t*__return__@GOTPCREL(%rip)\n";
+  const std::string hook = "\tcall\t__return__.jump\n";
   CHECK_THAT(rewrite_hooks(function("f", way_out + others + way_out), kForClang),
-             Contains("__fentry__@GOTPCREL(%rip)\n" + hook + way_out + others + hook + way_out));
+             Contains("__fentry__.jump\n" + hook + way_out + others + hook + way_out));
 }
 
 TEST_CASE("a function that cannot have both hooks gets neither") {
@@ -117,8 +123,7 @@ TEST_CASE("any text passes the rewriter with nothing changed but hooks") {
     const std::string result = rewrite_hooks(text, {random.one_in(2), random.one_in(2)});
     REQUIRE(occurrences(result, "retq") == occurrences(text, "retq"));
     REQUIRE(occurrences(result, "kept") == occurrences(text, "kept"));
-    if (occurrences(text, "__fentry__") == 0) REQUIRE(occurrences(result, "__return__") == 0);
-    REQUIRE(rewrite_hooks(text, {false, false}) == text);
+    if (occurrences(text, "__fentry__") == 0) REQUIRE(result == text);
     changed += result != text ? 1 : 0;
   }
   CHECK(changed > 1000);
