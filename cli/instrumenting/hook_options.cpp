@@ -27,6 +27,12 @@ std::string answer_of(const std::string& compiler, const CompilerRequest& reques
   return output_of(command);
 }
 
+std::string target_in(const std::string& clang_version) {
+  constexpr std::string_view kHeading = "\nTarget: ";
+  const std::size_t start = clang_version.find(kHeading);
+  return start == std::string::npos ? "" : first_line(clang_version.substr(start + kHeading.size()));
+}
+
 bool has_patchable_hooks(const std::string& target) {
   return target.starts_with("x86_64") && mentions(target, "linux") && !target.ends_with("x32");
 }
@@ -54,7 +60,7 @@ bool clang_can_use_stand_in(const CompilerRequest& request) {
          !request.uses_intel_syntax && !request.offloads && !request.rules_out_added_return_hooks;
 }
 
-void add_clang_hooks(HookOptions& options, const std::string& compiler, const CompilerRequest& request,
+void add_clang_hooks(HookOptions& options, const std::string& target, const CompilerRequest& request,
                      bool leaves_trivial_out) {
   options.first = {stand_in_option()};
   // The driver's own -pg would bring frame pointers and gprof's start-up code. Only comments mark tail calls.
@@ -63,8 +69,7 @@ void add_clang_hooks(HookOptions& options, const std::string& compiler, const Co
   if (!leaves_trivial_out) options.last.push_back("-Wa," + std::string{kKeepTrivialHooks});
   // Clang would hold these back from an assembler that it does not know to be its own.
   append(options.first, {"-faddrsig", "-fdwarf-directory-asm", "-fbinutils-version=2.36"});
-  options.assembler = {compiler, "-c", "-Qunused-arguments"};
-  append(options.assembler, request.toolchain_options);
+  options.assembler = {"--target=" + target, "-c", "-Qunused-arguments"};
   append(options.assembler, request.assembler_options);
   // It would warn about its own compiler's output, in which only some files have checksums.
   append(options.assembler, {"-fintegrated-as", "-Wa,--no-warn", "-x", "assembler"});
@@ -81,11 +86,9 @@ HookOptions choose_hook_options(const std::string& compiler, const CompilerReque
   if (!request.has_debug_option) options.last.emplace_back("-g1");
   const std::string version = answer_of(compiler, request, "--version");
   if (mentions(version, "clang") || mentions(version, "oneAPI")) {
-    constexpr std::string_view kTarget = "\nTarget: ";
-    const std::size_t target = version.find(kTarget);
-    if (!mentions(version, "oneAPI") && target != std::string::npos && clang_can_use_stand_in(request) &&
-        has_patchable_hooks(first_line(version.substr(target + kTarget.size())))) {
-      add_clang_hooks(options, compiler, request, leaves_trivial_out);
+    const std::string target = target_in(version);
+    if (!mentions(version, "oneAPI") && clang_can_use_stand_in(request) && has_patchable_hooks(target)) {
+      add_clang_hooks(options, target, request, leaves_trivial_out);
     } else {
       append(options.last, {"-finstrument-functions-after-inlining", "-fno-omit-frame-pointer"});
     }

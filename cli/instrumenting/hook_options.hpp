@@ -9,10 +9,11 @@
 namespace tracefold::cli {
 
 struct HookOptions {
-  std::vector<std::string> first;      ///< Before the user's options, to be searched before them.
-  std::vector<std::string> last;       ///< After the user's, to overrule them.
-  std::vector<std::string> assembler;  ///< What the stand-in assembler is to run, if it takes part.
-  bool warns_if_unused = false;        ///< As Clang does of options that its input has no need for.
+  std::vector<std::string> first;  ///< Before the user's options, to be searched before them.
+  std::vector<std::string> last;   ///< After the user's, to overrule them.
+  /// What the stand-in assembler is to run, if it takes part. For Clang, the arguments alone.
+  std::vector<std::string> assembler;
+  bool warns_if_unused = false;  ///< As Clang does of options that its input has no need for.
 };
 
 /// Asks `compiler` what it is and what it compiles for.

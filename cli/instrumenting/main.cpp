@@ -43,6 +43,14 @@ void put_on_stdin(std::string_view text) {
     throw system_failure("cannot pass the assembly on");
 }
 
+/// Clang itself, whatever scripts lie between it and the wrapper. MPICH's refuses to run inside itself.
+Words parent_compiler() {
+  const std::filesystem::path program =
+      std::filesystem::read_symlink("/proc/" + std::to_string(getppid()) + "/exe");
+  // LLVM can be built as one program for all its tools.
+  return program.filename() == "llvm" ? Words{program, "clang"} : Words{program};
+}
+
 [[noreturn]] void assemble(Words arguments) {
   Words command = handed_over_assembler();
   if (command.empty()) throw Error{"this assembler works only under the compiler wrapper"};
@@ -57,6 +65,8 @@ void put_on_stdin(std::string_view text) {
     if (output == arguments.rend() || output == arguments.rbegin())
       throw Error{"the assembler was given no -o"};
     arguments = Words{"-o", *output.base(), "-"};
+    const Words clang = parent_compiler();
+    command.insert(command.begin(), clang.begin(), clang.end());
   }
   command.insert(command.end(), arguments.begin(), arguments.end());
   become(command);

@@ -249,3 +249,10 @@ def test_objects_share_their_jumps_to_the_hooks_and_export_none(shop, compiler, 
     assert recorded_paths(shop, "") == {"main": 1, "main/one": 1, "main/two": 1}
     assert shop.run("nm", "libparts.so").stdout.count("__return__.jump") == 1
     assert ".jump" not in shop.run("nm", "-D", "libparts.so").stdout
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_the_stand_in_works_behind_an_mpi_compiler(shop, mpi, compiler):
+    shop.environment |= {"OMPI_CC": compiler, "MPICH_CC": compiler}
+    build(shop, f"mpicc.{mpi}", "-c", "app.c")
+    assert left_out(shop, "app.o") == {"tiny"} and hooks_in(shop, "app.o") == {"__fentry__", "__return__"}
