@@ -211,7 +211,7 @@ def test_clangs_coroutines_and_thunks_keep_the_stack_straight(shop):
         [[gnu::noinline]] Task outer(Task other) { for (;;) co_await other; }
         struct Left { virtual void left() {} };
         struct Right { virtual void right(int, ...) {} };
-        struct Both : Left, Right { void right(int, ...) override { work(); } };
+        struct Both : Left, Right { [[gnu::noinline]] void right(int, ...) override { work(); } };
         int main() {
           Task task = outer(inner());
           for (int i = 0; i < 100; ++i) task.handle.resume();
@@ -236,3 +236,23 @@ def test_stl_code_computes_what_it_does_without_hooks(shop, compiler):
     assert "_ZNK8Constant2atERKSt6vectorImSaImEE" in left_out(shop)
     names = {name.split("(")[0] for name in shop.regions("run")}
     assert "Sum::at" in names and "Constant::at" not in names
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+@pytest.mark.parametrize("linker", ["bfd", "gold"])
+def test_objects_share_their_jumps_to_the_hooks_and_export_none(shop, compiler, linker):
+    for name in ("one", "two"):
+        (shop / f"{name}.c").write_text(f"volatile int {name}_n; void {name}(void) {{ while ({name}_n) {{}} }}\n")
+    (shop / "main.c").write_text("void one(void), two(void); int main(void) { one(); two(); }\n")
+    build(shop, compiler, f"-fuse-ld={linker}", "-fPIC", "-shared", "one.c", "two.c", "-o", "libparts.so")
+    build(shop, compiler, f"-fuse-ld={linker}", "main.c", "./libparts.so")
+    assert recorded_paths(shop, "") == {"main": 1, "main/one": 1, "main/two": 1}
+    assert shop.run("nm", "libparts.so").stdout.count("__return__.jump") == 1
+    assert ".jump" not in shop.run("nm", "-D", "libparts.so").stdout
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_the_stand_in_works_behind_an_mpi_compiler(shop, mpi, compiler):
+    shop.environment |= {"OMPI_CC": compiler, "MPICH_CC": compiler}
+    build(shop, f"mpicc.{mpi}", "-c", "app.c")
+    assert left_out(shop, "app.o") == {"tiny"} and hooks_in(shop, "app.o") == {"__fentry__", "__return__"}
