@@ -20,12 +20,15 @@ function(tracefold_loaded_library target type)
   endif()
 endfunction()
 
+file(GLOB compiler_sources CONFIGURE_DEPENDS compiler/*.cpp)
+file(GLOB x86_64_sources CONFIGURE_DEPENDS compiler/*_x86_64.cpp compiler/*_x86_64.S compiler/fentry_support.cpp)
+list(REMOVE_ITEM compiler_sources ${x86_64_sources})
 tracefold_loaded_library(tracefold_core SHARED
-  compiler/function_hooks.cpp compiler/unloading.cpp compiler/unwinding.cpp linking/dlsym_hook.cpp linking/elf_image.cpp
-  linking/redirect.cpp mpi/binding.cpp mpi/call_table.cpp mpi/entry_points.cpp mpi/forwarders.cpp mpi/libraries.cpp
-  mpi/references.cpp process_life.cpp user/regions.cpp)
+  ${compiler_sources} linking/dlsym_hook.cpp linking/elf_image.cpp linking/redirect.cpp mpi/binding.cpp
+  mpi/call_table.cpp mpi/entry_points.cpp mpi/forwarders.cpp mpi/libraries.cpp mpi/references.cpp process_life.cpp
+  user/regions.cpp)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
-  target_sources(tracefold_core PRIVATE compiler/fentry_support.cpp compiler/fentry_x86_64.S)
+  target_sources(tracefold_core PRIVATE ${x86_64_sources})
   set(sibling_calls -foptimize-sibling-calls)
 else()
   set(sibling_calls -fno-optimize-sibling-calls)
@@ -53,7 +56,8 @@ target_link_options(tracefold_link_stub PRIVATE "LINKER:--version-script=${CMAKE
 install(TARGETS tracefold_link_stub DESTINATION lib/tracefold/stub)
 
 if(PAPI_FOUND)
-  tracefold_loaded_library(tracefold_adapter_papi MODULE papi/kernel_counter.cpp papi/papi_source.cpp)
+  file(GLOB papi_sources CONFIGURE_DEPENDS papi/*.cpp)
+  tracefold_loaded_library(tracefold_adapter_papi MODULE ${papi_sources})
   target_link_libraries(tracefold_adapter_papi PRIVATE PkgConfig::PAPI)
 endif()
 
