@@ -63,8 +63,8 @@ endif()
 
 foreach(library IN LISTS TRACEFOLD_MPI_LIBRARIES)
   tracefold_loaded_library(tracefold_adapter_${library} MODULE
-    mpi/buffer_layout.cpp mpi/communicator_table.cpp mpi/job.cpp mpi/mpi_team.cpp mpi/request_table.cpp
-    mpi/turns.cpp mpi/type_pattern.cpp mpi/wrappers.cpp)
+    mpi/active_requests.cpp mpi/call.cpp mpi/communicator_table.cpp mpi/datatypes.cpp mpi/job.cpp mpi/mpi_team.cpp
+    mpi/request_table.cpp mpi/turns.cpp mpi/type_pattern.cpp mpi/wrappers.cpp)
   target_link_libraries(tracefold_adapter_${library} PRIVATE tracefold_${library}_headers tracefold_mpi_calls)
   target_compile_definitions(tracefold_adapter_${library} PRIVATE TRACEFOLD_LIBRARY_CALLS="mpi_calls/${library}.inc")
   target_compile_options(tracefold_adapter_${library} PRIVATE -Wno-deprecated-declarations)

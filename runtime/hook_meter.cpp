@@ -2,24 +2,39 @@
 
 #include <algorithm>
 
+#include "runtime/library_hooks.hpp"
 #include "runtime/thread_recorder.hpp"
 
 namespace tracefold {
 namespace {
 
-constexpr std::uint64_t kEventsPerBatch = 16;
+constexpr std::uint64_t kEventsPerBatch = 64;
+constexpr std::size_t kWordsPerEvent = 4;
+
+/// What a function's hook does, but to a buffer that nobody reads.
+[[gnu::noinline]] void imitate_hook(HookState& state, ThreadRecorder& recorder) {
+  const std::array words{address_of(__builtin_dwarf_cfa()), address_of(__builtin_return_address(0))};
+  if (try_append(
+          state, words[1], [] { return read_counter(); }, words))
+    return;
+  std::array<std::int64_t, kMaxValues> counters;
+  recorder.counters().read(counters);
+  *state.cursor = recorder.now();
+}
 
 }  // namespace
 
 void HookMeter::time_events(ThreadRecorder& recorder) {
+  std::array<Word, kEventsPerBatch * kWordsPerEvent> buffer{};
+  HookState state{};
+  if (tracefold_hook_state.limit != nullptr) state.limit = buffer.data() + buffer.size();
   std::array<Ticks, 9> batches{};
-  std::array<std::int64_t, kMaxValues> counters{};
   for (Ticks& batch : batches) {
+    state.cursor = buffer.data();
     const Ticks start = recorder.now();
-    for (std::uint64_t event = 0; event < kEventsPerBatch; ++event) {
-      recorder.counters().read(counters);
-      batch = recorder.now() - start;
-    }
+    // The batch's own clock reads stand for one event.
+    for (std::uint64_t event = 1; event < kEventsPerBatch; ++event) imitate_hook(state, recorder);
+    batch = recorder.now() - start;
   }
   std::ranges::sort(batches);
   batch_of_events_ = batches[batches.size() / 2];
@@ -27,7 +42,7 @@ void HookMeter::time_events(ThreadRecorder& recorder) {
 
 void HookMeter::add_call(Ticks spent) {
   // Anything as long as this many events was a drain or an interrupt.
-  constexpr Ticks kMostBatches = 8;
+  constexpr Ticks kMostBatches = 2;
   if (spent > kMostBatches * batch_of_events_) return;
   in_calls_.fetch_add(spent, std::memory_order_relaxed);
   calls_.fetch_add(1, std::memory_order_relaxed);

@@ -6,32 +6,28 @@
 #include "runtime/thread_recorder.hpp"
 
 namespace tracefold {
+
+constinit thread_local WrapperState wrapper_state{kNow, HookMeter::kFirstSample};
+
 namespace {
 
 class SessionHost final : public MpiHost {
  public:
   explicit SessionHost(Session& session) : session_{session} {}
 
-  Nesting enter(const LibraryCall& call, Word frame, Word site) noexcept override {
-    const Nesting before = std::exchange(tracefold_hook_state.nesting, Nesting::InCall);
-    if (before != Nesting::InBinding)
-      append_record(header_of(RecordType::LibraryEnter, address_of(&call)), kNow, std::array{frame, site});
-    return before;
-  }
+  ThreadVariables thread_variables() noexcept override { return {&tracefold_hook_state, &wrapper_state}; }
 
   Ticks now() noexcept override { return session_.clock().now(); }
 
-  void operation(EventKind kind, Ticks ticks, std::span<const std::int64_t> fields) noexcept override {
-    append_operation(kind, ticks, fields);
+  void append(Word header, Ticks ticks, std::span<const Word> words) noexcept override {
+    if (const HookGuard guard; guard) append_slowly(header, ticks, words);
   }
 
-  void leave(Ticks ticks, Nesting before) noexcept override {
-    if (before != Nesting::InBinding)
-      append_record(header_of(RecordType::LibraryLeave), ticks, std::array<Word, 0>{});
-    tracefold_hook_state.nesting = before;
+  void sample_call(Ticks returned) noexcept override {
+    const Ticks spent = now() - returned;
+    wrapper_state.calls_until_sample = HookMeter::kCallsPerSample;
     ThreadRecorder* recorder = tracefold_hook_state.recorder;
-    if (before == Nesting::Outside && recorder != nullptr && ticks != kNow && recorder->hook_meter().is_due())
-      recorder->hook_meter().add_call(now() - ticks);
+    if (recorder != nullptr && returned != kNow) recorder->hook_meter().add_call(spent);
   }
 
   void end_pause(Ticks start) noexcept override {

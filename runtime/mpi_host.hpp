@@ -5,8 +5,7 @@
 #include <string_view>
 
 #include "model/team.hpp"
-#include "runtime/clock.hpp"
-#include "runtime/record.hpp"
+#include "runtime/library_hooks.hpp"
 
 namespace tracefold {
 
@@ -14,12 +13,18 @@ class MpiHost {
  public:
   virtual ~MpiHost() = default;
 
-  /// Returns what leave() has to restore. Inside a binding, neither records anything.
-  virtual Nesting enter(const LibraryCall& call, Word frame, Word site) noexcept = 0;
+  struct ThreadVariables {
+    HookState* hooks;
+    WrapperState* wrappers;
+  };
+  /// The calling thread's. They are initial-exec, so they lead to those of all threads.
+  virtual ThreadVariables thread_variables() noexcept = 0;
+
   virtual Ticks now() noexcept = 0;
-  /// `ticks` of 0 stand for the time of the event before.
-  virtual void operation(EventKind kind, Ticks ticks, std::span<const std::int64_t> fields) noexcept = 0;
-  virtual void leave(Ticks ticks, Nesting before) noexcept = 0;
+  /// For a record that try_append() has refused.
+  virtual void append(Word header, Ticks ticks, std::span<const Word> words) noexcept = 0;
+  /// The time since the call `returned` is a sample of what wrappers cost. Sets `calls_until_sample`.
+  virtual void sample_call(Ticks returned) noexcept = 0;
   /// Marks the time since `start` as Tracefold's own.
   virtual void end_pause(Ticks start) noexcept = 0;
 

@@ -3,13 +3,13 @@
 
 #include <mpi.h>
 
-#include <array>
-#include <memory>
-#include <string>
+#include <optional>
 #include <tuple>
 
+#include "adapters/mpi/core_link.hpp"
+#include "adapters/mpi/datatypes.hpp"
 #include "adapters/mpi/job.hpp"
-#include "runtime/hooks.hpp"
+#include "adapters/mpi/statuses.hpp"
 
 namespace tracefold::mpi {
 
@@ -17,29 +17,41 @@ inline bool moves_data(const LibraryCall& function) {
   return function.role != RegionRole::Function && function.role != RegionRole::FileMetadata;
 }
 
+/// A wrapper keeps this in registers, provided that no function that is out of line gets its address. That is
+/// why those that do rare work are static.
 class Call {
  public:
-  Call(MpiHost& host, const LibraryCall& function, const void* frame, const void* site)
-      : host_{host},
-        function_{function},
-        before_{host.enter(function, address_of(frame), address_of(site))},
-        job_{Job::current()},
-        entered_{job_ != nullptr ? job_->turns.enter() : 0} {}
+  Call(const LibraryCall& function, const void* frame, const void* site)
+      : function_{function}, before_{hooks_.nesting()}, is_lean_{false}, job_{Job::current()} {
+    hooks_.set_nesting(Nesting::InCall);
+    if (before_ != Nesting::InBinding) hooks_.enter(function, address_of(frame), address_of(site));
+    if (job_ != nullptr) entered_ = job_->turns.enter();
+  }
+  /// A lean call, whose enter is recorded already. Its clock is the processor's counter, it is not nested,
+  /// and it makes operations only if Turns::is_alone().
+  Call(const LibraryCall& function, Hooks hooks, Nesting before)
+      : hooks_{hooks}, function_{function}, before_{before}, is_lean_{true} {
+    hooks_.set_nesting(Nesting::InCall);
+  }
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;
   /// Also runs if an error handler throws.
-  ~Call() {
-    if (may_take_turns_) [[unlikely]] {
-      record_turns();
+  [[gnu::always_inline]] ~Call() {
+    if (may_take_turns_) record_turns(*job_, entered_);
+    if (before_ == Nesting::InBinding) {
+      CoreLink::wrapper_state().returned_in_binding = has_returned_ ? returned_ : kNow;
+    } else {
+      hooks_.leave(has_returned_ ? returned_ : hooks_.or_now(kNow), before_);
     }
-    host_.leave(returned_ != 0 ? returned_ : kNow, before_);
+    hooks_.set_nesting(before_);
   }
 
   /// Makes the real call. The time that describing it takes afterwards is not charged to MPI.
   template <class Function, class... Arguments>
   auto forward(Function* real, Arguments... arguments) {
     const auto result = (*real)(arguments...);
-    returned_ = host_.now();
+    returned_ = is_lean_ || hooks_.is_fast() ? read_counter() : host().now();
+    has_returned_ = true;
     return result;
   }
 
@@ -61,23 +73,21 @@ class Call {
   template <class Measure>
   auto settled(Measure measure) noexcept {
     std::optional<decltype(measure())> early;
-    if (requests().is_shared_by_threads()) safely([&] { early = measure(); });
+    if (may_overlap()) safely([&] { early = measure(); });
     return [early, measure] { return early ? *early : measure(); };
   }
 
   /// No exception of Tracefold's may reach the program.
   template <class Step>
-  void safely(Step step) noexcept {
+  static void safely(Step step) noexcept {
     try {
       step();
     } catch (...) {
-      host_.note_gap("out of memory: some MPI calls are recorded without their messages");
+      note_lack_of_memory();
     }
   }
 
-  void note_failure() {
-    host_.note_gap(std::string{function_.name} + " returned an error, so whatever it moved is not recorded");
-  }
+  void note_failure() { note_failure_of(function_); }
 
   /// Records an operation at the time of the call's start, or of its end. One on a communicator that
   /// reaches beyond this job has no meaning in its trace.
@@ -91,15 +101,23 @@ class Call {
   }
 
   CommInfo comm(MPI_Comm handle) {
-    const CommInfo info = communicators().find(handle);
-    if (!info.is_known() && handle != MPI_COMM_NULL)
-      host_.note_gap("messages to and from processes outside MPI_COMM_WORLD are not recorded");
-    return info;
+    if (const CommInfo* info = communicators().find_quickly(handle)) [[likely]] {
+      return *info;
+    }
+    return look_up(handle);
+  }
+  std::int64_t comm_id(MPI_Comm handle) {
+    if (const CommInfo* info = communicators().find_quickly(handle)) [[likely]] {
+      return info->id;
+    }
+    return look_up(handle).id;
   }
   static CommunicatorTable& communicators() { return Job::current()->communicators; }
   static RequestTable& requests() { return Job::current()->requests; }
   [[nodiscard]] bool is_nested() const { return before_ == Nesting::InCall; }
-  MpiHost& host() { return host_; }
+  /// Whether other threads may be in MPI at the same time.
+  [[nodiscard]] bool may_overlap() const { return !is_lean_ && requests().is_shared_by_threads(); }
+  MpiHost& host() { return CoreLink::host(); }
 
  private:
   template <class Operation>
@@ -107,27 +125,30 @@ class Call {
     if constexpr (requires { operation.comm; }) {
       if (operation.comm == op::kNoComm && Operation::kKind != EventKind::CommCreate) return;
     }
-    const auto fields = fields_of(operation);
-    host_.operation(Operation::kKind, ticks, fields);
+    hooks_.operation(Operation::kKind, ticks, fields_of(operation));
+    if (is_lean_) return Turns::note_alone(Operation::kKind);
     if (job_ == nullptr) job_ = Job::current();  // A call may start the job.
-    if (job_ != nullptr && job_->turns.note(Operation::kKind, fields)) may_take_turns_ = true;
+    if (job_ != nullptr && job_->turns.note(Operation::kKind, fields_of(operation))) may_take_turns_ = true;
   }
 
-  [[gnu::noinline]] void record_turns() noexcept {
-    safely([this] {
-      for (const op::Turn& turn : job_->turns.leave(entered_))
-        host_.operation(op::Turn::kKind, 0, fields_of(turn));
-    });
-  }
+  static CommInfo look_up(MPI_Comm handle);
+  static void note_failure_of(const LibraryCall& function);
+  static void note_lack_of_memory() noexcept;
+  static void record_turns(Job& job, std::uint64_t entered) noexcept;
 
-  MpiHost& host_;
+  Hooks hooks_;
   const LibraryCall& function_;
   Nesting before_;
-  Job* job_;
-  std::uint64_t entered_;
-  Ticks returned_ = 0;
+  bool is_lean_;
+  bool has_returned_ = false;
   bool may_take_turns_ = false;
+  Job* job_ = nullptr;
+  std::uint64_t entered_ = 0;
+  Ticks returned_ = 0;
 };
+
+/// The base of a meaning whose calls can be so short and so many that each gets a lean wrapper of its own.
+struct Frequent {};
 
 /// The base of a meaning that only describes a call once it has succeeded, in a static `describe`.
 template <class Meaning>
@@ -147,17 +168,8 @@ template <class... Arguments>
 inline constexpr bool kEndsInRequest =
     std::is_same_v<std::tuple_element_t<sizeof...(Arguments), std::tuple<void, Arguments...>>, MPI_Request*>;
 
-/// A library accepts a null type with a count of zero, so that type is never asked for its size.
 inline std::int64_t bytes_of(std::int64_t count, MPI_Datatype type) {
-  MPI_Count size = 0;
-  if (count > 0 && type != MPI_DATATYPE_NULL) PMPI_Type_size_x(type, &size);
-  return count * size;
-}
-
-inline std::int64_t bytes_in(const MPI_Status& status) {
-  MPI_Count bytes = 0;
-  PMPI_Get_elements_x(&status, MPI_BYTE, &bytes);
-  return bytes;
+  return Datatypes::bytes_of(count, type);
 }
 
 inline std::int64_t peer_of(int rank) {
@@ -167,33 +179,5 @@ inline std::int64_t peer_of(int rank) {
 }
 
 inline std::int64_t tag_of(int tag) { return tag == MPI_ANY_TAG ? op::kAnyTag : tag; }
-
-/// Room for `count` values, on the stack unless there are many.
-template <class Value>
-class Scratch {
- public:
-  explicit Scratch(int count) {
-    if (count > static_cast<int>(few_.size())) many_.reset(new Value[static_cast<std::size_t>(count)]);
-  }
-  Value* data() { return many_ ? many_.get() : few_.data(); }
-
- private:
-  std::array<Value, 64> few_;
-  std::unique_ptr<Value[]> many_;  // NOLINT(modernize-avoid-c-arrays)
-};
-
-/// The program's status, or one of ours if it wants none.
-class StatusOut {
- public:
-  explicit StatusOut(MPI_Status* given) : status_{given == MPI_STATUS_IGNORE ? &own_ : given} {}
-  StatusOut(const StatusOut&) = delete;
-  StatusOut& operator=(const StatusOut&) = delete;
-  ~StatusOut() = default;
-  [[nodiscard]] MPI_Status* get() const { return status_; }
-
- private:
-  MPI_Status own_{};
-  MPI_Status* status_;
-};
 
 }  // namespace tracefold::mpi

@@ -37,6 +37,21 @@ CommInfo shape_of(MPI_Comm comm) {
 
 }  // namespace
 
+std::size_t CommunicatorTable::Hash::operator()(const RankList& ranks) const {
+  std::uint64_t hash = 1;
+  for (const RankList::Run& run : ranks.runs()) {
+    for (const std::int64_t part : {run.first, run.stride, run.count})
+      hash = mix_hash(hash, static_cast<std::uint64_t>(part));
+  }
+  return hash;
+}
+
+std::size_t CommunicatorTable::Hash::operator()(const Origin& origin) const {
+  const auto& [kind, parent, tag, members, other_members] = origin;
+  const std::uint64_t hash = mix_hash(mix_hash((*this)(members), parent), tag);
+  return mix_hash(mix_hash(hash, static_cast<std::uint64_t>(kind)), (*this)(other_members));
+}
+
 CommunicatorTable::CommunicatorTable(MPI_Comm everybody, bool threads_share_it)
     : everybody_{everybody},
       world_{shape_of(everybody)},
@@ -45,6 +60,7 @@ CommunicatorTable::CommunicatorTable(MPI_Comm everybody, bool threads_share_it)
   world_.id = define({.members = RankList::range(0, world_.size)});
   by_handle_.put(MPI_COMM_SELF, {.id = define({}), .size = 1, .peers = 1});
   const auto on_delete = [](MPI_Comm comm, int, void*, void* table) {
+    static_cast<CommunicatorTable*>(table)->cache_.drop(comm);
     static_cast<CommunicatorTable*>(table)->by_handle_.take_if(
         comm, [](const CommInfo& info) { return !info.is_being_freed; });
     return int{MPI_SUCCESS};
@@ -77,12 +93,21 @@ RankList CommunicatorTable::world_ranks(int (*get_group)(MPI_Comm, MPI_Group*), 
 
 CommInfo CommunicatorTable::find_other(MPI_Comm comm) {
   const std::optional<CommInfo> known = by_handle_.find(comm);
-  return known ? *known : add(comm, {});
+  if (!known) return add(comm, {});
+  // Only those that are in use get a slot.
+  if (known->is_known() && !known->is_being_freed) cache_.offer(comm, *known);
+  return *known;
+}
+
+void CommunicatorTable::remember(MPI_Comm comm, const CommInfo& info) {
+  cache_.drop(comm);
+  by_handle_.put(comm, info);
 }
 
 CommInfo CommunicatorTable::begin_freeing(MPI_Comm comm) {
   const CommInfo info = find(comm);
   by_handle_.with(comm, [](CommInfo& known) { known.is_being_freed = true; });
+  cache_.drop(comm);
   return info;
 }
 
@@ -115,7 +140,7 @@ CommInfo CommunicatorTable::add(MPI_Comm comm, const CommInfo& parent, std::uint
   }
   if (!communicator.members.empty()) info.id = define(std::move(communicator));
   watch(comm);
-  by_handle_.put(comm, info);
+  remember(comm, info);
   return info;
 }
 
@@ -123,7 +148,7 @@ CommInfo CommunicatorTable::add_copy(MPI_Comm copy, const CommInfo& parent) {
   CommInfo info = parent;
   info.is_being_freed = false;
   info.id = define_copy(parent, Communicator::Kind::Plain);
-  by_handle_.put(copy, info);
+  remember(copy, info);
   return info;
 }
 

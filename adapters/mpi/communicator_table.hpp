@@ -2,9 +2,9 @@
 
 #include <mpi.h>
 
-#include <map>
 #include <string>
 #include <tuple>
+#include <unordered_map>
 #include <vector>
 
 #include "adapters/mpi/handles.hpp"
@@ -31,7 +31,14 @@ class CommunicatorTable {
   CommunicatorTable(MPI_Comm everybody, bool threads_share_it);
 
   /// Defines a communicator that was made out of sight when it is first used.
-  CommInfo find(MPI_Comm comm) { return comm == MPI_COMM_WORLD ? world_ : find_other(comm); }
+  CommInfo find(MPI_Comm comm) {
+    const CommInfo* known = find_quickly(comm);
+    return known != nullptr ? *known : find_other(comm);
+  }
+  /// Null for one that reaches beyond this job, and for some others.
+  [[nodiscard]] const CommInfo* find_quickly(MPI_Comm comm) const {
+    return comm == MPI_COMM_WORLD ? &world_ : cache_.find(comm);
+  }
 
   CommInfo add(MPI_Comm comm, const CommInfo& parent, std::uint32_t tag = 0);
   /// Asks MPI nothing about `copy`, which need not be usable yet.
@@ -50,6 +57,14 @@ class CommunicatorTable {
   [[nodiscard]] const std::vector<Communicator>& definitions() const { return definitions_; }
 
  private:
+  /// Kind, parent, tag and both groups.
+  using Origin = std::tuple<Communicator::Kind, CommId, std::uint32_t, RankList, RankList>;
+  struct Hash {
+    std::size_t operator()(const RankList& ranks) const;
+    std::size_t operator()(const Origin& origin) const;
+  };
+
+  void remember(MPI_Comm comm, const CommInfo& info);
   CommInfo find_other(MPI_Comm comm);
   std::int64_t define(Communicator communicator);
   [[nodiscard]] RankList world_ranks(MPI_Group group) const;
@@ -59,11 +74,11 @@ class CommunicatorTable {
   int keyval_ = MPI_KEYVAL_INVALID;
   CommInfo world_;
   HandleMap<MPI_Comm, CommInfo> by_handle_;
+  HandleCache<MPI_Comm, CommInfo> cache_;
   TableMutex mutex_;
   std::vector<Communicator> definitions_;
-  std::map<std::tuple<Communicator::Kind, CommId, std::uint32_t, RankList, RankList>, std::uint32_t>
-      lifetimes_;
-  std::map<RankList, std::int64_t> groups_;
+  std::unordered_map<Origin, std::uint32_t, Hash> lifetimes_;
+  std::unordered_map<RankList, std::int64_t, Hash> groups_;
 };
 
 }  // namespace tracefold::mpi

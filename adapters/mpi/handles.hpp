@@ -3,6 +3,8 @@
 
 #include <mpi.h>
 
+#include <array>
+#include <atomic>
 #include <cstdint>
 #include <mutex>
 #include <optional>
@@ -33,10 +35,14 @@ class TableMutex {
  public:
   explicit TableMutex(bool needed) : needed_{needed} {}
   void lock() {
-    if (needed_) mutex_.lock();
+    if (needed_) [[unlikely]] {
+      mutex_.lock();
+    }
   }
   void unlock() {
-    if (needed_) mutex_.unlock();
+    if (needed_) [[unlikely]] {
+      mutex_.unlock();
+    }
   }
 
  private:
@@ -88,6 +94,51 @@ class HandleMap {
  private:
   TableMutex mutex_;
   FlatMap<std::uint64_t, Value> values_;
+};
+
+/// In front of a HandleMap, for what stays true of a handle until it is freed. A handle keeps its slot for
+/// life, and no thread uses a handle while another frees it, so readers take no lock and write nothing.
+template <class Handle, class Value>
+class HandleCache {
+ public:
+  [[nodiscard]] const Value* find(Handle handle) const {
+    const Slot& slot = slots_[place_of(handle)];
+    return slot.key.load(std::memory_order_acquire) == key_of(handle) ? &slot.value : nullptr;
+  }
+
+  [[nodiscard]] bool has_room_for(Handle handle) const { return slots_[place_of(handle)].key == kFree; }
+
+  /// Does nothing if the slot is taken.
+  void offer(Handle handle, const Value& value) {
+    Slot& slot = slots_[place_of(handle)];
+    if (std::uint64_t free = kFree; slot.key != kFree || !slot.key.compare_exchange_strong(free, kFilling))
+      return;
+    slot.value = value;
+    slot.key.store(key_of(handle), std::memory_order_release);
+  }
+
+  void drop(Handle handle) {
+    std::uint64_t key = key_of(handle);
+    slots_[place_of(handle)].key.compare_exchange_strong(key, kFree);
+  }
+
+ private:
+  // No library has these handles.
+  static constexpr std::uint64_t kFree = 0;
+  static constexpr std::uint64_t kFilling = UINT64_MAX;
+  static constexpr unsigned kPlaceBits = 10;
+
+  struct Slot {
+    std::atomic<std::uint64_t> key = kFree;
+    Value value{};
+  };
+
+  static std::size_t place_of(Handle handle) {
+    constexpr std::uint32_t kGoldenRatio = 0x9e3779b1;
+    return static_cast<std::uint32_t>(key_of(handle)) * kGoldenRatio >> (32 - kPlaceBits);
+  }
+
+  std::array<Slot, std::size_t{1} << kPlaceBits> slots_{};
 };
 
 }  // namespace tracefold::mpi

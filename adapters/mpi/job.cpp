@@ -1,5 +1,6 @@
 #include "adapters/mpi/job.hpp"
 
+#include "adapters/mpi/statuses.hpp"
 #include "model/text.hpp"
 
 namespace tracefold::mpi {
@@ -42,6 +43,7 @@ void Job::start(MpiHost& host, MPI_Comm everybody, bool has_threads) {
   const Ticks start = host.now();
   MpiTeam team{everybody, [&host](int rank, int seconds) { explain_delay(host, rank, seconds); }};
   if (!host.join(team, library_name())) return team.close();
+  StatusBytes::check_layout();
   current_job = new Job{host, team, has_threads};
   host.end_pause(start);
 }
@@ -70,6 +72,7 @@ void Job::finish_with_sessions() {
 }
 
 void Job::finish() {
+  Turns::end_solitude();
   current_job = nullptr;
   host_.finish(team_, communicators.definitions());
   team_.close();

@@ -1,38 +1,18 @@
 #pragma once
 
 #include <mpi.h>
-#include <pthread.h>
 
 #include <atomic>
 #include <memory>
 #include <optional>
+#include <span>
 #include <vector>
 
+#include "adapters/mpi/active_requests.hpp"
 #include "adapters/mpi/handles.hpp"
-#include "model/operations.hpp"
+#include "runtime/library_hooks.hpp"
 
 namespace tracefold::mpi {
-
-/// What the record of a request's completion will need. It holds no MPI handle that could be freed first.
-struct PendingRequest {
-  enum class Kind : std::uint8_t {
-    Send,
-    Receive,
-    PartitionedReceive,  ///< Gets exactly what was posted.
-    SendAndReceive,
-    Collective,
-    RemoteAccess,
-    FileRead,
-    FileWrite,
-  };
-
-  Kind kind = Kind::Send;
-  bool cancel_asked = false;
-  std::int64_t id = op::kNoRequest;
-  std::int64_t send_id = op::kNoRequest;  ///< Of a SendAndReceive, whose `id` is the receive's.
-  op::Send posted{};                      ///< `comm` is also the window or file.
-  op::CollectiveDone collective{};
-};
 
 struct PlannedCollective {
   op::Collective call;
@@ -46,9 +26,6 @@ struct PersistentRequest {
 };
 
 /// The active requests, persistent requests and matched messages of this process.
-///
-/// A library may give the same handle to all requests that are complete from the start. So a handle leads
-/// to a list, in which the address of the program's variable decides, or else age.
 class RequestTable {
  public:
   explicit RequestTable(bool threads_share_it)
@@ -59,15 +36,28 @@ class RequestTable {
 
   [[nodiscard]] bool is_shared_by_threads() const { return threads_share_it_; }
 
-  std::int64_t next_id();
+  std::int64_t next_id() { return thread_anchor() == first_thread_ ? ++last_id_ : next_id_of_other_thread(); }
   void add(const MPI_Request* variable, const PendingRequest& request) {
-    insert(*variable, variable, request, false);
+    const std::scoped_lock lock{mutex_};
+    active_.link_as_newest(active_.make(*variable, variable, request));
+  }
+  /// Only if the table is not shared by threads. The result, which may be null, lasts until the next add().
+  const PendingRequest* take_unshared(MPI_Request handle, const MPI_Request* variable) {
+    ActiveRequests::Entry* entry = active_.unlink(handle, variable);
+    if (entry == nullptr) return nullptr;
+    active_.recycle(*entry);
+    return &entry->request;
   }
   std::optional<PendingRequest> take(MPI_Request handle, const MPI_Request* variable);
-  /// Undoes the latest take() of that handle.
-  void put_back(MPI_Request handle, const MPI_Request* variable, const PendingRequest& request) {
-    insert(handle, variable, request, true);
-  }
+  /// Leaves a request that has nothing more to record in the place of the one that take() has just given.
+  void leave_blank(MPI_Request handle);
+
+  /// Takes out the requests with these handles, which are in `variables`, so that no other thread finds them.
+  void hold(std::span<const MPI_Request> handles, const MPI_Request* variables, ActiveRequests::Entry** held);
+  /// Puts back those of the `held` that are still in `variables`, unless their `handles` are null by now.
+  void end_hold(std::span<const MPI_Request> handles, const MPI_Request* variables,
+                ActiveRequests::Entry* const* held);
+
   /// The id of an active request.
   std::int64_t id_of(MPI_Request handle);
 
@@ -85,25 +75,14 @@ class RequestTable {
   HandleMap<MPI_Message, op::Probe> messages;
 
  private:
-  /// In a ring with the others of its handle.
-  struct Entry {
-    PendingRequest request;
-    const MPI_Request* variable;
-    std::uint32_t older;
-    std::uint32_t newer;
-  };
-
-  void insert(MPI_Request handle, const MPI_Request* variable, const PendingRequest& request, bool as_oldest);
-  [[nodiscard]] std::uint32_t choose(std::uint32_t oldest, const MPI_Request* variable) const;
+  std::int64_t next_id_of_other_thread();
 
   bool threads_share_it_;
   TableMutex mutex_;
-  pthread_t first_thread_ = pthread_self();
+  Word first_thread_ = thread_anchor();
   std::int64_t last_id_ = 0;
   std::int64_t other_threads_ = 0;
-  std::vector<Entry> entries_;
-  std::vector<std::uint32_t> free_entries_;
-  FlatMap<std::uint64_t, std::uint32_t> oldest_by_handle_;
+  ActiveRequests active_;
   std::atomic<bool> cancel_missed_ = false;
   std::int64_t handle_count_ = 0;
   std::vector<std::int64_t> free_handles_;

@@ -72,7 +72,10 @@ void keep_latest(std::vector<Mark>& marks, const Mark& mark) {
 
 }  // namespace
 
-Turns::Turns(bool calls_overlap) : calls_overlap_{calls_overlap} { first_->is_introduced = true; }
+Turns::Turns(bool calls_overlap) : calls_overlap_{calls_overlap} {
+  first_->is_introduced = true;
+  if (!calls_overlap) lone_thread = first_id_;
+}
 
 Turns::Thread& Turns::own_thread() {
   if (is_first_thread()) return *first_;
@@ -80,9 +83,13 @@ Turns::Thread& Turns::own_thread() {
   if (own != nullptr) return *own;
   const std::scoped_lock lock{mutex_};
   // While the first thread was alone, nobody kept track of its lanes.
-  if (threads_.size() == 1) forgotten_.push_back({0, first_->operations, 0});
+  if (threads_.size() == 1) {
+    end_solitude();
+    first_->operations += lone_operations;
+    forgotten_.push_back({0, first_->operations, 0});
+  }
   own = &threads_.emplace_back();
-  own->number = static_cast<std::int64_t>(threads_seen_++);
+  own->number = static_cast<std::int64_t>(threads_.size() - 1);
   return *own;
 }
 

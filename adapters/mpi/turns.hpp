@@ -7,8 +7,6 @@
 // a `before` of 0 and gives its own number, unless it is thread 0, which started MPI.
 #pragma once
 
-#include <pthread.h>
-
 #include <atomic>
 #include <deque>
 #include <mutex>
@@ -17,6 +15,7 @@
 
 #include "model/flat_map.hpp"
 #include "model/operations.hpp"
+#include "runtime/library_hooks.hpp"
 
 namespace tracefold::mpi {
 
@@ -25,13 +24,21 @@ class Turns {
   /// `calls_overlap` under MPI_THREAD_MULTIPLE.
   explicit Turns(bool calls_overlap);
 
+  /// Whether the calling thread is the only one that has made operations, and no call can overlap with its
+  /// own.
+  static bool is_alone() { return lone_thread.load(std::memory_order_relaxed) == thread_anchor(); }
+  /// All that an operation needs while is_alone().
+  static void note_alone(EventKind kind) { lone_operations += counts(kind) ? 1 : 0; }
+  /// From now on, no thread is_alone().
+  static void end_solitude() { lone_thread = 0; }
+
   /// Before a call; leave() needs the result.
   std::uint64_t enter() { return calls_overlap_ ? enter_among_others() : UINT64_MAX; }
   /// Returns whether the call has to end with leave().
   bool note(EventKind kind, std::span<const std::int64_t> fields) {
-    if (kind == EventKind::Argument || kind == EventKind::Layout) return false;
-    if (!calls_overlap_ && threads_seen_ == 1 && is_first_thread()) [[likely]] {
-      ++first_->operations;
+    if (!counts(kind)) return false;
+    if (is_alone()) {
+      note_alone(kind);
       return false;
     }
     note_lanes(kind, fields);
@@ -66,19 +73,25 @@ class Turns {
     FlatMap<std::uint64_t, std::int64_t> followed;  ///< By thread: the operations that turns have named.
   };
 
-  [[nodiscard]] bool is_first_thread() const { return pthread_equal(pthread_self(), first_id_) != 0; }
+  static constexpr bool counts(EventKind kind) {
+    return kind != EventKind::Argument && kind != EventKind::Layout;
+  }
+  [[nodiscard]] bool is_first_thread() const { return thread_anchor() == first_id_; }
   Thread& own_thread();
   std::uint64_t enter_among_others();
   void note_lanes(EventKind kind, std::span<const std::int64_t> fields);
   void take(const Use& use, const Mark& own);
   void forget_old_lanes();
 
+  // Static, so that a wrapper reaches them without a pointer. A process has one Turns in its life.
+  static inline std::atomic<Word> lone_thread = 0;
+  static inline std::int64_t lone_operations = 0;
+
   const bool calls_overlap_;
-  const pthread_t first_id_ = pthread_self();
+  const Word first_id_ = thread_anchor();
   std::mutex mutex_;
   std::deque<Thread> threads_{1};
   Thread* const first_ = &threads_.front();
-  std::atomic<std::size_t> threads_seen_ = 1;
   std::atomic<std::uint64_t> clock_ = 0;
   std::vector<std::pair<Mark, std::int64_t>> earlier_;  ///< What one call follows, and on which communicator.
   // Lanes are kept for two generations. Any other is taken to have been used by all of `forgotten_`.

@@ -19,7 +19,6 @@ namespace {
 
 using namespace meaning;
 
-std::atomic<MpiHost*> the_host = nullptr;
 std::atomic<IsMadeByTool*> is_made_by_tool = nullptr;
 
 [[gnu::cold]] void note_call_without_job(MpiHost& host, const LibraryCall& function) {
@@ -40,14 +39,27 @@ std::atomic<IsMadeByTool*> is_made_by_tool = nullptr;
 template <class Meaning, class Result, class... Arguments>
 [[gnu::noinline]] Result intercept(const LibraryCall& function, const void* frame, const void* site,
                                    Result (*real)(Arguments...), Arguments... arguments) {
-  Call call{*the_host, function, frame, site};
+  Call call{function, frame, site};
   if constexpr (std::is_base_of_v<AtAnyTime, Meaning>) return Meaning::run(call, real, arguments...);
   if (Job::current() == nullptr) [[unlikely]] {
     note_call_without_job(call.host(), function);
-  } else if (!call.is_nested() || !is_made_by_tool.load()(site, &the_host)) [[likely]] {
+  } else if (!call.is_nested() || !is_made_by_tool.load()(site, &is_made_by_tool)) [[likely]] {
     return Meaning::run(call, real, arguments...);
   }
   return real(arguments...);
+}
+
+/// Records the enter, if the call can be a lean one.
+template <class Meaning>
+bool begins_lean(Hooks hooks, Nesting before, const LibraryCall& function, const void* frame,
+                 const void* site) {
+  if (!std::is_same_v<Meaning, Timed> && !Turns::is_alone()) [[unlikely]] {
+    return false;
+  }
+  if (before == Nesting::Outside) [[likely]] {
+    return hooks.try_enter(function, address_of(frame), address_of(site));
+  }
+  return before == Nesting::InBinding && hooks.is_fast();
 }
 
 /// For MPI_Pcontrol, whose arguments vary.
@@ -61,8 +73,18 @@ struct Wrapper<Index, Meaning, Result(Arguments...)> {
   static inline std::atomic<const LibraryCall*> function = nullptr;
   static inline std::atomic<Result (*)(Arguments...)> real = nullptr;
 
-  static Result call(Arguments... arguments) {
-    return intercept<Meaning>(*function, __builtin_dwarf_cfa(), __builtin_return_address(0), real.load(),
+  [[gnu::flatten]] static Result call(Arguments... arguments) {
+    const LibraryCall& row = *function.load(std::memory_order_relaxed);
+    if constexpr (std::is_base_of_v<Frequent, Meaning>) {
+      const Hooks hooks;
+      const Nesting before = hooks.nesting();
+      if (begins_lean<Meaning>(hooks, before, row, __builtin_dwarf_cfa(), __builtin_return_address(0)))
+          [[likely]] {
+        Call lean{row, hooks, before};
+        return Meaning::run(lean, real.load(std::memory_order_relaxed), arguments...);
+      }
+    }
+    return intercept<Meaning>(row, __builtin_dwarf_cfa(), __builtin_return_address(0), real.load(),
                               arguments...);
   }
 
@@ -106,7 +128,7 @@ class LibraryAdapter final : public Adapter {
 
 extern "C" [[gnu::visibility("default")]] Adapter* tracefold_mpi_adapter(MpiHost& host,
                                                                          IsMadeByTool* by_tool) {
-  the_host = &host;
+  CoreLink::connect(host);
   is_made_by_tool = by_tool;
   return new LibraryAdapter;
 }

@@ -98,11 +98,11 @@ struct Collective {
   }
 };
 
-struct Barrier : Collective<Barrier, Kind::Barrier> {
+struct Barrier : Collective<Barrier, Kind::Barrier>, Frequent {
   static void count(Part& /*part*/, op::Collective& /*op*/, auto... /*rest*/) {}
 };
 
-struct Bcast : Collective<Bcast, Kind::Bcast> {
+struct Bcast : Collective<Bcast, Kind::Bcast>, Frequent {
   static void count(Part& part, op::Collective& op, void* /*buffer*/, auto count, Type type, int root,
                     auto... /*rest*/) {
     const bool is_root = part.is_root(root);
@@ -113,7 +113,7 @@ struct Bcast : Collective<Bcast, Kind::Bcast> {
   }
 };
 
-struct Scatter : Collective<Scatter, Kind::Scatter> {
+struct Scatter : Collective<Scatter, Kind::Scatter>, Frequent {
   static void count(Part& part, op::Collective& op, const void* /*out*/, auto out_count, Type out_type,
                     void* in, auto in_count, Type in_type, int root, auto... /*rest*/) {
     if (part.is_root(root)) {
@@ -136,7 +136,7 @@ struct Scatterv : Collective<Scatterv, Kind::Scatterv> {
   }
 };
 
-struct Gather : Collective<Gather, Kind::Gather> {
+struct Gather : Collective<Gather, Kind::Gather>, Frequent {
   static void count(Part& part, op::Collective& op, const void* out, auto out_count, Type out_type,
                     void* /*in*/, auto in_count, Type in_type, int root, auto... /*rest*/) {
     if (part.is_root(root)) {
@@ -159,7 +159,7 @@ struct Gatherv : Collective<Gatherv, Kind::Gatherv> {
   }
 };
 
-struct Reduce : Collective<Reduce, Kind::Reduce> {
+struct Reduce : Collective<Reduce, Kind::Reduce>, Frequent {
   static void count(Part& part, op::Collective& op, const void* out, void* /*in*/, auto count, Type type,
                     MPI_Op /*how*/, int root, auto... /*rest*/) {
     const bool is_root = part.is_root(root);
@@ -171,7 +171,7 @@ struct Reduce : Collective<Reduce, Kind::Reduce> {
 };
 
 template <Kind TheKind>
-struct EqualExchange : Collective<EqualExchange<TheKind>, TheKind> {
+struct EqualExchange : Collective<EqualExchange<TheKind>, TheKind>, Frequent {
   static void count(Part& part, op::Collective& op, const void* out, auto out_count, Type out_type,
                     void* /*in*/, auto in_count, Type in_type, auto... /*rest*/) {
     const std::int64_t partners = part.partners(out);
@@ -223,7 +223,7 @@ struct Alltoallw : Collective<Alltoallw, Kind::Alltoallw> {
   }
 };
 
-struct Allreduce : Collective<Allreduce, Kind::Allreduce> {
+struct Allreduce : Collective<Allreduce, Kind::Allreduce>, Frequent {
   static void count(Part& part, op::Collective& op, const void* out, void* /*in*/, auto count, Type type,
                     auto... /*rest*/) {
     op.sent = op.received = part.partners(out) * part.reduced(count, type);

@@ -64,7 +64,7 @@ inline void record_access(Call& call, AccessKind kind, int target, std::int64_t 
 // `request` is there in the forms that have one.
 
 template <AccessKind TheKind>
-struct Transfer : AfterSuccess<Transfer<TheKind>> {
+struct Transfer : AfterSuccess<Transfer<TheKind>>, Frequent {
   static void describe(Call& call, const void* /*origin*/, auto count, MPI_Datatype type, int target,
                        MPI_Aint /*offset*/, auto target_count, MPI_Datatype target_type, MPI_Win window,
                        auto... request) {
@@ -77,7 +77,7 @@ struct Transfer : AfterSuccess<Transfer<TheKind>> {
 using Put = Transfer<AccessKind::Put>;
 using Get = Transfer<AccessKind::Get>;
 
-struct Accumulate : AfterSuccess<Accumulate> {
+struct Accumulate : AfterSuccess<Accumulate>, Frequent {
   static void describe(Call& call, const void* /*origin*/, auto count, MPI_Datatype type, int target,
                        MPI_Aint /*offset*/, auto /*target_count*/, MPI_Datatype /*target_type*/,
                        MPI_Op /*how*/, MPI_Win window, auto... request) {
@@ -86,7 +86,7 @@ struct Accumulate : AfterSuccess<Accumulate> {
 };
 
 /// With MPI_NO_OP, the origin's arguments mean nothing.
-struct GetAccumulate : AfterSuccess<GetAccumulate> {
+struct GetAccumulate : AfterSuccess<GetAccumulate>, Frequent {
   static void describe(Call& call, const void* /*origin*/, auto count, MPI_Datatype type, void* /*result*/,
                        auto /*result_count*/, MPI_Datatype /*result_type*/, int target, MPI_Aint /*offset*/,
                        auto target_count, MPI_Datatype target_type, MPI_Op how, MPI_Win window,
@@ -96,7 +96,7 @@ struct GetAccumulate : AfterSuccess<GetAccumulate> {
   }
 };
 
-struct FetchAndOp : AfterSuccess<FetchAndOp> {
+struct FetchAndOp : AfterSuccess<FetchAndOp>, Frequent {
   static void describe(Call& call, const void* origin, void* result, MPI_Datatype type, int target,
                        MPI_Aint offset, MPI_Op how, MPI_Win window) {
     GetAccumulate::describe(call, origin, 1, type, result, 1, type, target, offset, 1, type, how, window);
@@ -104,7 +104,7 @@ struct FetchAndOp : AfterSuccess<FetchAndOp> {
 };
 
 /// Both the new value and the one to compare with are sent.
-struct CompareAndSwap : AfterSuccess<CompareAndSwap> {
+struct CompareAndSwap : AfterSuccess<CompareAndSwap>, Frequent {
   static void describe(Call& call, const void* /*origin*/, const void* /*compare*/, void* /*result*/,
                        MPI_Datatype type, int target, MPI_Aint /*offset*/, MPI_Win window) {
     record_access(call, AccessKind::CompareAndSwap, target, bytes_of(2, type), bytes_of(1, type), window);
@@ -123,7 +123,7 @@ inline void record_sync(Call& call, SyncKind kind, MPI_Win window, std::int64_t 
 
 /// For one rank, or for all if none is named.
 template <SyncKind TheKind>
-struct Sync : AfterSuccess<Sync<TheKind>> {
+struct Sync : AfterSuccess<Sync<TheKind>>, Frequent {
   static void describe(Call& call, MPI_Win window) { record_sync(call, TheKind, window); }
   static void describe(Call& call, int rank, MPI_Win window) {
     record_sync(call, TheKind, window, peer_of(rank));
@@ -168,7 +168,7 @@ struct OpenEpoch : AfterSuccess<OpenEpoch<TheKind, Group>> {
 using WinPost = OpenEpoch<SyncKind::Post, &WindowInfo::exposure_group>;
 using WinStart = OpenEpoch<SyncKind::Start, &WindowInfo::access_group>;
 
-struct WinTest : AfterSuccess<WinTest> {
+struct WinTest : AfterSuccess<WinTest>, Frequent {
   static void describe(Call& call, MPI_Win window, const int* flag) {
     if (*flag != 0) record_sync(call, SyncKind::Wait, window);
   }

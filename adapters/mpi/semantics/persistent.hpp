@@ -73,18 +73,18 @@ inline void restart(Call& call, MPI_Request before, MPI_Request* request) {
   start_receive(call, message, request, known->kind);
 }
 
-struct Start {
+struct Start : Frequent {
   static int run(Call& call, auto* real, MPI_Request* request) {
-    HandlesBefore before{1, request};
-    return call.on_success(call.forward(real, request), [&] { restart(call, before[0], request); });
+    MPI_Request before = handle_in(request);
+    return call.on_success(call.forward(real, request), [&] { restart(call, before, request); });
   }
 };
 
-struct Startall {
+struct Startall : Frequent {
   static int run(Call& call, auto* real, int count, MPI_Request* requests) {
     HandlesBefore before{count, requests};
     return call.on_success(call.forward(real, count, requests), [&] {
-      for (int i = 0; i < count; ++i) restart(call, before[i], requests + i);
+      for (int i = 0; i < count; ++i) restart(call, before.all()[static_cast<std::size_t>(i)], requests + i);
     });
   }
 };

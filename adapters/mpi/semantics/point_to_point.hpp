@@ -1,7 +1,6 @@
 // Sends, receives and probes. Counts are `auto`, which covers the large-count forms.
 #pragma once
 
-#include "adapters/mpi/buffer_layout.hpp"
 #include "adapters/mpi/call.hpp"
 
 namespace tracefold::mpi::meaning {
@@ -46,7 +45,7 @@ inline void start_receive(Call& call, const op::Send& posted, const MPI_Request*
 
 inline op::Send envelope(Call& call, std::int64_t count, MPI_Datatype type, int peer, int tag,
                          MPI_Comm comm) {
-  return {call.comm(comm).id, peer_of(peer), tag_of(tag), bytes_of(count, type)};
+  return {call.comm_id(comm), peer_of(peer), tag_of(tag), bytes_of(count, type)};
 }
 
 auto settled_envelope(Call& call, auto... arguments) {
@@ -69,9 +68,15 @@ struct Side {
   op::Layout layout;
 };
 
+inline Side side_with(std::int64_t comm, std::int64_t peer, std::int64_t tag, bool receives,
+                      const BufferShape& shape) {
+  return {{comm, peer, tag, shape.bytes}, {receives ? 1 : 0, shape.block, shape.stride}};
+}
+
 inline Side side_of(Call& call, bool receives, const void* buffer, std::int64_t count, MPI_Datatype type,
                     int peer, int tag, MPI_Comm comm) {
-  return {envelope(call, count, type, peer, tag, comm), BufferLayouts::of(receives, buffer, count, type)};
+  const std::int64_t id = call.comm_id(comm);
+  return side_with(id, peer_of(peer), tag_of(tag), receives, Datatypes::shape_of(buffer, count, type));
 }
 
 auto settled_side(Call& call, auto... arguments) {
@@ -88,7 +93,7 @@ inline void record_receive(Call& call, const Side& posted, const MPI_Status& sta
   record_receive(call, matched(after_layout(call, posted), status), posted.message.bytes);
 }
 
-struct Send {
+struct Send : Frequent {
   static int run(Call& call, auto* real, const void* buffer, auto count, MPI_Datatype type, int peer, int tag,
                  MPI_Comm comm) {
     const auto sent = settled_side(call, kSends, buffer, count, type, peer, tag, comm);
@@ -97,7 +102,7 @@ struct Send {
   }
 };
 
-struct Isend : AfterSuccess<Isend> {
+struct Isend : AfterSuccess<Isend>, Frequent {
   static void describe(Call& call, const void* buffer, auto count, MPI_Datatype type, int peer, int tag,
                        MPI_Comm comm, MPI_Request* request) {
     const Side sent = side_of(call, kSends, buffer, count, type, peer, tag, comm);
@@ -105,7 +110,7 @@ struct Isend : AfterSuccess<Isend> {
   }
 };
 
-struct Irecv : AfterSuccess<Irecv> {
+struct Irecv : AfterSuccess<Irecv>, Frequent {
   static void describe(Call& call, void* buffer, auto count, MPI_Datatype type, int peer, int tag,
                        MPI_Comm comm, MPI_Request* request) {
     const Side posted = side_of(call, kReceives, buffer, count, type, peer, tag, comm);
@@ -113,7 +118,7 @@ struct Irecv : AfterSuccess<Irecv> {
   }
 };
 
-struct Recv {
+struct Recv : Frequent {
   static int run(Call& call, auto* real, void* buffer, auto count, MPI_Datatype type, int source, int tag,
                  MPI_Comm comm, MPI_Status* given) {
     const StatusOut status{given};
@@ -123,7 +128,7 @@ struct Recv {
   }
 };
 
-struct Sendrecv {
+struct Sendrecv : Frequent {
   static int run(Call& call, auto* real, const void* out, auto out_count, MPI_Datatype out_type,
                  int destination, int out_tag, void* in, auto in_count, MPI_Datatype in_type, int source,
                  int in_tag, MPI_Comm comm, MPI_Status* given) {
@@ -178,7 +183,7 @@ inline void record_probe(Call& call, const op::Send& posted, const MPI_Status& s
   call.at_end(probe);
 }
 
-struct Probe {
+struct Probe : Frequent {
   static int run(Call& call, auto* real, int source, int tag, MPI_Comm comm, MPI_Status* given) {
     const StatusOut status{given};
     const auto posted = settled_envelope(call, 0, MPI_BYTE, source, tag, comm);
@@ -187,7 +192,7 @@ struct Probe {
   }
 };
 
-struct Iprobe {
+struct Iprobe : Frequent {
   static int run(Call& call, auto* real, int source, int tag, MPI_Comm comm, int* found, MPI_Status* given) {
     const StatusOut status{given};
     return call.on_success(call.forward(real, source, tag, comm, found, status.get()), [&] {
@@ -207,7 +212,7 @@ struct Mprobe {
   }
 };
 
-struct Improbe {
+struct Improbe : Frequent {
   static int run(Call& call, auto* real, int source, int tag, MPI_Comm comm, int* found, MPI_Message* message,
                  MPI_Status* given) {
     const StatusOut status{given};
@@ -225,8 +230,7 @@ inline op::Probe take_probed(const MPI_Message* message) {
 }
 
 inline Side probed_side(const op::Probe& probe, const void* buffer, std::int64_t count, MPI_Datatype type) {
-  return {{probe.comm, probe.peer, probe.tag, bytes_of(count, type)},
-          BufferLayouts::of(kReceives, buffer, count, type)};
+  return side_with(probe.comm, probe.peer, probe.tag, kReceives, Datatypes::shape_of(buffer, count, type));
 }
 
 struct Mrecv {

@@ -1,0 +1,42 @@
+#include "adapters/mpi/active_requests.hpp"
+
+namespace tracefold::mpi {
+
+ActiveRequests::Entry* ActiveRequests::oldest_of(MPI_Request handle) {
+  const List* list = lists_.find(key_of(handle));
+  return list == nullptr ? nullptr : list->oldest;
+}
+
+ActiveRequests::Entry* ActiveRequests::find(MPI_Request handle, const MPI_Request* variable) {
+  const List* list = lists_.find(key_of(handle));
+  return list == nullptr || list->oldest == nullptr ? nullptr : &choose(*list, variable);
+}
+
+/// Programs complete requests in about the order of their start, or the reverse, so the search stays
+/// near both ends of the list and its cost does not grow with the number of requests.
+ActiveRequests::Entry& ActiveRequests::search(const List& list, const MPI_Request* variable) {
+  constexpr int kReach = 32;
+  const auto address = reinterpret_cast<std::uintptr_t>(variable);
+  if (address < list.lowest || address > list.highest) return *list.oldest;
+  Entry* forward = list.oldest;
+  Entry* backward = list.newest;
+  for (int step = 0; step < kReach && forward != nullptr; ++step) {
+    if (forward->variable == variable) return *forward;
+    if (backward->variable == variable) return *backward;
+    forward = forward->newer;
+    backward = backward->older;
+  }
+  return *list.oldest;
+}
+
+ActiveRequests::List& ActiveRequests::add_list(std::uint64_t handle) {
+  // There are no more lists in use than entries, so this removes at least half of them.
+  constexpr std::size_t kSpareLists = 256;
+  if (lists_.size() > 2 * entries_.size() + kSpareLists)
+    lists_.erase_keys_if([this](std::uint64_t key) { return lists_.find(key)->oldest == nullptr; });
+  return lists_.find_or_add(handle, [] { return List{}; });
+}
+
+void ActiveRequests::grow() { recycle(entries_.emplace_back()); }
+
+}  // namespace tracefold::mpi
