@@ -85,9 +85,11 @@ class LibraryHooks {
     (std::make_index_sequence<N>{});
   }
 
-  /// `ticks` may be kNow only where is_fast() is false. Now and then, this has the host time what a call of
-  /// the program's took since `ticks`.
+  /// Now and then, this has the host time what a call of the program's took since `ticks`.
   void leave(Ticks ticks, Nesting before) const noexcept {
+    if (ticks == kNow) [[unlikely]] {
+      return hand_over(header_of(RecordType::LibraryLeave), kNow);
+    }
     append(header_of(RecordType::LibraryLeave), ticks);
     if (before == Nesting::Outside && --Core::wrapper_state().calls_until_sample == 0) [[unlikely]] {
       Core::host().sample_call(ticks);

@@ -27,7 +27,7 @@ class SessionHost final : public MpiHost {
     const Ticks spent = now() - returned;
     wrapper_state.calls_until_sample = HookMeter::kCallsPerSample;
     ThreadRecorder* recorder = tracefold_hook_state.recorder;
-    if (recorder != nullptr && returned != kNow) recorder->hook_meter().add_call(spent);
+    if (recorder != nullptr) recorder->hook_meter().add_call(spent);
   }
 
   void end_pause(Ticks start) noexcept override {

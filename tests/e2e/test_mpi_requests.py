@@ -102,6 +102,18 @@ def test_reused_handles_get_new_definitions(shop, mpi, program):
     assert len({comm for comm, *_ in archive.messages(SENDS)}) == 20
 
 
+def test_thousands_of_handles_keep_their_own_facts(shop, mpi, program):
+    record(shop, mpi, 1, program, "thousands_of_handles")
+    comms = [created for created, in operations(shop, "comm_create", "created", rank=0)]
+    messages = [(comms[100 * turn + tag % 100], tag, 4 * (2 + (tag + turn) % 7))
+                for turn in range(2) for tag in range(1500)]
+    assert len(set(comms)) == 200
+    assert operations(shop, "send_start", "comm", "tag", "bytes", rank=0) == messages
+    assert operations(shop, "receive_done", "comm", "tag", "bytes", rank=0) == messages
+    assert operations(shop, "send_done", "request", rank=0) == operations(shop, "send_start", "request", rank=0)
+    assert operations(shop, "layout", "block", "stride", rank=0) == [(4, 8)] * 1500
+
+
 def test_a_copy_may_outlive_its_parent(shop, mpi, program):
     assert record_and_replay(shop, mpi, 2, program, "copy_outlives_its_parent").collectives(0) == [("BARRIER", 0, 0)]
 

@@ -189,6 +189,30 @@ static void reused_handles(void) {
   }
 }
 
+/* More types than any cache has slots, and as many requests. The second round reuses all their handles. */
+static void thousands_of_handles(void) {
+  enum { kTypes = 1500, kComms = 100, kLongest = 9 };
+  static int data[2 * kLongest], in[kTypes][kLongest];
+  static MPI_Datatype types[kTypes];
+  static MPI_Request requests[2 * kTypes];
+  MPI_Comm comms[kComms];
+  for (int round = 0; round < 2; ++round) {
+    for (int i = 0; i < kComms; ++i) MPI_Comm_dup(MPI_COMM_SELF, &comms[i]);
+    for (int i = 0; i < kTypes; ++i) {
+      MPI_Type_vector(2 + (i + round) % 7, 1, 1 + round, MPI_INT, &types[i]);
+      MPI_Type_commit(&types[i]);
+      MPI_Irecv(in[i], kLongest, MPI_INT, 0, i, comms[i % kComms], &requests[i]);
+      /* A handle that is copied does not show by its address which request it is. */
+      MPI_Request copied;
+      MPI_Isend(data, 1, types[i], 0, i, comms[i % kComms], &copied);
+      requests[kTypes + i] = copied;
+    }
+    MPI_Waitall(2 * kTypes, requests, MPI_STATUSES_IGNORE);
+    for (int i = 0; i < kTypes; ++i) MPI_Type_free(&types[i]);
+    for (int i = 0; i < kComms; ++i) MPI_Comm_free(&comms[i]);
+  }
+}
+
 static void copy_outlives_its_parent(void) {
   MPI_Comm parent, copy;
   MPI_Request request;
@@ -237,6 +261,7 @@ int main(int argc, char** argv) {
   CASE(generalized);
   CASE(copy_without_blocking);
   CASE(reused_handles);
+  CASE(thousands_of_handles);
   CASE(copy_outlives_its_parent);
   CASE(freed_out_of_sight);
   CASE(received_in_another_order_than_probed);
