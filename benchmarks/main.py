@@ -10,10 +10,12 @@ from pathlib import Path
 
 import cost
 import growth
-import overhead
+import overhead.part as overhead
 import replay
 import sizes
 from bench import Bench, CommandFailed, positive
+
+REPEATS = 5
 
 
 def processor() -> str:
@@ -29,7 +31,7 @@ def counts(text: str) -> list[int]:
 
 Part = Callable[[Bench, argparse.Namespace], None]
 PARTS: dict[str, Part] = {
-    "overhead": lambda bench, given: overhead.report(bench),
+    "overhead": overhead.report,
     "sizes": lambda bench, given: sizes.report(bench, given.melt, given.nas, given.nas_ranks, given.scalatrace,
                                                given.pilgrim),
     "steps": lambda bench, given: growth.report_steps(bench),
@@ -45,7 +47,8 @@ def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="benchmarks/run", description=__doc__)
     parser.add_argument("--build", type=Path, required=True, help=argparse.SUPPRESS)
     parser.add_argument("--only", choices=PARTS, nargs="+", default=list(PARTS), help="the parts to run")
-    parser.add_argument("--repeats", type=positive, default=5, help="runs behind each median (default 5)")
+    parser.add_argument("--repeats", type=positive,
+                        help=f"runs behind each median (default {REPEATS}; for overhead, as many as fit its time)")
     parser.add_argument("--melt", type=Path, default=Path("/usr/share/lammps/examples/melt/in.melt"),
                         help="LAMMPS's melt example; lmp itself comes from PATH")
     parser.add_argument("--nas", type=Path, metavar="DIR", help="has bt.W.x, bt.A.x and so on (default: PATH)")
@@ -56,13 +59,17 @@ def parse_options() -> argparse.Namespace:
     for peer in ("--scalatrace", "--pilgrim"):
         parser.add_argument(peer, action="append", default=[], metavar="LIBRARIES",
                             help="its LD_PRELOAD list; of several builds, the smallest file counts")
+    overhead.add_options(parser)
     replay.add_options(parser)
-    return parser.parse_args()
+    options = parser.parse_args()
+    options.repeats_given, options.repeats = options.repeats, options.repeats or REPEATS
+    return options
 
 
 def main() -> int:
     options = parse_options()
-    print(f"{processor()}, {os.cpu_count()} cores; medians of {options.repeats} runs", flush=True)
+    runs = "" if options.only == ["overhead"] else f"; medians of {options.repeats} runs"
+    print(f"{processor()}, {os.cpu_count()} cores{runs}", flush=True)
     missing = [name for name in ("mpicc", "mpirun", "zstd") if not shutil.which(name)]
     with tempfile.TemporaryDirectory(prefix="tracefold-benchmark-") as folder:
         bench = Bench(options.build.resolve(), Path(folder), options.repeats)

@@ -55,12 +55,12 @@ def lammps(bench: Bench, melt: Path) -> Program | None:
     return Program(workloads.LAMMPS, RANKS, {"openmpi": command}) if command else None
 
 
-def hpcc(bench: Bench) -> Program | None:
+def hpcc(bench: Bench, order: int = 1500) -> Program | None:
     """Its latency and bandwidth tests fit their loops to the clock, so no two runs make quite the same calls."""
     if not shutil.which("hpcc"):
         print("Absent, and not measured: HPCC (hpcc on PATH)")
         return None
-    order, block = 1500, 80
+    block = 80
     heading = ["-", "-", "HPL.out", 8]
     problem = [1, order, 1, block, 0, 1, 1, RANKS, 16.0]  # One matrix, one block size, one grid of 1 by RANKS.
     factorisation = [1, 2, 1, 4, 1, 2, 1, 1, 1, 1, 1, 1, 2, 64, 0, 0, 1, 8]

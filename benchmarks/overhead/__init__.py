@@ -1,0 +1,1 @@
+"""What recording costs, beside other tools. `part` is the entry."""
