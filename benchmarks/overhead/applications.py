@@ -13,8 +13,9 @@ from pmpi_timer import OPEN_MPI
 
 RANKS = 2
 NAS_CLASSES = dict.fromkeys(workloads.NAS, "A") | {"is": "B"}
-NAS_INPUTS = {"bt": ("inputbt.data", "7\n0.0008\n64 64 64\n0 0\n0 0\n"), "sp": ("inputsp.data", "18\n0.0015\n64 64 64\n"),
-              "lu": ("inputlu.data", workloads.lu_input(25, 2.0, 64)),
+NAS_INPUTS = {"bt": ("inputbt.data", "7\n0.0008\n64 64 64\n0 0\n0 0\n"),
+              "sp": ("inputsp.data", "22\n0.0015\n64 64 64\n"),
+              "lu": ("inputlu.data", workloads.lu_input(30, 2.0, 64)),
               "mg": ("mg.input", f"8\n256 256 256\n12\n{'0 ' * 8}\n")}
 LAMMPS_STEPS = 1500
 HPCC_ORDER = 1500
@@ -80,7 +81,7 @@ def stl_programs(study: Study) -> list[Application]:
         for source in sorted((PROJECT / "benchmarks" / "stl").glob("*.cpp")):
             for compiler in study.compilers:
                 families = ["plain", "tracefold", *(["scorep"] if study.score_p and compiler == "gcc" else [])]
-                binaries = {family: str(study.bench.folder / f"{source.stem}-{family}-{compiler}") for family in families}
+                binaries = {family: f"{study.bench.folder / source.stem}-{family}-{compiler}" for family in families}
                 builds += [pool.submit(study.compile, family, CXX_OF[compiler], "-std=c++20", source, "-o", binary)
                            for family, binary in binaries.items()]
                 applications.append(Application(f"STL {source.stem}, {COMPILER_TITLES[compiler]}",

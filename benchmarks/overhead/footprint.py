@@ -60,7 +60,8 @@ def measure_memory(study: Study, seconds: float) -> None:
     rows = []
     for workload, title in TITLES.items():
         for calls in (SHORT_RUN, LONG_RUN):
-            row = study.table.row(f"Peak memory, {title}, {calls / 1e6:g} million calls", "MiB added", "+.1f", "{:.1f} MiB")
+            row = study.table.row(f"Peak memory, {title}, {calls / 1e6:g} million calls", "MiB added", "+.1f",
+                                  "{:.1f} MiB")
             rows.append(row)
             for tool in [PLAIN, *MODES]:
                 with study.attempt(tool, row) as bench:

@@ -30,7 +30,7 @@ def command(study: Study, tool: Tool, ranks: int, *arguments: object) -> list[st
 
 
 def added_floors(times: dict[str, Total], call: str) -> float:
-    return (times[f"{call}_seen"].each - times[f"{call}_unseen"].each) / times["floor"].each
+    return (times[f"{call}_seen"].each - times[f"{call}_unseen"].each) / times["floor"].typical
 
 
 def time_calls(study: Study, tool: Tool, crowd: int, rows: dict[str, Row], is_first: bool) -> None:
@@ -38,7 +38,7 @@ def time_calls(study: Study, tool: Tool, crowd: int, rows: dict[str, Row], is_fi
         times = totals(bench.run(*command(study, tool, 1, "local", CALLS_A_TURN, crowd)))
         for call, row in rows.items():
             row.add(tool.name, added_floors(times, call))
-            row.baseline.append(1e9 * times["floor"].each)
+            row.baseline.append(1e9 * times["floor"].typical)
         if is_first and tool.is_ours:  # Which also shows that the calls through PMPI_ went past it.
             require_visits(bench, "MPI_Allreduce", times["allreduce_seen"].operations)
 
@@ -46,7 +46,8 @@ def time_calls(study: Study, tool: Tool, crowd: int, rows: dict[str, Row], is_fi
 def measure_calls(study: Study, seconds: float) -> None:
     table = study.table
     few = {call: table.row(title, "floors a call", ".2f", FLOOR) for call, title in CALLS.items()}
-    many = {call: table.row(f"{title}, among {CROWD:,}", "floors a call", ".2f", FLOOR) for call, title in CALLS.items()}
+    many = {call: table.row(f"{title}, among {CROWD:,}", "floors a call", ".2f", FLOOR)
+            for call, title in CALLS.items()}
     for index in study.rounds(seconds):
         runs = [(tool, 0, few) for tool in working([*MODES, *study.score_p, *study.mpi_peers], few["rank"])]
         runs += [(tool, CROWD, many) for tool in working(MODES, many["rank"])]

@@ -2,7 +2,7 @@
 from pathlib import Path
 
 from bench import CommandFailed
-from overhead.study import (COMPILER_TITLES, LIMIT, UNTHROTTLED, Study, report_of, require_visits, timed, totals, working)
+from overhead.study import COMPILER_TITLES, LIMIT, UNTHROTTLED, Study, report_of, require_visits, timed, totals, working
 from overhead.table import Row
 from overhead.tools import MODES, OURS, SCORE_P, UFTRACE, Tool
 from pmpi_timer import cores
@@ -33,7 +33,7 @@ def time_pairs(study: Study, tool: Tool, compiler: str, workload: str, during: R
         program = [binary_for(study, tool, compiler), workload, CALLS_A_TURN[workload]]
         seconds, output = timed(bench, [*LIMIT, *tool.command(program, UNTHROTTLED)])
         times = totals(output)
-        floor, hooked = times["floor"].each, times["hooked"]
+        floor, hooked = times["floor"].typical, times["hooked"]
         pair = hooked.each - (times["plain"].each if "plain" in times else 0)
         outside_turns = seconds - sum(total.seconds for total in times.values())
         during.add(tool.name, pair / floor)
@@ -44,8 +44,8 @@ def time_pairs(study: Study, tool: Tool, compiler: str, workload: str, during: R
 
 def measure_pairs(study: Study, seconds: float) -> None:
     table = study.table
-    cases = {(workload, compiler): [table.row(f"Pair, {title}, {COMPILER_TITLES[compiler]}{span}", "floors", ".2f", FLOOR)
-                                    for span in ("", ", whole process")]
+    cases = {(workload, compiler): [table.row(f"Pair, {title}, {COMPILER_TITLES[compiler]}{span}", "floors", ".2f",
+                                              FLOOR) for span in ("", ", whole process")]
              for workload, title in TITLES.items() for compiler in study.compilers}
     # One installation of Score-P serves one compiler.
     peers = {compiler: [*(study.score_p if compiler == "gcc" else []), *study.uftrace] for compiler in study.compilers}
@@ -80,8 +80,8 @@ def measure_threads(study: Study, seconds: float) -> None:
             with study.attempt(tool, row) as bench:
                 program = [binary_for(study, tool, study.compilers[0]), "threads", CALLS_A_TURN["threads"]]
                 times = totals(bench.run(*LIMIT, *tool.command(program, UNTHROTTLED)))
-                alone = times["hooked"].each / times["floor"].each
-                row.add(tool.name, times["hooked_beside"].each / times["floor_beside"].each / alone)
+                alone = times["hooked"].each / times["floor"].typical
+                row.add(tool.name, times["hooked_beside"].each / times["floor_beside"].typical / alone)
     study.table.at_most("a pair costs the same, within 5%, on 1 and on 2 busy threads", [row], OURS, SAME_COST)
 
 
@@ -98,12 +98,13 @@ def measure_counters(study: Study, seconds: float) -> None:
     for index in study.rounds(seconds):
         # Both are in floors of their own process, which takes the machine's speed out.
         bare = totals(study.bench.run(*LIMIT, reader))
+        read_in_floors = bare["read"].each / bare["floor"].typical
         row.baseline.append(1e9 * bare["read"].each)
         for tool in study.shuffled(working(MODES, row)):
             with study.attempt(tool, row) as bench:
                 program = [binary_for(study, tool, study.compilers[0]), "loop", CALLS_A_TURN["counter"]]
                 times = totals(bench.run(*LIMIT, *tool.command(program, UNTHROTTLED, f"TRACEFOLD_METRICS={event}")))
-                row.add(tool.name, times["hooked"].each / times["floor"].each / (bare["read"].each / bare["floor"].each))
+                row.add(tool.name, times["hooked"].each / times["floor"].typical / read_in_floors)
                 if index == 0 and not any(any(region["counters"].values()) for region in report_of(bench)["regions"]):
                     raise CommandFailed(f"{event} was not counted")
     study.table.at_most("one read serves adjacent events, so a pair with a counter costs at most 2 bare reads",

@@ -46,8 +46,8 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 def note_absences(study: Study) -> None:
     present = {f"{title} ({name} on PATH, with its C++ driver)": name in study.compilers
                for name, title in COMPILER_TITLES.items()}
-    present |= {f"{title} ({title.replace('-', '').lower()} on PATH)": bool(shutil.which(title.replace("-", "").lower()))
-                for title in ("Score-P", "uftrace", "EZTrace")}
+    present |= {f"{title} ({program} on PATH)": bool(shutil.which(program))
+                for title, program in {"Score-P": "scorep", "uftrace": "uftrace", "EZTrace": "eztrace"}.items()}
     present |= {"Pilgrim (--pilgrim)": bool(study.given.pilgrim), "mpiP (--mpip)": bool(study.given.mpip)}
     for what, is_present in present.items():
         if not is_present:

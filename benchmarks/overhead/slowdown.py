@@ -6,7 +6,7 @@ from bench import CommandFailed
 from overhead import applications
 from overhead.applications import Application
 from overhead.lockstep import Job, run_in_turns
-from overhead.study import Study, fail, report_of, timed, working
+from overhead.study import TIMED_OUT, Study, fail, report_of, timed, working
 from overhead.table import CONTROL, Row
 from overhead.tools import MODES, OURS, PLAIN, PLAIN_AGAIN, Tool
 from pmpi_timer import OPEN_MPI, cores
@@ -58,8 +58,9 @@ def time_score_p(study: Study, application: Application, row: Row) -> None:
     tool, plain = study.score_p[0], median(row.baseline)
     with study.attempt(tool, row) as bench:
         patience = ["timeout", "--kill-after=1", f"{PEER_PATIENCE * plain:.2f}"]
-        row.add(tool.name, 100 * (timed(bench, [*patience, *application.launcher(), *command(application, tool)])[0] / plain - 1))
-    if row.cells[tool.name].failure == "timed out":
+        seconds, _ = timed(bench, [*patience, *application.launcher(), *command(application, tool)])
+        row.add(tool.name, 100 * (seconds / plain - 1))
+    if row.cells[tool.name].failure == TIMED_OUT:
         row.cells[tool.name].failure = f"over +{100 * (PEER_PATIENCE - 1)}"
 
 
@@ -82,7 +83,7 @@ def add_own_estimates(study: Study, application: Application, row: Row) -> None:
         with study.attempt(tool, row, inputs=application.inputs) as bench:
             bench.run(*OPEN_MPI.launch(application.ranks), *command(application, tool))
             if estimate := report_of(bench).get("overhead"):
-                row.add(tool.name, 100 * estimate["fraction"])
+                row.add(tool.name, 100 * estimate["share"])
         if not row.cells:
             return
 

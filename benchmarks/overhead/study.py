@@ -21,6 +21,7 @@ CXX_OF = {"gcc": "g++", "clang": "clang++"}
 COMPILER_TITLES = {"gcc": "GCC", "clang": "Clang"}
 UNTHROTTLED = "TRACEFOLD_THROTTLE=off"
 LIMIT = ("timeout", "--kill-after=5", "120")
+TIMED_OUT = "timed out"
 LEAST_ROUNDS, MOST_ROUNDS = 3, 40
 Item = TypeVar("Item")
 
@@ -30,9 +31,11 @@ class Total:
     """What programs/turns.hpp prints for a contestant."""
     seconds: float
     operations: int
+    typical: float  # Seconds an operation in the median turn. For the floor, which one interruption would spoil.
 
     @property
     def each(self) -> float:
+        """Over all turns, since the median turn would leave out rare, long drains."""
         return self.seconds / self.operations
 
 
@@ -40,7 +43,7 @@ def totals(output: str) -> dict[str, Total]:
     lines = [line.split() for line in output.splitlines() if line.startswith("total ")]
     if not lines:
         raise CommandFailed("the program printed no totals")
-    return {name: Total(float(seconds), int(operations)) for _, name, seconds, operations in lines}
+    return {name: Total(float(seconds), int(count), float(typical)) for _, name, seconds, count, typical in lines}
 
 
 def timed(bench: Bench, command: Sequence[object]) -> tuple[float, str]:
@@ -85,16 +88,18 @@ class Study:
         return path if path.exists() else None
 
     def compile(self, family: str, compiler: str, *arguments: object, throttle: str = "on") -> None:
-        wrappers = {"plain": [], "tracefold": ["tracefold"], "uftrace": [], "scorep": ["scorep"]}
+        wrapper = [family] if family in ("tracefold", "scorep") else []
         hooks = ["-finstrument-functions"] if family == "uftrace" else []
-        self.bench.run(*wrappers[family], compiler, "-O2", *hooks, *arguments, TRACEFOLD_THROTTLE=throttle)
+        self.bench.run(*wrapper, compiler, "-O2", *hooks, *arguments, TRACEFOLD_THROTTLE=throttle)
 
-    def with_workloads(self, archive: Path, family: str, compiler: str, *flags: str, libraries: Sequence[str] = ()) -> Path:
+    def with_workloads(self, archive: Path, family: str, compiler: str, *flags: str,
+                       libraries: Sequence[str] = ()) -> Path:
         """Links the archive with both copies of programs/calls.c."""
         binary = self.bench.folder / f"{archive.stem}-{family}-{compiler}"
         if not binary.exists():
             self.compile("plain", compiler, "-c", *flags, SOURCES / "calls.c", "-o", "plain.o")
-            self.compile(family, compiler, "-c", "-DHOOKED", *flags, SOURCES / "calls.c", "-o", "hooked.o", throttle="off")
+            self.compile(family, compiler, "-c", "-DHOOKED", *flags, SOURCES / "calls.c", "-o", "hooked.o",
+                         throttle="off")
             self.compile(family, CXX_OF[compiler], "plain.o", "hooked.o", archive, *libraries, "-pthread", "-o", binary,
                          throttle="off")
         return binary
@@ -139,7 +144,7 @@ def fail(tool: Tool, rows: Sequence[Row], failure: CommandFailed) -> None:
     if tool is tools.PLAIN:
         raise failure
     for row in rows:
-        row.cells[tool.name].failure = "timed out" if failure.timed_out else "failed"
+        row.cells[tool.name].failure = TIMED_OUT if failure.timed_out else "failed"
     print(f"{rows[0].title}, {tool.name}:", *str(failure).splitlines()[:5], sep="\n  ", file=sys.stderr)
 
 

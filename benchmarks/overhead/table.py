@@ -54,7 +54,8 @@ class Row:
 
     def texts(self, columns: Sequence[str]) -> list[str]:
         runs = max((len(cell.values) for cell in self.cells.values()), default=0)
-        return [self.title, self.unit, str(runs), self.baseline_form.format(median(self.baseline)) if self.baseline else "",
+        against = self.baseline_form.format(median(self.baseline)) if self.baseline else ""
+        return [self.title, self.unit, str(runs), against,
                 *(self.cells[column].text(self.form) if column in self.cells else "" for column in columns)]
 
 
@@ -84,7 +85,8 @@ class Table:
                 if not cell.is_measured() or cell.median > limit:
                     missed[row.title].append(column)
         if rows:
-            self.verdict(target, missed, ", but an interval spans the limit" if is_open and not is_surely_missed else "")
+            is_in_doubt = is_open and not is_surely_missed
+            self.verdict(target, missed, ", but an interval spans the limit" if is_in_doubt else "")
 
     def ahead(self, target: str, rows: Sequence[Row], rivals: dict[str, list[str]]) -> None:
         """`rivals` has, for each of our columns, those that must cost more. Peers without a figure are named."""

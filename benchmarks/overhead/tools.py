@@ -64,7 +64,8 @@ MODES = [mode("`profile`", "profile", "histogram", "profile.cubex", False),
          mode("`trace`", "trace", "histogram", "traces/*.evt", True),
          mode("`exact`", "folded", "exact", "trace.tfold", True)]
 SCORE_P = [score_p("Score-P profile", False, "profile.cubex"), score_p("Score-P trace", True, "traces/*.evt")]
-UFTRACE = Tool("uftrace", "uftrace", (), ("uftrace", "record", "--no-libcall", "--no-event"), "uftrace.data/[0-9]*.dat", True)
+UFTRACE = Tool("uftrace", "uftrace", (), ("uftrace", "record", "--no-libcall", "--no-event"),
+               "uftrace.data/[0-9]*.dat", True)
 EZTRACE = Tool("EZTrace", "plain", (), ("eztrace", "-t", "openmpi"), "*_trace/*/*.evt", True)
 
 OURS = [tool.name for tool in MODES]

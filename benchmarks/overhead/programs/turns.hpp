@@ -9,6 +9,7 @@
 #include <cstdio>
 #include <functional>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -43,7 +44,7 @@ struct Contestant {
   std::function<std::uint64_t()> run;
 };
 
-/// Sums each contestant's turns. A median of turns would leave out rare, long drains.
+/// Prints each contestant's seconds and operations, and the seconds an operation in its median turn.
 class Totals final : public benchmark::BenchmarkReporter {
  public:
   bool ReportContext(const Context& /*context*/) override { return true; }
@@ -51,20 +52,25 @@ class Totals final : public benchmark::BenchmarkReporter {
   void ReportRuns(const std::vector<Run>& runs) override {
     for (const Run& run : runs) {
       Total& total = totals_[run.run_name.function_name];
+      const double operations = run.counters.at("operations");
       total.seconds += run.real_accumulated_time;
-      total.operations += run.counters.at("operations");
+      total.operations += operations;
+      total.turns.insert(run.real_accumulated_time / operations);
     }
   }
 
   void print() const {
-    for (const auto& [name, total] : totals_)
-      std::printf("total %s %.9f %.0f\n", name.c_str(), total.seconds, total.operations);
+    for (const auto& [name, total] : totals_) {
+      const double typical = *std::next(total.turns.begin(), std::ssize(total.turns) / 2);
+      std::printf("total %s %.9f %.0f %.6e\n", name.c_str(), total.seconds, total.operations, typical);
+    }
   }
 
  private:
   struct Total {
     double seconds = 0;
     double operations = 0;
+    std::multiset<double> turns;
   };
   std::map<std::string, Total> totals_;
 };
