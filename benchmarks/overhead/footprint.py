@@ -8,8 +8,8 @@ from overhead.table import CONTROL, Row
 from overhead.tools import MODES, OURS, PLAIN, PLAIN_AGAIN, Tool
 from pmpi_timer import OPEN_MPI, cores
 
-SHORT_RUN, LONG_RUN, WATCHED_RUN = 500_000, 10_000_000, 2_000_000
-PLAIN_WATCH_SECONDS = 0.2  # About as long as a recorded run, so that it meets as many of the machine's own gaps.
+SHORT_RUN, LONG_RUN, WATCHED_RUN = 250_000, 5_000_000, 1_000_000
+PLAIN_WATCH_SECONDS = 0.1  # About as long as a recorded run, so that it meets as many of the machine's own gaps.
 
 
 def small_binary(study: Study, tool: Tool, has_mpi: bool) -> Path:

@@ -21,7 +21,9 @@ def binary_for(study: Study, tool: Tool) -> Path:
     wrapper = ["scorep", "--nocompiler", "--mpp=mpi"] if tool.family == "scorep" else []
     binary = study.bench.folder / f"mpi_calls{'-scorep' if wrapper else ''}"
     if not binary.exists():
-        study.bench.run(*wrapper, "mpicxx", study.archive("mpi_calls"), "-lbenchmark", "-o", binary)
+        # Score-P leaves a command alone unless it names an object file.
+        study.bench.run("ld", "-r", "--whole-archive", study.archive("mpi_calls"), "-o", "mpi_calls.o")
+        study.bench.run(*wrapper, "mpicxx", "mpi_calls.o", "-lbenchmark", "-o", binary)
     return binary
 
 

@@ -9,7 +9,7 @@ from pmpi_timer import cores
 
 TITLES = {"loop": "tight loop", "tree": "irregular tree"}
 # Of the 20 turns in a run.
-CALLS_A_TURN = {"loop": 250_000, "tree": 100_000, "threads": 100_000, "counter": 10_000, "check": 2000}
+CALLS_A_TURN = {"loop": 250_000, "tree": 50_000, "threads": 100_000, "counter": 10_000, "check": 1000}
 FLOOR = "floor, {:.1f} ns"
 SAME_COST = 1.05
 
@@ -64,7 +64,7 @@ def measure_pairs(study: Study, seconds: float) -> None:
     rivals = [*SCORE_P, UFTRACE]
     table.ahead("during the run, a pair costs less in every mode than under Score-P and uftrace",
                 [during for during, _ in cases.values()], {ours: [peer.name for peer in rivals] for ours in OURS})
-    table.ahead("so it does for the whole process, where `trace` and `exact` meet only the other tracers",
+    table.ahead("for the whole process too, with `trace` and `exact` against the other tracers only",
                 [whole for _, whole in cases.values()],
                 {tool.name: [peer.name for peer in rivals if peer.keeps_every_event or not tool.keeps_every_event]
                  for tool in MODES})

@@ -74,7 +74,7 @@ def measure_stl(study: Study, seconds: float) -> None:
             time_score_p(study, application, row)
     rows = [row for _, row in programs]
     study.table.at_most("STL-heavy C++ with default settings is within 3% of the plain build", rows, OURS[:1], 3)
-    study.table.at_most("so it is in the other modes", rows, OURS[1:], 3)
+    study.table.at_most("STL-heavy C++ is within 3% in the other modes too", rows, OURS[1:], 3)
 
 
 def add_own_estimates(study: Study, application: Application, row: Row) -> None:
