@@ -18,7 +18,7 @@ GROWTH_ALLOWED = 0.25
 
 def binary_for(study: Study, tool: Tool) -> Path:
     """Without function hooks. Only Score-P has to be linked in."""
-    wrapper = ["scorep", "--nocompiler", "--mpp=mpi"] if tool.family == "scorep" else []
+    wrapper = ["scorep", "--nocompiler", "--nomemory", "--mpp=mpi"] if tool.family == "scorep" else []
     binary = study.bench.folder / f"mpi_calls{'-scorep' if wrapper else ''}"
     if not binary.exists():
         # Score-P leaves a command alone unless it names an object file.

@@ -92,7 +92,8 @@ Totals time_local_calls(std::uint64_t calls, std::size_t crowd) {
     std::array<MPI_Request, 2> requests{};
     mpi.irecv(&words[0], 1, MPI_DOUBLE, 0, 0, used[index % 2], &requests[0]);
     mpi.isend(&words[1], 1, MPI_DOUBLE, 0, 0, used[index % 2], &requests[1]);
-    mpi.waitall(2, requests.data(), MPI_STATUSES_IGNORE);
+    std::array<MPI_Status, 2> statuses;
+    mpi.waitall(2, requests.data(), statuses.data());
   });
   add_both(contestants, "allreduce", calls, 1, [&used](auto mpi, std::uint64_t index) {
     std::array<double, 2> words{};
