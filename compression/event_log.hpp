@@ -20,6 +20,4 @@ class EventLogWriter final : public EventSink {
   Nanoseconds last_time_ = 0;
 };
 
-void read_event_log(BlockSource& source, EventSink& sink);
-
 }  // namespace tracefold

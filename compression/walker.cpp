@@ -42,6 +42,28 @@ Walker::Walker(const FoldedTrace& trace, std::uint32_t location)
   }
 }
 
+void Walker::take(std::span<std::uint32_t> taken) {
+  Place* const places = places_.data();
+  const Exit* const exits = exits_.data();
+  std::uint32_t current = current_;
+  for (std::uint32_t& index : taken) {
+    Place& place = places[current];
+    const auto pick = static_cast<std::uint64_t>(place.branch.next());
+    if (pick >= place.exit_count) throw Error{kNoSuchEdge};
+    const Exit& exit = exits[index = place.first_exit + static_cast<std::uint32_t>(pick)];
+    if (exit.kind == EventKind::Leave) {
+      if (callers_.empty()) throw Error{kWrongCount};
+      current = callers_.back();
+      callers_.pop_back();
+    } else {
+      if (exit.kind == EventKind::Enter) callers_.push_back(exit.target);
+      current = exit.next;
+    }
+  }
+  current_ = current;
+  events_left_ -= taken.size();
+}
+
 Walker::Repeats Walker::skip_empty_repeats() {
   if (events_left_ < 2) return {};
   const std::uint32_t enter = peek();

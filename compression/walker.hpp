@@ -35,7 +35,7 @@ class Walker {
   std::uint32_t peek() {
     Place& place = places_[current_];
     const auto pick = static_cast<std::uint64_t>(place.branch.peek());
-    if (pick >= place.exit_count) throw Error{"a branch names an edge that does not exist"};
+    if (pick >= place.exit_count) throw Error{kNoSuchEdge};
     return place.first_exit + static_cast<std::uint32_t>(pick);
   }
   /// Takes that exit, if there are events left.
@@ -54,6 +54,8 @@ class Walker {
     --events_left_;
     return index;
   }
+  /// As next() for each, but quicker.
+  void take(std::span<std::uint32_t> taken);
   struct Repeats {
     std::uint64_t calls = 0;
     std::uint32_t enter = 0;  ///< Exits.
@@ -71,6 +73,7 @@ class Walker {
 
  private:
   friend class FastForward;
+  static constexpr const char* kNoSuchEdge = "a branch names an edge that does not exist";
   static constexpr const char* kWrongCount = "the loops do not give as many events as were recorded";
 
   std::vector<Place> places_;

@@ -4,13 +4,12 @@
 #include <unistd.h>
 
 #include <cstdlib>
-
-#include "compression/event_log.hpp"
+#include <cstring>
 
 namespace tracefold {
 namespace {
 
-constexpr std::uint64_t kMemoryBytes = std::uint64_t{2} << 20U;
+constexpr std::uint64_t kMemoryBytes = std::uint64_t{1} << 20U;
 
 Descriptor open_nameless(const std::string& directory) {
   Descriptor file{open(directory.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600)};
@@ -24,30 +23,21 @@ Descriptor open_nameless(const std::string& directory) {
   return file;
 }
 
-class StreamReader final : public BlockSource {
- public:
-  StreamReader(Spool& spool, std::span<const Spool::Block> blocks) : spool_{spool}, blocks_{blocks} {}
-
-  ByteSpan next_block() override {
-    if (blocks_.empty()) return {};
-    bytes_ = spool_.load(blocks_.front());
-    blocks_ = blocks_.subspan(1);
-    return bytes_;
-  }
-
- private:
-  Spool& spool_;
-  std::span<const Spool::Block> blocks_;
-  Bytes bytes_;
-};
-
 }  // namespace
 
+Spool::Spool(std::string directory) : directory_{std::move(directory)} {
+  // Once a process has threads, making room for a high descriptor stalls it for milliseconds.
+  Descriptor{open("/", O_PATH | O_CLOEXEC)}.move_out_of_the_way();
+}
+
 bool Spool::open_file() {
+  const std::scoped_lock lock{opening_};
+  if (is_open_) return true;
   file_ = open_nameless(directory_);
   if (!file_.is_open()) file_ = open_nameless("/tmp");
   if (!file_.is_open()) return false;
   identity_ = identity_of(file_.get());
+  is_open_ = true;
   return true;
 }
 
@@ -58,46 +48,49 @@ bool Spool::still_ours() const {
   return ours;
 }
 
-std::optional<Spool::Block> Spool::store(ByteSpan bytes) {
-  std::unique_lock lock{mutex_};
-  if (memory_used_ + bytes.size() <= kMemoryBytes) {
-    memory_used_ += bytes.size();
-    return Block{{bytes.begin(), bytes.end()}, 0, bytes.size()};
-  }
-  if (failure_ == 0 && !file_.is_open() && !open_file()) failure_ = errno;
+bool Spool::grants_memory(std::size_t size) { return (memory_wanted_ += size) <= kMemoryBytes; }
+
+std::optional<Spool::Place> Spool::store(ByteSpan block, std::optional<Place> previous) {
   if (failure_ != 0) return std::nullopt;
-  const std::uint64_t offset = std::exchange(file_size_, file_size_ + bytes.size());
-  lock.unlock();
-  if (still_ours() && write_at(file_, bytes, offset)) return Block{{}, offset, bytes.size()};
-  const int reason = errno;
-  lock.lock();
-  failure_ = reason;
+  const Place place{file_size_.fetch_add(sizeof(Place) + block.size()), block.size()};
+  const auto link = std::bit_cast<std::array<std::uint8_t, sizeof place>>(place);
+  if ((is_open_ || open_file()) && still_ours() && write_at(file_, block, place.offset + sizeof place) &&
+      (!previous || write_at(file_, link, previous->offset)))
+    return place;
+  int none = 0;
+  failure_.compare_exchange_strong(none, errno);
   return std::nullopt;
 }
 
-Bytes Spool::load(const Block& block) {
-  if (!block.in_memory.empty()) return block.in_memory;
-  Bytes bytes(block.size);
-  if (!still_ours() || !read_at(file_, bytes, block.offset))
+ByteSpan Spool::load(Place& place, Bytes& buffer) const {
+  if (buffer.size() < sizeof place + place.size) buffer.resize(sizeof place + place.size);
+  const auto bytes = std::span{buffer}.first(sizeof place + place.size);
+  if (!still_ours() || !read_at(file_, bytes, place.offset))
     throw system_failure("cannot read the recorded events back");
-  return bytes;
-}
-
-int Spool::failure() const {
-  const std::scoped_lock lock{mutex_};
-  return failure_;
+  std::memcpy(static_cast<void*>(&place), bytes.data(), sizeof place);
+  return bytes.subspan(sizeof place);
 }
 
 void SpoolStream::append(ByteSpan block) {
-  if (cut_short_) return;
-  std::optional<Spool::Block> stored = spool_.store(block);
-  cut_short_ = !stored;
-  if (stored) blocks_.push_back(std::move(*stored));
+  if (block.empty()) return;
+  if (in_file_ == 0 && !was_refused_ && spool_.grants_memory(block.size())) {
+    before_file_.emplace_back(block.begin(), block.end());
+  } else if (const std::optional<Spool::Place> place = spool_.store(block, last_)) {
+    if (in_file_++ == 0) first_ = *place;
+    last_ = place;
+  } else {
+    was_refused_ = true;
+    if (overflow_ == Overflow::InMemory) after_file_.emplace_back(block.begin(), block.end());
+  }
 }
 
-void SpoolStream::read_events(EventSink& sink) const {
-  StreamReader reader{spool_, blocks_};
-  read_event_log(reader, sink);
+ByteSpan SpoolStream::Reader::next_block() {
+  std::size_t index = given_++;
+  if (index < stream_.before_file_.size()) return stream_.before_file_[index];
+  index -= stream_.before_file_.size();
+  if (index < stream_.in_file_) return stream_.spool_.load(place_, buffer_);
+  index -= stream_.in_file_;
+  return index < stream_.after_file_.size() ? ByteSpan{stream_.after_file_[index]} : ByteSpan{};
 }
 
 }  // namespace tracefold

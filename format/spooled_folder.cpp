@@ -5,14 +5,13 @@
 namespace tracefold {
 
 SpooledFolder::SpooledFolder(Folder::Setup setup, Spool& spool)
-    : spool_{spool},
-      folder_{{setup.counter_count, std::move(setup.splits_by_site), setup.memory,
-               [this](const FoldedTrace& stretch) { store(stretch); }}} {}
+    : folder_{{setup.counter_count, std::move(setup.splits_by_site), setup.memory,
+               [this](const FoldedTrace& stretch) { store(stretch); }}},
+ stretches_{spool, SpoolStream::Overflow::InMemory} {}
 
 void SpooledFolder::store(const FoldedTrace& stretch) {
-  Bytes bytes = pack(stretch);
-  std::optional<Spool::Block> stored = spool_.store(bytes);
-  stretches_.push_back(stored ? std::move(*stored) : Spool::Block{std::move(bytes)});
+  has_spilled_ = true;
+  stretches_.append(pack(stretch));
 }
 
 std::optional<FoldedTrace> SpooledFolder::next_trace() {
@@ -20,9 +19,11 @@ std::optional<FoldedTrace> SpooledFolder::next_trace() {
     if (!has_spilled()) return folder_.finish();
     // The last stretch leaves memory before the first comes back.
     store(folder_.finish());
+    reader_.emplace(stretches_);
   }
-  if (given_ == stretches_.size()) return std::nullopt;
-  return unpack_trace(spool_.load(std::exchange(stretches_[given_++], {})));
+  const ByteSpan block = reader_ ? reader_->next_block() : ByteSpan{};
+  if (block.empty()) return std::nullopt;
+  return unpack_trace(block);
 }
 
 }  // namespace tracefold

@@ -17,18 +17,18 @@ class SpooledFolder final : public EventSink {
 
   void consume(std::span<const Event> events) override { folder_.consume(events); }
 
-  [[nodiscard]] bool has_spilled() const { return !stretches_.empty(); }
+  [[nodiscard]] bool has_spilled() const { return has_spilled_; }
   /// After the last event: the whole trace, or each of its stretches in turn; then nothing.
   std::optional<FoldedTrace> next_trace();
 
  private:
   void store(const FoldedTrace& stretch);
 
-  Spool& spool_;
   Folder folder_;
+  bool has_spilled_ = false;
   bool is_finished_ = false;
-  std::vector<Spool::Block> stretches_;
-  std::size_t given_ = 0;
+  SpoolStream stretches_;
+  std::optional<SpoolStream::Reader> reader_;
 };
 
 }  // namespace tracefold

@@ -1,5 +1,6 @@
 #include "runtime/output.hpp"
 
+#include "compression/event_log_reader.hpp"
 #include "format/cube/writer.hpp"
 #include "format/otf2/writer.hpp"
 #include "format/tfold/writer.hpp"
@@ -9,37 +10,33 @@
 namespace tracefold {
 namespace {
 
-/// Passes a thread's logged events on with the run's ids and counters. Without `communicators`, those stay as
-/// they are.
-class Renumberer final : public EventSink {
+/// For a log that is not as the files need it: leaves out the counters that other ranks lack, and closes the
+/// regions that were open where the log was cut short.
+class LogMender final : public EventSink {
  public:
-  Renumberer(const LocationIds& ids, std::span<const CommId> communicators, EventSink& sink)
-      : ids_{ids}, communicators_{communicators}, batcher_{sink} {}
+  LogMender(std::span<const std::uint32_t> kept_counters, EventSink& sink)
+      : kept_counters_{kept_counters}, batcher_{sink} {}
 
   void consume(std::span<const Event> events) override {
     for (const Event& event : events) {
       last_.time = event.time;
       if (is_operation(event.kind)) {
-        pass_operation(event);
+        batcher_.add(event);
         continue;
       }
-      last_.kind = event.kind;
-      last_.pause = event.pause;
-      last_.pause_is_last = event.pause_is_last;
-      last_.region = ids_.regions[event.region];
-      last_.site = ids_.sites[event.site];
-      for (std::size_t i = 0; i < ids_.kept_counters.size(); ++i)
-        counters_[i] = event.data[ids_.kept_counters[i]];
+      last_ = event;
+      last_.data = counters_.data();
+      last_.size = static_cast<std::uint8_t>(kept_counters_.size());
+      for (std::size_t i = 0; i < kept_counters_.size(); ++i) counters_[i] = event.data[kept_counters_[i]];
       batcher_.add(last_);
       if (event.kind == EventKind::Enter) {
-        open_.push_back(last_.region);
+        open_.push_back(event.region);
       } else {
         open_.pop_back();
       }
     }
   }
 
-  /// A log that was cut short leaves regions open.
   void finish() {
     last_.kind = EventKind::Leave;
     last_.pause = 0;
@@ -51,32 +48,23 @@ class Renumberer final : public EventSink {
   }
 
  private:
-  void pass_operation(Event event) {
-    const std::span<const FieldSchema> schema = schema_of(event.kind).fields;
-    for (std::size_t i = 0; i < schema.size(); ++i) {
-      const auto own = static_cast<std::size_t>(event.data[i]);
-      const bool is_comm = schema[i].role == FieldRole::Communicator && own < communicators_.size();
-      fields_[i] = is_comm ? communicators_[own] : event.data[i];
-    }
-    event.data = fields_.data();
-    batcher_.add(event);
-  }
-
-  const LocationIds& ids_;
-  std::span<const CommId> communicators_;
+  std::span<const std::uint32_t> kept_counters_;
   EventBatcher batcher_;
   std::array<std::int64_t, kMaxValues> counters_{};
-  std::array<std::int64_t, kMaxValues> fields_{};
-  Event last_{.data = counters_.data(), .size = static_cast<std::uint8_t>(ids_.kept_counters.size())};
+  Event last_;
   std::vector<RegionId> open_;
 };
 
 EventFeed feed_from_logs(const UnifiedRun& run) {
   return [&run](std::uint32_t location, EventSink& sink) {
-    const UnifiedThread& thread = run.threads.at(location - run.threads.front().ids.location);
-    Renumberer renumberer{thread.ids, run.communicators, sink};
-    thread.recorder->log().read_events(renumberer);
-    renumberer.finish();
+    const auto& [recorder, ids] = run.threads.at(location - run.threads.front().ids.location);
+    const Renumbering renumbering{ids.regions, ids.sites, run.communicators};
+    SpoolStream::Reader blocks{recorder->log()};
+    if (!recorder->log().is_cut_short() && !recorder->summary().has_counters)
+      return read_event_log(blocks, sink, renumbering);
+    LogMender mender{ids.kept_counters, sink};
+    read_event_log(blocks, mender, renumbering);
+    mender.finish();
   };
 }
 

@@ -111,6 +111,15 @@ class BlockCoder {
     return bound_ != 0 ? series.lattice.at(delta.units) : code_length(delta);
   }
 
+  /// As code_delta() without a bound or counters, and quicker for the short deltas of a tight loop.
+  Nanoseconds code_exact_delta(ContextState& context, Interval delta) {
+    if (context.moving == 0) return 0;
+    if (!series_[context.next_series].has_table) return code_any_delta(context, delta);
+    delta.units = NumberCoder::code_settled(coder_, next_series(context), delta.units);
+    slowness_ += -slowness_ >> 3;
+    return code_length(delta);
+  }
+
   std::int64_t code_counter_change(ContextState& context, std::size_t counter, std::int64_t change) {
     if ((context.moving & counter_bit(counter)) == 0) return 0;
     const bool has_sign = (context.falling & counter_bit(counter)) != 0;
@@ -131,6 +140,10 @@ class BlockCoder {
   static constexpr std::uint8_t kOperation = 2;
   static constexpr std::int64_t kNanosecond = std::int64_t{1} << kStepBits;
   static constexpr std::int64_t kPhaseAtEdge = kNanosecond * 17 / 32;
+
+  [[gnu::noinline, gnu::flatten]] Nanoseconds code_any_delta(ContextState& context, Interval delta) {
+    return code_delta(context, delta, {});
+  }
 
   LatticeSeries& next_series(ContextState& context) {
     const std::uint32_t index = context.next_series;
@@ -172,8 +185,8 @@ class BlockCoder {
     const Nanoseconds nearest = place >> kStepBits;
     const std::int64_t excess = static_cast<std::int64_t>(low_bits(place, kStepBits)) - kNanosecond / 2;
     // Over many steps, the phase is less certain.
-    const std::size_t reach =
-        (interval.units >= 1U << 8U ? 1U : 0U) + (interval.units >= 1U << 16U ? 1U : 0U);
+    std::size_t reach = 0;
+    if (interval.units >= 1U << 8U) reach = interval.units >= 1U << 16U ? 2 : 1;
     const auto doubt = static_cast<std::size_t>((excess < 0 ? ~excess : excess) >> (kStepBits - 4));
     if (coder_.flag(is_nearest_[reach][doubt], interval.length == nearest)) [[likely]] {
       phase_ = excess;

@@ -11,20 +11,25 @@ using namespace timestamps;
 
 namespace {
 
-// Both limits are a little below a power of two, so that a few more events do not double the vectors.
 constexpr std::size_t kMostValues = (std::size_t{1} << 19U) - 20'000;
-constexpr std::size_t kMostContexts = kMostSeries / 2 - 1000;
+constexpr std::size_t kSpareEvents = 1000;
+constexpr std::size_t kMostContexts = kMostSeries / 2 - kSpareEvents;
+/// Periods take the series no further than this, which is 2 MiB of them.
+constexpr std::size_t kMostSeriesWithPeriods = kMostSeries / 4;
 constexpr std::size_t kLatticeSample = 256;
 
 /// Rounds lengths to whole steps of a clock. Any count is lossless; the nearest is the cheapest.
 class StepCounter {
  public:
   explicit StepCounter(std::uint64_t clock_step)
-      : steps_per_nanosecond_{clock_step == 0 ? 0
-                                              : std::ldexp(1 / static_cast<double>(clock_step), kStepBits)} {}
+      : steps_per_nanosecond_{clock_step == 0 ? 1 : std::ldexp(1 / static_cast<double>(clock_step), kStepBits)},
+   fixed_rate_{static_cast<std::uint64_t>(std::ldexp(steps_per_nanosecond_, kRateBits))}, is_identity_{clock_step == 0} {}
 
   std::uint64_t operator()(Nanoseconds length) const {
-    if (steps_per_nanosecond_ == 0) return length;
+    if (length < kShort) [[likely]] {
+      return (length * fixed_rate_ + (std::uint64_t{1} << (kRateBits - 1))) >> kRateBits;
+    }
+    if (is_identity_) return length;
     const auto nanoseconds = static_cast<double>(static_cast<std::int64_t>(length % (Nanoseconds{1} << 61U)));
     return static_cast<std::uint64_t>(static_cast<std::int64_t>(2 * nanoseconds * steps_per_nanosecond_) +
                                       1) /
@@ -32,7 +37,13 @@ class StepCounter {
   }
 
  private:
+  // A step is at least a nanosecond, so the product of these two fits.
+  static constexpr unsigned kRateBits = 40;
+  static constexpr Nanoseconds kShort = Nanoseconds{1} << 23U;
+
   double steps_per_nanosecond_;
+  std::uint64_t fixed_rate_;
+  bool is_identity_;
 };
 
 }  // namespace
@@ -44,6 +55,10 @@ TimestampEncoder::TimestampEncoder(Nanoseconds bound, Nanoseconds begin, std::si
       last_time_{begin},
       headroom_{bound_} {
   if (counters > kMaxValues) throw Error{"a location has too many counters"};
+  // Pages that are never touched cost nothing, while growing would take half as much again.
+  context_of_event_.reserve(kMostValues + kSpareEvents);
+  deltas_.reserve(kMostValues + kSpareEvents);
+  if (counters != 0) counter_changes_.reserve(kMostValues + kSpareEvents * counters);
 }
 
 bool TimestampEncoder::is_full() const {
@@ -51,15 +66,15 @@ bool TimestampEncoder::is_full() const {
          std::max(series_count_, contexts_.size()) >= kMostContexts;
 }
 
-inline TimestampEncoder::Context& TimestampEncoder::context_for(std::uint32_t number, EventKind kind) {
+std::uint32_t TimestampEncoder::index_for(std::uint32_t number, EventKind kind) {
   if (number >= index_of_context_.size()) index_of_context_.resize(std::size_t{number} + 1, kNone);
   std::uint32_t& index = index_of_context_[number];
   if (index == kNone) {
+    if (contexts_.size() > UINT16_MAX) throw Error{"a block of timestamps has too many contexts"};
     index = static_cast<std::uint32_t>(contexts_.size());
     contexts_.push_back({.number = number, .kind = kind});
   }
-  context_of_event_.push_back(index);
-  return contexts_[index];
+  return index;
 }
 
 void TimestampEncoder::start_moving(Context& context, std::uint32_t bit) {
@@ -68,9 +83,42 @@ void TimestampEncoder::start_moving(Context& context, std::uint32_t bit) {
   ++series_count_;
 }
 
+void TimestampEncoder::add(std::span<const std::uint32_t> context_numbers, std::span<const Event> events) {
+  for (std::size_t done = 0; done < events.size(); ++done) {
+    if (counter_count_ == 0) done += add_usual(context_numbers.subspan(done), events.subspan(done));
+    if (done < events.size()) add(context_numbers[done], events[done]);
+  }
+}
+
+/// Stops at an event that has a pause, or is news for its context's plan.
+std::size_t TimestampEncoder::add_usual(std::span<const std::uint32_t> context_numbers, std::span<const Event> events) {
+  constexpr std::size_t kBatch = 256;
+  std::array<std::uint16_t, kBatch> indices;
+  std::array<std::uint64_t, kBatch> deltas;
+  const std::span<const std::uint32_t> known = index_of_context_;
+  Context* const contexts = contexts_.data();
+  Nanoseconds time = true_time_;
+  std::size_t count = 0;
+  for (const Event& event : events.first(std::min(events.size(), kBatch))) {
+    const std::uint32_t number = context_numbers[count];
+    if (number >= known.size() || known[number] == kNone || event.pause != 0 || event.time < time) break;
+    Context& context = contexts[known[number]];
+    if (context.plan.moving == 0 && event.time != time) break;
+    indices[count] = static_cast<std::uint16_t>(known[number]);
+    deltas[count++] = event.time - std::exchange(time, event.time);
+    ++context.events;
+  }
+  true_time_ = time;
+  context_of_event_.insert(context_of_event_.end(), indices.data(), indices.data() + count);
+  deltas_.insert(deltas_.end(), deltas.data(), deltas.data() + count);
+  return count;
+}
+
 void TimestampEncoder::add(std::uint32_t context_number, const Event& event) {
-  Context& context = context_for(context_number, event.kind);
+  const std::uint32_t index = index_for(context_number, event.kind);
+  Context& context = contexts_[index];
   ++context.events;
+  context_of_event_.push_back(static_cast<std::uint16_t>(index));
   Nanoseconds delta = std::max(event.time, true_time_) - true_time_;
   true_time_ += delta;
   if (event.pause != 0) [[unlikely]] {
@@ -97,13 +145,25 @@ void TimestampEncoder::add(std::uint32_t context_number, const Event& event) {
 
 /// Finds each context's period, and under a bound a lattice for each turn in it.
 void TimestampEncoder::plan_contexts(std::uint64_t clock_step) {
-  std::vector<std::uint32_t> ends;
-  ends.reserve(contexts_.size());
+  // Lists each context's events, though without a bound only those in the middle, which give the period.
+  struct Window {
+    std::uint32_t passed = 0;  ///< Wraps, before the window.
+    std::uint32_t size = 0;
+    std::uint32_t start = 0;
+  };
+  std::vector<Window> windows;
+  windows.reserve(contexts_.size());
   std::uint32_t total = 0;
-  for (const Context& context : contexts_) ends.push_back(std::exchange(total, total + context.events));
-  std::vector<std::uint32_t> by_context(deltas_.size());
-  for (std::uint32_t event = 0; event < deltas_.size(); ++event)
-    by_context[ends[context_of_event_[event]]++] = event;
+  for (const Context& context : contexts_) {
+    const std::uint32_t size = bound_ != 0 ? context.events : std::min<std::uint32_t>(context.events, kPeriodSample);
+    windows.push_back({0 - (context.events - size) / 2, size, std::exchange(total, total + size)});
+  }
+  std::vector<std::uint32_t> by_context(total);
+  for (std::uint32_t event = 0; const std::uint16_t index : context_of_event_) {
+    Window& window = windows[index];
+    if (const std::uint32_t place = window.passed++; place < window.size) by_context[window.start + place] = event;
+    ++event;
+  }
 
   // Differences that are finer than what is kept make no period.
   const StepCounter units_in{bound_ == 0 ? clock_step
@@ -113,7 +173,7 @@ void TimestampEncoder::plan_contexts(std::uint64_t clock_step) {
     Context& context = contexts_[index];
     if ((context.plan.moving & kTimeBit) == 0) continue;
     const std::span<const std::uint32_t> events =
-        std::span{by_context}.first(ends[index]).last(context.events);
+        std::span{by_context}.subspan(windows[index].start, windows[index].size);
 
     sample.clear();
     const std::size_t sampled = std::min(events.size(), kPeriodSample);
@@ -121,9 +181,9 @@ void TimestampEncoder::plan_contexts(std::uint64_t clock_step) {
       sample.push_back(units_in(deltas_[event]));
     }
     const auto width = static_cast<std::size_t>(std::popcount(context.plan.moving));
-    const std::size_t affordable = 1 + (kMostSeries - std::min(series_count_, kMostSeries)) / width;
+    const std::size_t affordable = 1 + (kMostSeriesWithPeriods - std::min(series_count_, kMostSeriesWithPeriods)) / width;
     const std::uint32_t period =
-        find_period(sample, events.size(), std::min<std::size_t>(affordable, 1U << kPeriodBits));
+        find_period(sample, context.events, std::min<std::size_t>(affordable, 1U << kPeriodBits));
     context.plan.period = period;
     series_count_ += (period - 1) * width;
 
@@ -156,6 +216,8 @@ void TimestampEncoder::fit_to_bound() {
   }
 }
 
+/// A plain block is exact and has no counters.
+template <bool kIsPlain>
 [[gnu::flatten]] Bytes TimestampEncoder::write(std::uint64_t clock_step) {
   const StepCounter steps_in{clock_step};
   BlockCoder<EntropyWriter> block{{}, bound_, counter_count_, clock_step};
@@ -165,15 +227,24 @@ void TimestampEncoder::fit_to_bound() {
   auto change = counter_changes_.begin();
   block.code_pause_distance(pause == pauses_.end() ? 0 : pause->event + 1);
 
-  for (std::uint32_t event = 0; event < deltas_.size(); ++event) {
-    Context& context = contexts_[context_of_event_[event]];
-    ContextState& state = states[context_of_event_[event]];
-    if (!state.is_planned) state = block.code_plan(context.kind, context.plan);
-    if (pause != pauses_.end() && pause->event == event) {
+  const std::span<const std::uint16_t> indices = context_of_event_;
+  const std::span<const std::uint64_t> deltas = deltas_;
+  std::uint32_t paused = pause == pauses_.end() ? kNone : pause->event;
+  for (std::uint32_t event = 0; event < deltas.size(); ++event) {
+    Context& context = contexts_[indices[event]];
+    ContextState& state = states[indices[event]];
+    if (!state.is_planned) [[unlikely]] {
+      state = block.code_plan(context.kind, context.plan);
+    }
+    if (event == paused) [[unlikely]] {
       const std::uint64_t units = bound_ == 0 ? steps_in(pause->length) : pause->length / (2 * bound_);
       block.code_pause({{units, pause->length}, pause->is_last});
-      ++pause;
-      block.code_pause_distance(pause == pauses_.end() ? 0 : pause->event - event);
+      paused = ++pause == pauses_.end() ? kNone : pause->event;
+      block.code_pause_distance(paused == kNone ? 0 : paused - event);
+    }
+    if constexpr (kIsPlain) {
+      block.code_exact_delta(state, {steps_in(deltas[event]), deltas[event]});
+      continue;
     }
     // A context's first events start its series, one for each turn.
     const bool needs_lattice =
@@ -204,7 +275,7 @@ Bytes TimestampEncoder::take_block() {
   const std::uint64_t clock_step = bound_ == 0 ? find_clock_step(deltas_) : 0;
   plan_contexts(clock_step);
   if (bound_ != 0) fit_to_bound();
-  Bytes block = write(clock_step);
+  Bytes block = bound_ == 0 && counter_count_ == 0 ? write<true>(clock_step) : write<false>(clock_step);
   last_time_ = true_time_ + bound_ - headroom_;
   clear();
   return block;

@@ -15,9 +15,11 @@ class TimestampEncoder {
   /// `bound` is how far a decoded timestamp may be from the true one.
   TimestampEncoder(Nanoseconds bound, Nanoseconds begin, std::size_t counters);
 
-  /// `context` is a small number that similar events of one kind share; the bytes do not depend on which.
+  /// A context's number is a small number that similar events of one kind share; the bytes do not depend on which.
   /// A time that falls is taken as the one before it, and a pause is cut to its delta.
-  void add(std::uint32_t context, const Event& event);
+  void add(std::uint32_t context_number, const Event& event);
+  /// The same for each event, but quicker.
+  void add(std::span<const std::uint32_t> context_numbers, std::span<const Event> events);
 
   /// The block should be taken now. It has room for a thousand more events.
   [[nodiscard]] bool is_full() const;
@@ -43,10 +45,12 @@ class TimestampEncoder {
     bool is_last = false;
   };
 
-  Context& context_for(std::uint32_t number, EventKind kind);
+  std::size_t add_usual(std::span<const std::uint32_t> context_numbers, std::span<const Event> events);
+  std::uint32_t index_for(std::uint32_t number, EventKind kind);
   void start_moving(Context& context, std::uint32_t bit);
   void plan_contexts(std::uint64_t clock_step);
   void fit_to_bound();
+  template <bool kIsPlain>
   Bytes write(std::uint64_t clock_step);
   void clear();
 
@@ -61,7 +65,7 @@ class TimestampEncoder {
   std::size_t series_count_ = 0;
   std::vector<timestamps::LatticeFit> fits_;  ///< For each turn of each context.
   std::array<std::int64_t, kMaxValues> counters_{};
-  std::vector<std::uint32_t> context_of_event_;
+  std::vector<std::uint16_t> context_of_event_;
   std::vector<std::uint64_t> deltas_;  ///< Less pauses. fit_to_bound() turns them into indices of points.
   std::vector<std::int64_t> counter_changes_;
   std::vector<PauseAt> pauses_;

@@ -7,21 +7,30 @@ namespace {
 
 }  // namespace
 
-void EntropyWriter::carry() {
-  for (auto byte = front_.rbegin(); byte != front_.rend(); ++byte) {
-    if (++*byte != 0) return;
+void EntropyWriter::settle_carries() {
+  for (auto word = front_.rbegin(); word != front_.rend(); ++word) {
+    carries_ += *word;
+    *word = static_cast<std::uint32_t>(carries_);
+    carries_ >>= 32U;
+    if (carries_ == 0) return;
   }
 }
 
 void EntropyWriter::shift_out() {
-  for (int i = 0; i < 4; ++i, low_ <<= 8U) front_.push_back(static_cast<std::uint8_t>(low_ >> 56U));
+  settle_carries();
+  front_.push_back(static_cast<std::uint32_t>(low_ >> 32U));
+  low_ <<= 32U;
   range_ <<= 32U;
 }
 
 void EntropyWriter::flush_whole_bytes() {
-  for (; pending_count_ >= 8; pending_count_ -= 8, pending_ >>= 8U) {
-    back_.push_back(static_cast<std::uint8_t>(pending_));
-  }
+  if (back_.size() < back_size_ + sizeof pending_) back_.resize(2 * back_size_ + sizeof pending_);
+  const std::uint64_t bytes = std::endian::native == std::endian::little ? pending_ : __builtin_bswap64(pending_);
+  std::memcpy(&back_[back_size_], &bytes, sizeof bytes);
+  const unsigned whole = pending_count_ / 8;
+  back_size_ += whole;
+  pending_ = whole == sizeof pending_ ? 0 : pending_ >> (8 * whole);
+  pending_count_ %= 8;
 }
 
 Bytes EntropyWriter::finish() {
@@ -29,13 +38,18 @@ Bytes EntropyWriter::finish() {
   unsigned open_bits = 56;
   while (low_bits(0 - low_, open_bits) + low_bits(UINT64_MAX, open_bits) >= range_) open_bits -= 8;
   raise_low(low_bits(0 - low_, open_bits));
-  for (unsigned shift = 56; shift >= open_bits; shift -= 8) {
-    front_.push_back(static_cast<std::uint8_t>(low_ >> shift));
-  }
+  settle_carries();
   pending_count_ += 7;
   flush_whole_bytes();
-  front_.insert(front_.end(), back_.rbegin(), back_.rend());
-  return std::move(front_);
+
+  Bytes block(4 * front_.size() + (64 - open_bits) / 8 + back_size_);
+  std::uint8_t* out = block.data();
+  for (const std::uint32_t word : front_) {
+    for (const unsigned shift : {24U, 16U, 8U, 0U}) *out++ = static_cast<std::uint8_t>(word >> shift);
+  }
+  for (unsigned shift = 56; shift >= open_bits; shift -= 8) *out++ = static_cast<std::uint8_t>(low_ >> shift);
+  std::reverse_copy(back_.data(), back_.data() + back_size_, out);
+  return block;
 }
 
 EntropyReader::EntropyReader(ByteSpan block) : block_{block} {

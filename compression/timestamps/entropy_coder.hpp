@@ -36,7 +36,9 @@ class EntropyWriter {
   }
   /// The lowest `count` bits of `value`; at most kMostBitsAtOnce.
   std::uint64_t bits(unsigned count, std::uint64_t value) {
-    if (pending_count_ + count >= 64) flush_whole_bytes();
+    if (pending_count_ + count >= 64) [[unlikely]] {
+      flush_whole_bytes();
+    }
     pending_ |= low_bits(value, count) << pending_count_;
     pending_count_ += count;
     return low_bits(value, count);
@@ -49,22 +51,26 @@ class EntropyWriter {
     const std::uint64_t unit = range_ >> kChanceBits;
     raise_low(unit * start);
     range_ = unit * (end - start);
-    if (range_ < kLeastRange) shift_out();
+    if (range_ < kLeastRange) [[unlikely]] {
+ shift_out();
+}
   }
   void raise_low(std::uint64_t amount) {
     low_ += amount;
-    if (low_ < amount) carry();
+    carries_ += low_ < amount ? 1 : 0;
   }
-  void carry();
+  void settle_carries();
   void shift_out();
   void flush_whole_bytes();
 
   std::uint64_t low_ = 0;
   std::uint64_t range_ = UINT64_MAX;
+  std::uint64_t carries_ = 0;  ///< Into the bytes that are out. Counted, since a branch could not be predicted.
   std::uint64_t pending_ = 0;
   unsigned pending_count_ = 0;
-  Bytes front_;
+  std::vector<std::uint32_t> front_;
   Bytes back_;
+  std::size_t back_size_ = 0;
 };
 
 class EntropyReader {

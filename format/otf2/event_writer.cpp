@@ -7,8 +7,8 @@
 
 namespace tracefold::otf2 {
 
-EventWriter::EventWriter(OTF2_EvtWriter* writer, const ArchiveContext& context, std::uint32_t location)
-    : writer_{writer},
+EventWriter::EventWriter(EventFile& file, OTF2_EvtWriter* writer, LibraryChunk& chunk, const ArchiveContext& context, std::uint32_t location)
+    : file_{file}, writer_{writer}, chunk_{chunk},
       context_{context},
       location_{context.definitions.locations[location]},
       origin_{context.definitions.origin ? &context.definitions.origin->locations[location] : nullptr},
@@ -23,11 +23,15 @@ EventWriter::EventWriter(OTF2_EvtWriter* writer, const ArchiveContext& context, 
   }
 }
 
-template <class Operation, class Write>
-OTF2_ErrorCode EventWriter::write_request(Write write, const Event& event) {
+void EventWriter::take_from_library(OTF2_ErrorCode result) {
+  check(result, "writing an event");
+  chunk_.move_to(file_);
+}
+
+template <Tag kTag, class Operation>
+void EventWriter::write_request(const Event& event) {
   const std::int64_t request = event.as<Operation>().request;
-  if (request == op::kNoRequest && origin_ == nullptr) return OTF2_SUCCESS;
-  return write(writer_, nullptr, event.time, u64(request));
+  if (request != op::kNoRequest || origin_ != nullptr) file_.write<kTag>(event.time, u64(request));
 }
 
 std::int64_t EventWriter::written_rank(std::int64_t comm, std::int64_t peer) const {
@@ -48,73 +52,90 @@ std::int64_t EventWriter::written_root(const op::Collective& call) {
 void EventWriter::write_pause(const Event& event) {
   const Nanoseconds start = event.pause_is_last ? event.time - event.pause : last_time_;
   last_time_ = start + event.pause;
-  check(OTF2_EvtWriter_BufferFlush(writer_, nullptr, start, last_time_), "writing an event");
+  take_from_library(OTF2_EvtWriter_BufferFlush(writer_, nullptr, start, last_time_));
 }
 
-template <class Message, class Write>
-OTF2_ErrorCode EventWriter::write_message(Write write, const Event& event) {
+template <Tag kTag, class Message>
+void EventWriter::write_message(const Event& event) {
   const auto message = event.as<Message>();
-  if (message.peer == op::kNullPeer && origin_ == nullptr) return OTF2_SUCCESS;
+  if (message.peer == op::kNullPeer && origin_ == nullptr) return;
   const std::uint32_t peer = u32(written_rank(message.comm, message.peer));
   const OTF2_CommRef comm = context_.references[message.comm].own;
   if constexpr (requires { message.request; }) {
-    return write(writer_, nullptr, event.time, peer, comm, u32(message.tag), u64(message.bytes),
+    file_.write<kTag>(event.time, peer, comm, u32(message.tag), u64(message.bytes),
                  u64(message.request));
   } else {
-    return write(writer_, nullptr, event.time, peer, comm, u32(message.tag), u64(message.bytes));
+    file_.write<kTag>(event.time, peer, comm, u32(message.tag), u64(message.bytes));
   }
 }
 
 void EventWriter::consume(std::span<const Event> events) {
-  for (const Event& event : events) {
-    if (origin_ == nullptr) {
+  if (origin_ != nullptr) {
+    for (Event event : events) {
+      event.time = rate_.to_ticks(event.time) + fine_ticks_.next(origin_->fine_ticks);
       write_event(event);
-      continue;
     }
-    Event in_ticks = event;
-    in_ticks.time = rate_.to_ticks(event.time) + fine_ticks_.next(origin_->fine_ticks);
-    write_event(in_ticks);
+    return;
   }
+  while (!events.empty()) {
+    events = events.subspan(write_plain_calls(events));
+    if (events.empty()) return;
+    write_event(events.front());
+    events = events.subspan(1);
+  }
+}
+
+inline std::size_t EventWriter::write_plain_calls(std::span<const Event> events) {
+  if (depth_ == 0) return 0;
+  std::size_t depth = depth_;
+  const std::size_t count = file_.write_calls(events, [&depth](const Event& event) {
+    const std::size_t after = event.kind == EventKind::Enter ? depth + 1 : depth - 1;
+    if (is_operation(event.kind) || event.pause != 0 || event.size != 0 || after == 0) return false;
+    depth = after;
+    return true;
+  });
+  depth_ = depth;
+  if (count != 0) last_time_ = events[count - 1].time;
+  return count;
 }
 
 void EventWriter::write_event(const Event& event) {
   if (event.pause != 0) [[unlikely]] {
     write_pause(event);
   }
-  check(is_operation(event.kind) ? write_operation(event) : write_region_event(event), "writing an event");
+  if (is_operation(event.kind)) {
+    write_operation(event);
+  } else {
+    write_region_event(event);
+  }
   last_time_ = event.time;
 }
 
-OTF2_ErrorCode EventWriter::write_foreign(const Event& event) {
+void EventWriter::write_foreign(const Event& event) {
   const auto foreign = event.as<op::Foreign>();
   skips_leave_ = foreign.record == op::foreign("unrecorded_leave");
-  if (skips_leave_) return OTF2_SUCCESS;
+  if (skips_leave_) return;
   if (foreign.record == op::foreign("mpi_collective_begin")) is_in_collective_ = true;
   if (foreign.record == op::foreign("mpi_collective_end")) is_in_collective_ = false;
-  return write_foreign_record(writer_, context_.references, event.time, foreign);
+  take_from_library(write_foreign_record(writer_, context_.references, event.time, foreign));
 }
 
-OTF2_ErrorCode EventWriter::write_region_event(const Event& event) {
+void EventWriter::write_region_event(const Event& event) {
   const bool enters = event.kind == EventKind::Enter;
   if ((enters ? depth_++ : --depth_) == 0) {
     // The program has records of its own, and only on the main thread.
     bool has_record = location_.thread == 0;
     if (origin_ != nullptr) has_record = enters ? origin_->has_program_begin : origin_->has_program_end;
-    if (!has_record) return OTF2_SUCCESS;
+    if (!has_record) return;
     const auto status =
         origin_ == nullptr ? OTF2_UNDEFINED_INT64 : static_cast<std::int64_t>(origin_->exit_status);
-    return enters ? write_program_begin(event.time)
-                  : OTF2_EvtWriter_ProgramEnd(writer_, nullptr, event.time, status);
+    return take_from_library(enters ? write_program_begin(event.time)
+                  : OTF2_EvtWriter_ProgramEnd(writer_, nullptr, event.time, status));
   }
-  if (std::exchange(skips_leave_, false)) return OTF2_SUCCESS;
-  if (event.size != 0) {
-    std::array<OTF2_MetricValue, kMaxValues> values{};
-    for (std::size_t i = 0; i < event.size; ++i) values[i].unsigned_int = u64(event.data[i]);
-    check(OTF2_EvtWriter_Metric(writer_, nullptr, event.time, kCounterClass, event.size,
-                                counter_types_.data(), values.data()),
-          "writing counters");
-  }
-  return (enters ? OTF2_EvtWriter_Enter : OTF2_EvtWriter_Leave)(writer_, nullptr, event.time, event.region);
+  if (std::exchange(skips_leave_, false)) return;
+  if (event.size != 0) file_.write_counters(event.time, counter_types_, event.values());
+  if (enters) return file_.write<Tag::Enter>(event.time, event.region);
+  file_.write<Tag::Leave>(event.time, event.region);
 }
 
 OTF2_ErrorCode EventWriter::write_program_begin(Nanoseconds time) {
@@ -128,34 +149,40 @@ OTF2_ErrorCode EventWriter::write_program_begin(Nanoseconds time) {
                                      static_cast<std::uint32_t>(words.size() - 1), words.data() + 1);
 }
 
-OTF2_ErrorCode EventWriter::write_operation(const Event& event) {
+void EventWriter::write_operation(const Event& event) {
+  switch (event.kind) {
+    case EventKind::Foreign: return write_foreign(event);
+    case EventKind::Send: return write_message<Tag::MpiSend, op::Send>(event);
+    case EventKind::Receive: return write_message<Tag::MpiRecv, op::Receive>(event);
+    case EventKind::SendStart: return write_message<Tag::MpiIsend, op::SendStart>(event);
+    case EventKind::ReceiveDone: return write_message<Tag::MpiIrecv, op::ReceiveDone>(event);
+    case EventKind::SendDone: return write_request<Tag::MpiIsendComplete, op::SendDone>(event);
+    case EventKind::ReceiveStart: return write_request<Tag::MpiIrecvRequest, op::ReceiveStart>(event);
+    case EventKind::Cancelled: return write_request<Tag::MpiRequestCancelled, op::Cancelled>(event);
+    case EventKind::Collective: {
+      const auto call = event.as<op::Collective>();
+      if (!std::exchange(is_in_collective_, false)) file_.write<Tag::MpiCollectiveBegin>(last_time_);
+      return file_.write<Tag::MpiCollectiveEnd>(
+          event.time, kCollectiveCodes.at(static_cast<std::size_t>(call.kind)),
+          context_.references[call.comm].own, root_code(written_root(call)), u64(call.sent),
+          u64(call.received));
+    }
+    case EventKind::Argument: return;
+    default: return take_from_library(write_rare_operation(event));
+  }
+}
+
+OTF2_ErrorCode EventWriter::write_rare_operation(const Event& event) {
   // An imported trace has its own records of windows and files beside these events.
   if (origin_ != nullptr && event.kind >= EventKind::WindowCreate && event.kind <= EventKind::FileDone)
     return OTF2_SUCCESS;
   switch (event.kind) {
-    case EventKind::Foreign: return write_foreign(event);
-    case EventKind::Send: return write_message<op::Send>(OTF2_EvtWriter_MpiSend, event);
-    case EventKind::Receive: return write_message<op::Receive>(OTF2_EvtWriter_MpiRecv, event);
-    case EventKind::SendStart: return write_message<op::SendStart>(OTF2_EvtWriter_MpiIsend, event);
-    case EventKind::ReceiveDone: return write_message<op::ReceiveDone>(OTF2_EvtWriter_MpiIrecv, event);
-    case EventKind::SendDone: return write_request<op::SendDone>(OTF2_EvtWriter_MpiIsendComplete, event);
-    case EventKind::ReceiveStart:
-      return write_request<op::ReceiveStart>(OTF2_EvtWriter_MpiIrecvRequest, event);
-    case EventKind::Cancelled: return write_request<op::Cancelled>(OTF2_EvtWriter_MpiRequestCancelled, event);
-    case EventKind::Collective: {
-      const auto call = event.as<op::Collective>();
-      if (!std::exchange(is_in_collective_, false))
-        check(OTF2_EvtWriter_MpiCollectiveBegin(writer_, nullptr, last_time_), "writing an event");
-      return OTF2_EvtWriter_MpiCollectiveEnd(
-          writer_, nullptr, event.time, kCollectiveCodes.at(static_cast<std::size_t>(call.kind)),
-          context_.references[call.comm].own, root_code(written_root(call)), u64(call.sent),
-          u64(call.received));
-    }
     case EventKind::CollectiveStart: {
       const auto start = event.as<op::CollectiveStart>();
       const std::int64_t root = written_root(start.call);
       if (start.call.root == op::kNullPeer) roots_of_requests_[start.request] = root;
-      return write_request<op::CollectiveStart>(OTF2_EvtWriter_NonBlockingCollectiveRequest, event);
+      if (start.request == op::kNoRequest && origin_ == nullptr) return OTF2_SUCCESS;
+      return OTF2_EvtWriter_NonBlockingCollectiveRequest(writer_, nullptr, event.time, u64(start.request));
     }
     case EventKind::CollectiveDone: {
       const auto call = event.as<op::CollectiveDone>();

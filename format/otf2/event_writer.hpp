@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "format/otf2/hidden_roots.hpp"
+#include "format/otf2/library_chunk.hpp"
 #include "format/otf2/ticks.hpp"
 #include "format/otf2/window_records.hpp"
 #include "model/stream.hpp"
@@ -20,25 +21,31 @@ struct ArchiveContext {
 /// Turns one location's events into OTF2 records.
 class EventWriter final : public EventSink {
  public:
-  EventWriter(OTF2_EvtWriter* writer, const ArchiveContext& context, std::uint32_t location);
+  /// `writer` encodes the rare records, into `chunk`.
+  EventWriter(EventFile& file, OTF2_EvtWriter* writer, LibraryChunk& chunk, const ArchiveContext& context, std::uint32_t location);
 
   void consume(std::span<const Event> events) override;
 
  private:
+  std::size_t write_plain_calls(std::span<const Event> events);
   void write_event(const Event& event);
-  OTF2_ErrorCode write_foreign(const Event& event);
-  template <class Operation, class Write>
-  OTF2_ErrorCode write_request(Write write, const Event& event);
-  OTF2_ErrorCode write_region_event(const Event& event);
-  OTF2_ErrorCode write_operation(const Event& event);
-  template <class Message, class Write>
-  OTF2_ErrorCode write_message(Write write, const Event& event);
+  void write_foreign(const Event& event);
+  template <Tag kTag, class Operation>
+  void write_request(const Event& event);
+  void write_region_event(const Event& event);
+  void write_operation(const Event& event);
+  OTF2_ErrorCode write_rare_operation(const Event& event);
+  void take_from_library(OTF2_ErrorCode result);
+  template <Tag kTag, class Message>
+  void write_message(const Event& event);
   [[nodiscard]] std::int64_t written_rank(std::int64_t comm, std::int64_t peer) const;
   std::int64_t written_root(const op::Collective& call);
   void write_pause(const Event& event);
   OTF2_ErrorCode write_program_begin(Nanoseconds time);
 
+  EventFile& file_;
   OTF2_EvtWriter* writer_;
+  LibraryChunk& chunk_;
   const ArchiveContext& context_;
   const Location& location_;
   const Origin::Location* origin_;  ///< Null unless the events were imported.

@@ -1,7 +1,6 @@
 #include "format/otf2/writer.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "format/otf2/archive_facts.hpp"
 #include "format/otf2/definition_writer.hpp"
@@ -11,15 +10,22 @@
 namespace tracefold::otf2 {
 namespace {
 
-constexpr std::uint64_t kEventChunkBytes = std::uint64_t{1} << 20U;
+std::uint64_t chunk_bytes_above(std::uint64_t longest) {
+  return std::min<std::uint64_t>((longest / OTF2_CHUNK_SIZE_MIN + 1) * OTF2_CHUNK_SIZE_MIN,
+                                 OTF2_CHUNK_SIZE_MAX);
+}
 
-/// A definition must fit in one chunk: the longest are the group of all ranks and the command line.
+/// An event must fit in one chunk: the longest lists the words of the command line.
+std::uint64_t event_chunk_bytes(const Definitions& definitions) {
+  return chunk_bytes_above(definitions.run.command.size() * kMaxVarintBytes);
+}
+
+/// So must a definition: the longest are the group of all ranks and the command line.
 std::uint64_t definition_chunk_bytes(const Definitions& definitions) {
   std::uint64_t longest = definitions.locations.size() * kMaxVarintBytes;
   for (const Region& region : definitions.regions)
     longest = std::max({longest, 3 * region.name.size(), 3 * region.canonical_name.size()});
-  return std::min<std::uint64_t>((longest / OTF2_CHUNK_SIZE_MIN + 1) * OTF2_CHUNK_SIZE_MIN,
-                                 OTF2_CHUNK_SIZE_MAX);
+  return chunk_bytes_above(longest);
 }
 
 // With no callback after a flush, the library adds no flush records: the flushes happen after the run.
@@ -27,27 +33,28 @@ constexpr OTF2_FlushCallbacks kFlushAlways{
     [](void*, OTF2_FileType, OTF2_LocationRef, void*, bool) -> OTF2_FlushType { return OTF2_FLUSH; },
     nullptr};
 
-// Left alone, the library holds 128 MiB a writer before it flushes. Refusing a second chunk makes it flush.
-constexpr OTF2_MemoryCallbacks kOneChunk{
-    [](void*, OTF2_FileType, OTF2_LocationRef, void** chunk, std::uint64_t size) -> void* {
-      return *chunk != nullptr ? nullptr : *chunk = std::malloc(size);
-    },
-    [](void*, OTF2_FileType, OTF2_LocationRef, void** chunk, bool) {
-      std::free(std::exchange(*chunk, nullptr));
-    }};
+struct Destination {
+  const std::filesystem::path& directory;
+  OTF2_Archive* archive = nullptr;
+  LibraryChunk chunk;
+};
 
 /// Returns the number of records.
-std::uint64_t write_location(OTF2_Archive* archive, const ArchiveContext& context, std::uint32_t index,
+std::uint64_t write_location(Destination& destination, const ArchiveContext& context, std::uint32_t index,
                              const EventFeed& feed) {
   const Definitions& definitions = context.definitions;
   const Location& location = definitions.locations[index];
+  OTF2_Archive* const archive = destination.archive;
+  destination.chunk.reset();
   OTF2_EvtWriter* events =
       checked(OTF2_Archive_GetEvtWriter(archive, location_ref(definitions, index)), "opening an event file");
-  EventWriter sink{events, context, index};
+  EventFile file{destination.directory / "traces" / (std::to_string(location_ref(definitions, index)) + ".evt"),
+                 event_chunk_bytes(definitions)};
+  EventWriter sink{file, events, destination.chunk, context, index};
   feed(index, sink);
-  std::uint64_t records = 0;
-  check(OTF2_EvtWriter_GetNumberOfEvents(events, &records), "counting events");
+  // The library's file has only the rare records, and gives way to the whole one.
   check(OTF2_Archive_CloseEvtWriter(archive, events), "closing an event file");
+  const std::uint64_t records = file.close();
 
   OTF2_DefWriter* local = checked(OTF2_Archive_GetDefWriter(archive, location_ref(definitions, index)),
                                   "opening a definition file");
@@ -61,8 +68,9 @@ std::uint64_t write_location(OTF2_Archive* archive, const ArchiveContext& contex
   return records;
 }
 
-void write_contents(OTF2_Archive* archive, Team& team, const Definitions& definitions, const EventFeed& feed,
+void write_contents(Destination& destination, Team& team, const Definitions& definitions, const EventFeed& feed,
                     FirstFailure& failure) {
+  OTF2_Archive* const archive = destination.archive;
   const auto collective = [&](OTF2_ErrorCode (*step)(OTF2_Archive*)) {
     const OTF2_ErrorCode code = step(archive);
     failure.attempt([code] { check(code, "opening or closing the files"); });
@@ -72,7 +80,7 @@ void write_contents(OTF2_Archive* archive, Team& team, const Definitions& defini
   const ArchiveContext context{definitions, References{definitions}, HiddenRoots{team, definitions, feed}};
   ByteWriter counts;
   for (const std::uint32_t index : locations_of(team, definitions)) {
-    failure.attempt([&] { counts.number(write_location(archive, context, index, feed)); });
+    failure.attempt([&] { counts.number(write_location(destination, context, index, feed)); });
   }
   collective(OTF2_Archive_CloseEvtFiles);
   collective(OTF2_Archive_CloseDefFiles);
@@ -95,14 +103,15 @@ void write(const std::filesystem::path& directory, Team& team, const Definitions
            const EventFeed& feed) {
   const ErrorCapture capture;
   FirstFailure failure;
-  OTF2_Archive* archive = nullptr;
+  Destination destination{directory};
+  OTF2_Archive*& archive = destination.archive;
   failure.attempt([&] {
     archive = checked(
-        OTF2_Archive_Open(directory.c_str(), "traces", OTF2_FILEMODE_WRITE, kEventChunkBytes,
+        OTF2_Archive_Open(directory.c_str(), "traces", OTF2_FILEMODE_WRITE, event_chunk_bytes(definitions),
                           definition_chunk_bytes(definitions), OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE),
         "opening the archive");
     check(OTF2_Archive_SetFlushCallbacks(archive, &kFlushAlways, nullptr), "opening the archive");
-    check(OTF2_Archive_SetMemoryCallbacks(archive, &kOneChunk, nullptr), "opening the archive");
+    check(OTF2_Archive_SetMemoryCallbacks(archive, &LibraryChunk::kCallbacks, &destination.chunk), "opening the archive");
   });
   OTF2_CollectiveContext context{&team};
   if (all_agree(team, !failure)) {
@@ -112,7 +121,7 @@ void write(const std::filesystem::path& directory, Team& team, const Definitions
     });
   }
   const bool is_created = all_agree(team, !failure);
-  if (is_created) write_contents(archive, team, definitions, feed, failure);
+  if (is_created) write_contents(destination, team, definitions, feed, failure);
 
   // An archive that has failed is left open: the library can crash when it flushes such a file again.
   failure.attempt([&] {

@@ -39,12 +39,16 @@ class TimestampWriter final : public EventSink {
   }
 
   void consume(std::span<const Event> events) override {
-    for (const Event& event : events) {
+    while (!events.empty()) {
       while (!walker_ || walker_->events_left() == 0) {
         if (!start_next_trace()) throw Error{"a thread has more timestamps than events"};
       }
-      encoder_.add(walker_->next(), event);
-      ++events_;
+      const std::size_t count = std::min<std::uint64_t>({events.size(), walker_->events_left(), kEventsAtOnce});
+      std::array<std::uint32_t, kEventsAtOnce> exits;
+      walker_->take(std::span{exits}.first(count));
+      encoder_.add(exits, events.first(count));
+      events = events.subspan(count);
+      events_ += count;
       if (encoder_.is_full()) write_block();
     }
   }
@@ -56,6 +60,9 @@ class TimestampWriter final : public EventSink {
   }
 
  private:
+  /// Fewer than a full block has room for.
+  static constexpr std::size_t kEventsAtOnce = 256;
+
   bool start_next_trace() {
     write_block();
     walker_.reset();

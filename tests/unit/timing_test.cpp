@@ -5,6 +5,7 @@
 
 #include "compression/delta_sampler.hpp"
 #include "compression/event_log.hpp"
+#include "compression/event_log_reader.hpp"
 #include "compression/online_histogram.hpp"
 #include "synthetic_run.hpp"
 
