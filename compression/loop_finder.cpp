@@ -11,40 +11,48 @@ namespace {
 constexpr std::size_t kWindowTokens = 8192;
 constexpr std::size_t kShortPeriods = 8;
 constexpr std::uint64_t kLongestRefeed = 4096;
-constexpr std::uint64_t kHashBase = 0x2545f4914f6cdd1dULL;
+constexpr std::uint32_t kHashBase = 0x4f6cdd1d;
 
-constexpr std::uint64_t base_to_the(std::size_t exponent) {
-  std::uint64_t power = 1;
+constexpr std::uint32_t base_to_the(std::size_t exponent) {
+  std::uint32_t power = 1;
   for (; exponent > 0; --exponent) power *= kHashBase;
   return power;
+}
+
+std::uint64_t hash_with(std::uint64_t hash, std::int64_t value, std::uint64_t count) {
+  return mix_hash(mix_hash(hash, count), zigzag(value));
 }
 
 /// A long period is guessed from where the latest few items were last seen together. The longer
 /// context finds periods in sequences so monotonous that the shorter one recurs within a period.
 struct Context {
   std::size_t items;
-  std::uint64_t weight;
+  std::uint32_t weight;
 };
 constexpr std::array<Context, 2> kContexts{{{4, base_to_the(4)}, {32, base_to_the(32)}}};
 
 }  // namespace
 
 void LoopFinder::add_run(std::int64_t value, std::uint64_t count) {
-  const Token run{value, count, false};
+  const Token run = Token::of(value, count, false);
   while (!passes_.empty()) {
     if (tokens_[expected_] == run) return advance();
     close_loop();
   }
   if (tokens_.size() >= kWindowTokens) retire_oldest();
-  append_items({&run, 1});
+  add_item(tokens_.size(), hash_with(0, value, count));
+  tokens_.push_back(run);
   find_repeat();
+  count_memory();
 }
 
-std::size_t LoopFinder::memory() const {
-  // A growing vector leaves its smaller blocks behind, and a pattern is copied on its way to the file.
+void LoopFinder::count_memory() {
+  // A growing vector leaves its small blocks behind, and a pattern is copied on its way to the file.
+  constexpr std::size_t kMostLeftBehind = std::size_t{32} * 1024;
   const std::size_t window = tokens_.capacity() * sizeof(Token) + items_.capacity() * sizeof(Item) +
                              last_seen_.capacity() * sizeof(std::uint16_t);
-  return 2 * (sizeof(LoopFinder) + window) + 5 * (shape_.bytes().size() + values_.bytes().size());
+  memory_ = 2 * sizeof(LoopFinder) + window + std::min(window, kMostLeftBehind) +
+            3 * (shape_.bytes().size() + values_.bytes().size());
 }
 
 void LoopFinder::advance() {
@@ -70,7 +78,7 @@ std::vector<LoopFinder::Token> LoopFinder::unfinished_pass() const {
   for (std::size_t level = 0; level < passes_.size(); ++level) {
     const auto [head, done] = passes_[level];
     const auto body = std::span{tokens_}.subspan(head + 1, tokens_[head].length() - 1);
-    if (level > 0 && done > 1) part.push_back({tokens_[head].value, done, true});
+    if (level > 0 && done > 1) part.push_back(Token::of(tokens_[head].value, done, true));
     if (level > 0 && done > 0) part.insert(part.end(), body.begin(), body.end());
     const std::size_t reached = level + 1 < passes_.size() ? passes_[level + 1].head : expected_;
     part.insert(part.end(), body.begin(), body.begin() + static_cast<std::ptrdiff_t>(reached - head - 1));
@@ -82,7 +90,7 @@ void LoopFinder::close_loop() {
   const std::vector<Token> rest = unfinished_pass();
   const auto [head, done] = passes_.front();
   passes_.clear();
-  tokens_[head].count = done;
+  tokens_[head] = Token::of(tokens_[head].value, done, true);
   index_item(head);
   // The loop may complete a repeat of its own, whose prediction the rest must then go through. That
   // takes it run by run, so a long rest forgoes the chance.
@@ -120,14 +128,34 @@ void LoopFinder::append_items(std::span<const Token> tokens) {
 void LoopFinder::index_item(std::size_t start) {
   std::uint64_t hash = 0;
   for (const Token& token : std::span{tokens_}.subspan(start, tokens_[start].length()))
-    hash = mix_hash(mix_hash(hash, token.count), zigzag(token.value));
-  items_.push_back({start, (items_.empty() ? 0 : items_.back().prefix_hash * kHashBase) + hash});
+    hash = hash_with(hash, token.value, token.count);
+  add_item(start, hash);
+}
+
+inline void LoopFinder::add_item(std::size_t start, std::uint64_t hash) {
+  const std::uint32_t before = items_.empty() ? 0 : items_.back().prefix_hash * kHashBase;
+  Item& item = items_.emplace_back();
+  item.start = static_cast<std::uint32_t>(start);
+  item.prefix_hash = before + static_cast<std::uint32_t>(hash >> 32U);
+}
+
+inline bool LoopFinder::find_short_repeat() {
+  const std::span<const Item> items = items_;
+  const auto hash_before = [items](std::size_t last_few) { return items[items.size() - 1 - last_few].prefix_hash; };
+  std::uint32_t weight = kHashBase;
+#pragma GCC unroll 7
+  for (std::size_t period = 2; period <= kShortPeriods; ++period) {
+    weight *= kHashBase;
+    // Comparing hashes spares the branches that random items would make unpredictable.
+    const bool may_repeat = items.size() <= 2 * period ||
+        hash_before(0) - hash_before(period) == (hash_before(period) - hash_before(2 * period)) * weight;
+    if (may_repeat && fold_halves(period)) return true;
+  }
+  return false;
 }
 
 bool LoopFinder::find_repeat() {
-  for (std::size_t period = 2; period <= kShortPeriods; ++period) {
-    if (fold_halves(period)) return true;
-  }
+  if (find_short_repeat()) return true;
   const std::size_t size = items_.size();
   if (size <= kShortPeriods) return false;
   if (last_seen_.size() < std::min(4 * size, kWindowTokens)) {
@@ -137,7 +165,7 @@ bool LoopFinder::find_repeat() {
   const auto here = static_cast<std::uint16_t>(retired_items_ + size);
   for (const Context& context : kContexts) {
     if (size <= context.items) return false;
-    const std::uint64_t hash =
+    const std::uint32_t hash =
         items_.back().prefix_hash - items_[size - 1 - context.items].prefix_hash * context.weight;
     std::uint16_t& seen = last_seen_[(mix_hash(0, hash) >> 32U) & (last_seen_.size() - 1)];
     const auto period = static_cast<std::uint16_t>(here - std::exchange(seen, here));
@@ -153,7 +181,7 @@ bool LoopFinder::fold_halves(std::size_t period) {
   const auto second = tokens_.begin() + static_cast<std::ptrdiff_t>(items_[items_.size() - period].start);
   // Compared from the old end, where a repeat that is not yet complete differs at once.
   if (!std::equal(first, second, second, tokens_.end())) return false;
-  const Token loop{second - first, 0, true};
+  const Token loop = Token::of(second - first, 0, true);
   tokens_.erase(second, tokens_.end());
   tokens_.insert(first, loop);
   items_.resize(items_.size() - 2 * period);
@@ -171,7 +199,7 @@ void LoopFinder::retire_oldest() {
   retired_items_ += static_cast<std::size_t>(kept - items_.begin());
   items_.erase(items_.begin(), kept);
   tokens_.erase(tokens_.begin(), tokens_.begin() + static_cast<std::ptrdiff_t>(cut));
-  for (Item& item : items_) item.start -= cut;
+  for (Item& item : items_) item.start -= static_cast<std::uint32_t>(cut);
 }
 
 void LoopFinder::write(std::span<const Token> tokens) {

@@ -22,27 +22,32 @@ class LoopFinder {
   /// Ends the sequence with this run.
   Pattern finish(std::int64_t value, std::uint64_t count, Ending ending);
   /// What this takes now and, for the part that is already written, until it is in a file.
-  [[nodiscard]] std::size_t memory() const;
+  [[nodiscard]] std::size_t memory() const { return memory_; }
 
  private:
   /// A run, or the head of a loop whose body is the next `value` tokens.
   struct Token {
     std::int64_t value;
-    std::uint64_t count;
-    bool is_loop;
+    std::uint64_t count : 63;
+    bool is_loop : 1;
+
+    static Token of(std::int64_t value, std::uint64_t count, bool is_loop) {
+      return {value, count & INT64_MAX, is_loop};
+    }
     [[nodiscard]] std::size_t length() const { return is_loop ? static_cast<std::size_t>(value) + 1 : 1; }
     bool operator==(const Token&) const = default;
   };
   /// An outermost run or loop.
   struct Item {
-    std::size_t start;
-    std::uint64_t prefix_hash;  ///< Of all items up to this one.
+    std::uint32_t start;
+    std::uint32_t prefix_hash;  ///< Of all items up to this one.
   };
   struct Pass {
     std::size_t head;
     std::uint64_t done;
   };
 
+  void count_memory();
   void advance();
   void descend();
   [[nodiscard]] std::vector<Token> unfinished_pass() const;
@@ -51,6 +56,8 @@ class LoopFinder {
   void add_runs(std::span<const Token> tokens);
   void append_items(std::span<const Token> tokens);
   void index_item(std::size_t start);
+  void add_item(std::size_t start, std::uint64_t hash);
+  bool find_short_repeat();
   bool find_repeat();
   bool fold_halves(std::size_t period);
   void retire_oldest();
@@ -64,6 +71,7 @@ class LoopFinder {
   std::size_t expected_ = 0;
   ByteWriter shape_;
   ByteWriter values_;
+  std::size_t memory_ = 0;
 };
 
 }  // namespace tracefold

@@ -12,10 +12,15 @@ constexpr std::uint64_t kMostModelled = std::uint64_t{1} << 17U;
 
 static_assert(kSlots <= NumberModel::kSlots);
 
-/// The strongest level takes about half a second a megabyte, too long to hold up a job's end.
-constexpr std::size_t kMostForStrongest = std::size_t{1} << 18U;
-constexpr int kStrongest = 19;
 constexpr int kQuick = 3;
+
+/// The strongest level takes about half a second a megabyte, too long to hold up a job's end.
+int level_for_text(std::size_t size) {
+  constexpr int kStrongest = 19;
+  constexpr int kMiddling = 9;
+  if (size <= std::size_t{1} << 14U) return kStrongest;
+  return size <= std::size_t{1} << 18U ? kMiddling : kQuick;
+}
 
 void put_compressed(ByteWriter& out, const Bytes& plain, int level) {
   Bytes packed(ZSTD_compressBound(plain.size()));
@@ -76,7 +81,7 @@ Bytes PacketWriter::finish() {
     put_compressed(out, plain.bytes(), kQuick);
     return out.take();
   }
-  put_compressed(out, texts_.bytes(), texts_.bytes().size() <= kMostForStrongest ? kStrongest : kQuick);
+  put_compressed(out, texts_.bytes(), level_for_text(texts_.bytes().size()));
   BitCoder coder;
   NumberModel model{coder, count_};
   for (const Number& number : few_) code_number(model, number);

@@ -11,12 +11,17 @@
 namespace tracefold {
 namespace {
 
-std::string full_path(Dwarf_Die* unit, const char* file) {
-  if (file == nullptr) return {};
+const char* build_directory(Dwarf_Die* unit) {
   Dwarf_Attribute attribute;
   const char* directory = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
-  // A relative build directory is a mapped prefix, which libdw has already put in front.
-  const bool has_base = directory != nullptr && directory[0] == '/';
+  return directory == nullptr ? "" : directory;
+}
+
+std::string full_path(Dwarf_Die* unit, const std::string& file) {
+  if (file.empty()) return {};
+  const char* directory = build_directory(unit);
+  // A relative build directory is a mapped prefix, which the file's name has in front already.
+  const bool has_base = directory[0] == '/';
   return (std::filesystem::path{has_base ? directory : ""} / file).lexically_normal();
 }
 
@@ -32,6 +37,26 @@ DebugFile::DebugFile(const std::string& path) : file_{open(path.c_str(), O_RDONL
   elf_version(EV_CURRENT);
   if (file_.is_open()) elf_.reset(elf_begin(file_.get(), ELF_C_READ_MMAP, nullptr));
   if (elf_) dwarf_.reset(dwarf_begin_elf(elf_.get(), DWARF_C_READ, nullptr));
+  if (dwarf_) find_line_sections();
+}
+
+/// By now libdw has unpacked those that were compressed.
+void DebugFile::find_line_sections() {
+  std::size_t names = 0;
+  if (elf_getshdrstrndx(elf_.get(), &names) != 0) return;
+  for (Elf_Scn* section = elf_nextscn(elf_.get(), nullptr); section != nullptr;
+       section = elf_nextscn(elf_.get(), section)) {
+    GElf_Shdr header;
+    const char* found = gelf_getshdr(section, &header) == nullptr ? nullptr : elf_strptr(elf_.get(), names, header.sh_name);
+    const std::string_view name = found == nullptr ? "" : found;
+    for (const auto& [ending, bytes] : {std::pair{"debug_line", &sections_.lines},
+                                        {"debug_str", &sections_.strings},
+                                        {"debug_line_str", &sections_.line_strings}}) {
+      const Elf_Data* data = name.ends_with(ending) ? elf_getdata(section, nullptr) : nullptr;
+      if (data != nullptr && data->d_buf != nullptr)
+        *bytes = {static_cast<const std::uint8_t*>(data->d_buf), data->d_size};
+    }
+  }
 }
 
 std::string DebugFile::separate_debug_path() {
@@ -108,30 +133,76 @@ Dwarf_Die* DebugFile::unit_at(std::uint64_t address) {
   return find_range(*units_, address);
 }
 
-DebugFile::SourceLine DebugFile::line_at(std::uint64_t address) {
-  Dwarf_Die* unit = unit_at(address);
-  Dwarf_Line* row = unit == nullptr ? nullptr : dwarf_getsrc_die(unit, address);
-  int line = 0;
-  if (row == nullptr || dwarf_lineno(row, &line) != 0) return {};
-  return {full_path(unit, dwarf_linesrc(row, nullptr, nullptr)), static_cast<std::uint32_t>(line)};
+LineTable& DebugFile::lines_of(Dwarf_Die* unit) {
+  std::optional<LineTable>& lines = read_units_[unit->cu].lines;
+  if (lines) return *lines;
+  Dwarf_Attribute attribute;
+  Dwarf_Word offset = 0;
+  if (dwarf_cu_getdwarf(unit->cu) != dwarf_.get() ||
+      dwarf_formudata(dwarf_attr(unit, DW_AT_stmt_list, &attribute), &offset) != 0)
+    return lines.emplace();
+  try {
+    return lines.emplace(sections_, offset, build_directory(unit));
+  } catch (const Error&) {
+    return lines.emplace();
+  }
 }
 
-DebugFile::Declaration DebugFile::declaration_at(std::uint64_t function_start) {
-  Declaration declaration{line_at(function_start), {}};
-  Dwarf_Die* unit = unit_at(function_start);
-  if (unit == nullptr) return declaration;
-  const auto [functions, is_new] = functions_by_unit_.try_emplace(dwarf_dieoffset(unit));
+const std::string& DebugFile::path_of(Dwarf_Die* unit, std::uint64_t file) {
+  const auto [entry, is_new] = read_units_[unit->cu].paths.try_emplace(file);
+  if (is_new) entry->second = full_path(unit, lines_of(unit).file_name(file));
+  return entry->second;
+}
+
+DebugFile::SourceLine DebugFile::line_at(std::uint64_t address) {
+  Dwarf_Die* unit = unit_at(address);
+  try {
+    const std::optional<LineTable::Row> row = unit == nullptr ? std::nullopt : lines_of(unit).row_at(address);
+    return row ? SourceLine{path_of(unit, row->file), row->line} : SourceLine{};
+  } catch (const Error&) {
+    return {};
+  }
+}
+
+void DebugFile::index_outer_functions(Dwarf_Die* scope, RangeIndex& index) {
+  Dwarf_Die die;
+  for (int status = dwarf_child(scope, &die); status == 0; status = dwarf_siblingof(&die, &die)) {
+    const int tag = dwarf_tag(&die);
+    if (tag == DW_TAG_namespace) index_outer_functions(&die, index);
+    // A declaration is told by its abbreviation alone.
+    if (tag == DW_TAG_subprogram && (dwarf_hasattr(&die, DW_AT_low_pc) != 0 || dwarf_hasattr(&die, DW_AT_ranges) != 0))
+      index_ranges(&die, index);
+  }
+}
+
+/// The insides of classes and functions are most of a C++ unit, and seldom hold code. A lambda that is
+/// described there gets the line of its first instruction.
+Dwarf_Die* DebugFile::function_in(Dwarf_Die* unit, std::uint64_t address) {
+  std::optional<RangeIndex>& functions = read_units_[unit->cu].functions;
   const auto index_function = [](Dwarf_Die* die, void* index) -> int {
     index_ranges(die, *static_cast<RangeIndex*>(index));
     return DWARF_CB_OK;
   };
-  if (is_new) dwarf_getfuncs(unit, index_function, &functions->second, 0);
-  Dwarf_Die* function = find_range(functions->second, function_start);
-  if (function == nullptr) return declaration;
-  if (int line = 0; dwarf_decl_line(function, &line) == 0) {
-    declaration.where.line = static_cast<std::uint32_t>(line);
-    if (const char* file = dwarf_decl_file(function)) declaration.where.file = full_path(unit, file);
-  }
+  if (!functions && is_fortran(unit)) dwarf_getfuncs(unit, index_function, &functions.emplace(), 0);
+  if (!functions) index_outer_functions(unit, functions.emplace());
+  return find_range(*functions, address);
+}
+
+DebugFile::Declaration DebugFile::declaration_at(std::uint64_t function_start) {
+  Dwarf_Die* unit = unit_at(function_start);
+  Dwarf_Die* function = unit == nullptr ? nullptr : function_in(unit, function_start);
+  if (function == nullptr) return {line_at(function_start), {}};
+  Declaration declaration;
+  Dwarf_Attribute attribute;
+  Dwarf_Die declaring_unit;
+  if (Dwarf_Word file = 0;
+      dwarf_formudata(dwarf_attr_integrate(function, DW_AT_decl_file, &attribute), &file) == 0 &&
+      dwarf_cu_die(attribute.cu, &declaring_unit, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr) != nullptr)
+    declaration.where.file = path_of(&declaring_unit, file);
+  int line = 0;
+  const bool has_line = dwarf_decl_line(function, &line) == 0;
+  if (!has_line || declaration.where.file.empty()) declaration.where = line_at(function_start);
+  if (has_line) declaration.where.line = static_cast<std::uint32_t>(line);
   if (const char* name = dwarf_diename(function); name != nullptr && is_fortran(unit))
     declaration.fortran_name = name;
   return declaration;

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "format/file.hpp"
+#include "runtime/symbols/line_table.hpp"
 
 namespace tracefold {
 
@@ -46,18 +47,30 @@ class DebugFile {
     Dwarf_Die die;
   };
   using RangeIndex = std::map<std::uint64_t, CodeRange>;
+  /// What has been read of a compilation unit.
+  struct Unit {
+    std::optional<LineTable> lines;
+    std::map<std::uint64_t, std::string> paths;  ///< By the table's number.
+    std::optional<RangeIndex> functions;
+  };
 
+  static void index_outer_functions(Dwarf_Die* scope, RangeIndex& index);
   static void index_ranges(Dwarf_Die* die, RangeIndex& index);
   static Dwarf_Die* find_range(RangeIndex& index, std::uint64_t address);
   void load_symbols();
+  void find_line_sections();
   Dwarf_Die* unit_at(std::uint64_t address);
+  LineTable& lines_of(Dwarf_Die* unit);
+  const std::string& path_of(Dwarf_Die* unit, std::uint64_t file);
+  Dwarf_Die* function_in(Dwarf_Die* unit, std::uint64_t address);
 
   Descriptor file_;
   std::unique_ptr<Elf, decltype(&elf_end)> elf_{nullptr, elf_end};
   std::unique_ptr<Dwarf, decltype(&dwarf_end)> dwarf_{nullptr, dwarf_end};
   std::optional<std::vector<Symbol>> symbols_;
   std::optional<RangeIndex> units_;
-  std::map<Dwarf_Off, RangeIndex> functions_by_unit_;
+  LineTable::Sections sections_;
+  std::map<const Dwarf_CU*, Unit> read_units_;
 };
 
 }  // namespace tracefold
