@@ -51,6 +51,7 @@ void* map_pages(std::size_t size) {
 void* take_small(std::size_t rounded) {
   if (Header* block = heap.free_lists[class_of(rounded)]) {
     heap.free_lists[class_of(rounded)] = block->next_free;
+    __builtin_prefetch(block->next_free, 1);
     return block;
   }
   if (heap.slab_left < rounded) {

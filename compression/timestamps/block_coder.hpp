@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <span>
 #include <vector>
 
 #include "compression/timestamps/clock_step.hpp"
@@ -111,13 +112,32 @@ class BlockCoder {
     return bound_ != 0 ? series.lattice.at(delta.units) : code_length(delta);
   }
 
-  /// As code_delta() without a bound or counters, and quicker for the short deltas of a tight loop.
-  Nanoseconds code_exact_delta(ContextState& context, Interval delta) {
-    if (context.moving == 0) return 0;
-    if (!series_[context.next_series].has_table) return code_any_delta(context, delta);
-    delta.units = NumberCoder::code_settled(coder_, next_series(context), delta.units);
-    slowness_ += -slowness_ >> 3;
-    return code_length(delta);
+  /// As code_delta() for each, without a bound or counters. Stops where a context or a series has to be
+  /// started, and returns how many it coded.
+  std::size_t code_exact_deltas(std::span<ContextState> contexts, std::span<const std::uint16_t> indices,
+                                std::span<const Nanoseconds> lengths, auto units_in) {
+    // All addresses are worked out first, so that the coder never waits for one.
+    struct Job {
+      Series* series;
+      std::uint64_t units;
+      Nanoseconds length;
+    };
+    std::array<Job, 128> jobs;
+    Job* end = jobs.data();
+    std::size_t count = 0;
+    for (const std::size_t most = std::min(indices.size(), jobs.size()); count < most; ++count) {
+      ContextState& context = contexts[indices[count]];
+      if (!context.is_planned) break;
+      if (context.moving == 0) continue;
+      if (series_[context.next_series].seen == 0) break;
+      *end++ = {&next_series(context), units_in(lengths[count]), lengths[count]};
+    }
+    for (const Job& job : std::span{jobs.data(), end}) {
+      const Hint surprise = numbers_.code(coder_, *job.series, slowness_, job.units).surprise;
+      slowness_ += (surprise - slowness_) >> 3;
+      code_length({job.units, job.length});
+    }
+    return count;
   }
 
   std::int64_t code_counter_change(ContextState& context, std::size_t counter, std::int64_t change) {
@@ -140,10 +160,6 @@ class BlockCoder {
   static constexpr std::uint8_t kOperation = 2;
   static constexpr std::int64_t kNanosecond = std::int64_t{1} << kStepBits;
   static constexpr std::int64_t kPhaseAtEdge = kNanosecond * 17 / 32;
-
-  [[gnu::noinline, gnu::flatten]] Nanoseconds code_any_delta(ContextState& context, Interval delta) {
-    return code_delta(context, delta, {});
-  }
 
   LatticeSeries& next_series(ContextState& context) {
     const std::uint32_t index = context.next_series;

@@ -46,6 +46,14 @@ class StepCounter {
   bool is_identity_;
 };
 
+[[gnu::noinline, gnu::flatten]] std::size_t write_usual(BlockCoder<EntropyWriter>& block, std::span<ContextState> states,
+    std::span<const std::uint16_t> indices, std::span<const std::uint64_t> deltas, StepCounter steps_in) {
+  std::size_t done = 0;
+  while (const std::size_t count = block.code_exact_deltas(states, indices.subspan(done), deltas.subspan(done), steps_in))
+    done += count;
+  return done;
+}
+
 }  // namespace
 
 TimestampEncoder::TimestampEncoder(Nanoseconds bound, Nanoseconds begin, std::size_t counters)
@@ -216,8 +224,6 @@ void TimestampEncoder::fit_to_bound() {
   }
 }
 
-/// A plain block is exact and has no counters.
-template <bool kIsPlain>
 [[gnu::flatten]] Bytes TimestampEncoder::write(std::uint64_t clock_step) {
   const StepCounter steps_in{clock_step};
   BlockCoder<EntropyWriter> block{{}, bound_, counter_count_, clock_step};
@@ -231,6 +237,10 @@ template <bool kIsPlain>
   const std::span<const std::uint64_t> deltas = deltas_;
   std::uint32_t paused = pause == pauses_.end() ? kNone : pause->event;
   for (std::uint32_t event = 0; event < deltas.size(); ++event) {
+    if (bound_ == 0 && counter_count_ == 0) {
+      const std::size_t before_pause = std::min<std::size_t>(paused, deltas.size() - 1) - event;
+      event += static_cast<std::uint32_t>(write_usual(block, states, indices.subspan(event, before_pause), deltas.subspan(event), steps_in));
+    }
     Context& context = contexts_[indices[event]];
     ContextState& state = states[indices[event]];
     if (!state.is_planned) [[unlikely]] {
@@ -241,10 +251,6 @@ template <bool kIsPlain>
       block.code_pause({{units, pause->length}, pause->is_last});
       paused = ++pause == pauses_.end() ? kNone : pause->event;
       block.code_pause_distance(paused == kNone ? 0 : paused - event);
-    }
-    if constexpr (kIsPlain) {
-      block.code_exact_delta(state, {steps_in(deltas[event]), deltas[event]});
-      continue;
     }
     // A context's first events start its series, one for each turn.
     const bool needs_lattice =
@@ -275,7 +281,7 @@ Bytes TimestampEncoder::take_block() {
   const std::uint64_t clock_step = bound_ == 0 ? find_clock_step(deltas_) : 0;
   plan_contexts(clock_step);
   if (bound_ != 0) fit_to_bound();
-  Bytes block = bound_ == 0 && counter_count_ == 0 ? write<true>(clock_step) : write<false>(clock_step);
+  Bytes block = write(clock_step);
   last_time_ = true_time_ + bound_ - headroom_;
   clear();
   return block;

@@ -50,7 +50,6 @@ class TimestampEncoder {
   void start_moving(Context& context, std::uint32_t bit);
   void plan_contexts(std::uint64_t clock_step);
   void fit_to_bound();
-  template <bool kIsPlain>
   Bytes write(std::uint64_t clock_step);
   void clear();
 

@@ -47,16 +47,6 @@ class NumberCoder {
     return {number, series.learn(level_of(number), predicted, hint)};
   }
 
-  /// A table of its own says all about a series of small numbers, so it needs no prediction while they last.
-  template <class Coder>
-  static std::uint64_t code_settled(Coder& coder, Series& series, std::uint64_t number) {
-    number = code_small(coder, series.table, number);
-    if (number >= kLiterals && series.table.start(kLiterals) < kCertain / 2) [[unlikely]] {
-      series.start_at(number);
-    }
-    return number;
-  }
-
  private:
   /// A symbol stands for 2^bits buckets, the first of them this far from the origin.
   struct Span {
@@ -115,6 +105,16 @@ class NumberCoder {
     if (symbol == kEscape) return code_plain(coder, number);
     const unsigned octave = symbol - kSymbolOfOctave0;
     return std::uint64_t{1} << octave | coder.bits(octave, number);
+  }
+
+  /// A table of its own says all about a series of small numbers, so it needs no prediction while they last.
+  template <class Coder>
+  static std::uint64_t code_settled(Coder& coder, Series& series, std::uint64_t number) {
+    number = code_small(coder, series.table, number);
+    if (number >= kLiterals && series.table.start(kLiterals) < kCertain / 2) [[unlikely]] {
+      series.start_at(number);
+    }
+    return number;
   }
 
   /// The table does not depend on the prediction, so that the processor need not wait for the hint.
