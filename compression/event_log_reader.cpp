@@ -2,14 +2,12 @@
 
 #include <memory>
 
+#include "compression/event_log.hpp"
+
 namespace tracefold {
 namespace {
 
-// An event starts with a number whose low bits say which of these it is. The rest is the region, or
-// the kind of operation.
-enum Tag : std::uint8_t { kEnter, kLeave, kOperation, kCounters };
-/// No event has counters that number 0, so this is free to say that a pause follows.
-constexpr std::uint64_t kPause = kCounters;
+using namespace event_log;
 
 [[noreturn, gnu::noinline]] void refuse(const char* why) { throw Error{why}; }
 
