@@ -23,7 +23,6 @@ void FieldFolder::add_repeats() {
 }
 
 std::int64_t FieldFolder::index_of_peer(std::int64_t peer, std::size_t& memory) {
-  constexpr std::size_t kPeerMemory = 200;
   return peer_indices_.find_or_add(zigzag(peer), [&] {
     memory += kPeerMemory;
     table_.push_back(peer);
@@ -31,10 +30,21 @@ std::int64_t FieldFolder::index_of_peer(std::int64_t peer, std::size_t& memory) 
   });
 }
 
-Column FieldFolder::finish() {
+std::size_t FieldFolder::save(PieceQueue& out) {
   add_repeats();
-  Column column{std::move(table_), 1, differences_.finish(Ending::Endless)};
-  if (role_ == FieldRole::Plain) fold_ramps(column, count_ - 1);
+  out.number(count_);
+  out.number(table_.size());
+  for (const std::int64_t value : table_) out.signed_number(value);
+  return peer_indices_.size() * kPeerMemory + differences_.save(out, Ending::Endless);
+}
+
+Column FieldFolder::read(PieceReader& in, FieldRole role) {
+  const std::uint64_t count = in.number();
+  Column column;
+  column.table.resize(in.number());
+  for (std::int64_t& value : column.table) value = in.signed_number();
+  column.pattern = ValueFolder::read(in, Ending::Endless);
+  if (role == FieldRole::Plain) fold_ramps(column, count - 1);
   column.scale = factor_out(column.pattern);
   return column;
 }

@@ -24,10 +24,14 @@ class FieldFolder {
   }
 
   [[nodiscard]] FieldRole role() const { return role_; }
+  /// Ends the field, and returns the memory that was counted.
+  std::size_t save(PieceQueue& out);
   /// Peers are as they were given.
-  Column finish();
+  static Column read(PieceReader& in, FieldRole role);
 
  private:
+  static constexpr std::size_t kPeerMemory = 200;
+
   void add_change(std::int64_t value, std::size_t& memory);
   void add_repeats();
   std::int64_t index_of_peer(std::int64_t peer, std::size_t& memory);

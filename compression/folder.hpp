@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <functional>
+#include <optional>
 #include <vector>
 
 #include "compression/field_coding.hpp"
@@ -9,6 +10,7 @@
 #include "compression/folded_trace.hpp"
 #include "compression/online_histogram.hpp"
 #include "model/call_stack.hpp"
+#include "model/gradual_map.hpp"
 #include "model/stream.hpp"
 
 namespace tracefold {
@@ -17,7 +19,7 @@ namespace tracefold {
 /// have the events' own ids and location 0, until they are adopted.
 class Folder final : public EventSink {
  public:
-  static constexpr std::size_t kDefaultMemory = std::size_t{64} << 20U;
+  static constexpr std::size_t kDefaultMemory = std::size_t{10} << 20U;
 
   class Lane;
 
@@ -25,17 +27,28 @@ class Folder final : public EventSink {
     std::size_t counter_count = 0;
     std::function<bool(RegionId)> splits_by_site;  ///< Which regions get a node for each call site.
     std::size_t memory = kDefaultMemory;
-    std::function<void(const FoldedTrace&)> spill;  ///< Takes a stretch whenever the memory is used up.
+    BlockSink* spill = nullptr;  ///< Takes stretches, a piece at a time, once the memory is used up.
   };
 
   explicit Folder(Setup setup);
 
   void consume(std::span<const Event> events) override;
 
-  /// Call once, after the last Leave. Gives all events, or else the last stretch.
+  [[nodiscard]] bool has_spilled() const { return has_spilled_; }
+  /// After the last Leave: frees the graph. If the folder has spilled, this spills the rest.
+  void close();
+  /// Call once, after the last Leave, and only if the folder has not spilled.
   FoldedTrace finish();
+  /// The next stretch of those that were spilled.
+  static FoldedTrace read(PieceReader& in);
 
  private:
+  // What each takes, while it is live or once it is finished, with its share of the look-up tables.
+  static constexpr std::size_t kNodeMemory = 200;
+  static constexpr std::size_t kStepMemory = 350;
+  static constexpr std::size_t kEdgeMemory = 250;
+  static constexpr std::size_t kFieldMemory = 400;
+
   using Key = std::uint64_t;
   struct LiveStep;
 
@@ -48,27 +61,36 @@ class Folder final : public EventSink {
 
   struct LiveEdge {
     Key key = 0;
-    LiveStep* target = nullptr;  ///< Null for the way out.
+    LiveStep* target = nullptr;        ///< Null for the way out.
+    LiveStep* callee_entry = nullptr;  ///< The target's.
     OnlineHistogram deltas;
+    std::uint32_t target_index = Edge::kReturn;
   };
 
   struct LiveStep {
     Key latest_key = kNoKey;
     LiveEdge* latest_edge = nullptr;
-    LiveStep* callee_entry = nullptr;
+    // Those of the latest edge, here so that a lane has no chain of pointers to follow.
+    LiveStep* latest_target = nullptr;
+    LiveStep* latest_callee_entry = nullptr;
     ValueFolder branch;
     std::vector<LiveEdge> edges;
     std::uint32_t node = 0;
     std::uint32_t index = 0;  ///< In its node.
+    std::uint32_t callee = 0;
     EventKind kind = EventKind::Enter;
     SiteId site = kUnknownSite;
     std::vector<FieldFolder> fields;
   };
 
   struct LiveNode {
-    FlowNode summary;
-    LiveStep* entry = nullptr;
+    std::uint32_t parent = kNone;
+    RegionId region = kNone;
+    SiteId site = kUnknownSite;
     std::uint32_t steps = 0;
+    LiveStep* entry = nullptr;
+    Traffic traffic;
+    std::vector<std::uint64_t> counters;
   };
 
   using Pair = std::pair<std::uint64_t, std::uint64_t>;
@@ -77,18 +99,38 @@ class Folder final : public EventSink {
   struct Graph {
     std::deque<LiveStep> steps;
     std::deque<LiveNode> nodes;
-    FlatMap<Pair, std::size_t> edge_ids;
-    FlatMap<Pair, LiveStep*> step_ids;
-    FlatMap<Pair, std::uint32_t> node_ids;
+    GradualMap<Pair, std::uint32_t> edge_ids;
+    GradualMap<Pair, LiveStep*> step_ids;
+    GradualMap<Pair, std::uint32_t> node_ids;
     RequestSteps requests;
     std::size_t memory = 0;
   };
 
+  /// What is still to be saved of the graph before. Its pointers may dangle.
+  struct Retired {
+    std::deque<LiveNode> nodes;
+    std::deque<LiveStep> steps;
+    std::size_t memory = 0;
+  };
+
   void start_graph();
-  /// Returns itself.
-  Folder& spill_if_full();
-  void spill();
-  FoldedTrace take_trace();
+  Folder& spill_if_full() {
+    if (graph_.memory > tend_at_) [[unlikely]] {
+      spill_some();
+    }
+    return *this;
+  }
+  void spill_some();
+  void start_stretch();
+  void retire_graph();
+  void save_next();
+  void save_rest();
+  static void save_node(PieceQueue& out, const LiveNode& node);
+  /// Returns the memory that was counted for it.
+  static std::size_t save_step(PieceQueue& out, LiveStep& step);
+  [[nodiscard]] std::size_t node_memory() const {
+    return kNodeMemory + 2 * setup_.counter_count * sizeof(std::uint64_t);
+  }
   LiveEdge& take_edge(LiveStep& from, Key key) {
     if (from.latest_key != key) [[unlikely]] {
       return take_other_edge(from, key);
@@ -106,7 +148,10 @@ class Folder final : public EventSink {
 
   Setup setup_;
   Graph graph_;
-  std::size_t spill_at_;
+  std::optional<Retired> retired_;
+  std::optional<PieceQueue> saved_;
+  std::size_t limit_;    ///< For both graphs together.
+  std::size_t tend_at_;  ///< There is no spilling to do until the graph takes more.
   std::uint32_t reopened_ = 0;
   bool has_spilled_ = false;
   LiveStep* current_ = nullptr;
@@ -132,9 +177,9 @@ class Folder::Lane {
   }
 
   void enter(RegionId region, SiteId site, Nanoseconds time) {
-    LiveStep* const call = follow_edge(enter_key(region, site), time);
-    *++caller_ = call;
-    current_ = call->callee_entry;
+    follow_edge(enter_key(region, site), time);
+    *++caller_ = current_->latest_target;
+    current_ = current_->latest_callee_entry;
   }
 
   void leave(RegionId /*region*/, Nanoseconds time) {
@@ -143,17 +188,16 @@ class Folder::Lane {
   }
 
   void operation(const Event& event) {
-    current_ = follow_edge(static_cast<Key>(event.kind), event.time);
+    follow_edge(static_cast<Key>(event.kind), event.time);
+    current_ = current_->latest_target;
     folder_.fold_operation(*current_, event);
   }
 
   [[nodiscard]] std::uint32_t node() const { return current_->node; }
 
  private:
-  LiveStep* follow_edge(Key key, Nanoseconds time) {
-    LiveEdge& edge = folder_.take_edge(*current_, key);
-    edge.deltas.add(time - std::exchange(last_time_, time));
-    return edge.target;
+  void follow_edge(Key key, Nanoseconds time) {
+    folder_.take_edge(*current_, key).deltas.add(time - std::exchange(last_time_, time), folder_.graph_.memory);
   }
 
   Folder& folder_;

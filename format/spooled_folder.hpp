@@ -18,18 +18,16 @@ class SpooledFolder final : public EventSink {
   void consume(std::span<const Event> events) override { folder_.consume(events); }
   Folder& live() { return folder_; }
 
-  [[nodiscard]] bool has_spilled() const { return has_spilled_; }
+  [[nodiscard]] bool has_spilled() const { return folder_.has_spilled(); }
   /// After the last event: the whole trace, or each of its stretches in turn; then nothing.
   std::optional<FoldedTrace> next_trace();
 
  private:
-  void store(const FoldedTrace& stretch);
-
-  Folder folder_;
-  bool has_spilled_ = false;
-  bool is_finished_ = false;
   SpoolStream stretches_;
-  std::optional<SpoolStream::Reader> reader_;
+  Folder folder_;
+  bool is_finished_ = false;
+  std::optional<SpoolStream::Reader> blocks_;
+  std::optional<PieceReader> pieces_;
 };
 
 }  // namespace tracefold

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "model/event.hpp"
-#include "model/flat_map.hpp"
+#include "model/gradual_map.hpp"
 
 namespace tracefold {
 
@@ -46,8 +46,8 @@ class CallTree {
   [[nodiscard]] std::vector<Visit> preorder() const;
 
  private:
-  std::vector<Path> paths_{Path{}};
-  FlatMap<std::uint64_t, PathId> ids_;
+  GrowingArray<Path> paths_{1};
+  GradualMap<std::uint64_t, PathId> ids_;
 };
 
 }  // namespace tracefold

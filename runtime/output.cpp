@@ -6,6 +6,7 @@
 #include "format/tfold/writer.hpp"
 #include "model/text.hpp"
 #include "runtime/own_work.hpp"
+#include "runtime/private_heap.hpp"
 
 namespace tracefold {
 namespace {
@@ -90,6 +91,9 @@ void write_folded(Team& team, const std::filesystem::path& path, const UnifiedRu
   const auto prepare = [&] {
     for (const UnifiedThread& thread : run.threads) {
       const auto next_trace = [&run, &thread] {
+        // The finished form has blocks of other sizes than the live one, so it could reuse few of them.
+        thread.recorder->folder().live().close();
+        if (trim_private_heap != nullptr) trim_private_heap();
         std::optional<FoldedTrace> trace = thread.recorder->folder().next_trace();
         if (trace) adopt(*trace, thread.ids, run.memberships, run.definitions.counters.size());
         return trace;
