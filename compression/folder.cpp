@@ -7,7 +7,8 @@ constexpr std::size_t kEdgesToScan = 4;
 
 }  // namespace
 
-Folder::Folder(Setup setup) : setup_{std::move(setup)}, limit_{setup_.memory}, tend_at_{setup_.spill != nullptr ? limit_ : SIZE_MAX} {
+Folder::Folder(Setup setup)
+    : setup_{std::move(setup)}, limit_{setup_.memory}, tend_at_{setup_.spill != nullptr ? limit_ : SIZE_MAX} {
   start_graph();
 }
 
@@ -92,8 +93,8 @@ std::size_t Folder::find_edge(LiveStep& from, Key key) {
     graph_.memory += kEdgeMemory;
     LiveStep* const target = key == kLeaveKey ? nullptr : find_step(from.node, key);
     LiveEdge& edge = edges.emplace_back();
- edge.key = key;
- edge.target = target;
+    edge.key = key;
+    edge.target = target;
     if (target != nullptr) {
       edge.callee_entry = graph_.nodes[target->callee].entry;
       edge.target_index = target->index;
@@ -123,7 +124,10 @@ Folder::LiveStep* Folder::find_step(std::uint32_t node, Key key) {
 
 std::uint32_t Folder::add_node(std::uint32_t parent, RegionId region, SiteId site) {
   const auto id = static_cast<std::uint32_t>(graph_.nodes.size());
-  graph_.nodes.push_back({.parent = parent, .region = region, .site = site, .counters = std::vector<std::uint64_t>(setup_.counter_count)});
+  graph_.nodes.push_back({.parent = parent,
+                          .region = region,
+                          .site = site,
+                          .counters = std::vector<std::uint64_t>(setup_.counter_count)});
   graph_.memory += node_memory();
   graph_.nodes[id].entry = add_step(id, EventKind::Enter, kUnknownSite);
   return id;

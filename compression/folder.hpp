@@ -197,7 +197,8 @@ class Folder::Lane {
 
  private:
   void follow_edge(Key key, Nanoseconds time) {
-    folder_.take_edge(*current_, key).deltas.add(time - std::exchange(last_time_, time), folder_.graph_.memory);
+    folder_.take_edge(*current_, key)
+        .deltas.add(time - std::exchange(last_time_, time), folder_.graph_.memory);
   }
 
   Folder& folder_;

@@ -55,7 +55,8 @@ void Folder::retire_graph() {
   take_edge(*current_, kLeaveKey);
   for (; callers_.size() > 1; callers_.pop_back()) take_edge(*callers_.back(), kLeaveKey);
   if (!saved_) saved_.emplace();
-  for (const std::size_t number : {std::size_t{has_spilled_ ? 1U : 0U}, std::size_t{reopened_}, graph_.nodes.size(), graph_.steps.size()})
+  for (const std::size_t number : {std::size_t{has_spilled_ ? 1U : 0U}, std::size_t{reopened_},
+                                   graph_.nodes.size(), graph_.steps.size()})
     saved_->number(number);
   retired_ = Retired{std::move(graph_.nodes), std::move(graph_.steps), graph_.memory};
   graph_ = {};
@@ -70,7 +71,8 @@ void Folder::save_node(PieceQueue& out, const LiveNode& node) {
 }
 
 std::size_t Folder::save_step(PieceQueue& out, LiveStep& step) {
-  for (const std::uint32_t number : {step.node, static_cast<std::uint32_t>(step.kind), step.site, step.callee})
+  for (const std::uint32_t number :
+       {step.node, static_cast<std::uint32_t>(step.kind), step.site, step.callee})
     out.number(number);
   std::size_t freed = kStepMemory + step.branch.save(out, Ending::Exact);
   out.number(step.edges.size());

@@ -141,13 +141,16 @@ inline void LoopFinder::add_item(std::size_t start, std::uint64_t hash) {
 
 inline bool LoopFinder::find_short_repeat() {
   const std::span<const Item> items = items_;
-  const auto hash_before = [items](std::size_t last_few) { return items[items.size() - 1 - last_few].prefix_hash; };
+  const auto hash_before = [items](std::size_t last_few) {
+    return items[items.size() - 1 - last_few].prefix_hash;
+  };
   std::uint32_t weight = kHashBase;
 #pragma GCC unroll 7
   for (std::size_t period = 2; period <= kShortPeriods; ++period) {
     weight *= kHashBase;
     // Comparing hashes spares the branches that random items would make unpredictable.
-    const bool may_repeat = items.size() <= 2 * period ||
+    const bool may_repeat =
+        items.size() <= 2 * period ||
         hash_before(0) - hash_before(period) == (hash_before(period) - hash_before(2 * period)) * weight;
     if (may_repeat && fold_halves(period)) return true;
   }

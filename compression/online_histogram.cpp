@@ -167,7 +167,8 @@ Histogram OnlineHistogram::finish(std::uint32_t location) const {
 
 std::size_t OnlineHistogram::save(PieceQueue& out) const {
   const Histogram all = unbalanced();
-  for (const std::uint64_t number : {all.count, all.sum, all.min, all.max, std::uint64_t{all.bins.size()}}) out.number(number);
+  for (const std::uint64_t number : {all.count, all.sum, all.min, all.max, std::uint64_t{all.bins.size()}})
+    out.number(number);
   for (const Histogram::Bin& bin : all.bins) {
     out.number(bin.count);
     out.number(bin.mean);

@@ -7,7 +7,8 @@ SpooledFolder::SpooledFolder(Folder::Setup setup, Spool& spool)
       folder_{{setup.counter_count, std::move(setup.splits_by_site), setup.memory, &stretches_}} {}
 
 std::optional<FoldedTrace> SpooledFolder::next_trace() {
-  if (!has_spilled()) return std::exchange(is_finished_, true) ? std::nullopt : std::optional{folder_.finish()};
+  if (!has_spilled())
+    return std::exchange(is_finished_, true) ? std::nullopt : std::optional{folder_.finish()};
   if (!pieces_) {
     folder_.close();
     pieces_.emplace(blocks_.emplace(stretches_));

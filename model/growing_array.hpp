@@ -47,7 +47,9 @@ class GrowingArray {
     block_.reserve(size_ * sizeof(Item));
     std::uninitialized_copy_n(other.data(), size_, data());
   }
-  GrowingArray(GrowingArray&& other) noexcept : size_{std::exchange(other.size_, 0)} { block_.swap(other.block_); }
+  GrowingArray(GrowingArray&& other) noexcept : size_{std::exchange(other.size_, 0)} {
+    block_.swap(other.block_);
+  }
   GrowingArray& operator=(GrowingArray other) noexcept {
     block_.swap(other.block_);
     std::swap(size_, other.size_);

@@ -26,7 +26,7 @@ struct alignas(std::max_align_t) Header {
 /// The start of a slab, which is aligned to its size. Blocks are cut from what follows.
 struct alignas(std::max_align_t) Slab {
   std::size_t cut_bytes;
-  std::size_t found_free;  ///< While trimming.
+  std::size_t found_free;     ///< While trimming.
   std::atomic<bool> is_full;  ///< Until then, the thread that made it may cut more.
 };
 
@@ -60,7 +60,9 @@ void* try_to_map(std::size_t size) noexcept {
   return pages == MAP_FAILED ? nullptr : pages;
 }
 
-std::size_t offset_in_slab(const void* address) { return std::bit_cast<std::uintptr_t>(address) % kSlabBytes; }
+std::size_t offset_in_slab(const void* address) {
+  return std::bit_cast<std::uintptr_t>(address) % kSlabBytes;
+}
 
 Slab* slab_of(void* address) {
   return static_cast<Slab*>(static_cast<void*>(static_cast<std::byte*>(address) - offset_in_slab(address)));
@@ -113,7 +115,8 @@ void tracefold::trim_private_heap() noexcept {
   if (own_heap == nullptr || own_heap->freed_since_trim < kWorthTrimming) return;
   own_heap->freed_since_trim = 0;
   for (Header* block : own_heap->free_lists) {
-    for (; block != nullptr; block = block->next_free) slab_of(block)->found_free += sizeof(Header) + block->size;
+    for (; block != nullptr; block = block->next_free)
+      slab_of(block)->found_free += sizeof(Header) + block->size;
   }
   for (Header*& first : own_heap->free_lists) {
     for (Header** link = &first; *link != nullptr;) {

@@ -22,8 +22,10 @@ constexpr std::size_t kLatticeSample = 256;
 class StepCounter {
  public:
   explicit StepCounter(std::uint64_t clock_step)
-      : steps_per_nanosecond_{clock_step == 0 ? 1 : std::ldexp(1 / static_cast<double>(clock_step), kStepBits)},
-   fixed_rate_{static_cast<std::uint64_t>(std::ldexp(steps_per_nanosecond_, kRateBits))}, is_identity_{clock_step == 0} {}
+      : steps_per_nanosecond_{clock_step == 0 ? 1
+                                              : std::ldexp(1 / static_cast<double>(clock_step), kStepBits)},
+        fixed_rate_{static_cast<std::uint64_t>(std::ldexp(steps_per_nanosecond_, kRateBits))},
+        is_identity_{clock_step == 0} {}
 
   std::uint64_t operator()(Nanoseconds length) const {
     if (length < kShort) [[likely]] {
@@ -46,10 +48,14 @@ class StepCounter {
   bool is_identity_;
 };
 
-[[gnu::noinline, gnu::flatten]] std::size_t write_usual(BlockCoder<EntropyWriter>& block, std::span<ContextState> states,
-    std::span<const std::uint16_t> indices, std::span<const std::uint64_t> deltas, StepCounter steps_in) {
+[[gnu::noinline, gnu::flatten]] std::size_t write_usual(BlockCoder<EntropyWriter>& block,
+                                                        std::span<ContextState> states,
+                                                        std::span<const std::uint16_t> indices,
+                                                        std::span<const std::uint64_t> deltas,
+                                                        StepCounter steps_in) {
   std::size_t done = 0;
-  while (const std::size_t count = block.code_exact_deltas(states, indices.subspan(done), deltas.subspan(done), steps_in))
+  while (const std::size_t count =
+             block.code_exact_deltas(states, indices.subspan(done), deltas.subspan(done), steps_in))
     done += count;
   return done;
 }
@@ -99,7 +105,8 @@ void TimestampEncoder::add(std::span<const std::uint32_t> context_numbers, std::
 }
 
 /// Stops at an event that has a pause, or is news for its context's plan.
-std::size_t TimestampEncoder::add_usual(std::span<const std::uint32_t> context_numbers, std::span<const Event> events) {
+std::size_t TimestampEncoder::add_usual(std::span<const std::uint32_t> context_numbers,
+                                        std::span<const Event> events) {
   constexpr std::size_t kBatch = 256;
   std::array<std::uint16_t, kBatch> indices;
   std::array<std::uint64_t, kBatch> deltas;
@@ -163,13 +170,15 @@ void TimestampEncoder::plan_contexts(std::uint64_t clock_step) {
   windows.reserve(contexts_.size());
   std::uint32_t total = 0;
   for (const Context& context : contexts_) {
-    const std::uint32_t size = bound_ != 0 ? context.events : std::min<std::uint32_t>(context.events, kPeriodSample);
+    const std::uint32_t size =
+        bound_ != 0 ? context.events : std::min<std::uint32_t>(context.events, kPeriodSample);
     windows.push_back({0 - (context.events - size) / 2, size, std::exchange(total, total + size)});
   }
   std::vector<std::uint32_t> by_context(total);
   for (std::uint32_t event = 0; const std::uint16_t index : context_of_event_) {
     Window& window = windows[index];
-    if (const std::uint32_t place = window.passed++; place < window.size) by_context[window.start + place] = event;
+    if (const std::uint32_t place = window.passed++; place < window.size)
+      by_context[window.start + place] = event;
     ++event;
   }
 
@@ -189,7 +198,8 @@ void TimestampEncoder::plan_contexts(std::uint64_t clock_step) {
       sample.push_back(units_in(deltas_[event]));
     }
     const auto width = static_cast<std::size_t>(std::popcount(context.plan.moving));
-    const std::size_t affordable = 1 + (kMostSeriesWithPeriods - std::min(series_count_, kMostSeriesWithPeriods)) / width;
+    const std::size_t affordable =
+        1 + (kMostSeriesWithPeriods - std::min(series_count_, kMostSeriesWithPeriods)) / width;
     const std::uint32_t period =
         find_period(sample, context.events, std::min<std::size_t>(affordable, 1U << kPeriodBits));
     context.plan.period = period;
@@ -239,7 +249,8 @@ void TimestampEncoder::fit_to_bound() {
   for (std::uint32_t event = 0; event < deltas.size(); ++event) {
     if (bound_ == 0 && counter_count_ == 0) {
       const std::size_t before_pause = std::min<std::size_t>(paused, deltas.size() - 1) - event;
-      event += static_cast<std::uint32_t>(write_usual(block, states, indices.subspan(event, before_pause), deltas.subspan(event), steps_in));
+      event += static_cast<std::uint32_t>(
+          write_usual(block, states, indices.subspan(event, before_pause), deltas.subspan(event), steps_in));
     }
     Context& context = contexts_[indices[event]];
     ContextState& state = states[indices[event]];

@@ -15,8 +15,8 @@ class TimestampEncoder {
   /// `bound` is how far a decoded timestamp may be from the true one.
   TimestampEncoder(Nanoseconds bound, Nanoseconds begin, std::size_t counters);
 
-  /// A context's number is a small number that similar events of one kind share; the bytes do not depend on which.
-  /// A time that falls is taken as the one before it, and a pause is cut to its delta.
+  /// A context's number is a small number that similar events of one kind share; the bytes do not depend on
+  /// which. A time that falls is taken as the one before it, and a pause is cut to its delta.
   void add(std::uint32_t context_number, const Event& event);
   /// The same for each event, but quicker.
   void add(std::span<const std::uint32_t> context_numbers, std::span<const Event> events);

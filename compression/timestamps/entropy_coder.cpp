@@ -25,7 +25,8 @@ void EntropyWriter::shift_out() {
 
 void EntropyWriter::flush_whole_bytes() {
   if (back_.size() < back_size_ + sizeof pending_) back_.resize(2 * back_size_ + sizeof pending_);
-  const std::uint64_t bytes = std::endian::native == std::endian::little ? pending_ : __builtin_bswap64(pending_);
+  const std::uint64_t bytes =
+      std::endian::native == std::endian::little ? pending_ : __builtin_bswap64(pending_);
   std::memcpy(&back_[back_size_], &bytes, sizeof bytes);
   const unsigned whole = pending_count_ / 8;
   back_size_ += whole;

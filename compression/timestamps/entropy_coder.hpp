@@ -52,8 +52,8 @@ class EntropyWriter {
     raise_low(unit * start);
     range_ = unit * (end - start);
     if (range_ < kLeastRange) [[unlikely]] {
- shift_out();
-}
+      shift_out();
+    }
   }
   void raise_low(std::uint64_t amount) {
     low_ += amount;
@@ -65,7 +65,8 @@ class EntropyWriter {
 
   std::uint64_t low_ = 0;
   std::uint64_t range_ = UINT64_MAX;
-  std::uint64_t carries_ = 0;  ///< Into the bytes that are out. Counted, since a branch could not be predicted.
+  std::uint64_t carries_ =
+      0;  ///< Into the bytes that are out. Counted, since a branch could not be predicted.
   std::uint64_t pending_ = 0;
   unsigned pending_count_ = 0;
   std::vector<std::uint32_t> front_;

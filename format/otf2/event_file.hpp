@@ -83,7 +83,8 @@ class EventFile {
     // Copies, since any byte that is stored might be one of the members for all that the compiler knows.
     std::uint8_t* out = cursor_;
     OTF2_TimeStamp last = time_;
-    const std::size_t most = std::min(events.size(), static_cast<std::size_t>(end_ - out) / (1 + 2 * kNumberBytes));
+    const std::size_t most =
+        std::min(events.size(), static_cast<std::size_t>(end_ - out) / (1 + 2 * kNumberBytes));
     std::size_t count = 0;
     for (; count < most && events[count].time >= last && is_plain(events[count]); ++count) {
       const Event event = events[count];
@@ -126,7 +127,8 @@ class EventFile {
         return out + 1;
       }
       // The library gives 0 no bytes.
-      const unsigned size = static_cast<unsigned>(std::bit_width(number | 1U) + 7) / 8 - (number == 0 ? 1 : 0);
+      const unsigned size =
+          static_cast<unsigned>(std::bit_width(number | 1U) + 7) / 8 - (number == 0 ? 1 : 0);
       const std::uint64_t bytes = kIsLittleEndian ? number : std::uint64_t{number} << ((64 - 8 * size) % 64);
       *out = static_cast<std::uint8_t>(size);
       std::memcpy(out + 1, &bytes, sizeof bytes);

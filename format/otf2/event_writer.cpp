@@ -7,8 +7,11 @@
 
 namespace tracefold::otf2 {
 
-EventWriter::EventWriter(EventFile& file, OTF2_EvtWriter* writer, LibraryChunk& chunk, const ArchiveContext& context, std::uint32_t location)
-    : file_{file}, writer_{writer}, chunk_{chunk},
+EventWriter::EventWriter(EventFile& file, OTF2_EvtWriter* writer, LibraryChunk& chunk,
+                         const ArchiveContext& context, std::uint32_t location)
+    : file_{file},
+      writer_{writer},
+      chunk_{chunk},
       context_{context},
       location_{context.definitions.locations[location]},
       origin_{context.definitions.origin ? &context.definitions.origin->locations[location] : nullptr},
@@ -62,8 +65,7 @@ void EventWriter::write_message(const Event& event) {
   const std::uint32_t peer = u32(written_rank(message.comm, message.peer));
   const OTF2_CommRef comm = context_.references[message.comm].own;
   if constexpr (requires { message.request; }) {
-    file_.write<kTag>(event.time, peer, comm, u32(message.tag), u64(message.bytes),
-                 u64(message.request));
+    file_.write<kTag>(event.time, peer, comm, u32(message.tag), u64(message.bytes), u64(message.request));
   } else {
     file_.write<kTag>(event.time, peer, comm, u32(message.tag), u64(message.bytes));
   }
@@ -130,7 +132,7 @@ void EventWriter::write_region_event(const Event& event) {
     const auto status =
         origin_ == nullptr ? OTF2_UNDEFINED_INT64 : static_cast<std::int64_t>(origin_->exit_status);
     return take_from_library(enters ? write_program_begin(event.time)
-                  : OTF2_EvtWriter_ProgramEnd(writer_, nullptr, event.time, status));
+                                    : OTF2_EvtWriter_ProgramEnd(writer_, nullptr, event.time, status));
   }
   if (std::exchange(skips_leave_, false)) return;
   if (event.size != 0) file_.write_counters(event.time, counter_types_, event.values());

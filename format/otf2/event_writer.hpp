@@ -22,7 +22,8 @@ struct ArchiveContext {
 class EventWriter final : public EventSink {
  public:
   /// `writer` encodes the rare records, into `chunk`.
-  EventWriter(EventFile& file, OTF2_EvtWriter* writer, LibraryChunk& chunk, const ArchiveContext& context, std::uint32_t location);
+  EventWriter(EventFile& file, OTF2_EvtWriter* writer, LibraryChunk& chunk, const ArchiveContext& context,
+              std::uint32_t location);
 
   void consume(std::span<const Event> events) override;
 

@@ -63,7 +63,8 @@ ByteSpan LibraryChunk::take_new() {
 }
 
 void LibraryChunk::move_to(EventFile& file) {
-  for (const Bytes earlier = std::exchange(waiting_, {}); const ByteSpan records : {ByteSpan{earlier}, take_new()}) {
+  for (const Bytes earlier = std::exchange(waiting_, {});
+       const ByteSpan records : {ByteSpan{earlier}, take_new()}) {
     for (ByteReader in{records}; !in.at_end();) {
       const ByteSpan rest = records.last(in.remaining());
       auto tag = static_cast<Tag>(in.raw(1).front());

@@ -48,8 +48,9 @@ std::uint64_t write_location(Destination& destination, const ArchiveContext& con
   destination.chunk.reset();
   OTF2_EvtWriter* events =
       checked(OTF2_Archive_GetEvtWriter(archive, location_ref(definitions, index)), "opening an event file");
-  EventFile file{destination.directory / "traces" / (std::to_string(location_ref(definitions, index)) + ".evt"),
-                 event_chunk_bytes(definitions)};
+  EventFile file{
+      destination.directory / "traces" / (std::to_string(location_ref(definitions, index)) + ".evt"),
+      event_chunk_bytes(definitions)};
   EventWriter sink{file, events, destination.chunk, context, index};
   feed(index, sink);
   // The library's file has only the rare records, and gives way to the whole one.
@@ -68,8 +69,8 @@ std::uint64_t write_location(Destination& destination, const ArchiveContext& con
   return records;
 }
 
-void write_contents(Destination& destination, Team& team, const Definitions& definitions, const EventFeed& feed,
-                    FirstFailure& failure) {
+void write_contents(Destination& destination, Team& team, const Definitions& definitions,
+                    const EventFeed& feed, FirstFailure& failure) {
   OTF2_Archive* const archive = destination.archive;
   const auto collective = [&](OTF2_ErrorCode (*step)(OTF2_Archive*)) {
     const OTF2_ErrorCode code = step(archive);
@@ -111,7 +112,8 @@ void write(const std::filesystem::path& directory, Team& team, const Definitions
                           definition_chunk_bytes(definitions), OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE),
         "opening the archive");
     check(OTF2_Archive_SetFlushCallbacks(archive, &kFlushAlways, nullptr), "opening the archive");
-    check(OTF2_Archive_SetMemoryCallbacks(archive, &LibraryChunk::kCallbacks, &destination.chunk), "opening the archive");
+    check(OTF2_Archive_SetMemoryCallbacks(archive, &LibraryChunk::kCallbacks, &destination.chunk),
+          "opening the archive");
   });
   OTF2_CollectiveContext context{&team};
   if (all_agree(team, !failure)) {

@@ -43,7 +43,8 @@ class TimestampWriter final : public EventSink {
       while (!walker_ || walker_->events_left() == 0) {
         if (!start_next_trace()) throw Error{"a thread has more timestamps than events"};
       }
-      const std::size_t count = std::min<std::uint64_t>({events.size(), walker_->events_left(), kEventsAtOnce});
+      const std::size_t count =
+          std::min<std::uint64_t>({events.size(), walker_->events_left(), kEventsAtOnce});
       std::array<std::uint32_t, kEventsAtOnce> exits;
       walker_->take(std::span{exits}.first(count));
       encoder_.add(exits, events.first(count));

@@ -47,7 +47,8 @@ void DebugFile::find_line_sections() {
   for (Elf_Scn* section = elf_nextscn(elf_.get(), nullptr); section != nullptr;
        section = elf_nextscn(elf_.get(), section)) {
     GElf_Shdr header;
-    const char* found = gelf_getshdr(section, &header) == nullptr ? nullptr : elf_strptr(elf_.get(), names, header.sh_name);
+    const char* found =
+        gelf_getshdr(section, &header) == nullptr ? nullptr : elf_strptr(elf_.get(), names, header.sh_name);
     const std::string_view name = found == nullptr ? "" : found;
     for (const auto& [ending, bytes] : {std::pair{"debug_line", &sections_.lines},
                                         {"debug_str", &sections_.strings},
@@ -170,7 +171,8 @@ void DebugFile::index_outer_functions(Dwarf_Die* scope, RangeIndex& index) {
     const int tag = dwarf_tag(&die);
     if (tag == DW_TAG_namespace) index_outer_functions(&die, index);
     // A declaration is told by its abbreviation alone.
-    if (tag == DW_TAG_subprogram && (dwarf_hasattr(&die, DW_AT_low_pc) != 0 || dwarf_hasattr(&die, DW_AT_ranges) != 0))
+    if (tag == DW_TAG_subprogram &&
+        (dwarf_hasattr(&die, DW_AT_low_pc) != 0 || dwarf_hasattr(&die, DW_AT_ranges) != 0))
       index_ranges(&die, index);
   }
 }
@@ -197,7 +199,8 @@ DebugFile::Declaration DebugFile::declaration_at(std::uint64_t function_start) {
   Dwarf_Die declaring_unit;
   if (Dwarf_Word file = 0;
       dwarf_formudata(dwarf_attr_integrate(function, DW_AT_decl_file, &attribute), &file) == 0 &&
-      dwarf_cu_die(attribute.cu, &declaring_unit, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr) != nullptr)
+      dwarf_cu_die(attribute.cu, &declaring_unit, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr) !=
+          nullptr)
     declaration.where.file = path_of(&declaring_unit, file);
   int line = 0;
   const bool has_line = dwarf_decl_line(function, &line) == 0;

@@ -166,8 +166,8 @@ void LineTable::read_entries_before_version_5(ByteReader& in, std::string_view b
 
 std::optional<LineTable::Row> LineTable::row_at(std::uint64_t address) {
   if (!unread_program_.empty()) place_bookmarks();
-  const auto after =
-      std::ranges::upper_bound(bookmarks_, address, {}, [](const Bookmark& mark) { return mark.row.address; });
+  const auto after = std::ranges::upper_bound(bookmarks_, address, {},
+                                              [](const Bookmark& mark) { return mark.row.address; });
   if (after == bookmarks_.begin()) return std::nullopt;
   auto [row, in] = *std::prev(after);
   for (;;) {

@@ -1,5 +1,6 @@
 // One unit's DWARF line table. libdw would keep and sort every row, which for a large C++ program takes
-// seconds and hundreds of megabytes; this runs through the rows once, and remembers a few to start again from.
+// seconds and hundreds of megabytes; this runs through the rows once, and remembers a few to start again
+// from.
 #pragma once
 
 #include <optional>
