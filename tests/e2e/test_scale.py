@@ -81,6 +81,15 @@ def test_random_calls_stay_within_the_memory_cap(shop, random_calls, kind, calls
     assert shop.json("info", "folded")["events"] > 2 * calls
 
 
+@pytest.mark.parametrize("kind, calls", [("paths", 40_000), ("order", 2_000_000), ("sizes", 1_500_000)])
+@pytest.mark.parametrize("mode, timing", [("trace", "exact"), ("folded", "histogram"), ("folded", "exact")])
+def test_a_thread_takes_under_16_mib_with_its_final_write(shop, random_calls, kind, calls, mode, timing):
+    off, on = (int(shop.run(*launcher("openmpi", 1), random_calls, kind, calls, mode=each, timing=timing, dir=each,
+                            folding_memory="10MiB").stdout.split()[1]) for each in ("off", mode))
+    assert on - off < 16 * 1024
+    assert shop.json("info", mode)["events"] > 2 * calls
+
+
 @pytest.mark.parametrize("timing", ["histogram", "exact"])
 def test_a_thread_that_spills_loses_nothing(shop, random_calls, timing):
     shop.run(*launcher("openmpi", 2), random_calls, "paths", 3000, mode=ALL_MODES, timing=timing, dir="run",
