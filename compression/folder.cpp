@@ -12,6 +12,11 @@ Folder::Folder(Setup setup)
   start_graph();
 }
 
+std::size_t Folder::memory_of(const std::vector<LiveEdge>& edges) {
+  // A growing vector leaves its smaller blocks behind.
+  return edges.empty() ? 0 : edges.size() * kEdgeMemory + (2 * edges.capacity() - 1) * sizeof(LiveEdge);
+}
+
 void Folder::start_graph() { current_ = graph_.nodes[add_node(kNone, kNone, kUnknownSite)].entry; }
 
 void Folder::consume(std::span<const Event> events) {
@@ -90,9 +95,10 @@ Folder::LiveEdge& Folder::take_other_edge(LiveStep& from, Key key) {
 std::size_t Folder::find_edge(LiveStep& from, Key key) {
   std::vector<LiveEdge>& edges = from.edges;
   const auto add_edge = [&] {
-    graph_.memory += kEdgeMemory;
     LiveStep* const target = key == kLeaveKey ? nullptr : find_step(from.node, key);
+    graph_.memory -= memory_of(edges);
     LiveEdge& edge = edges.emplace_back();
+    graph_.memory += memory_of(edges);
     edge.key = key;
     edge.target = target;
     if (target != nullptr) {

@@ -43,10 +43,10 @@ class Folder final : public EventSink {
   static FoldedTrace read(PieceReader& in);
 
  private:
-  // What each takes, while it is live or once it is finished, with its share of the look-up tables.
+  // What each takes while it is live or on its way to the file, whichever is more.
   static constexpr std::size_t kNodeMemory = 200;
-  static constexpr std::size_t kStepMemory = 350;
-  static constexpr std::size_t kEdgeMemory = 250;
+  static constexpr std::size_t kStepMemory = 400;
+  static constexpr std::size_t kEdgeMemory = 300;
   static constexpr std::size_t kFieldMemory = 400;
 
   using Key = std::uint64_t;
@@ -113,6 +113,7 @@ class Folder final : public EventSink {
     std::size_t memory = 0;
   };
 
+  static std::size_t memory_of(const std::vector<LiveEdge>& edges);
   void start_graph();
   Folder& spill_if_full() {
     if (graph_.memory > tend_at_) [[unlikely]] {

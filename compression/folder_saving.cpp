@@ -74,11 +74,11 @@ std::size_t Folder::save_step(PieceQueue& out, LiveStep& step) {
   for (const std::uint32_t number :
        {step.node, static_cast<std::uint32_t>(step.kind), step.site, step.callee})
     out.number(number);
-  std::size_t freed = kStepMemory + step.branch.save(out, Ending::Exact);
+  std::size_t freed = kStepMemory + memory_of(step.edges) + step.branch.save(out, Ending::Exact);
   out.number(step.edges.size());
   for (const LiveEdge& edge : step.edges) {
     out.number(edge.target_index);
-    freed += kEdgeMemory + edge.deltas.save(out);
+    freed += edge.deltas.save(out);
   }
   for (FieldFolder& field : step.fields) freed += kFieldMemory + field.save(out);
   return freed;

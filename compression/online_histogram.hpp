@@ -65,7 +65,8 @@ class OnlineHistogram {
   };
 
   static constexpr std::size_t kFirstSamples = 4;
-  static constexpr std::size_t kGrownMemory = sizeof(Cells) + 80;
+  /// The rest is within what the caller counts for the finished form, which comes only once this is gone.
+  static constexpr std::size_t kGrownMemory = sizeof(Cells) / 4 * 3;
 
   [[nodiscard]] Histogram unbalanced() const;
   void place(Nanoseconds delta, std::size_t& memory);

@@ -61,7 +61,7 @@ void RunFolder::review_backlog() {
   const ByteSpan runs{backlog_.data(), backlog_used_};
   if (ends_in_repeat(runs)) return start_finder();
   if (backlog_.size() < kLongestBacklog) {
-    backlog_.resize(std::max(kFirstBacklog, 2 * backlog_.size()));
+    backlog_.resize(std::max(kFirstBacklog, 4 * backlog_.size()));
     return;
   }
   ByteWriter shape;

@@ -69,10 +69,6 @@ TimestampEncoder::TimestampEncoder(Nanoseconds bound, Nanoseconds begin, std::si
       last_time_{begin},
       headroom_{bound_} {
   if (counters > kMaxValues) throw Error{"a location has too many counters"};
-  // Pages that are never touched cost nothing, while growing would take half as much again.
-  context_of_event_.reserve(kMostValues + kSpareEvents);
-  deltas_.reserve(kMostValues + kSpareEvents);
-  if (counters != 0) counter_changes_.reserve(kMostValues + kSpareEvents * counters);
 }
 
 bool TimestampEncoder::is_full() const {
@@ -130,6 +126,12 @@ std::size_t TimestampEncoder::add_usual(std::span<const std::uint32_t> context_n
 }
 
 void TimestampEncoder::add(std::uint32_t context_number, const Event& event) {
+  if (deltas_.capacity() == 0) {
+    // Pages that are never touched cost nothing, while growing would take half as much again.
+    context_of_event_.reserve(kMostValues + kSpareEvents);
+    deltas_.reserve(kMostValues + kSpareEvents);
+    if (counter_count_ != 0) counter_changes_.reserve(kMostValues + kSpareEvents * counter_count_);
+  }
   const std::uint32_t index = index_for(context_number, event.kind);
   Context& context = contexts_[index];
   ++context.events;
@@ -286,6 +288,12 @@ void TimestampEncoder::clear() {
   deltas_.clear();
   counter_changes_.clear();
   pauses_.clear();
+}
+
+void TimestampEncoder::release_memory() {
+  context_of_event_.shrink_to_fit();
+  deltas_.shrink_to_fit();
+  counter_changes_.shrink_to_fit();
 }
 
 Bytes TimestampEncoder::take_block() {

@@ -29,6 +29,8 @@ class TimestampEncoder {
 
   /// Codes the events added since the last call.
   Bytes take_block();
+  /// After take_block(), which keeps its memory for the next block.
+  void release_memory();
 
  private:
   struct Context {

@@ -66,6 +66,7 @@ class TimestampWriter final : public EventSink {
 
   bool start_next_trace() {
     write_block();
+    encoder_.release_memory();
     walker_.reset();
     if (trace_) done_with_(*std::exchange(trace_, std::nullopt));
     trace_ = recording_.next_trace();

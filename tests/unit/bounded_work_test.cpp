@@ -22,7 +22,9 @@ Bytes random_bytes(Random& random, std::size_t size) {
 /// Feeds a folder call by call, and keeps the most that it spilled during one.
 class SpillWatch final : public BlockSink {
  public:
-  explicit SpillWatch(std::size_t memory) : folder{{0, [](RegionId) { return false; }, memory, this}} { add(EventKind::Enter); }
+  explicit SpillWatch(std::size_t memory) : folder{{0, [](RegionId) { return false; }, memory, this}} {
+    add(EventKind::Enter);
+  }
 
   void append(ByteSpan block) override {
     store.append(block);
@@ -30,7 +32,10 @@ class SpillWatch final : public BlockSink {
   }
   void add(EventKind kind, RegionId region = 0, std::int64_t value = 0) {
     at_once_ = 0;
-    const Event event{.time = ++events * 100, .data = &value, .region = region, .kind = kind,
+    const Event event{.time = ++events * 100,
+                      .data = &value,
+                      .region = region,
+                      .kind = kind,
                       .size = static_cast<std::uint8_t>(is_operation(kind) ? 1 : 0)};
     folder.consume({&event, 1});
   }
@@ -64,7 +69,8 @@ TEST_CASE("a spill is spread over many drains, and loses no event") {
   watch.folder.close();
   std::uint64_t events = 0;
   int stretches = 0;
-  for (PieceReader in{watch.store}; !in.at_end(); ++stretches) events += Folder::read(in).members.front().events;
+  for (PieceReader in{watch.store}; !in.at_end(); ++stretches)
+    events += Folder::read(in).members.front().events;
   CHECK(stretches > 2);
   CHECK(events == watch.events);
 }
@@ -94,7 +100,9 @@ TEST_CASE("a gradual map finds every key, and moves only a few for each new one"
   for (int round = 0; round < 200'000; ++round) {
     const std::uint64_t key = random.below(400) << 32U | random.below(400);
     hashes = 0;
-    wrong += map.find_or_add(key, [round] { return round; }) != expected.try_emplace(key, round).first->second ? 1 : 0;
+    wrong += map.find_or_add(key, [round] { return round; }) != expected.try_emplace(key, round).first->second
+                 ? 1
+                 : 0;
     most = std::max(most, hashes);
   }
   CHECK(wrong == 0);

@@ -16,7 +16,8 @@ class LibraryFile {
       : archive_{OTF2_Archive_Open(folder.c_str(), "traces", OTF2_FILEMODE_WRITE, OTF2_CHUNK_SIZE_MIN,
                                    OTF2_CHUNK_SIZE_MIN, OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE)} {
     static constexpr OTF2_FlushCallbacks kFlush{
-        [](void*, OTF2_FileType, OTF2_LocationRef, void*, bool) -> OTF2_FlushType { return OTF2_FLUSH; }, nullptr};
+        [](void*, OTF2_FileType, OTF2_LocationRef, void*, bool) -> OTF2_FlushType { return OTF2_FLUSH; },
+        nullptr};
     OTF2_Archive_SetFlushCallbacks(archive_, &kFlush, nullptr);
     if (chunk != nullptr) OTF2_Archive_SetMemoryCallbacks(archive_, &LibraryChunk::kCallbacks, chunk);
     OTF2_Archive_SetSerialCollectiveCallbacks(archive_);
@@ -47,7 +48,8 @@ void write_to_both(Random& random, OTF2_TimeStamp time, EventFile& file, OTF2_Ev
     file.write<kTag>(time, fields...);
     check(write(library, nullptr, time, fields...), "testing");
   };
-#define BOTH(name, ...) both(std::integral_constant<Tag, Tag::name>{}, OTF2_EvtWriter_##name __VA_OPT__(, ) __VA_ARGS__)
+#define BOTH(name, ...) \
+  both(std::integral_constant<Tag, Tag::name>{}, OTF2_EvtWriter_##name __VA_OPT__(, ) __VA_ARGS__)
   switch (random.below(12)) {
     case 0: return BOTH(Enter, narrow);
     case 1: return BOTH(Leave, narrow);
@@ -68,10 +70,13 @@ void write_to_both(Random& random, OTF2_TimeStamp time, EventFile& file, OTF2_Ev
   std::vector<OTF2_Type> types;
   for (std::int64_t& value : values) {
     theirs.push_back({.signed_int = value = static_cast<std::int64_t>(any_number(random))});
-    types.push_back(random.one_in(2) ? OTF2_TYPE_UINT64 : random.one_in(2) ? OTF2_TYPE_INT64 : OTF2_TYPE_DOUBLE);
+    types.push_back(random.one_in(2)   ? OTF2_TYPE_UINT64
+                    : random.one_in(2) ? OTF2_TYPE_INT64
+                                       : OTF2_TYPE_DOUBLE);
   }
   file.write_counters(time, types, values);
-  OTF2_EvtWriter_Metric(library, nullptr, time, kCounterClass, static_cast<std::uint8_t>(values.size()), types.data(), theirs.data());
+  OTF2_EvtWriter_Metric(library, nullptr, time, kCounterClass, static_cast<std::uint8_t>(values.size()),
+                        types.data(), theirs.data());
 }
 
 /// One of each way in which a record says how long it is.
@@ -79,7 +84,8 @@ void write_rare(std::uint64_t number, OTF2_TimeStamp time, OTF2_EvtWriter* write
   const AttributeList attributes = attribute_list(1, number);
   const std::vector<OTF2_StringRef> words(number % 300, 70000);
   const auto narrow = static_cast<std::uint32_t>(number);
-  OTF2_EvtWriter_ProgramBegin(writer, attributes.get(), time, 1, static_cast<std::uint32_t>(words.size()), words.data());
+  OTF2_EvtWriter_ProgramBegin(writer, attributes.get(), time, 1, static_cast<std::uint32_t>(words.size()),
+                              words.data());
   OTF2_EvtWriter_BufferFlush(writer, nullptr, time, number);
   OTF2_EvtWriter_MpiRequestTest(writer, nullptr, time, number);
   OTF2_EvtWriter_OmpFork(writer, nullptr, time, narrow);

@@ -67,7 +67,8 @@ TEST_CASE("a line table gives each address the row before it in its own sequence
     REQUIRE(place_of(table, 5000 + offset) == "/build/x.c:" + std::to_string(11 + offset / 2));
   CHECK(place_of(table, 5603) == "lib/y.h:307");
   CHECK(place_of(table, 1001) == "/build/x.c:11");
-  for (const std::uint64_t outside : {10U, 999U, 1006U, 4999U, 5604U}) CHECK(place_of(table, outside).empty());
+  for (const std::uint64_t outside : {10U, 999U, 1006U, 4999U, 5604U})
+    CHECK(place_of(table, outside).empty());
 }
 
 TEST_CASE("a damaged line table is refused or harmless") {
