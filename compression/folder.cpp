@@ -5,10 +5,13 @@ namespace {
 
 constexpr std::size_t kEdgesToScan = 4;
 
+/// The rest is for the pieces of a spill, and for what the heap cannot reuse.
+std::size_t share_for_graphs(std::size_t memory) { return memory / 8 * 7; }
+
 }  // namespace
 
 Folder::Folder(Setup setup)
-    : setup_{std::move(setup)}, limit_{setup_.memory}, tend_at_{setup_.spill != nullptr ? limit_ : SIZE_MAX} {
+    : setup_{std::move(setup)}, limit_{share_for_graphs(setup_.memory)}, tend_at_{setup_.spill != nullptr ? limit_ : SIZE_MAX} {
   start_graph();
 }
 
@@ -62,7 +65,7 @@ void Folder::start_stretch() {
   }
   reopened_ = static_cast<std::uint32_t>(open.size());
   // Open calls that fill the memory by themselves must not make every batch a stretch.
-  limit_ = std::max(setup_.memory, 2 * graph_.memory);
+  limit_ = std::max(share_for_graphs(setup_.memory), 2 * graph_.memory);
 }
 
 void Folder::fold_operation(LiveStep& step, const Event& event) {

@@ -91,7 +91,7 @@ void RunFolder::keep(const Pattern& pattern) {
 std::size_t RunFolder::memory() const {
   // A pattern is copied on its way to the file.
   return 2 * sizeof(RunFolder) + backlog_.size() / 2 * 3 + (finder_ ? finder_->memory() : 0) +
-         3 * (kept_.shape.size() + kept_.values.size());
+         5 * (kept_.shape.size() + kept_.values.size());
 }
 
 Pattern RunFolder::finish(std::int64_t value, std::uint64_t count, Ending ending) {

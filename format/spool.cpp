@@ -9,7 +9,7 @@
 namespace tracefold {
 namespace {
 
-constexpr std::uint64_t kMemoryBytes = std::uint64_t{1} << 20U;
+constexpr std::uint64_t kMemoryBytes = std::uint64_t{512} * 1024;
 
 Descriptor open_nameless(const std::string& directory) {
   Descriptor file{open(directory.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600)};

@@ -50,7 +50,7 @@ class TimestampWriter final : public EventSink {
       encoder_.add(exits, events.first(count));
       events = events.subspan(count);
       events_ += count;
-      if (encoder_.is_full()) write_block();
+      if (encoder_.is_full() || (trace_->is_stretch && events_ - written_ >= kMostInStretch)) write_block();
     }
   }
 
@@ -63,6 +63,8 @@ class TimestampWriter final : public EventSink {
  private:
   /// Fewer than a full block has room for.
   static constexpr std::size_t kEventsAtOnce = 256;
+  /// Half a block, since a stretch leaves little memory.
+  static constexpr std::uint64_t kMostInStretch = 250'000;
 
   bool start_next_trace() {
     write_block();
