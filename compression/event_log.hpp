@@ -98,6 +98,4 @@ class EventLogWriter::Lane {
   Nanoseconds last_time_;
 };
 
-void read_event_log(BlockSource& source, EventSink& sink);
-
 }  // namespace tracefold

@@ -5,19 +5,19 @@ namespace {
 
 constexpr std::size_t kEdgesToScan = 4;
 
-// What each takes at most, while it is live or once it is finished, with its share of the look-up tables.
-constexpr std::size_t kNodeMemory = 400;
-constexpr std::size_t kStepMemory = 450;
-constexpr std::size_t kEdgeMemory = 850;
-constexpr std::size_t kFieldMemory = 400;
-
-/// The rest is for the finished copy, and for what the heap cannot reuse.
-std::size_t share_for_folding(std::size_t memory) { return memory / 8 * 5; }
+/// The rest is for the pieces of a spill, and for what the heap cannot reuse.
+std::size_t share_for_graphs(std::size_t memory) { return memory / 8 * 7; }
 
 }  // namespace
 
-Folder::Folder(Setup setup) : setup_{std::move(setup)}, spill_at_{share_for_folding(setup_.memory)} {
+Folder::Folder(Setup setup)
+    : setup_{std::move(setup)}, limit_{share_for_graphs(setup_.memory)}, tend_at_{setup_.spill != nullptr ? limit_ : SIZE_MAX} {
   start_graph();
+}
+
+std::size_t Folder::memory_of(const std::vector<LiveEdge>& edges) {
+  // A growing vector leaves its smaller blocks behind.
+  return edges.empty() ? 0 : edges.size() * kEdgeMemory + (2 * edges.capacity() - 1) * sizeof(LiveEdge);
 }
 
 void Folder::start_graph() { current_ = graph_.nodes[add_node(kNone, kNone, kUnknownSite)].entry; }
@@ -41,28 +41,31 @@ void Folder::consume(std::span<const Event> events) {
   });
 }
 
-Folder& Folder::spill_if_full() {
-  if (graph_.memory > spill_at_ && setup_.spill) spill();
-  return *this;
+/// The graph before is saved only as fast as the new one grows, so a spill costs no drain much.
+void Folder::spill_some() {
+  if (!retired_ && graph_.memory > limit_) start_stretch();
+  const auto room = [this] { return limit_ - std::min(limit_, retired_ ? retired_->memory : 0); };
+  while (retired_ && graph_.memory > room() && !saved_->has_piece()) save_next();
+  if (saved_->has_piece()) setup_.spill->append(saved_->next_block());
+  tend_at_ = saved_->has_piece() ? 0 : room();
 }
 
-void Folder::spill() {
+void Folder::start_stretch() {
   std::vector<Key> open;
   open.reserve(callers_.size());
   for (const LiveStep* call : callers_) {
-    if (call != nullptr)
-      open.push_back(enter_key(graph_.nodes[call->callee_entry->node].summary.region, call->site));
+    if (call != nullptr) open.push_back(enter_key(graph_.nodes[call->callee].region, call->site));
   }
   has_spilled_ = true;
-  setup_.spill(take_trace());
+  retire_graph();
   start_graph();
   for (const Key key : open) {
     callers_.push_back(take_edge(*current_, key).target);
-    current_ = callers_.back()->callee_entry;
+    current_ = graph_.nodes[callers_.back()->callee].entry;
   }
   reopened_ = static_cast<std::uint32_t>(open.size());
   // Open calls that fill the memory by themselves must not make every batch a stretch.
-  spill_at_ = std::max(share_for_folding(setup_.memory), 2 * graph_.memory);
+  limit_ = std::max(share_for_graphs(setup_.memory), 2 * graph_.memory);
 }
 
 void Folder::fold_operation(LiveStep& step, const Event& event) {
@@ -72,13 +75,13 @@ void Folder::fold_operation(LiveStep& step, const Event& event) {
               graph_.memory);
     ++value;
   }
-  graph_.nodes[step.node].summary.traffic.add(event);
+  graph_.nodes[step.node].traffic.add(event);
 }
 
 void Folder::count(const Event& event, std::uint32_t node) {
   for (std::size_t i = 0; i < event.size; ++i) {
     const auto value = static_cast<std::uint64_t>(event.data[i]);
-    graph_.nodes[node].summary.counters[i] += event.kind == EventKind::Leave ? value : 0 - value;
+    graph_.nodes[node].counters[i] += event.kind == EventKind::Leave ? value : 0 - value;
   }
 }
 
@@ -95,10 +98,17 @@ Folder::LiveEdge& Folder::take_other_edge(LiveStep& from, Key key) {
 std::size_t Folder::find_edge(LiveStep& from, Key key) {
   std::vector<LiveEdge>& edges = from.edges;
   const auto add_edge = [&] {
-    graph_.memory += kEdgeMemory;
     LiveStep* const target = key == kLeaveKey ? nullptr : find_step(from.node, key);
-    edges.push_back({key, target, target == nullptr ? nullptr : target->callee_entry, {}});
-    return edges.size() - 1;
+    graph_.memory -= memory_of(edges);
+    LiveEdge& edge = edges.emplace_back();
+    graph_.memory += memory_of(edges);
+    edge.key = key;
+    edge.target = target;
+    if (target != nullptr) {
+      edge.callee_entry = graph_.nodes[target->callee].entry;
+      edge.target_index = target->index;
+    }
+    return static_cast<std::uint32_t>(edges.size() - 1);
   };
   for (std::size_t index = 0; index < kEdgesToScan; ++index) {
     if (index == edges.size()) return add_edge();
@@ -116,19 +126,18 @@ Folder::LiveStep* Folder::find_step(std::uint32_t node, Key key) {
     const std::uint32_t callee = graph_.node_ids.find_or_add({std::uint64_t{node} << 32U | region, site},
                                                              [&] { return add_node(node, region, site); });
     LiveStep* call = add_step(node, EventKind::Enter, call_site);
-    call->callee_entry = graph_.nodes[callee].entry;
+    call->callee = callee;
     return call;
   });
 }
 
 std::uint32_t Folder::add_node(std::uint32_t parent, RegionId region, SiteId site) {
   const auto id = static_cast<std::uint32_t>(graph_.nodes.size());
-  FlowNode& summary = graph_.nodes.emplace_back().summary;
-  summary.parent = parent;
-  summary.region = region;
-  summary.site = site;
-  summary.counters.resize(setup_.counter_count);
-  graph_.memory += kNodeMemory + 2 * setup_.counter_count * sizeof(std::uint64_t);
+  graph_.nodes.push_back({.parent = parent,
+                          .region = region,
+                          .site = site,
+                          .counters = std::vector<std::uint64_t>(setup_.counter_count)});
+  graph_.memory += node_memory();
   graph_.nodes[id].entry = add_step(id, EventKind::Enter, kUnknownSite);
   return id;
 }
@@ -143,50 +152,6 @@ Folder::LiveStep* Folder::add_step(std::uint32_t node, EventKind kind, SiteId si
   for (const FieldSchema& field : schema_of(kind).fields) step.fields.emplace_back(field.role);
   graph_.memory += kStepMemory + step.fields.size() * kFieldMemory;
   return &step;
-}
-
-FoldedTrace Folder::finish() {
-  if (callers_.size() > 1) throw Error{"a region is entered and never left"};
-  return take_trace();
-}
-
-FoldedTrace Folder::take_trace() {
-  // The end is the way out of the top node, so that every step has an edge.
-  take_edge(*current_, kLeaveKey);
-  for (; callers_.size() > 1; callers_.pop_back()) take_edge(*callers_.back(), kLeaveKey);
-  graph_.edge_ids = {};
-  graph_.step_ids = {};
-  graph_.node_ids = {};
-
-  FoldedTrace trace{{{0, 0}}, has_spilled_, reopened_, {}, {}};
-  trace.nodes.reserve(graph_.nodes.size());
-  for (LiveNode& live : graph_.nodes)
-    trace.nodes.emplace_back(std::move(live.summary)).steps.reserve(live.steps);
-  for (LiveStep& live : graph_.steps) {
-    FlowNode& node = trace.nodes[live.node];
-    Step& step = node.steps.emplace_back();
-    step.kind = live.kind;
-    step.site = live.site;
-    if (live.callee_entry != nullptr) step.callee = live.callee_entry->node;
-    Column branch{{}, 1, live.branch.finish(Ending::Exact)};
-    step.edges.reserve(live.edges.size());
-    for (const LiveEdge& edge : std::exchange(live.edges, {})) {
-      branch.table.push_back(static_cast<std::int64_t>(step.edges.size()));
-      Histogram deltas = edge.deltas.finish(0);
-      trace.members.front().events += deltas.count;
-      node.exclusive += deltas.sum;
-      trace.length.whole += deltas.sum;
-      if (deltas.count > 1) trace.length.repeated += deltas.sum;
-      if (edge.target == nullptr) node.visits += deltas.count;
-      step.edges.push_back({edge.target == nullptr ? Edge::kReturn : edge.target->index,
-                            Variants<Histogram>::of(0, std::move(deltas))});
-    }
-    step.branch = Variants<Column>::of(0, std::move(branch));
-    for (FieldFolder& field : std::exchange(live.fields, {}))
-      step.fields.emplace_back().forms.push_back({PeerForm::Offset, Variants<Column>::of(0, field.finish())});
-  }
-  graph_ = {};
-  return trace;
 }
 
 }  // namespace tracefold

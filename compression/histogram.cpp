@@ -25,6 +25,7 @@ void Histogram::balance() {
   std::ranges::sort(bins, {}, &Bin::mean);
   const std::uint64_t wanted = std::min<std::uint64_t>(kBins, count);
   std::vector<Bin> balanced;
+  balanced.reserve(wanted);
   std::uint64_t unplaced = count;
   auto source = bins.begin();
   for (std::uint64_t index = 0; index < wanted; ++index) {

@@ -54,8 +54,8 @@ OnlineHistogram::Cell OnlineHistogram::Cell::split() {
   return upper;
 }
 
-void OnlineHistogram::place(Nanoseconds delta) {
-  if (!cells_) return add_early(delta);
+void OnlineHistogram::place(Nanoseconds delta, std::size_t& memory) {
+  if (!cells_) return add_early(delta, memory);
   Cells& cells = *cells_;
   std::uint32_t times = 1;
   if (until_pick_ == 0) {
@@ -67,7 +67,7 @@ void OnlineHistogram::place(Nanoseconds delta) {
   // Four ways twice, without branches: deltas are too noisy to predict.
   const auto floors_passed = [&](std::size_t first, std::size_t stride) {
     const auto passed = [&](std::size_t nth) {
-      return static_cast<std::size_t>(delta >= cells.floor[first + nth * stride]);
+      return static_cast<std::size_t>(delta >= cells.cell[first + nth * stride].min);
     };
     return passed(1) + passed(2) + passed(3);
   };
@@ -77,11 +77,18 @@ void OnlineHistogram::place(Nanoseconds delta) {
   if (cells.until_rebalance <= 0) rebalance();
 }
 
-void OnlineHistogram::add_early(Nanoseconds delta) {
+void OnlineHistogram::add_early(Nanoseconds delta, std::size_t& memory) {
+  if (early_.empty()) early_.reserve(kFirstSamples);
+  if (early_.size() == kFirstSamples) {
+    // The edges of a loop grow in step. Blocks of the cells' size serve again, and smaller ones would not.
+    early_.reserve(std::max(kEarlySamples, sizeof(Cells) / sizeof delta));
+    memory += kGrownMemory;
+  }
   early_.push_back(delta);
   if (early_.size() < kEarlySamples) return;
   std::ranges::sort(early_);
   std::vector<Cell> cells;
+  cells.reserve(kCells);
   for (const Nanoseconds sample : early_) {
     if (cells.empty() || (cells.back().count >= kEarlySamples / kCells && sample > cells.back().max))
       cells.emplace_back();
@@ -94,6 +101,7 @@ void OnlineHistogram::add_early(Nanoseconds delta) {
 
 void OnlineHistogram::rebalance() {
   std::vector<Cell> cells;
+  cells.reserve(kCells);
   std::ranges::copy_if(cells_->cell, std::back_inserter(cells),
                        [](const Cell& cell) { return cell.count > 0; });
   const auto splittable_count = [](const Cell& cell) { return cell.max > cell.min ? cell.count : 0; };
@@ -123,7 +131,6 @@ void OnlineHistogram::install(const std::vector<Cell>& cells) {
   std::uint64_t count = 0;
   for (std::size_t i = 0; i < kCells; ++i) {
     cells_->cell[i] = i < cells.size() ? cells[i] : Cell{};
-    cells_->floor[i] = cells_->cell[i].min;
     count += cells_->cell[i].count;
   }
   cells_->until_rebalance = static_cast<std::int64_t>(count / 4);
@@ -150,8 +157,9 @@ void OnlineHistogram::choose_usual_range(std::uint64_t count) {
   cells_->mean_stride = static_cast<std::uint32_t>(std::min(count / kSamplesPerStride, kLongestStride));
 }
 
-Histogram OnlineHistogram::finish(std::uint32_t location) const {
+Histogram OnlineHistogram::unbalanced() const {
   Histogram result;
+  result.bins.reserve(cells_ ? kCells : early_.size());
   Cell all;
   for (const Nanoseconds sample : early_) {
     all.add(sample);
@@ -169,8 +177,32 @@ Histogram OnlineHistogram::finish(std::uint32_t location) const {
   result.sum = sum_;
   result.min = std::min(all.min, all.max);
   result.max = all.max;
+  return result;
+}
+
+Histogram OnlineHistogram::finish(std::uint32_t location) const {
+  Histogram result = unbalanced();
   result.min_location = result.max_location = location;
   if (cells_ && cells_->mean_stride > 1) fit_to_sum(result);
+  result.balance();
+  return result;
+}
+
+std::size_t OnlineHistogram::save(PieceQueue& out) const {
+  const Histogram all = unbalanced();
+  for (const std::uint64_t number : {all.count, all.sum, all.min, all.max, std::uint64_t{all.bins.size()}})
+    out.number(number);
+  for (const Histogram::Bin& bin : all.bins) {
+    out.number(bin.count);
+    out.number(bin.mean);
+  }
+  return all.count > kFirstSamples ? kGrownMemory : 0;
+}
+
+Histogram OnlineHistogram::read(PieceReader& in) {
+  Histogram result{in.number(), in.number(), in.number(), in.number()};
+  result.bins.resize(in.number());
+  for (Histogram::Bin& bin : result.bins) bin = {in.number(), in.number()};
   result.balance();
   return result;
 }

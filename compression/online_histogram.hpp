@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "compression/histogram.hpp"
+#include "compression/piece_queue.hpp"
 
 namespace tracefold {
 
@@ -19,14 +20,22 @@ namespace tracefold {
 /// them in the cells. The count, sum, minimum and maximum stay exact.
 class OnlineHistogram {
  public:
-  void add(Nanoseconds delta) {
+  /// Adds to `memory` what it newly takes beyond its first few samples.
+  void add(Nanoseconds delta, std::size_t& memory) {
     sum_ += delta;
     if (delta - usual_low_ >= usual_span_ || --until_pick_ == 0) [[unlikely]] {
-      place(delta);
+      place(delta, memory);
     }
+  }
+  void add(Nanoseconds delta) {
+    std::size_t uncounted = 0;
+    add(delta, uncounted);
   }
 
   [[nodiscard]] Histogram finish(std::uint32_t location) const;
+  /// finish(0) in two halves, of which the first is quick. That returns the memory that was counted.
+  std::size_t save(PieceQueue& out) const;
+  static Histogram read(PieceReader& in);
 
  private:
   static constexpr std::size_t kCells = 16;
@@ -52,12 +61,16 @@ class OnlineHistogram {
     std::int64_t until_rebalance = 0;
     std::uint32_t mean_stride = 1;
     std::uint32_t stride = 1;  ///< How many usual samples the next pick stands for.
-    std::array<Nanoseconds, kCells> floor{};
     std::array<Cell, kCells> cell{};
   };
 
-  void place(Nanoseconds delta);
-  void add_early(Nanoseconds delta);
+  static constexpr std::size_t kFirstSamples = 4;
+  /// The rest is within what the caller counts for the finished form, which comes only once this is gone.
+  static constexpr std::size_t kGrownMemory = sizeof(Cells) / 4 * 3;
+
+  [[nodiscard]] Histogram unbalanced() const;
+  void place(Nanoseconds delta, std::size_t& memory);
+  void add_early(Nanoseconds delta, std::size_t& memory);
   void rebalance();
   void install(const std::vector<Cell>& cells);
   void choose_usual_range(std::uint64_t count);

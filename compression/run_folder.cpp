@@ -61,7 +61,7 @@ void RunFolder::review_backlog() {
   const ByteSpan runs{backlog_.data(), backlog_used_};
   if (ends_in_repeat(runs)) return start_finder();
   if (backlog_.size() < kLongestBacklog) {
-    backlog_.resize(std::max(kFirstBacklog, 2 * backlog_.size()));
+    backlog_.resize(std::max(kFirstBacklog, 4 * backlog_.size()));
     return;
   }
   ByteWriter shape;
@@ -89,8 +89,8 @@ void RunFolder::keep(const Pattern& pattern) {
 }
 
 std::size_t RunFolder::memory() const {
-  // A growing vector leaves its smaller blocks behind, and a pattern is copied on its way to the file.
-  return sizeof(RunFolder) + 2 * backlog_.size() + (finder_ ? finder_->memory() : 0) +
+  // A pattern is copied on its way to the file.
+  return 2 * sizeof(RunFolder) + backlog_.size() / 2 * 3 + (finder_ ? finder_->memory() : 0) +
          5 * (kept_.shape.size() + kept_.values.size());
 }
 
@@ -98,6 +98,36 @@ Pattern RunFolder::finish(std::int64_t value, std::uint64_t count, Ending ending
   if (!finder_) start_finder();
   keep(std::exchange(finder_, nullptr)->finish(value, count, ending));
   return std::move(kept_);
+}
+
+std::size_t RunFolder::save(PieceQueue& out, std::int64_t value, std::uint64_t count, Ending ending) {
+  out.bytes(std::move(kept_.shape));
+  out.bytes(std::move(kept_.values));
+  out.number(finder_ ? 1 : 0);
+  if (finder_) {
+    Pattern rest = finder_->finish(value, count, ending);
+    out.bytes(std::move(rest.shape));
+    out.bytes(std::move(rest.values));
+  } else {
+    backlog_.resize(backlog_used_);
+    out.bytes(std::move(backlog_));
+    out.signed_number(value);
+    out.number(count);
+  }
+  return memory_counted_;
+}
+
+Pattern RunFolder::read(PieceReader& in, Ending ending) {
+  RunFolder runs;
+  runs.kept_ = {in.bytes(), in.bytes()};
+  if (in.number() != 0) {
+    runs.keep({in.bytes(), in.bytes()});
+    return std::move(runs.kept_);
+  }
+  runs.backlog_ = in.bytes();
+  runs.backlog_used_ = runs.backlog_.size();
+  const std::int64_t value = in.signed_number();
+  return runs.finish(value, in.number(), ending);
 }
 
 }  // namespace tracefold

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "compression/loop_finder.hpp"
+#include "compression/piece_queue.hpp"
 
 namespace tracefold {
 
@@ -17,6 +18,9 @@ class RunFolder {
   void add(std::int64_t value, std::uint64_t count, std::size_t& memory);
   /// Ends the sequence with this run.
   Pattern finish(std::int64_t value, std::uint64_t count, Ending ending);
+  /// The same in two halves, of which the first is quick. That returns the memory that was counted.
+  std::size_t save(PieceQueue& out, std::int64_t value, std::uint64_t count, Ending ending);
+  static Pattern read(PieceReader& in, Ending ending);
 
  private:
   void add_unpredicted(std::int64_t value, std::uint64_t count);

@@ -31,6 +31,16 @@ class ValueFolder {
     return pattern;
   }
 
+  /// finish() in two halves, as in RunFolder.
+  std::size_t save(PieceQueue& out, Ending ending) {
+    const bool is_empty = !runs_ && value_ == 0;
+    out.number(is_empty ? 0 : 1);
+    return is_empty ? 0 : runs().save(out, value_, count_, ending);
+  }
+  static Pattern read(PieceReader& in, Ending ending) {
+    return in.number() == 0 ? Pattern{} : RunFolder::read(in, ending);
+  }
+
  private:
   RunFolder& runs() {
     if (!runs_) runs_ = std::make_unique<RunFolder>();

@@ -46,10 +46,10 @@ class Profile {
   [[nodiscard]] const PathTotals& totals(PathId path) const { return totals_[path]; }
   /// Inclusive.
   std::span<std::uint64_t> counters(PathId path) {
-    return std::span{counters_}.subspan(path * counter_count_, counter_count_);
+    return {counters_.data() + path * counter_count_, counter_count_};
   }
   [[nodiscard]] std::span<const std::uint64_t> counters(PathId path) const {
-    return std::span{counters_}.subspan(path * counter_count_, counter_count_);
+    return {counters_.data() + path * counter_count_, counter_count_};
   }
 
   /// This profile with regions renumbered, and with the counters at the positions in `kept`.
@@ -61,8 +61,8 @@ class Profile {
 
   std::size_t counter_count_;
   CallTree tree_;
-  std::vector<PathTotals> totals_;
-  std::vector<std::uint64_t> counters_;
+  GrowingArray<PathTotals> totals_;
+  GrowingArray<std::uint64_t> counters_;
 };
 
 class ProfileBuilder final : public EventSink {
@@ -93,7 +93,7 @@ class ProfileBuilder final : public EventSink {
   CallStack<Frame> stack_;
   /// Two for each path: what was last entered first inside it, and first after it. A right guess spares the
   /// look-up.
-  std::vector<Guess> guesses_ = std::vector<Guess>(2);
+  GrowingArray<Guess> guesses_{2};
   std::size_t next_guess_ = 0;
 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <span>
 #include <vector>
 
 #include "compression/timestamps/clock_step.hpp"
@@ -111,6 +112,34 @@ class BlockCoder {
     return bound_ != 0 ? series.lattice.at(delta.units) : code_length(delta);
   }
 
+  /// As code_delta() for each, without a bound or counters. Stops where a context or a series has to be
+  /// started, and returns how many it coded.
+  std::size_t code_exact_deltas(std::span<ContextState> contexts, std::span<const std::uint16_t> indices,
+                                std::span<const Nanoseconds> lengths, auto units_in) {
+    // All addresses are worked out first, so that the coder never waits for one.
+    struct Job {
+      Series* series;
+      std::uint64_t units;
+      Nanoseconds length;
+    };
+    std::array<Job, 128> jobs;
+    Job* end = jobs.data();
+    std::size_t count = 0;
+    for (const std::size_t most = std::min(indices.size(), jobs.size()); count < most; ++count) {
+      ContextState& context = contexts[indices[count]];
+      if (!context.is_planned) break;
+      if (context.moving == 0) continue;
+      if (series_[context.next_series].seen == 0) break;
+      *end++ = {&next_series(context), units_in(lengths[count]), lengths[count]};
+    }
+    for (const Job& job : std::span{jobs.data(), end}) {
+      const Hint surprise = numbers_.code(coder_, *job.series, slowness_, job.units).surprise;
+      slowness_ += (surprise - slowness_) >> 3;
+      code_length({job.units, job.length});
+    }
+    return count;
+  }
+
   std::int64_t code_counter_change(ContextState& context, std::size_t counter, std::int64_t change) {
     if ((context.moving & counter_bit(counter)) == 0) return 0;
     const bool has_sign = (context.falling & counter_bit(counter)) != 0;
@@ -172,8 +201,8 @@ class BlockCoder {
     const Nanoseconds nearest = place >> kStepBits;
     const std::int64_t excess = static_cast<std::int64_t>(low_bits(place, kStepBits)) - kNanosecond / 2;
     // Over many steps, the phase is less certain.
-    const std::size_t reach =
-        (interval.units >= 1U << 8U ? 1U : 0U) + (interval.units >= 1U << 16U ? 1U : 0U);
+    std::size_t reach = 0;
+    if (interval.units >= 1U << 8U) reach = interval.units >= 1U << 16U ? 2 : 1;
     const auto doubt = static_cast<std::size_t>((excess < 0 ? ~excess : excess) >> (kStepBits - 4));
     if (coder_.flag(is_nearest_[reach][doubt], interval.length == nearest)) [[likely]] {
       phase_ = excess;

@@ -39,13 +39,18 @@ class TimestampWriter final : public EventSink {
   }
 
   void consume(std::span<const Event> events) override {
-    for (const Event& event : events) {
+    while (!events.empty()) {
       while (!walker_ || walker_->events_left() == 0) {
         if (!start_next_trace()) throw Error{"a thread has more timestamps than events"};
       }
-      encoder_.add(walker_->next(), event);
-      ++events_;
-      if (encoder_.is_full()) write_block();
+      const std::size_t count =
+          std::min<std::uint64_t>({events.size(), walker_->events_left(), kEventsAtOnce});
+      std::array<std::uint32_t, kEventsAtOnce> exits;
+      walker_->take(std::span{exits}.first(count));
+      encoder_.add(exits, events.first(count));
+      events = events.subspan(count);
+      events_ += count;
+      if (encoder_.is_full() || (trace_->is_stretch && events_ - written_ >= kMostInStretch)) write_block();
     }
   }
 
@@ -56,8 +61,14 @@ class TimestampWriter final : public EventSink {
   }
 
  private:
+  /// Fewer than a full block has room for.
+  static constexpr std::size_t kEventsAtOnce = 256;
+  /// Half a block, since a stretch leaves little memory.
+  static constexpr std::uint64_t kMostInStretch = 250'000;
+
   bool start_next_trace() {
     write_block();
+    encoder_.release_memory();
     walker_.reset();
     if (trace_) done_with_(*std::exchange(trace_, std::nullopt));
     trace_ = recording_.next_trace();

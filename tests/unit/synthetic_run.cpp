@@ -181,10 +181,13 @@ SyntheticRun::SyntheticRun(int ranks, const std::function<void(Script&)>& progra
 
 std::vector<FoldedTrace> SyntheticRun::fold(std::uint32_t rank) const {
   std::vector<FoldedTrace> traces;
+  BlockStore spilled;
   Folder folder{{definitions.counters.size(), [](RegionId region) { return region >= kFirstMpiRegion; },
-                 folding_memory, [&traces](const FoldedTrace& stretch) { traces.push_back(stretch); }}};
+                 folding_memory, &spilled}};
   feed(events[rank], folder);
-  traces.push_back(folder.finish());
+  folder.close();
+  if (!folder.has_spilled()) traces.push_back(folder.finish());
+  for (PieceReader in{spilled}; !in.at_end();) traces.push_back(Folder::read(in));
   std::vector<Membership> memberships;
   for (const CommId id : definitions.processes[rank].communicators)
     memberships.push_back(membership_in(definitions.communicators[id], rank));
