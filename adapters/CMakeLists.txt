@@ -29,6 +29,8 @@ tracefold_loaded_library(tracefold_core SHARED
   user/regions.cpp)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   target_sources(tracefold_core PRIVATE ${x86_64_sources})
+endif()
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|aarch64)$")
   set(sibling_calls -foptimize-sibling-calls)
 else()
   set(sibling_calls -fno-optimize-sibling-calls)

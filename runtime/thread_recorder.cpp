@@ -63,6 +63,8 @@ ThreadRecorder::ThreadRecorder(Session& session, HookState* state, bool is_main,
   // NOLINTNEXTLINE(modernize-avoid-c-arrays)
   buffer_ = std::make_unique_for_overwrite<Word[]>(kBufferWords + kLongestRecord);
   find_stack(*state, is_main);
+  // Its page faults would be counted as the program's.
+  if (counters_.count() > 0) std::fill_n(buffer_.get(), kBufferWords + kLongestRecord, 0);
   state->cursor = buffer_.get();
   set_limit();
 }

@@ -15,12 +15,23 @@ static_assert(header_of(RecordType::FunctionEnter) == 0 &&
 
 namespace {
 
-bool system_supports_xsave() noexcept {
+struct CpuFeatures {
   unsigned eax = 0;
   unsigned ebx = 0;
   unsigned ecx = 0;
   unsigned edx = 0;
-  return __get_cpuid(1, &eax, &ebx, &ecx, &edx) != 0 && (ecx & bit_OSXSAVE) != 0;
+
+  CpuFeatures(unsigned leaf, unsigned subleaf) noexcept { __get_cpuid_count(leaf, subleaf, &eax, &ebx, &ecx, &edx); }
+};
+
+bool system_supports_xsave() noexcept { return (CpuFeatures{1, 0}.ecx & bit_OSXSAVE) != 0; }
+
+/// Whether xgetbv tells which parts of the vector registers are in use.
+bool can_ask_vector_use() noexcept {
+  constexpr unsigned kXsaveLeaf = 0xd;
+  constexpr unsigned kTellsUse = 1U << 2U;
+  __builtin_cpu_init();
+  return __builtin_cpu_supports("avx") && (CpuFeatures{kXsaveLeaf, 1}.eax & kTellsUse) != 0;
 }
 
 }  // namespace
@@ -29,6 +40,8 @@ extern "C" {
 
 extern const bool tracefold_has_xsave;
 const bool tracefold_has_xsave = system_supports_xsave();
+extern const bool tracefold_can_ask_vector_use;
+const bool tracefold_can_ask_vector_use = can_ask_vector_use();
 
 void tracefold_fentry_slowly(Word header, const Word* frame) noexcept {
   const HookGuard guard;

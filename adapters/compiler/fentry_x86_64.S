@@ -15,6 +15,7 @@
 #define POP_R10 $0x5a41
 
 #define VECTOR_STATE_BYTES 2688
+#define UPPER_HALVES 0x44
 #define VECTOR_STATE_MASK 0x47 /* x87, SSE, AVX and the upper halves of AVX-512's argument registers */
 
 .macro BEGIN_HOOK name
@@ -129,7 +130,26 @@ slow_path:
 3:
   cmpb $0, tracefold_has_xsave(%rip)
   je 1f
+  cmpb $0, tracefold_can_ask_vector_use(%rip)
+  je 4f
+  movl $1, %ecx
+  xgetbv
+  testb $UPPER_HALVES, %al
+  jnz 4f
 
+  // Ten times faster than xsave. A result on the x87 stack stays there, and leaves room enough.
+  .irp number, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
+  movaps %xmm\number, 16 * \number(%rsp)
+  .endr
+  stmxcsr 256(%rsp)
+  call tracefold_fentry_slowly
+  vzeroupper
+  ldmxcsr 256(%rsp)
+  .irp number, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
+  movaps 16 * \number(%rsp), %xmm\number
+  .endr
+  jmp 2f
+4:
   xorl %edx, %edx
   .irp offset, 512, 520, 528, 536, 544, 552, 560, 568
   movq %rdx, \offset(%rsp)

@@ -46,7 +46,59 @@ extern "C" [[gnu::visibility("default")]] void __gmon_start__() noexcept {
 }
 
 /// The answer depends on who asks, so the last call has to be a jump.
+#if defined(__powerpc64__)
+extern "C" tracefold::Dlsym* tracefold_dlsym_or_answer(void* handle, const char* name,
+                                                       void** symbol) noexcept {
+  const Answer answer = answer_for(handle, name);
+  *symbol = answer.symbol;
+  return answer.is_final ? nullptr : tracefold::real_dlsym();
+}
+
+// Compilers make no jump to another module here. The entry mark has callers restore their own TOC pointer.
+asm(R"(
+  .pushsection .text
+  .p2align 4
+  .globl dlsym
+  .type dlsym, @function
+dlsym:
+  .localentry dlsym, 1
+  .cfi_startproc
+  mflr 0
+  std 0, 16(1)
+  stdu 1, -64(1)
+  .cfi_def_cfa_offset 64
+  .cfi_offset 65, 16
+  bcl 20, 31, 1f
+1:
+  mflr 2
+  addis 2, 2, (.TOC. - 1b)@ha
+  addi 2, 2, (.TOC. - 1b)@l
+  std 3, 32(1)
+  std 4, 40(1)
+  addi 5, 1, 48
+  bl tracefold_dlsym_or_answer
+  nop
+  mr. 12, 3
+  ld 3, 48(1)
+  beq 2f
+  ld 3, 32(1)
+  ld 4, 40(1)
+2:
+  addi 1, 1, 64
+  .cfi_def_cfa_offset 0
+  ld 0, 16(1)
+  mtlr 0
+  .cfi_restore 65
+  beqlr
+  mtctr 12
+  bctr
+  .cfi_endproc
+  .size dlsym, . - dlsym
+  .popsection
+)");
+#else
 extern "C" [[gnu::visibility("default")]] void* dlsym(void* handle, const char* name) noexcept {
   if (const Answer answer = answer_for(handle, name); answer.is_final) return answer.symbol;
   return tracefold::real_dlsym()(handle, name);
 }
+#endif

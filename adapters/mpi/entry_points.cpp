@@ -19,6 +19,9 @@ namespace {
 // return address that tells the wrapper the call site.
 #define TRACEFOLD_PARAMETERS long a, long b, long c, long d, long e, long f
 #define TRACEFOLD_ARGUMENTS a, b, c, d, e, f
+#elif defined(__aarch64__)
+#define TRACEFOLD_PARAMETERS long a, long b, long c, long d, long e, long f, long g, long h
+#define TRACEFOLD_ARGUMENTS a, b, c, d, e, f, g, h
 #else
 // An ordinary call copies them all. A tail call would write to slots of the caller's that are not arguments.
 #define TRACEFOLD_PARAMETERS TRACEFOLD_ALL_PARAMETERS

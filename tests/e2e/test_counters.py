@@ -68,9 +68,9 @@ def test_software_events_need_no_system_call_while_nothing_happens(shop, kernel_
 def test_each_fault_and_each_nap_stays_in_its_own_short_region(shop, kernel_counts):
     shop.run(kernel_counts, "mixture", metrics=f"{CLOCK},{FAULTS}", dir="run")
     regions = shop.regions("run")
-    # The first use of code, and of each page of the thread's buffer, may fault too.
-    assert 1000 <= regions["fault"]["counters"][FAULTS] <= 1040
-    assert regions["quiet"]["counters"][FAULTS] <= 40
+    # The first use of code may fault too.
+    assert 1000 <= regions["fault"]["counters"][FAULTS] <= 1002
+    assert regions["quiet"]["counters"][FAULTS] <= 2
     assert 0 < regions["nap"]["counters"][CLOCK] < regions["nap"]["inclusive_seconds"] * 1e9 / 2
 
 
