@@ -1,12 +1,15 @@
 // GCC's hooks after inlining: -mfentry calls __fentry__ before a function's prologue, and
 // -minstrument-return calls __return__ after its epilogue. Arguments and results are live at those
-// points, so these may change nothing but r11 and the flags. They write the records of runtime/record.hpp.
+// points, so these may change nothing but the flags. They write the records of runtime/record.hpp.
 
 // Offsets in HookState, checked in fentry_support.cpp.
 #define CURSOR %fs:0(%r11)
 #define LIMIT %fs:8(%r11)
 #define LOST_EVENTS %fs:16(%r11)
 #define ACTIVITY %fs:24(%r11)
+
+// Signal handlers leave the 128 bytes below the stack pointer alone. This lies below what slow_path pushes.
+#define SAVED_R11 -80(%rsp)
 
 #define IDLE $0
 #define RECORDING $1
@@ -25,6 +28,7 @@
 \name:
   .cfi_startproc
   endbr64
+  movq %r11, SAVED_R11
   movq tracefold_hook_state@gottpoff(%rip), %r11
   cmpb IDLE, ACTIVITY
   jne .Lnot_idle
@@ -45,13 +49,13 @@
   movq -8(%rsp), %rcx
   movq -16(%rsp), %rax
   movq -24(%rsp), %rdx
+  movq SAVED_R11, %r11
   ret
 .endm
 
   .text
 
 BEGIN_HOOK __fentry__
-  // Signal handlers leave the 128 bytes below the stack pointer alone.
   movq %rcx, -8(%rsp)
   movq CURSOR, %rcx
   cmpq LIMIT, %rcx
@@ -103,6 +107,7 @@ BEGIN_HOOK __return__
   jne 1f
   incq LOST_EVENTS
 1:
+  movq SAVED_R11, %r11
   ret
   .cfi_endproc
   .size __return__, . - __return__
@@ -119,7 +124,7 @@ slow_path:
   .irp register, rax, rcx, rdx, rsi, rdi, r8, r9, r10
   pushq %\register
   .endr
-  subq $VECTOR_STATE_BYTES, %rsp
+  subq $(8 + VECTOR_STATE_BYTES), %rsp
   andq $-64, %rsp
   movq %r11, %rdi
   leaq 24(%rbp), %rsi
@@ -172,6 +177,7 @@ slow_path:
   .endr
   popq %rbp
   .cfi_def_cfa %rsp, 8
+  movq SAVED_R11, %r11
   ret
   .cfi_endproc
   .size slow_path, . - slow_path
