@@ -9,6 +9,7 @@ namespace {
 
 BufferShape shape_from(const TypeFacts& facts, bool has_addresses, std::int64_t count) {
   const std::int64_t bytes = wrapping_mul(count, facts.one.bytes);
+  if (facts.is_plain) return {bytes};
   const TypePattern all = facts.pattern.repeated(count, facts.extent);
   if (all.pieces <= 1) return {bytes};
   const std::int64_t block = bytes / all.pieces;
@@ -37,7 +38,10 @@ class Datatypes::Table {
   Table() { PMPI_Type_create_keyval(never_copy, on_delete, &keyval_, this); }
 
   TypeFacts find(MPI_Datatype type) {
-    if (const std::optional<TypeFacts> known = facts_.find(type)) return *known;
+    if (const std::optional<TypeFacts> known = facts_.find(type)) {
+      cache.offer(type, *known);  // Its slot may have become free.
+      return *known;
+    }
     const TypeFacts facts = facts_of(type);
     if (!is_predefined(type)) PMPI_Type_set_attr(type, keyval_, nullptr);
     facts_.put(type, facts);
