@@ -11,7 +11,9 @@ std::size_t share_for_graphs(std::size_t memory) { return memory / 8 * 7; }
 }  // namespace
 
 Folder::Folder(Setup setup)
-    : setup_{std::move(setup)}, limit_{share_for_graphs(setup_.memory)}, tend_at_{setup_.spill != nullptr ? limit_ : SIZE_MAX} {
+    : setup_{std::move(setup)},
+      limit_{share_for_graphs(setup_.memory)},
+      tend_at_{setup_.spill != nullptr ? limit_ : SIZE_MAX} {
   start_graph();
 }
 
@@ -66,16 +68,6 @@ void Folder::start_stretch() {
   reopened_ = static_cast<std::uint32_t>(open.size());
   // Open calls that fill the memory by themselves must not make every batch a stretch.
   limit_ = std::max(share_for_graphs(setup_.memory), 2 * graph_.memory);
-}
-
-void Folder::fold_operation(LiveStep& step, const Event& event) {
-  const std::int64_t* value = event.data;
-  for (FieldFolder& field : step.fields) {
-    field.add(is_request(field.role()) ? graph_.requests.encode(*value, field.role()) : *value,
-              graph_.memory);
-    ++value;
-  }
-  graph_.nodes[step.node].traffic.add(event);
 }
 
 void Folder::count(const Event& event, std::uint32_t node) {
@@ -145,6 +137,7 @@ std::uint32_t Folder::add_node(std::uint32_t parent, RegionId region, SiteId sit
 Folder::LiveStep* Folder::add_step(std::uint32_t node, EventKind kind, SiteId site) {
   LiveStep& step = graph_.steps.emplace_back();
   step.node = node;
+  step.traffic = &graph_.nodes[node].traffic;
   step.index = graph_.nodes[node].steps++;
   step.kind = kind;
   step.site = site;

@@ -81,6 +81,7 @@ class Folder final : public EventSink {
     EventKind kind = EventKind::Enter;
     SiteId site = kUnknownSite;
     std::vector<FieldFolder> fields;
+    Traffic* traffic = nullptr;  ///< Its node's.
   };
 
   struct LiveNode {
@@ -144,7 +145,15 @@ class Folder final : public EventSink {
   LiveStep* find_step(std::uint32_t node, Key key);
   std::uint32_t add_node(std::uint32_t parent, RegionId region, SiteId site);
   LiveStep* add_step(std::uint32_t node, EventKind kind, SiteId site);
-  void fold_operation(LiveStep& step, const Event& event);
+  void fold_operation(LiveStep& step, const Event& event) {
+    const std::int64_t* value = event.data;
+    for (FieldFolder& field : step.fields) {
+      field.add(is_request(field.role()) ? graph_.requests.encode(*value, field.role()) : *value,
+                graph_.memory);
+      ++value;
+    }
+    step.traffic->add(event);
+  }
   void count(const Event& event, std::uint32_t node);
 
   Setup setup_;

@@ -49,7 +49,8 @@ bool GapReader::read(Gap& gap, std::uint64_t most_events) {
   gap.is_repeat = gap.is_spin = gap.is_waiting = false;
   gap.ends_round.reset();
   if (gap.is_end || call.is_nested) return true;
-  RoundCutter::Call summary{call.site, !call.arguments.empty()};
+  RoundCutter::Call summary{call.site};
+  if (!call.arguments.empty()) summary.add(EventKind::Argument);
   for (const RecordedCall::Operation& operation : call.operations) summary.add(operation.kind);
   gap.is_repeat = cutter_.is_repeat(summary);
   gap.is_spin = gap.is_repeat && unpaused < repeats * RoundCutter::kSpinGap;

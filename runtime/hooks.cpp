@@ -79,17 +79,4 @@ void append_slowly(Word header, Ticks ticks, std::span<const Word> words, std::s
   std::atomic_ref{state.cursor}.store(out, std::memory_order_release);
 }
 
-void append_operation(EventKind kind, Ticks ticks, std::span<const std::int64_t> fields) noexcept {
-  const HookGuard guard;
-  if (!guard) return;
-  const Word header = header_of(RecordType::Operation, static_cast<Word>(kind));
-  const std::span words{reinterpret_cast<const Word*>(fields.data()), fields.size()};
-  Word* out = tracefold_hook_state.cursor;
-  if (out >= tracefold_hook_state.limit) return append_slowly(header, ticks, words);
-  *out++ = header;
-  *out++ = ticks;
-  for (const Word word : words) *out++ = word;
-  std::atomic_ref{tracefold_hook_state.cursor}.store(out, std::memory_order_release);
-}
-
 }  // namespace tracefold

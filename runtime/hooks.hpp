@@ -89,6 +89,4 @@ template <std::size_t N>
   std::atomic_ref{state.cursor}.store(out + 2 + N, std::memory_order_release);
 }
 
-void append_operation(EventKind kind, Ticks ticks, std::span<const std::int64_t> fields) noexcept;
-
 }  // namespace tracefold

@@ -7,14 +7,10 @@
 namespace tracefold {
 namespace {
 
-// In picoseconds: the parts of a hook that are too short to be measured while the program runs.
-constexpr double kBesideTheClock = 2000;  ///< The call of the hook, and its stores.
-constexpr double kIntoTheWrapper = 4000;  ///< From an MPI entry point to its adapter and back.
-
 Nanoseconds hook_time(const RecordDecoder::Tally& tally, HookCosts costs) {
-  const double event = static_cast<double>(costs.event) + kBesideTheClock;
+  const auto event = static_cast<double>(costs.event);
   // The measured cost of a call starts at the clock read after it, so the enter comes on top.
-  const double call = kIntoTheWrapper + event + static_cast<double>(costs.mpi_call);
+  const double call = event + static_cast<double>(costs.mpi_call);
   return static_cast<Nanoseconds>(
       (event * static_cast<double>(tally.region_events) + call * static_cast<double>(tally.library_calls)) /
       1000);

@@ -21,7 +21,9 @@ struct CpuFeatures {
   unsigned ecx = 0;
   unsigned edx = 0;
 
-  CpuFeatures(unsigned leaf, unsigned subleaf) noexcept { __get_cpuid_count(leaf, subleaf, &eax, &ebx, &ecx, &edx); }
+  CpuFeatures(unsigned leaf, unsigned subleaf) noexcept {
+    __get_cpuid_count(leaf, subleaf, &eax, &ebx, &ecx, &edx);
+  }
 };
 
 bool system_supports_xsave() noexcept { return (CpuFeatures{1, 0}.ecx & bit_OSXSAVE) != 0; }

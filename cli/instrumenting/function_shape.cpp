@@ -63,10 +63,9 @@ bool can_take_return_hooks(FunctionLines function) {
   bool has_own_control_flow = false;
   for (const AssemblyLine& line : function) {
     const bool is_conditional = line.is_jump() && !line.operation.starts_with("jmp");
-    if (leaves_function(line) && (is_conditional || mentions(line.operands, "r11"))) return false;
-    // An interrupt handler, or a function that promises its callers to keep every register.
+    if (leaves_function(line) && is_conditional) return false;
+    // An interrupt handler.
     if (starts_with_any(line.operation, {"iret", "uiret"})) return false;
-    if (line.operation == ".cfi_offset" && line.first_operand() == "%r11") return false;
     has_inline_assembly |= line.is_inline;
     has_own_control_flow |= line.is_return() || line.is_jump() || (line.is_call() && !line.is_hook());
   }

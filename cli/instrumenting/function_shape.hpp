@@ -18,7 +18,7 @@ bool is_trivial(FunctionLines function);
 /// A return, or a jump to another function as Clang marks it.
 bool leaves_function(const AssemblyLine& line);
 
-/// Whether a hook can go before each way out, and may change r11 there and at the entry.
+/// Whether a hook can go before each way out.
 bool can_take_return_hooks(FunctionLines function);
 
 }  // namespace tracefold::cli

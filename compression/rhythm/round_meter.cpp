@@ -33,36 +33,41 @@ void RoundMeter::learn_regions_up_to(RegionId region) {
     meanings_.push_back(meaning_of_(static_cast<RegionId>(meanings_.size())));
 }
 
-void RoundMeter::end_call(Meaning meaning, Nanoseconds time) {
-  left_at_ = time;
-  if (!has_started_) {
-    has_started_ = meaning == Meaning::Init;
-    return;
-  }
-  if (!cutter_.is_repeat(call_) || gap_ >= RoundCutter::kSpinGap) round_ += gap_;
-  if (const std::optional<RoundKey> key = cutter_.add(call_)) add_round(*key, std::exchange(round_, 0));
+[[gnu::noinline]] RoundMeter::Live* RoundMeter::find_kind(SiteId before, SiteId first, SiteId last) {
+  const std::pair<std::uint64_t, std::uint64_t> words{std::uint64_t{before} << 32U | first, last};
+  if (live_.size() == kMostKinds && by_key_.find(words) == nullptr) return nullptr;
+  Live* const live = by_key_.find_or_add(words, [&] {
+    const RoundKey key{before, first, last};
+    return &live_.emplace_back(Live{.series = {.keys = {key}, .start = rounds_}, .key = key});
+  });
+  if (latest_ != nullptr) latest_->next = live;
+  return live;
 }
 
-void RoundMeter::add_round(RoundKey key, Nanoseconds time) {
-  const std::pair<std::uint64_t, std::uint64_t> words{std::uint64_t{key.before} << 32U | key.first, key.last};
-  if (live_.size() == kMostKinds && by_key_.find(words) == nullptr) return;
-  Live& live = *by_key_.find_or_add(
-      words, [&] { return &live_.emplace_back(Live{{.keys = {key}, .start = rounds_}}); });
-  total_ += time;
-  ++rounds_;
-  live.blocks.front() = time;
-  const std::uint64_t rounds = ++live.series.rounds;
-  const auto full = static_cast<unsigned>(std::countr_zero(rounds));
-  for (std::size_t scale = 0; scale < RoundSeries::kScales && RoundSeries::block_bits(scale) <= full; ++scale)
-    end_block(live, scale);
-}
-
-void RoundMeter::end_block(Live& live, std::size_t scale) {
+[[gnu::always_inline]] inline void RoundMeter::end_block(Live& live, std::size_t scale) {
   const Nanoseconds time = std::exchange(live.blocks[scale], 0);
   if (scale + 1 < RoundSeries::kScales) live.blocks[scale + 1] += time;
   const std::uint64_t position = (live.series.rounds - 1) >> RoundSeries::block_bits(scale);
   if (live.series.scales[scale].add(position, time) && ++rows_[scale] > RoundSeries::rows_at(scale) / 2 * 3)
     thin(scale);
+}
+
+void RoundMeter::end_round(SiteId before, SiteId first, SiteId last) {
+  const Nanoseconds time = std::exchange(round_, 0);
+  Live* live = latest_ == nullptr ? nullptr : latest_->next;
+  if (live == nullptr || live->key.before != before || live->key.first != first || live->key.last != last)
+      [[unlikely]] {
+    live = find_kind(before, first, last);
+    if (live == nullptr) return;
+  }
+  latest_ = live;
+  total_ += time;
+  ++rounds_;
+  live->blocks.front() = time;
+  const auto full = static_cast<unsigned>(std::countr_zero(++live->series.rounds));
+  end_block(*live, 0);
+  for (std::size_t scale = 1; scale < RoundSeries::kScales && RoundSeries::block_bits(scale) <= full; ++scale)
+    end_block(*live, scale);
 }
 
 /// One threshold for all series leaves the rows to those that take the time.
@@ -89,6 +94,7 @@ std::vector<RoundSeries> RoundMeter::finish() {
       series.push_back(std::move(live.series));
   }
   live_.clear();
+  latest_ = nullptr;
   keep_heaviest(series);
   return series;
 }

@@ -23,7 +23,8 @@ class RoundMeter final : public EventSink {
   void enter_call(SiteId site, Nanoseconds time) {
     if (depth_++ != 0) return;
     gap_ = time - std::min(left_at_, time);
-    call_ = {site};
+    call_.site = site;
+    call_.traits = 0;
   }
   void operation(EventKind kind) {
     if (depth_ == 1) call_.add(kind);
@@ -39,11 +40,22 @@ class RoundMeter final : public EventSink {
   struct Live {
     RoundSeries series;
     std::array<Nanoseconds, RoundSeries::kScales> blocks{};  ///< The sums of those that are not yet full.
+    RoundKey key;
+    Live* next = nullptr;  ///< The kind that last came after it.
   };
 
   void learn_regions_up_to(RegionId region);
-  void end_call(Meaning meaning, Nanoseconds time);
-  void add_round(RoundKey key, Nanoseconds time);
+  void end_call(Meaning meaning, Nanoseconds time) {
+    left_at_ = time;
+    if (!has_started_) [[unlikely]] {
+      has_started_ = meaning == Meaning::Init;
+      return;
+    }
+    if (!cutter_.is_repeat(call_) || gap_ >= RoundCutter::kSpinGap) round_ += gap_;
+    if (const std::optional<RoundKey> key = cutter_.add(call_)) end_round(key->before, key->first, key->last);
+  }
+  void end_round(SiteId before, SiteId first, SiteId last);
+  Live* find_kind(SiteId before, SiteId first, SiteId last);
   void end_block(Live& live, std::size_t scale);
   void thin(std::size_t scale);
 
@@ -59,6 +71,7 @@ class RoundMeter final : public EventSink {
 
   std::deque<Live> live_;
   FlatMap<std::pair<std::uint64_t, std::uint64_t>, Live*> by_key_;
+  Live* latest_ = nullptr;
   Nanoseconds total_ = 0;
   std::uint64_t rounds_ = 0;
   std::array<std::size_t, RoundSeries::kScales> rows_{};

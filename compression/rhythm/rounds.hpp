@@ -47,28 +47,23 @@ class RoundCutter {
 
   struct Call {
     SiteId site = kUnknownSite;
-    bool has_operations = false;
-    bool communicates = false;
-    bool may_wait = false;
+    std::uint32_t traits = 0;
 
-    void add(EventKind operation) {
-      has_operations = true;
-      communicates = communicates || tracefold::communicates(operation);
-      may_wait = may_wait || tracefold::may_wait(operation);
-    }
+    void add(EventKind operation) { traits |= kTraitsOf[static_cast<std::size_t>(operation)]; }
   };
 
   /// Whether the call did nothing, like the one before it from the same place.
   [[nodiscard]] bool is_repeat(const Call& call) const {
-    return !call.has_operations && !latest_.has_operations && call.site == latest_.site;
+    return (call.traits | latest_traits_) == 0 && call.site == latest_site_;
   }
 
   /// Gives the round that the call ends, if any.
   std::optional<RoundKey> add(const Call& call) {
-    if (key_.first == kUnknownSite && call.communicates) key_.first = call.site;
+    if (key_.first == kUnknownSite && (call.traits & kCommunicates) != 0) key_.first = call.site;
     calls_ += is_repeat(call) ? 0 : 1;
-    latest_ = call;
-    if (!call.may_wait && calls_ < kMostCalls) return std::nullopt;
+    latest_site_ = call.site;
+    latest_traits_ = call.traits;
+    if ((call.traits & kMayWait) == 0 && calls_ < kMostCalls) return std::nullopt;
     const RoundKey ended{key_.before, key_.first, call.site};
     key_ = {call.site};
     calls_ = 0;
@@ -79,8 +74,22 @@ class RoundCutter {
   [[nodiscard]] RoundKey open() const { return key_; }
 
  private:
+  enum Trait : std::uint8_t { kHasOperations = 1, kCommunicates = 2, kMayWait = 4 };
+  static constexpr auto kTraitsOf = [] {
+    std::array<std::uint8_t, kEventKinds> traits{};
+    for (std::size_t index = 0; index < kEventKinds; ++index) {
+      const auto kind = static_cast<EventKind>(index);
+      traits[index] =
+          kHasOperations | (communicates(kind) ? kCommunicates : 0) | (may_wait(kind) ? kMayWait : 0);
+    }
+    return traits;
+  }();
+
+  // Apart, since a compiler would copy them as one, and stall the processor on what was just stored in
+  // halves.
+  SiteId latest_site_ = kUnknownSite;
   RoundKey key_;
-  Call latest_{.has_operations = true};
+  std::uint32_t latest_traits_ = kHasOperations;
   unsigned calls_ = 0;
 };
 

@@ -185,8 +185,8 @@ def test_clangs_unusual_functions_have_both_hooks_or_neither(shop):
         }""")
     build(shop, "clang", "odd.c", throttle="off")
     assert recorded_paths(shop, "56 7 2\n") == dict.fromkeys(
-        ["main", "main/jumping", "main/sum", "main/keeping", "main/intel"], 1)
-    assert left_out(shop) >= {"keeping_r11", "handler"}
+        ["main", "main/jumping", "main/sum", "main/keeping", "main/keeping_r11", "main/intel"], 1)
+    assert "handler" in left_out(shop)
 
 
 def test_clangs_coroutines_and_thunks_keep_the_stack_straight(shop):
