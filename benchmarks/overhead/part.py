@@ -19,12 +19,12 @@ class Group:
     archive: str = ""  # What it needs of benchmarks/CMakeLists.txt.
 
 
-GROUPS = {"pairs": Group(pairs.measure_pairs, 60, "pairs"),
+GROUPS = {"pairs": Group(pairs.measure_pairs, 50, "pairs"),
           "threads": Group(pairs.measure_threads, 8, "pairs"),
           "counters": Group(pairs.measure_counters, 5, "pairs"),
-          "mpi": Group(mpi_calls.measure_calls, 30, "mpi_calls"),
-          "pingpong": Group(mpi_calls.measure_ping_pong, 25, "mpi_calls"),
-          "start": Group(footprint.measure_start, 18),
+          "mpi": Group(mpi_calls.measure_calls, 25, "mpi_calls"),
+          "pingpong": Group(mpi_calls.measure_ping_pong, 20, "mpi_calls"),
+          "start": Group(footprint.measure_start, 15),
           "memory": Group(footprint.measure_memory, 0, "gaps"),
           "pauses": Group(footprint.measure_pauses, 12, "gaps"),
           "stl": Group(slowdown.measure_stl, 80),
