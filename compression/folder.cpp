@@ -11,7 +11,9 @@ std::size_t share_for_graphs(std::size_t memory) { return memory / 8 * 7; }
 }  // namespace
 
 Folder::Folder(Setup setup)
-    : setup_{std::move(setup)}, limit_{share_for_graphs(setup_.memory)}, tend_at_{setup_.spill != nullptr ? limit_ : SIZE_MAX} {
+    : setup_{std::move(setup)},
+      limit_{share_for_graphs(setup_.memory)},
+      tend_at_{setup_.spill != nullptr ? limit_ : SIZE_MAX} {
   start_graph();
 }
 

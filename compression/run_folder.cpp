@@ -6,7 +6,7 @@ namespace tracefold {
 namespace {
 
 constexpr std::size_t kLongestRun = 2 * kMaxVarintBytes;
-constexpr std::size_t kFirstBacklog = 64;
+constexpr std::size_t kFirstBacklog = 128;
 /// Enough for the longest period that a LoopFinder can find, if values and counts are small.
 constexpr std::size_t kLongestBacklog = 16384;
 /// Too many to come twice by chance.
@@ -61,7 +61,7 @@ void RunFolder::review_backlog() {
   const ByteSpan runs{backlog_.data(), backlog_used_};
   if (ends_in_repeat(runs)) return start_finder();
   if (backlog_.size() < kLongestBacklog) {
-    backlog_.resize(std::max(kFirstBacklog, 4 * backlog_.size()));
+    backlog_.resize(std::clamp(4 * backlog_.size(), kFirstBacklog, kLongestBacklog));
     return;
   }
   ByteWriter shape;
@@ -89,8 +89,8 @@ void RunFolder::keep(const Pattern& pattern) {
 }
 
 std::size_t RunFolder::memory() const {
-  // A pattern is copied on its way to the file.
-  return 2 * sizeof(RunFolder) + backlog_.size() / 2 * 3 + (finder_ ? finder_->memory() : 0) +
+  // A growing backlog leaves its smaller blocks behind, and a pattern is copied on its way to the file.
+  return 2 * sizeof(RunFolder) + backlog_.size() / 4 * 7 + (finder_ ? finder_->memory() : 0) +
          5 * (kept_.shape.size() + kept_.values.size());
 }
 

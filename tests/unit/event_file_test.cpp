@@ -88,8 +88,8 @@ void write_rare(std::uint64_t number, OTF2_TimeStamp time, OTF2_EvtWriter* write
                               words.data());
   OTF2_EvtWriter_BufferFlush(writer, nullptr, time, number);
   OTF2_EvtWriter_MpiRequestTest(writer, nullptr, time, number);
-  OTF2_EvtWriter_OmpFork(writer, nullptr, time, narrow);
-  OTF2_EvtWriter_OmpJoin(writer, nullptr, time);
+  OTF2_EvtWriter_Enter(writer, nullptr, time, narrow);
+  OTF2_EvtWriter_MpiCollectiveBegin(writer, nullptr, time);
   OTF2_EvtWriter_ParameterUnsignedInt(writer, nullptr, time, narrow, number);
 }
 
