@@ -47,8 +47,8 @@ void add_gcc_stand_in(HookOptions& options, const std::string& compiler, const C
 }
 
 void add_gcc_hooks(HookOptions& options) {
-  // -fprofile is -pg without gprof's start-up code. Muting finds a return's function in the unwind tables.
-  append(options.last, {"-fprofile", "-mfentry", "-minstrument-return=call", "-fasynchronous-unwind-tables"});
+  // -fprofile is -pg without gprof's start-up code.
+  append(options.last, {"-fprofile", "-mfentry", "-minstrument-return=call"});
   // These keep functions from being merged, split, or absorbed by their only caller, any of which would make
   // counts and names wrong.
   append(options.last, {"-fno-ipa-icf", "-fno-partial-inlining", "-fkeep-static-functions",
@@ -64,8 +64,8 @@ void add_clang_hooks(HookOptions& options, const std::string& target, const Comp
                      bool leaves_trivial_out) {
   options.first = {stand_in_option()};
   // The driver's own -pg would bring frame pointers and gprof's start-up code. Only comments mark tail calls.
-  append(options.last, {"-Xclang", "-pg", "-Xclang", "-mfentry", "-fasynchronous-unwind-tables",
-                        "-fno-integrated-as", "-fverbose-asm", "-Wa," + std::string{kAddReturnHooks}});
+  append(options.last, {"-Xclang", "-pg", "-Xclang", "-mfentry", "-fno-integrated-as", "-fverbose-asm",
+                        "-Wa," + std::string{kAddReturnHooks}});
   if (!leaves_trivial_out) options.last.push_back("-Wa," + std::string{kKeepTrivialHooks});
   // Clang would hold these back from an assembler that it does not know to be its own.
   append(options.first, {"-faddrsig", "-fdwarf-directory-asm", "-fbinutils-version=2.36"});

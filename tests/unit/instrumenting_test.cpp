@@ -86,9 +86,8 @@ TEST_CASE("each way out of Clang's functions gets a hook") {
 }
 
 TEST_CASE("a function that cannot have both hooks gets neither") {
-  const std::string body =
-      GENERATE(as<std::string>{}, "\tjne\tg # TAILCALL\n\tretq\n", "\tiretq\n",
-               "\t#APP\n\tret\n\t#NO_APP\n\tud2\n");
+  const std::string body = GENERATE(as<std::string>{}, "\tjne\tg # TAILCALL\n\tretq\n", "\tiretq\n",
+                                    "\t#APP\n\tret\n\t#NO_APP\n\tud2\n");
   CHECK_THAT(rewrite_hooks(function("f", body), kForClang),
              Contains(body) && !Contains("__fentry__") && !Contains("__return__"));
 }

@@ -2,6 +2,7 @@
 
 #include <catch2/catch.hpp>
 
+#include "compression/event_log_reader.hpp"
 #include "support.hpp"
 
 using namespace tracefold;
