@@ -65,7 +65,7 @@ std::size_t offset_in_slab(const void* address) {
 }
 
 Slab* slab_of(void* address) {
-  return static_cast<Slab*>(static_cast<void*>(static_cast<std::byte*>(address) - offset_in_slab(address)));
+  return reinterpret_cast<Slab*>(static_cast<std::byte*>(address) - offset_in_slab(address));
 }
 
 Slab* new_slab() noexcept {
@@ -80,7 +80,7 @@ Slab* new_slab() noexcept {
 
 void* cut(Slab& slab, std::size_t bytes) {
   slab.cut_bytes += bytes;
-  return static_cast<std::byte*>(static_cast<void*>(&slab)) + sizeof(Slab) + slab.cut_bytes - bytes;
+  return reinterpret_cast<std::byte*>(&slab) + sizeof(Slab) + slab.cut_bytes - bytes;
 }
 
 ThreadHeap* thread_heap() noexcept {

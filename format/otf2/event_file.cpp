@@ -8,6 +8,7 @@ EventFile::EventFile(const std::filesystem::path& path, std::size_t chunk_bytes)
     : path_{path},
       file_{path},
       chunk_bytes_{chunk_bytes},
+      // NOLINTNEXTLINE(modernize-avoid-c-arrays)
       chunk_{std::make_unique_for_overwrite<std::uint8_t[]>(chunk_bytes)},
       first_record_{chunk_.get() + kHeaderBytes},
       cursor_{first_record_},

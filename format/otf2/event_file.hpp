@@ -155,6 +155,7 @@ class EventFile {
   std::filesystem::path path_;
   OutputFile file_;
   std::size_t chunk_bytes_;
+  // NOLINTNEXTLINE(modernize-avoid-c-arrays): a vector would touch every page.
   std::unique_ptr<std::uint8_t[]> chunk_;
   std::uint8_t* first_record_;
   std::uint8_t* cursor_;
