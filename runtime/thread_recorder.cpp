@@ -71,7 +71,7 @@ ThreadRecorder::ThreadRecorder(Session& session, HookState* state, bool is_main,
 
 void ThreadRecorder::set_limit() {
   const bool is_plain = clock_.uses_counter() && counters_.count() == 0 && !silencer_.is_watching();
-  state_->limit = is_plain ? buffer_.get() + kBufferWords : nullptr;
+  state_->limit = is_plain ? buffer_.get() + pace_.words() : nullptr;
 }
 
 void ThreadRecorder::watch_hook(Word header) noexcept {
@@ -131,7 +131,9 @@ bool ThreadRecorder::drain() noexcept {
   const std::scoped_lock lock{mutex_};
   if (closed_) return false;
   try {
+    const Nanoseconds start = monotonic_now();
     decode_buffer();
+    pace_.learn(monotonic_now() - start);
     silencer_.watch_for(decoder_->take_needless_hooks(), decoder_->latest_unload());
     set_limit();
   } catch (...) {

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "runtime/counter_reader.hpp"
+#include "runtime/drain_pace.hpp"
 #include "runtime/hook_meter.hpp"
 #include "runtime/hooks.hpp"
 #include "runtime/muting/silencer.hpp"
@@ -24,7 +25,7 @@ class ThreadRecorder {
                  std::size_t counter_count);
 
   // For the recorded thread.
-  [[nodiscard]] bool is_full() const { return state_->cursor >= buffer_.get() + kBufferWords; }
+  [[nodiscard]] bool is_full() const { return state_->cursor >= buffer_.get() + pace_.words(); }
   [[nodiscard]] Ticks now() const { return clock_.now(); }
   CounterReader& counters() { return counters_; }
   /// Empties the buffer into the sinks. False once this thread records no more.
@@ -69,6 +70,7 @@ class ThreadRecorder {
   void make_sinks();
   void break_down() noexcept;
 
+  DrainPace pace_{kBufferWords};
   Session& session_;
   const Clock& clock_;
   HookState* state_;
