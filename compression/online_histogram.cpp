@@ -177,13 +177,13 @@ Histogram OnlineHistogram::unbalanced() const {
   result.sum = sum_;
   result.min = std::min(all.min, all.max);
   result.max = all.max;
+  if (cells_ && cells_->mean_stride > 1) fit_to_sum(result);
   return result;
 }
 
 Histogram OnlineHistogram::finish(std::uint32_t location) const {
   Histogram result = unbalanced();
   result.min_location = result.max_location = location;
-  if (cells_ && cells_->mean_stride > 1) fit_to_sum(result);
   result.balance();
   return result;
 }

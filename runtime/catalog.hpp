@@ -42,6 +42,7 @@ class Catalog {
   /// From now on, addresses in this module get new numbers.
   void retire(const Module& unloaded);
 
+  [[nodiscard]] std::size_t call_count() const { return calls_.size(); }
   [[nodiscard]] const std::vector<RegionSource>& regions() const { return regions_; }
   /// Return addresses.
   [[nodiscard]] const std::vector<CodeAddress>& sites() const { return sites_; }

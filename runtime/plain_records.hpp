@@ -135,7 +135,7 @@ class RecordDecoder::PlainReader {
       return nullptr;
     }
     if (known.header != record_[0] || known.site != record_[3]) [[unlikely]] {
-      if (!decoder_.admit_plain_call(record_)) return nullptr;
+      return decoder_.admit_plain_call(record_);
     }
     return &known;
   }

@@ -281,16 +281,20 @@ const Word* RecordDecoder::decode_record(const Word* record) {
   return record + 3 + counters;
 }
 
-[[gnu::noinline]] bool RecordDecoder::admit_plain_call(const Word* record) {
+[[gnu::noinline]] const RecordDecoder::PlainCall* RecordDecoder::admit_plain_call(const Word* record) {
   const bool is_library = type_of(record[0]) == RecordType::LibraryEnter;
   const Nanoseconds time = scale_(record[1]);
-  if (!is_library && is_dropped(record[0], time)) return false;
+  if (!is_library && is_dropped(record[0], time)) return nullptr;
   const Catalog::Call call = catalog_.call(record[0], record[3]);
   if (is_library && catalog_.regions()[call.region].library_call().milestone != LibraryCall::Milestone::None)
-    return false;
+    return nullptr;
   throttle_.meet(call.region, time);
-  plain_call_slot(record[0], record[3]) = {record[0], record[3], call};
-  return true;
+  // Sparse, since two calls with one slot keep putting each other out.
+  if (16 * catalog_.call_count() > plain_calls_.size() && plain_calls_.size() < 1U << kMostPlainCallBits) {
+    plain_calls_ = std::vector<PlainCall>(2 * plain_calls_.size());
+    --plain_call_shift_;
+  }
+  return &(plain_call_slot(record[0], record[3]) = {record[0], record[3], call});
 }
 
 bool RecordDecoder::expects_plain_records() const {
@@ -307,17 +311,24 @@ bool RecordDecoder::expects_plain_records() const {
   return record;
 }
 
-void RecordDecoder::decode(std::span<const Word> records, TickScale scale) {
+std::size_t RecordDecoder::decode(std::span<const Word> records, TickScale scale,
+                                  const std::function<bool()>& should_stop) {
   // An enter takes four words, and any other record at least two.
   constexpr std::ptrdiff_t kSliceWords = 4 * kLaneEnters;
   scale_ = scale;
-  for (const Word *record = records.data(), *const end = record + records.size(); record < end;) {
+  const Word* record = records.data();
+  for (const Word *asked_at = record, *const end = record + records.size(); record < end;) {
+    if (should_stop && record - asked_at >= kLeastWords) {
+      if (should_stop()) break;
+      asked_at = record;
+    }
     const Word* const slice_end = record + std::min(end - record, kSliceWords);
     if (expects_plain_records()) record = decode_plain_slice(record, slice_end);
     if (record < slice_end && due_for_muting_ == 0) record = decode_record(record);
     if (due_for_muting_ != 0) mute_due_function();
   }
   keep_counters_and_flush();
+  return static_cast<std::size_t>(record - records.data());
 }
 
 void RecordDecoder::keep_counters_and_flush() {

@@ -22,6 +22,8 @@ namespace tracefold {
 /// record from that frame or one further out closes it.
 class RecordDecoder {
  public:
+  static constexpr std::ptrdiff_t kLeastWords = 1024;
+
   struct Setup {
     std::size_t counter_count = 0;
     Word stack_low = 0;  ///< Frames outside these bounds, as on a coroutine's stack, cannot be compared.
@@ -45,8 +47,10 @@ class RecordDecoder {
   /// Opens the program region at `begin`, with counters at zero.
   RecordDecoder(Setup setup, Nanoseconds begin, EventSink& sink);
 
-  /// The sink has all resulting events when this returns.
-  void decode(std::span<const Word> records, TickScale scale);
+  /// The sink has all resulting events when this returns. It asks `should_stop` now and then, never before it
+  /// has taken kLeastWords. Returns how many words it took.
+  std::size_t decode(std::span<const Word> records, TickScale scale,
+                     const std::function<bool()>& should_stop = {});
   /// For a shortcut. Defined in plain_records.hpp.
   template <class Lane>
   const Word* decode_plain(const Word* record, const Word* end, Lane& lane);
@@ -85,7 +89,8 @@ class RecordDecoder {
     Word site = 0;
     Catalog::Call call;
   };
-  static constexpr unsigned kPlainCallBits = 10;
+  static constexpr unsigned kFewestPlainCallBits = 6;
+  static constexpr unsigned kMostPlainCallBits = 14;
   static constexpr Word kGoldenRatio = 0x9e3779b97f4a7c15;
 
   template <class Lane>
@@ -104,9 +109,9 @@ class RecordDecoder {
   };
 
   PlainCall& plain_call_slot(Word header, Word site) {
-    return plain_calls_[(header + (site << 20U)) * kGoldenRatio >> (64U - kPlainCallBits)];
+    return plain_calls_[(header + (site << 20U)) * kGoldenRatio >> plain_call_shift_];
   }
-  bool admit_plain_call(const Word* record);
+  const PlainCall* admit_plain_call(const Word* record);
   [[nodiscard]] bool expects_plain_records() const;
   const Word* decode_plain_slice(const Word* record, const Word* end);
   const Word* decode_record(const Word* record);
@@ -152,7 +157,8 @@ class RecordDecoder {
   Catalog catalog_;
   const Unload* unloads_ = &unload_history();  ///< The latest that the catalog knows of.
   TickScale scale_{0, 0, 0};
-  std::vector<PlainCall> plain_calls_ = std::vector<PlainCall>(std::size_t{1} << kPlainCallBits);
+  std::vector<PlainCall> plain_calls_ = std::vector<PlainCall>(std::size_t{1} << kFewestPlainCallBits);
+  unsigned plain_call_shift_ = 64 - kFewestPlainCallBits;
   std::array<std::uint8_t, kEventKinds> field_counts_{};
   CallStack<OpenRegion> stack_;  ///< Its bottom is no region.
   /// A user region that is begun as the last thing in a helper function belongs to that function's

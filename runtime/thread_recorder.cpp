@@ -15,6 +15,8 @@ extern "C" void* __libc_stack_end;
 namespace tracefold {
 namespace {
 
+constexpr std::size_t kCoderMemory = std::size_t{2} << 20U;
+
 void find_stack(HookState& state, bool is_main) {
   if (is_main) {
     // Asking pthreads would call malloc, and this may be running inside the program's own.
@@ -71,7 +73,7 @@ ThreadRecorder::ThreadRecorder(Session& session, HookState* state, bool is_main,
 
 void ThreadRecorder::set_limit() {
   const bool is_plain = clock_.uses_counter() && counters_.count() == 0 && !silencer_.is_watching();
-  state_->limit = is_plain ? buffer_.get() + pace_.words() : nullptr;
+  state_->limit = is_plain ? buffer_.get() + kBufferWords : nullptr;
 }
 
 void ThreadRecorder::watch_hook(Word header) noexcept {
@@ -91,8 +93,11 @@ void ThreadRecorder::make_sinks() {
     const auto is_mpi = [this](RegionId region) {
       return catalog().regions()[region].paradigm == Paradigm::Mpi;
     };
-    sinks_.folder.emplace(Folder::Setup{counters_.count(), is_mpi, settings.folding_memory},
-                          session_.spool());
+    // The timestamp coder needs the rest, at the end.
+    const std::size_t memory =
+        settings.folding_memory -
+        (settings.timing.keeps_timestamps ? std::min(settings.folding_memory / 5, kCoderMemory) : 0);
+    sinks_.folder.emplace(Folder::Setup{counters_.count(), is_mpi, memory}, session_.spool());
   }
   if (settings.modes.folded && !settings.timing.keeps_timestamps)
     sinks_.rounds.emplace([this](RegionId region) { return meaning_of(catalog().regions()[region]); });
@@ -113,12 +118,13 @@ void ThreadRecorder::make_sinks() {
   decoder_.emplace(std::move(setup), begin_, sinks_);
 }
 
-void ThreadRecorder::decode_buffer() {
+std::span<const Word> ThreadRecorder::decode_buffer(const std::function<bool()>& should_stop) {
   if (!decoder_) make_sinks();
-  if (state_ == nullptr) return;
-  const Word* const end = std::atomic_ref{state_->cursor}.load(std::memory_order_acquire);
+  if (state_ == nullptr) return {};
+  const std::span<const Word> records{buffer_.get(),
+                                      std::atomic_ref{state_->cursor}.load(std::memory_order_acquire)};
   announce_acquire(&state_->cursor);
-  decoder_->decode({buffer_.get(), end}, clock_.scale());
+  return records.subspan(decoder_->decode(records, clock_.scale(), should_stop));
 }
 
 void ThreadRecorder::break_down() noexcept {
@@ -130,16 +136,19 @@ void ThreadRecorder::break_down() noexcept {
 bool ThreadRecorder::drain() noexcept {
   const std::scoped_lock lock{mutex_};
   if (closed_) return false;
+  // An event on a new call path costs a hundred times as much as one in a tight loop.
+  constexpr Nanoseconds kLongestDrain = 200'000;
+  static_assert(RecordDecoder::kLeastWords > kLongestRecord + 3, "room for the pause and the next record");
+  const Nanoseconds deadline = monotonic_now() + kLongestDrain;
+  std::span<const Word> rest;
   try {
-    const Nanoseconds start = monotonic_now();
-    decode_buffer();
-    pace_.learn(monotonic_now() - start);
+    rest = decode_buffer([deadline] { return monotonic_now() > deadline; });
     silencer_.watch_for(decoder_->take_needless_hooks(), decoder_->latest_unload());
     set_limit();
   } catch (...) {
     break_down();
   }
-  state_->cursor = buffer_.get();
+  state_->cursor = std::ranges::copy(rest, buffer_.get()).out;
   return !closed_;
 }
 
@@ -152,7 +161,7 @@ void ThreadRecorder::close() noexcept {
     std::array<std::int64_t, kMaxValues> counters{};
     const std::size_t counted = is_main_ && state_ == &tracefold_hook_state ? counters_.read(counters) : 0;
     const Nanoseconds end = is_main_ ? monotonic_now() : 0;
-    decode_buffer();
+    decode_buffer({});
     decoder_->close(end, std::span{counters}.first(counted));
     if (sinks_.log) sinks_.log->flush();
     if (sinks_.profile) sinks_.profile->finish();

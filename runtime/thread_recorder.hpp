@@ -5,7 +5,6 @@
 #include <optional>
 
 #include "runtime/counter_reader.hpp"
-#include "runtime/drain_pace.hpp"
 #include "runtime/hook_meter.hpp"
 #include "runtime/hooks.hpp"
 #include "runtime/muting/silencer.hpp"
@@ -25,10 +24,10 @@ class ThreadRecorder {
                  std::size_t counter_count);
 
   // For the recorded thread.
-  [[nodiscard]] bool is_full() const { return state_->cursor >= buffer_.get() + pace_.words(); }
+  [[nodiscard]] bool is_full() const { return state_->cursor >= buffer_.get() + kBufferWords; }
   [[nodiscard]] Ticks now() const { return clock_.now(); }
   CounterReader& counters() { return counters_; }
-  /// Empties the buffer into the sinks. False once this thread records no more.
+  /// Makes room in the buffer: all of it, unless that takes too long. False once this thread records no more.
   bool drain() noexcept;
   /// For a hook on the slow path, which may be one that is to be silenced.
   void show_hook(Word header) noexcept {
@@ -66,11 +65,11 @@ class ThreadRecorder {
 
   void watch_hook(Word header) noexcept;
   void set_limit();
-  void decode_buffer();
+  /// Returns the records that are left.
+  std::span<const Word> decode_buffer(const std::function<bool()>& should_stop);
   void make_sinks();
   void break_down() noexcept;
 
-  DrainPace pace_{kBufferWords};
   Session& session_;
   const Clock& clock_;
   HookState* state_;

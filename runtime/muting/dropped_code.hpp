@@ -18,20 +18,28 @@ struct NeedlessHooks {
 class DroppedCode {
  public:
   /// Whether this is the first that the thread hears of a function. `header` is that of its enter records.
-  bool meet(Word header) { return functions_.try_emplace(payload_of(header), false).second; }
-  void drop(Word header) { functions_[payload_of(header)] = has_any_ = true; }
+  bool meet(Word header) {
+    if (by_start_.find(payload_of(header)) != nullptr) return false;
+    by_start_.find_or_add(payload_of(header), [&] { return &functions_[payload_of(header)]; });
+    return true;
+  }
+  /// One that it has met.
+  void drop(Word header) { functions_[payload_of(header)] = true; }
   /// From now on, addresses in this module mean other functions.
   void retire(const Module& unloaded) {
     functions_.erase(functions_.lower_bound(unloaded.start), functions_.lower_bound(unloaded.end));
+    by_start_.erase_keys_if([&unloaded](Word start) { return unloaded.contains(start); });
     needless_ = {};
   }
 
-  void forget_functions() { functions_.clear(); }
+  void forget_functions() {
+    functions_.clear();
+    by_start_ = {};
+  }
 
-  [[nodiscard]] bool has(Word header) const {
-    if (!has_any_) return false;
-    const auto found = functions_.find(payload_of(header));
-    return found != functions_.end() && found->second;
+  bool has(Word header) {
+    const bool* const* is_dropped = by_start_.find(payload_of(header));
+    return is_dropped != nullptr && **is_dropped;
   }
   /// Whether the record's hook lies in a dropped function. A function reaches as far as the next that is
   /// known, which is wrong for code that the compiler has set apart as cold. So ask only about a leave that
@@ -51,7 +59,7 @@ class DroppedCode {
 
  private:
   std::map<Word, bool> functions_;  ///< By address: whether it is dropped.
-  bool has_any_ = false;
+  FlatMap<Word, const bool*> by_start_;
   NeedlessHooks needless_;
   std::uint64_t record_count_ = 0;
 };

@@ -82,7 +82,7 @@ def test_the_recorders_pauses_are_marked_and_not_replayed(shop, mpi, program, ti
     record(shop, mpi, 2, program, "one_rank_fills_its_buffer", timing=timing)
     flushes = [checked_archive(shop, "run").of_rank(rank, records.BufferFlush) for rank in (0, 1)]
     events = shop.events("run/traces.otf2")
-    assert len(flushes[0]) > 50 and len(flushes[1]) == 1
+    assert len(flushes[0]) > 5 and len(flushes[1]) == 1
     assert [(event["event"], event["region"]) for event in events if event["rank"] == 1 and "paused" in event] == \
         [("leave", "MPI_Init")]
     if timing == "exact":

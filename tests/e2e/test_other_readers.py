@@ -51,7 +51,7 @@ def test_the_specification_covers_what_differs_between_ranks(shop, programs, pat
 def test_the_specification_covers_a_trace_in_parts(shop, programs, timing):
     """Only the last rank outgrows its memory."""
     program = programs("random_calls")
-    shop.run(*launcher("openmpi", 4), program, "paths", 20, ":", "-n", 1, program, "paths", 400,
+    shop.run(*launcher("openmpi", 4), program, "paths", 20, ":", "-n", 1, program, "paths", 900,
              mode="folded", timing=timing, folding_memory="1MiB", metrics="perf::TASK-CLOCK", dir="run")
     trace = checked_trace(shop, "run/trace.tfold")
     assert trace.encodings >= {("part", "listed"), ("part", "stretch"), ("packet", "compressed")}

@@ -82,8 +82,16 @@ struct Recording {
     decoder.emplace(setup, 0, sinks);
     const TickScale scale{0, 0, std::uint64_t{1} << TickScale::kRateShift};
     std::size_t done = 0;
-    for (const std::size_t end : records.drains)
-      decoder->decode(std::span{records.words}.first(end).subspan(std::exchange(done, end)), scale);
+    for (const std::size_t end : records.drains) {
+      // The fast one runs out of time as early as it may, and goes on from there.
+      while (done < end) {
+        const std::size_t taken = decoder->decode(std::span{records.words}.first(end).subspan(done), scale,
+                                                  [=] { return takes_shortcut; });
+        done += taken;
+        if (done < end) shortest_drain = std::min(shortest_drain, taken);
+        if (done < end) longest_drain = std::max(longest_drain, taken);
+      }
+    }
     decoder->close(0, {});
   }
 
@@ -110,6 +118,9 @@ struct Recording {
     return numbers;
   }
 
+  // Of those that were cut short.
+  std::size_t shortest_drain = SIZE_MAX;
+  std::size_t longest_drain = 0;
   Spool spool{"/tmp"};
   BlockStore blocks;
   Sinks sinks;
@@ -127,6 +138,8 @@ TEST_CASE("each mode's own loop gives what the general path gives") {
   Recording general{records, mode, false};
   CHECK(fast.decoder->summary().events > 40'000);
   CHECK(fast.decoder->summary() == general.decoder->summary());
+  CHECK(fast.shortest_drain >= RecordDecoder::kLeastWords);
+  CHECK(fast.longest_drain == Approx(1.5 * RecordDecoder::kLeastWords).epsilon(0.34));
   if (fast.sinks.log) {
     const std::vector<StoredEvent> events = fast.logged();
     CHECK(events.size() == fast.decoder->summary().events);
