@@ -127,6 +127,8 @@ void note_for_hooks(std::span<const std::string> option, CompilerRequest& reques
     words.insert(words.end(), option.begin(), option.end());
   };
   request.uses_intel_syntax |= word == "-masm=intel" || option.back().ends_with("x86-asm-syntax=intel");
+  request.profiles_for_gprof |= is_one_of(word, {"-p", "-pg"});
+  request.rules_out_fentry |= word == "-mnop-mcount" || word == "-finstrument-functions";
   request.offloads |= starts_with_any(word, {"-fopenmp-targets", "--offload-", "-fsycl", "-fopenacc"}) ||
                       (word.starts_with("-foffload") && word != "-foffload=disable");
   request.rules_out_added_return_hooks |=

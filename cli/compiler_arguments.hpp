@@ -15,6 +15,9 @@ struct CompilerRequest {
   bool has_debug_option = false;
   bool targets_32_bits = false;
   bool uses_intel_syntax = false;  ///< GCC writes its call of __fentry__ in the other one regardless.
+  bool profiles_for_gprof =
+      false;                      ///< Clang's call of mcount takes the place of an entry hook after inlining.
+  bool rules_out_fentry = false;  ///< With GCC, its hooks would fire beside others, or not at all.
   bool is_build_system_probe = false;
 
   bool has_c_source = false;  ///< C or C++.

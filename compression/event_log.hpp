@@ -34,8 +34,8 @@ class EventLogWriter final : public EventSink {
   std::uint8_t* make_room();
 
   BlockSink& sink_;
-  std::unique_ptr<std::uint8_t[]>
-      block_;  // NOLINT(modernize-avoid-c-arrays): a vector would touch every page.
+  // NOLINTNEXTLINE(modernize-avoid-c-arrays): a vector would touch every page.
+  std::unique_ptr<std::uint8_t[]> block_;
   std::uint8_t* out_ = nullptr;
   Nanoseconds last_time_ = 0;
 };

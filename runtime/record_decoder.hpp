@@ -84,10 +84,11 @@ class RecordDecoder {
   };
 
   /// A call that decode_plain() may take.
-  struct alignas(32) PlainCall {
+  struct PlainCall {
     Word header = UINT64_MAX;
     Word site = 0;
     Catalog::Call call;
+    Word padding = 0;  ///< To a power of two. With alignas, the vector would use the program's aligned_alloc.
   };
   static constexpr unsigned kFewestPlainCallBits = 6;
   static constexpr unsigned kMostPlainCallBits = 14;

@@ -90,11 +90,14 @@ HookOptions choose_hook_options(const std::string& compiler, const CompilerReque
     if (!mentions(version, "oneAPI") && clang_can_use_stand_in(request) && has_patchable_hooks(target)) {
       add_clang_hooks(options, target, request, leaves_trivial_out);
     } else {
-      append(options.last, {"-finstrument-functions-after-inlining", "-fno-omit-frame-pointer"});
+      append(options.last,
+             {request.profiles_for_gprof ? "-finstrument-functions" : "-finstrument-functions-after-inlining",
+              "-fno-omit-frame-pointer"});
     }
     options.last.emplace_back("-fdebug-info-for-profiling");
     options.warns_if_unused = true;
   } else if (mentions(version, "Free Software Foundation") && !request.uses_intel_syntax &&
+             !request.rules_out_fentry &&
              has_patchable_hooks(first_line(answer_of(compiler, request, "-dumpmachine")))) {
     add_gcc_hooks(options);
     if (leaves_trivial_out && !request.has_assembly_source && !request.offloads)

@@ -93,6 +93,10 @@ class HookRewriter {
       may_be_in_intel_syntax_ = false;
     }
     output_ += line.text;
+    // Nor need one at file scope switch the section back.
+    if (rewriting_.adds_return_hooks &&
+        line.text.find("# End of file scope inline assembly") != std::string_view::npos)
+      output_ += "\t.text\n";
   }
 
   HookRewriting rewriting_;

@@ -256,3 +256,20 @@ def test_the_stand_in_works_behind_an_mpi_compiler(shop, mpi, compiler):
     shop.environment |= {"OMPI_CC": compiler, "MPICH_CC": compiler}
     build(shop, f"mpicc.{mpi}", "-c", "app.c")
     assert left_out(shop, "app.o") == {"tiny"} and hooks_in(shop, "app.o") == {"__fentry__", "__return__"}
+
+
+@pytest.mark.parametrize("options", ["gcc -finstrument-functions", "gcc -fno-pie -no-pie -mnop-mcount",
+                                     "gcc -pg", "clang -finstrument-functions", "clang -pg"])
+def test_the_users_own_hook_options_leave_each_call_counted_once(shop, options):
+    build(shop, *options.split(), "app.c", throttle="off")
+    assert recorded_paths(shop) == WITH_TRIVIAL
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_assembly_at_file_scope_may_end_in_another_section(shop, compiler):
+    (shop / "blob.c").write_text(r"""#include <stdio.h>
+        __asm__(".section .rodata\n.globl blob\nblob: .asciz \"hello\"");
+        extern const char blob[];
+        int main(void) { return puts(blob) < 0; }""")
+    build(shop, compiler, "blob.c")
+    assert recorded_paths(shop, "hello\n") == {"main": 1}

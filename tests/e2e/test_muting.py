@@ -97,3 +97,37 @@ def test_ranks_that_mute_at_different_moments_still_merge(shop):
     uneven = structure(16, 40, 1)
     assert uneven <= structure(4, 40, 1) + 12 * 16
     assert structure(16, 400, 1) <= uneven + 16
+
+
+@pytest.mark.parametrize("settings", [{"mode": "profile"}, {"mode": "folded"}, {"mode": "trace"},
+                                      {"mode": "folded", "timing": "exact", "throttle": "on"}])
+def test_no_drain_calls_the_programs_allocator(shop, settings):
+    (shop / "heap.c").write_text("""#include <stdint.h>
+        #include <stdlib.h>
+        #include <string.h>
+        static char pool[1 << 28];
+        static size_t used;
+        static volatile int is_locked, two = 2;
+        __attribute__((noinline)) static void account(void) { for (int i = 0; i < two; ++i) {} }
+        void *aligned_alloc(size_t step, size_t size) {
+          if (is_locked++) abort();
+          for (int i = 0; i < 20; ++i) account();
+          char *block = (char *)(((uintptr_t)pool + used + 15 + step) & -step);
+          ((size_t *)block)[-1] = size;
+          used = block + size - pool;
+          is_locked = 0;
+          return block;
+        }
+        void *malloc(size_t size) { return aligned_alloc(16, size); }
+        void *calloc(size_t count, size_t size) { return aligned_alloc(16, count * size); }
+        int posix_memalign(void **block, size_t step, size_t size) { return !(*block = aligned_alloc(step, size)); }
+        void free(void *block) {}
+        void *realloc(void *old, size_t size) {
+          void *block = malloc(size);
+          if (old) memcpy(block, old, ((size_t *)old)[-1] < size ? ((size_t *)old)[-1] : size);
+          return block;
+        }
+        int main(void) { for (int i = 0; i < 2000; ++i) malloc(8); }""")
+    shop.run("tracefold", "gcc", "-O2", "-fno-builtin", "heap.c")
+    shop.run("./a.out", dir="run", **settings)
+    assert shop.regions("run")["account"]["visits"] >= 10000

@@ -36,7 +36,7 @@ VISIBLE void step(int repeats) {
 
 int main(int argc, char** argv) {
   MPI_Init(&argc, &argv);
-  const int steps = argc > 1 ? atoi(argv[1]) : 1200;
+  const int steps = argc > 1 ? static_cast<int>(std::strtol(argv[1], nullptr, 10)) : 1200;
   const char* unit = "s";
   scale(2, &unit);
   for (int index = 0; index < steps; ++index) {
