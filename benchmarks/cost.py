@@ -42,10 +42,10 @@ def report_folding(bench: Bench) -> None:
             extra = (peaks["folded"] - peaks["off"]) / 2**10
             table.append([kind, f"{calls:,}", f"{(seconds['folded'] - seconds['off']) / calls * 1e9:,.0f}",
                           f"{extra:.0f}", f"{bench.folded.stat().st_size / calls:.1f}"])
-            too_large += [kind] if extra > 64 else []
+            too_large += [kind] if extra > 16 else []
             bench.clear_results()
     print_table("What recording random calls adds to a process, the final write included", table)
-    print_target("at most 64 MiB", too_large)
+    print_target("at most 16 MiB", too_large)
 
 
 def report_decoding(bench: Bench, melt: Path) -> None:
