@@ -6,15 +6,13 @@
 #include <initializer_list>
 #include <vector>
 
+#include "cli/word_tests.hpp"
+
 namespace tracefold::cli {
 namespace {
 
 bool is_one_of(std::string_view word, std::initializer_list<std::string_view> choices) {
   return std::ranges::find(choices, word) != choices.end();
-}
-
-bool starts_with_any(std::string_view word, std::initializer_list<std::string_view> beginnings) {
-  return std::ranges::any_of(beginnings, [word](std::string_view each) { return word.starts_with(each); });
 }
 
 /// Words part at white space; quotes and backslashes work as in a shell, but for a backslash in single

@@ -3,16 +3,10 @@
 #include <algorithm>
 #include <initializer_list>
 
+#include "cli/word_tests.hpp"
+
 namespace tracefold::cli {
 namespace {
-
-bool starts_with_any(std::string_view word, std::initializer_list<std::string_view> beginnings) {
-  return std::ranges::any_of(beginnings, [word](std::string_view each) { return word.starts_with(each); });
-}
-
-bool mentions(std::string_view text, std::string_view part) {
-  return text.find(part) != std::string_view::npos;
-}
 
 /// Any other directive might be an instruction spelled as data, or a table that points at a hook.
 bool only_describes_code(const AssemblyLine& directive) {

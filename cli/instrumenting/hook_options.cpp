@@ -5,6 +5,7 @@
 #include "cli/installation.hpp"
 #include "cli/instrumenting/assembler_handover.hpp"
 #include "cli/process.hpp"
+#include "cli/word_tests.hpp"
 
 namespace tracefold::cli {
 namespace {
@@ -12,10 +13,6 @@ namespace {
 using Words = std::vector<std::string>;
 
 void append(Words& words, const Words& more) { words.insert(words.end(), more.begin(), more.end()); }
-
-bool mentions(std::string_view text, std::string_view part) {
-  return text.find(part) != std::string_view::npos;
-}
 
 std::string first_line(const std::string& text) { return text.substr(0, text.find('\n')); }
 
