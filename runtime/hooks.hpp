@@ -11,6 +11,7 @@
 namespace tracefold {
 
 class ThreadRecorder;
+struct Waits;
 
 enum class Activity : std::uint8_t {
   Idle,
@@ -29,6 +30,7 @@ struct HookState {
   ThreadRecorder* recorder;
   Word stack_low;
   Word stack_high;
+  Waits* waits;  ///< In the journal. Null while the thread is not recorded.
 };
 
 extern "C" [[gnu::tls_model("initial-exec")]] constinit thread_local HookState tracefold_hook_state;

@@ -53,6 +53,8 @@ class SessionHost final : public MpiHost {
 
   bool join(Team& team, std::string_view library) noexcept override { return session_.join(team, library); }
 
+  void note_communicator(const Communicator& /*communicator*/) noexcept override {}
+
   void finish(Team& team, std::span<const Communicator> communicators) noexcept override {
     session_.finish(team, communicators);
   }

@@ -36,6 +36,8 @@ class MpiHost {
 
   /// Collective. False if the job records nothing.
   virtual bool join(Team& team, std::string_view library) noexcept = 0;
+  /// For the journal: each communicator once, in the order of their ids, and only after join().
+  virtual void note_communicator(const Communicator& communicator) noexcept = 0;
   /// Collective. Operations name `communicators` by position.
   virtual void finish(Team& team, std::span<const Communicator> communicators) noexcept = 0;
 };

@@ -1,0 +1,40 @@
+// Where the threads of an unfinished job are, and what they wait for.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "model/definitions.hpp"
+
+namespace tracefold {
+
+/// What a thread's current MPI call waits for. Wrappers write it, and the journal stores it word for word.
+struct Waits {
+  static constexpr std::size_t kWords = 64;
+  std::array<std::int64_t, kWords> words{};
+  bool operator==(const Waits&) const = default;
+};
+
+struct Whereabouts {
+  struct OpenCall {
+    RegionId region = 0;
+    SiteId site = kUnknownSite;
+    Nanoseconds length = 0;  ///< Until the process's last sign of life.
+  };
+
+  struct Thread {
+    std::uint32_t location = 0;
+    std::vector<OpenCall> stack;  ///< The program region first. Of a very deep one, only the inner end.
+    Waits waits;                  ///< With the process's own numbers: see Process::communicators.
+  };
+
+  /// `Unknown`: it left no journal, or that is on another node's scratch storage.
+  enum class Life : std::uint8_t { Running, Ended, Unknown };
+
+  Definitions definitions;
+  std::vector<Life> ranks;
+  std::vector<Thread> threads;  ///< By rank, then thread. Those that have ended are left out.
+};
+
+}  // namespace tracefold
