@@ -2,8 +2,8 @@
 #include <cstdlib>
 
 #include "adapters/linking/redirect.hpp"
+#include "adapters/mpi/call_table.hpp"
 #include "adapters/mpi/libraries.hpp"
-#include "runtime/filter/exclusions.hpp"
 #include "runtime/session.hpp"
 
 namespace {
@@ -14,8 +14,8 @@ using namespace tracefold;
 [[gnu::constructor]] void at_load(int /*argc*/, char** /*argv*/, char** environment) {
   Session::create(environment);
   start_redirecting();
-  find_modules_with(instrumented_images);
-  filter_new_libraries();
+  Session::instance()->find_code_with({count_of_loads, look_at_loaded_code, mpi::all_calls()});
+  notice_new_libraries();
 }
 
 void finish(int /*status*/, void* /*unused*/) {

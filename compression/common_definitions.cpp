@@ -7,24 +7,6 @@
 namespace tracefold {
 namespace {
 
-/// `higher` holds the ranks that come right after those of `merged`.
-void append_ranks(Definitions& merged, Unifier& unifier, Definitions higher) {
-  const IdMap map = unifier.add_all(higher);
-  merged.run.intrusion.append_ranks(merged.processes.size(), higher.run.intrusion, higher.processes.size(),
-                                    map.regions);
-  for (Location& location : higher.locations) {
-    location.rank += static_cast<std::uint32_t>(merged.processes.size());
-    merged.locations.push_back(location);
-  }
-  for (Process& process : higher.processes) {
-    for (CommId& id : process.communicators) id = map.communicators[id];
-    merged.processes.push_back(std::move(process));
-  }
-  std::erase_if(merged.counters, [&](const std::string& name) {
-    return std::ranges::find(higher.counters, name) == higher.counters.end();
-  });
-}
-
 std::vector<Bytes> first_locations(const Definitions& definitions) {
   std::vector<Bytes> messages(definitions.processes.size());
   for (std::size_t index = definitions.locations.size(); index-- > 0;) {
@@ -40,6 +22,29 @@ Definitions code_of(const Definitions& definitions) {
 }
 
 }  // namespace
+
+IdMap append_ranks(Definitions& merged, Unifier& unifier, Definitions higher) {
+  IdMap map = unifier.add_all(higher);
+  merged.run.intrusion.append_ranks(merged.processes.size(), higher.run.intrusion, higher.processes.size(),
+                                    map.regions);
+  for (Location& location : higher.locations) {
+    location.rank += static_cast<std::uint32_t>(merged.processes.size());
+    merged.locations.push_back(location);
+  }
+  for (Process& process : higher.processes) {
+    for (CommId& id : process.communicators) id = map.communicators[id];
+    merged.processes.push_back(std::move(process));
+  }
+  std::erase_if(merged.counters, [&](const std::string& name) {
+    return std::ranges::find(higher.counters, name) == higher.counters.end();
+  });
+  return map;
+}
+
+void settle_ranks(Definitions& merged) {
+  for (Location& location : merged.locations) location.has_counters &= !merged.counters.empty();
+  merged.run.intrusion.settle(merged.global_begin());
+}
 
 CommonDefinitions agree_on_definitions(Team& team, const Definitions& own, bool all_need_everything) {
   FirstFailure failure;
@@ -57,8 +62,7 @@ CommonDefinitions agree_on_definitions(Team& team, const Definitions& own, bool 
         [&] { return pack(std::exchange(merged, {})); });
     unifier.reset();
     if (!team.is_root()) return;
-    for (Location& location : merged.locations) location.has_counters &= !merged.counters.empty();
-    merged.run.intrusion.settle(merged.global_begin());
+    settle_ranks(merged);
     shared = all_need_everything ? pack(merged) : pack(code_of(merged));
     firsts = first_locations(merged);
   });

@@ -14,6 +14,12 @@ struct CommonDefinitions {
   std::uint32_t first_location = 0;
 };
 
+/// `higher` holds the ranks that come right after those of `merged`, whose unifier that is. Returns what its ids
+/// have become.
+IdMap append_ranks(Definitions& merged, Unifier& unifier, Definitions higher);
+/// After the last rank.
+void settle_ranks(Definitions& merged);
+
 /// Collective; throws on all ranks or on none. `own` describes this process as if it were a run of its own.
 /// Only the counters that all processes have are kept. Its times of muting are on rank 0's clock; the
 /// result's count from the start of the run.

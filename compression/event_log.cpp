@@ -16,12 +16,10 @@ std::uint8_t* EventLogWriter::make_room() {
   if (!block_) {
     // NOLINTNEXTLINE(modernize-avoid-c-arrays)
     block_ = std::make_unique_for_overwrite<std::uint8_t[]>(kBlockBytes + 2 * kLaneEnters * kMaxEventBytes);
-    return block_.get();
+    out_ = block_.get();
   }
-  if (out_ < block_.get() + kBlockBytes) return out_;
-  sink_.append({block_.get(), out_});
-  last_time_ = 0;
-  return block_.get();
+  if (out_ >= block_.get() + kBlockBytes) end_block();
+  return out_;
 }
 
 void EventLogWriter::consume(std::span<const Event> events) {
@@ -41,11 +39,16 @@ void EventLogWriter::consume(std::span<const Event> events) {
   });
 }
 
-void EventLogWriter::flush() {
+void EventLogWriter::end_block() {
   if (out_ != block_.get()) sink_.append({block_.get(), out_});
+  out_ = block_.get();
+  last_time_ = 0;
+}
+
+void EventLogWriter::flush() {
+  end_block();
   block_.reset();
   out_ = nullptr;
-  last_time_ = 0;
 }
 
 }  // namespace tracefold

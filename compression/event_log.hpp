@@ -27,6 +27,9 @@ class EventLogWriter final : public EventSink {
   explicit EventLogWriter(BlockSink& sink) : sink_{sink} {}
 
   void consume(std::span<const Event> events) override;
+  /// Hands the sink all events so far.
+  void end_block();
+  /// The same, for the last time.
   void flush();
 
  private:

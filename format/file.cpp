@@ -50,6 +50,12 @@ FileIdentity identity_of(int descriptor) {
   return {status.st_dev, status.st_ino};
 }
 
+FileIdentity identity_at(const std::filesystem::path& path) {
+  struct stat status {};
+  stat(path.c_str(), &status);
+  return {status.st_dev, status.st_ino};
+}
+
 bool write_at(const Descriptor& file, ByteSpan bytes, std::uint64_t offset) {
   // Writing past the limit would raise SIGXFSZ and end the user's program.
   if (rlimit limit{}; getrlimit(RLIMIT_FSIZE, &limit) == 0 && offset + bytes.size() > limit.rlim_cur) {

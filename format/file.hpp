@@ -36,6 +36,7 @@ class Descriptor {
 /// Device and inode, which show whether a descriptor still stands for the same file.
 using FileIdentity = std::pair<std::uint64_t, std::uint64_t>;
 FileIdentity identity_of(int descriptor);
+FileIdentity identity_at(const std::filesystem::path& path);
 
 /// Both return false, with errno set, unless all bytes were moved.
 bool write_at(const Descriptor& file, ByteSpan bytes, std::uint64_t offset);

@@ -8,6 +8,10 @@
 
 namespace tracefold {
 
+// Until a run is finished, its directory has this folder with this file in it.
+inline constexpr std::string_view kJournalName = "journal";
+inline constexpr std::string_view kJobName = "job";
+
 enum class FileKind : std::uint8_t { Profile, Otf2, Folded };
 
 struct RunFile {

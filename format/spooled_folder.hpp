@@ -17,6 +17,7 @@ class SpooledFolder final : public EventSink {
 
   void consume(std::span<const Event> events) override { folder_.consume(events); }
   Folder& live() { return folder_; }
+  SpoolStream& stretches() { return stretches_; }
 
   [[nodiscard]] bool has_spilled() const { return folder_.has_spilled(); }
   /// After the last event: the whole trace, or each of its stretches in turn; then nothing.

@@ -34,6 +34,7 @@ class CallStack {
 
   [[nodiscard]] std::size_t size() const { return size_; }
   Item& operator[](std::size_t depth) { return items_[depth]; }
+  const Item& operator[](std::size_t depth) const { return items_[depth]; }
   Item& back() { return items_[size_ - 1]; }
   Item* begin() { return items_.data(); }
   Item* end() { return items_.data() + size_; }

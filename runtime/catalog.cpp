@@ -2,11 +2,21 @@
 
 namespace tracefold {
 
+void Catalog::note(Note kind, std::uint64_t number) {
+  notes_.number(static_cast<std::uint64_t>(kind));
+  notes_.number(number);
+}
+
 RegionId Catalog::region_at(Word header) {
   return region_ids_.find_or_add(header, [&] {
-    regions_.push_back({type_of(header) == RecordType::LibraryEnter ? Paradigm::Mpi : Paradigm::Compiler,
-                        {payload_of(header)},
-                        {}});
+    RegionSource region{Paradigm::Compiler, {payload_of(header)}};
+    if (type_of(header) == RecordType::LibraryEnter) {
+      region.paradigm = Paradigm::Mpi;
+      region.library_call = find_library_call_ ? find_library_call_(payload_of(header))
+                                               : std::bit_cast<const LibraryCall*>(payload_of(header));
+    }
+    regions_.push_back(std::move(region));
+    note(Note::Region, header);
     return static_cast<RegionId>(regions_.size() - 1);
   });
 }
@@ -15,6 +25,7 @@ SiteId Catalog::site_at(Word address) {
   if (address == 0) return kUnknownSite;
   return site_ids_.find_or_add(address, [&] {
     sites_.push_back({address});
+    note(Note::Site, address);
     return static_cast<SiteId>(sites_.size() - 1);
   });
 }
@@ -24,13 +35,18 @@ Catalog::Call Catalog::user_region(std::string_view name, Word site) {
   if (known == user_ids_.end()) {
     known = user_ids_.emplace(name, static_cast<RegionId>(regions_.size())).first;
     regions_.push_back({Paradigm::User, {}, known->first});
+    note(Note::UserRegion, name.size());
+    notes_.raw(as_bytes(name));
   }
   return {known->second, site_at(site)};
 }
 
 void Catalog::note_muted(Word header, Nanoseconds time) {
   const RegionId* region = region_ids_.find(header);
-  if (region != nullptr && regions_[*region].muted_at == 0) regions_[*region].muted_at = time;
+  if (region == nullptr || regions_[*region].muted_at != 0) return;
+  regions_[*region].muted_at = time;
+  note(Note::Muted, header);
+  notes_.number(time);
 }
 
 void Catalog::retire(const Module& unloaded) {
@@ -43,6 +59,7 @@ void Catalog::retire(const Module& unloaded) {
   calls_.erase_keys_if([&is_gone](const auto& call) { return is_gone(call.first) || is_gone(call.second); });
   region_ids_.erase_keys_if(is_gone);
   site_ids_.erase_keys_if(is_gone);
+  note(Note::Retired, 0);
 }
 
 }  // namespace tracefold

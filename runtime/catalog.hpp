@@ -1,10 +1,12 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "model/bytes.hpp"
 #include "model/flat_map.hpp"
 #include "runtime/record.hpp"
 #include "runtime/symbols/modules.hpp"
@@ -21,16 +23,22 @@ class Catalog {
     CodeAddress code;          ///< Inside a function, or of a LibraryCall.
     std::string name;          ///< Of a user region.
     Nanoseconds muted_at = 0;  ///< If not 0: from this time on, throttling left the function out.
-
-    [[nodiscard]] const LibraryCall& library_call() const {
-      return *reinterpret_cast<const LibraryCall*>(code.address);  // NOLINT(performance-no-int-to-ptr)
-    }
+    const LibraryCall* library_call = nullptr;
   };
+
+  /// What happened to a catalog, in order. The numbers are stored in journals.
+  enum class Note : std::uint8_t { Region, UserRegion, Site, Retired, Muted, Dropped };
+
+  /// Finds the LibraryCall of an address in the process that made the records.
+  using LibraryCallFinder = std::function<const LibraryCall*(Word address)>;
 
   struct Call {
     RegionId region = 0;
     SiteId site = kUnknownSite;
   };
+
+  /// Without a finder, the records are this process's.
+  explicit Catalog(LibraryCallFinder finder = {}) : find_library_call_{std::move(finder)} {}
 
   /// `header` is that of a function's or a library call's enter record.
   Call call(Word header, Word site) {
@@ -38,6 +46,8 @@ class Catalog {
   }
   /// Notes that throttling left the function out, if the thread has met it.
   void note_muted(Word header, Nanoseconds time);
+  /// Notes that the thread leaves the function out.
+  void note_dropped(Word header) { note(Note::Dropped, header); }
   Call user_region(std::string_view name, Word site);
   /// From now on, addresses in this module get new numbers.
   void retire(const Module& unloaded);
@@ -46,11 +56,17 @@ class Catalog {
   [[nodiscard]] const std::vector<RegionSource>& regions() const { return regions_; }
   /// Return addresses.
   [[nodiscard]] const std::vector<CodeAddress>& sites() const { return sites_; }
+  /// All since the start, for the journal.
+  [[nodiscard]] ByteSpan notes() const { return notes_.bytes(); }
 
- private:
   RegionId region_at(Word header);
   SiteId site_at(Word address);
 
+ private:
+  void note(Note kind, std::uint64_t number);
+
+  LibraryCallFinder find_library_call_;
+  ByteWriter notes_;
   FlatMap<std::pair<Word, Word>, Call> calls_;
   FlatMap<Word, RegionId> region_ids_;
   FlatMap<Word, SiteId> site_ids_;

@@ -67,9 +67,9 @@ ClockReading Clock::read_both() const {
   return best;
 }
 
-TickScale Clock::scale() const {
+TickScale Clock::scale_up_to(ClockReading last) const {
   if (!uses_counter_) return {0, 0, std::uint64_t{1} << TickScale::kRateShift};
-  return scale_through(start_, read_both());
+  return scale_through(start_, last);
 }
 
 }  // namespace tracefold

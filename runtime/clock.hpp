@@ -38,6 +38,8 @@ TickScale scale_through(ClockReading first, ClockReading last);
 class Clock {
  public:
   Clock();
+  /// That of another process, for its scale.
+  Clock(bool uses_counter, ClockReading start) : uses_counter_{uses_counter}, start_{start} {}
 
   /// False if read_counter() cannot be trusted to run at one rate on all cores.
   [[nodiscard]] bool uses_counter() const { return uses_counter_; }
@@ -46,11 +48,13 @@ class Clock {
 
   /// The line through the clock's start and this moment. Every tick read so far lies between the two, so
   /// no calibration is needed and no error grows with the length of the run.
-  [[nodiscard]] TickScale scale() const;
+  [[nodiscard]] TickScale scale() const { return scale_up_to(read_both()); }
+  [[nodiscard]] TickScale scale_up_to(ClockReading last) const;
+
+  [[nodiscard]] ClockReading read_both() const;
+  [[nodiscard]] ClockReading start() const { return start_; }
 
  private:
-  [[nodiscard]] ClockReading read_both() const;
-
   bool uses_counter_;
   ClockReading start_;
 };

@@ -1,14 +1,17 @@
 #include "runtime/experiment_directory.hpp"
 
 #include <fcntl.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <ctime>
+#include <thread>
 
+#include "runtime/journal/job_file.hpp"
+#include "runtime/journal/layout.hpp"
 #include "runtime/messages.hpp"
 
 namespace tracefold {
@@ -38,12 +41,39 @@ fs::path unused_variant(const fs::path& path) {
   return candidate;
 }
 
-/// A running job holds a lock on its directory. False only if another one does: a file system may have none.
-bool try_lock(const fs::path& path, Descriptor& lock) {
-  lock = Descriptor{open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
-  lock.move_out_of_the_way();
-  return !lock.is_open() || flock(lock.get(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
+bool is_empty_folder(const fs::path& path) {
+  std::error_code error;
+  return fs::is_directory(path, error) && fs::is_empty(path, error);
 }
+
+/// The right to move a directory aside, which only one job has at a time. Making a directory is atomic on every
+/// file system, and locks are not on all.
+class RightToMove {
+ public:
+  explicit RightToMove(const fs::path& wanted) : mark_{wanted.parent_path() / ("." + wanted.filename().string() + ".moving")} {
+    constexpr int kTries = 500;
+    for (int tries = 0; tries < kTries; ++tries) {
+      is_marked_ = mkdir(mark_.c_str(), 0777) == 0;
+      if (is_marked_ || errno != EEXIST) return;  // Where no mark can be made, nothing can be moved.
+      std::this_thread::sleep_for(std::chrono::milliseconds{2});
+    }
+    is_refused_ = true;
+    // Whoever made it was probably killed. The job after this one can try again.
+    std::error_code error;
+    if (fs::file_time_type::clock::now() - fs::last_write_time(mark_, error) > std::chrono::minutes{1}) rmdir(mark_.c_str());
+  }
+  RightToMove(const RightToMove&) = delete;
+  RightToMove& operator=(const RightToMove&) = delete;
+  ~RightToMove() {
+    if (is_marked_) rmdir(mark_.c_str());
+  }
+  explicit operator bool() const { return !is_refused_; }
+
+ private:
+  fs::path mark_;
+  bool is_marked_ = false;
+  bool is_refused_ = false;
+};
 
 bool contains(const fs::path& outer, const fs::path& inner) {
   return std::mismatch(outer.begin(), outer.end(), inner.begin(), inner.end()).first == outer.end();
@@ -79,48 +109,56 @@ fs::path ExperimentDirectory::nearest_existing_parent() const {
   return parent;
 }
 
-template <class Claim>
-void ExperimentDirectory::take_path(Claim claim) {
-  const fs::path wanted = path_;
-  while (!claim()) {
-    if (errno != EEXIST && errno != ENOTEMPTY && !(errno == ENOTDIR && is_there(path_)))
-      throw system_failure("cannot create " + path_.string());
-    if (Descriptor probe; was_requested_ && !try_lock(wanted, probe)) {
-      say(wanted.string() + " is in use by a running job; writing to " +
-          unused_variant(wanted).filename().string());
-      was_requested_ = false;
-    }
-    if (!was_requested_) {
-      path_ = unused_variant(wanted);
-      continue;
-    }
-    const fs::path aside = unused_variant(wanted.string() + ".old-" + time_stamp());
-    if (rename(wanted.c_str(), aside.c_str()) == 0) {
-      say("moved the existing " + wanted.string() + " to " + aside.filename().string());
-    } else if (errno != ENOENT && errno != EEXIST && errno != ENOTEMPTY) {
-      // A mount point, or a directory in one that we may not change: go inside it instead.
-      if (!fs::is_directory(wanted)) throw system_failure("cannot move " + wanted.string() + " aside");
-      say(std::string{system_failure("cannot move " + wanted.string() + " aside").what()} + "; writing to " +
-          default_name_ + " inside it");
-      path_ = unused_variant(wanted / default_name_);
-      was_requested_ = false;
-    }
+/// Whoever makes the journal's folder in an empty directory has that directory.
+bool ExperimentDirectory::try_claim() {
+  if (mkdir(path_.c_str(), 0777) != 0) {
+    if (errno != EEXIST) throw system_failure("cannot create " + path_.string());
+    if (!was_requested_ || !is_empty_folder(path_) || access(path_.c_str(), W_OK) != 0) return false;
   }
+  if (mkdir((path_ / kJournalName).c_str(), 0777) == 0) return true;
+  if (errno != EEXIST) throw system_failure("cannot create " + path_.string());
+  return false;
+}
+
+void ExperimentDirectory::make_way(const fs::path& wanted) {
+  const RightToMove right{wanted};
+  if (!is_there(wanted) || (is_empty_folder(wanted) && access(wanted.c_str(), W_OK) == 0)) return;
+  if (!right || journal::is_in_use(wanted)) {
+    say(wanted.string() + " is in use by a running job; writing to " + unused_variant(wanted).filename().string());
+    was_requested_ = false;
+    return;
+  }
+  const fs::path aside = unused_variant(wanted.string() + ".old-" + time_stamp());
+  if (rename(wanted.c_str(), aside.c_str()) == 0) {
+    say("moved the existing " + wanted.string() + " to " + aside.filename().string());
+  } else if (errno != ENOENT && errno != EEXIST && errno != ENOTEMPTY) {
+    // A mount point, or a directory in one that we may not change: go inside it instead.
+    const std::string problem = system_failure("cannot move " + wanted.string() + " aside").what();
+    if (!fs::is_directory(wanted)) throw Error{problem};
+    say(problem + "; writing to " + default_name_ + " inside it");
+    path_ = wanted / default_name_;
+    was_requested_ = false;
+  }
+}
+
+void ExperimentDirectory::claim() {
+  create_parents(path_);
+  for (fs::path wanted = path_; !try_claim();) {
+    if (was_requested_) {
+      make_way(wanted);
+      wanted = path_;
+    }
+    if (!was_requested_) path_ = unused_variant(wanted);
+  }
+  handle_ = Descriptor{open(path_.c_str(), O_PATH | O_CLOEXEC)};
+  handle_.move_out_of_the_way();
+  identity_ = identity_at(path_);
 }
 
 std::optional<std::string> ExperimentDirectory::create(Team& team) {
   std::string problem;
   try {
-    if (team.is_root()) {
-      create_parents(path_);
-      std::error_code error;
-      const bool is_ready = was_requested_ && fs::is_directory(path_, error) && fs::is_empty(path_, error) &&
-                            access(path_.c_str(), W_OK) == 0 && try_lock(path_, lock_);
-      if (!is_ready) {
-        take_path([this] { return mkdir(path_.c_str(), 0777) == 0; });
-        try_lock(path_, lock_);
-      }
-    }
+    if (team.is_root()) claim();
   } catch (const std::exception& error) {
     problem = error.what();
   }
@@ -129,22 +167,18 @@ std::optional<std::string> ExperimentDirectory::create(Team& team) {
   const Bytes message = broadcast(team, out.take());
   const std::vector<std::string> outcome = ByteReader{message}.texts();
   path_ = outcome.front();
+  is_created_ = outcome.back().empty();
   return outcome.back().empty() ? std::nullopt : std::optional{outcome.back()};
 }
 
-void ExperimentDirectory::stage() {
-  create_parents(path_);
-  if (access(path_.parent_path().c_str(), W_OK) != 0 && access(path_.c_str(), W_OK) == 0) {
-    path_ /= default_name_;
-    was_requested_ = false;
-  }
-  staging_ = unused_variant(path_.parent_path() / (".tracefold-unfinished-" + std::to_string(getpid())));
-  if (mkdir(staging_.c_str(), 0777) != 0) throw system_failure("cannot create " + path_.string());
+bool ExperimentDirectory::is_still_ours() const {
+  return identity_at(path_) == identity_ && access(path_.c_str(), W_OK) == 0;
 }
 
-void ExperimentDirectory::unstage() {
-  take_path([this] { return rename(staging_.c_str(), path_.c_str()) == 0; });
-  staging_.clear();
+void ExperimentDirectory::release() {
+  std::error_code ignored;
+  if (identity_at(path_) == identity_) fs::remove_all(path_ / kJournalName, ignored);
+  is_created_ = false;
 }
 
 }  // namespace tracefold

@@ -16,27 +16,31 @@ class ExperimentDirectory {
   /// Touches nothing, but fixes the path, since the program may change its working directory.
   ExperimentDirectory(const std::string& requested, const std::string& program);
 
-  [[nodiscard]] const std::filesystem::path& path() const { return staging_.empty() ? path_ : staging_; }
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
   [[nodiscard]] std::filesystem::path nearest_existing_parent() const;
 
-  /// Collective: rank 0 creates it, and all take its path. Returns the reason if that fails.
+  /// Collective: rank 0 creates it, with the journal's folder, and all take its path. Returns the reason if
+  /// that fails.
   std::optional<std::string> create(Team& team);
-
-  /// For a lone process, of which a script may run many at once with the same setting: it writes under
-  /// a private name, which unstage() then turns into the real one.
-  void stage();
-  void unstage();
+  [[nodiscard]] bool is_created() const { return is_created_; }
+  /// For rank 0: false if it was removed, moved or made read-only.
+  [[nodiscard]] bool is_still_ours() const;
+  /// For rank 0: the next create() takes a free name, and moves nothing.
+  void give_up() { was_requested_ = false; }
+  /// For rank 0: the run is finished. Takes what is left in the journal's folder with it.
+  void release();
 
  private:
-  /// Calls `claim` until it finds the path free.
-  template <class Claim>
-  void take_path(Claim claim);
+  void claim();
+  bool try_claim();
+  void make_way(const std::filesystem::path& wanted);
 
   std::string default_name_;
   bool was_requested_;
   std::filesystem::path path_;
-  std::filesystem::path staging_;
-  Descriptor lock_;
+  bool is_created_ = false;
+  Descriptor handle_;  ///< Keeps another directory from getting its identity.
+  FileIdentity identity_;
 };
 
 }  // namespace tracefold

@@ -26,7 +26,8 @@ constexpr std::size_t kWordsPerEvent = 4;
 
 void HookMeter::time_events(ThreadRecorder& recorder) {
   std::array<Word, kEventsPerBatch * kWordsPerEvent> buffer{};
-  HookState state{};
+  Word seal = 0;
+  HookState state{.seal = &seal};
   if (tracefold_hook_state.limit != nullptr) state.limit = buffer.data() + buffer.size();
   std::array<Ticks, 9> batches{};
   for (Ticks& batch : batches) {

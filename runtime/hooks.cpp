@@ -42,8 +42,7 @@ bool make_room(HookState& state) {
       return false;
     }
   }
-  const std::array pause{header_of(RecordType::Pause), state.recorder->now(), start};
-  std::atomic_ref{state.cursor}.store(std::ranges::copy(pause, state.cursor).out, std::memory_order_release);
+  write_record(state, state.cursor, header_of(RecordType::Pause), [&state] { return state.recorder->now(); }, std::array{start});
   return true;
 }
 
@@ -76,7 +75,7 @@ void append_slowly(Word header, Ticks ticks, std::span<const Word> words, std::s
   out += words_for(name.size());
   for (std::size_t i = 0; i < counter_count; ++i) *out++ = static_cast<Word>(counters[i]);
   announce_release(&state.cursor);
-  std::atomic_ref{state.cursor}.store(out, std::memory_order_release);
+  publish_record(state, out, sum_of({state.cursor, out}));
 }
 
 }  // namespace tracefold

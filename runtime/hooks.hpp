@@ -4,6 +4,7 @@
 #include <atomic>
 #include <span>
 #include <string_view>
+#include <utility>
 
 #include "runtime/clock.hpp"
 #include "runtime/record.hpp"
@@ -20,10 +21,13 @@ enum class Activity : std::uint8_t {
 };
 
 /// Needs no constructor, so hooks may fire at any point of a thread's life. The assembly hooks rely on
-/// the offsets of the first four members.
+/// the offsets of the first five members.
 struct HookState {
   Word* cursor;
   Word* limit;  ///< Null whenever a record needs more than the processor's counter.
+  /// The sum of all words so far, in the journal. After a kill it tells where the records end, and that they
+  /// are whole.
+  Word* seal;
   std::uint64_t lost_events;
   Activity activity;
   Nesting nesting;
@@ -34,6 +38,26 @@ struct HookState {
 };
 
 extern "C" [[gnu::tls_model("initial-exec")]] constinit thread_local HookState tracefold_hook_state;
+
+/// Makes the record that is written up to `end`, and whose words add up to `sum`, a part of the buffer.
+[[gnu::always_inline]] inline void publish_record(HookState& state, Word* end, Word sum) noexcept {
+  Word& seal = *state.seal;
+  std::atomic_ref{seal}.store(seal + sum, std::memory_order_release);
+  // Another thread may read up to the cursor at any time.
+  std::atomic_ref{state.cursor}.store(end, std::memory_order_release);
+}
+
+/// `out` is the cursor, and has room. `words` follow the header and what `time()` gives.
+template <std::size_t N>
+[[gnu::always_inline]] inline void write_record(HookState& state, Word* out, Word header, auto time,
+                                                const std::array<Word, N>& words) noexcept {
+  out[0] = header;
+  Word sum = header;
+  [&]<std::size_t... I>(std::index_sequence<I...>) { ((sum += out[2 + I] = words[I]), ...); }
+  (std::make_index_sequence<N>{});
+  sum += out[1] = time();
+  publish_record(state, out + 2 + N, sum);
+}
 
 /// Keeps a signal handler's hooks out of the buffer while this thread works on it.
 class HookGuard {
@@ -84,11 +108,7 @@ template <std::size_t N>
     const std::array<Word, N> copy = words;  // Only this branch needs them in memory.
     return append_slowly(header, ticks, copy);
   }
-  out[0] = header;
-  for (std::size_t i = 0; i < N; ++i) out[2 + i] = words[i];
-  out[1] = ticks == kNow ? read_counter() : ticks;
-  // Another thread may read up to the cursor when it ends the measurement.
-  std::atomic_ref{state.cursor}.store(out + 2 + N, std::memory_order_release);
+  write_record(state, out, header, [ticks] { return ticks == kNow ? read_counter() : ticks; }, words);
 }
 
 }  // namespace tracefold

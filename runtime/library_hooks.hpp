@@ -42,11 +42,7 @@ template <std::size_t N>
   Word* const out = state.cursor;
   const bool has_room = out < state.limit;
   if (has_room) [[likely]] {
-    out[0] = header;
-    [&]<std::size_t... I>(std::index_sequence<I...>) { ((out[2 + I] = words[I]), ...); }
-    (std::make_index_sequence<N>{});
-    out[1] = time();
-    std::atomic_ref{state.cursor}.store(out + 2 + N, std::memory_order_release);
+    write_record(state, out, header, time, words);
   }
   std::atomic_signal_fence(std::memory_order_seq_cst);
   state.activity = Activity::Idle;

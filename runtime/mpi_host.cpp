@@ -53,7 +53,10 @@ class SessionHost final : public MpiHost {
 
   bool join(Team& team, std::string_view library) noexcept override { return session_.join(team, library); }
 
-  void note_communicator(const Communicator& /*communicator*/) noexcept override {}
+  void note_communicator(const Communicator& communicator) noexcept override {
+    const OwnWork own_work;
+    session_.note_communicator(communicator);
+  }
 
   void finish(Team& team, std::span<const Communicator> communicators) noexcept override {
     session_.finish(team, communicators);

@@ -5,56 +5,12 @@
 #include "format/otf2/writer.hpp"
 #include "format/tfold/writer.hpp"
 #include "model/text.hpp"
+#include "runtime/log_mender.hpp"
 #include "runtime/own_work.hpp"
 #include "runtime/private_heap.hpp"
 
 namespace tracefold {
 namespace {
-
-/// For a log that is not as the files need it: leaves out the counters that other ranks lack, and closes the
-/// regions that were open where the log was cut short.
-class LogMender final : public EventSink {
- public:
-  LogMender(std::span<const std::uint32_t> kept_counters, EventSink& sink)
-      : kept_counters_{kept_counters}, batcher_{sink} {}
-
-  void consume(std::span<const Event> events) override {
-    for (const Event& event : events) {
-      last_.time = event.time;
-      if (is_operation(event.kind)) {
-        batcher_.add(event);
-        continue;
-      }
-      last_ = event;
-      last_.data = counters_.data();
-      last_.size = static_cast<std::uint8_t>(kept_counters_.size());
-      for (std::size_t i = 0; i < kept_counters_.size(); ++i) counters_[i] = event.data[kept_counters_[i]];
-      batcher_.add(last_);
-      if (event.kind == EventKind::Enter) {
-        open_.push_back(event.region);
-      } else {
-        open_.pop_back();
-      }
-    }
-  }
-
-  void finish() {
-    last_.kind = EventKind::Leave;
-    last_.pause = 0;
-    for (; !open_.empty(); open_.pop_back()) {
-      last_.region = open_.back();
-      batcher_.add(last_);
-    }
-    batcher_.flush();
-  }
-
- private:
-  std::span<const std::uint32_t> kept_counters_;
-  EventBatcher batcher_;
-  std::array<std::int64_t, kMaxValues> counters_{};
-  Event last_;
-  std::vector<RegionId> open_;
-};
 
 EventFeed feed_from_logs(const UnifiedRun& run) {
   return [&run](std::uint32_t location, EventSink& sink) {
@@ -110,7 +66,7 @@ void write_folded(Team& team, const std::filesystem::path& path, const UnifiedRu
 
 }  // namespace
 
-void write_outputs(Team& team, const Settings& settings, const std::filesystem::path& directory,
+Unwritten write_outputs(Team& team, const Settings& settings, const std::filesystem::path& directory,
                    UnifiedRun& run, Warnings& warnings) {
   const SignalDiscard too_large{SIGXFSZ};  // The OTF2 library does not look at the file-size limit.
   const auto publish_warnings = [&] {
@@ -144,10 +100,20 @@ void write_outputs(Team& team, const Settings& settings, const std::filesystem::
   if (settings.modes.trace)
     write(kOtf2Name,
           [&](const auto&) { otf2::write(directory, team, run.definitions, feed_from_logs(run)); });
-  if (missing.empty()) return;
-  if (team.is_root())
-    warnings.add(joined(missing, " and ") + " could not be written: " + first_cause, Loss::Events);
+  if (missing.empty()) return {};
+  const std::string explanation = joined(missing, " and ") + " could not be written: " + first_cause;
+  if (team.is_root()) warnings.add_quietly(explanation, Loss::Events);
   publish_warnings();
+  return {true, explanation};
+}
+
+void describe_results(Manifest& manifest, const Definitions& definitions, const std::filesystem::path& directory) {
+  manifest.regions = definitions.regions;
+  std::int64_t rank = 0;
+  for (const Process& process : definitions.processes) manifest.hosts[process.host].push_back(rank++);
+  for (const std::string_view name : {kProfileName, kOtf2Name, kFoldedName}) {
+    if (std::error_code ignored; std::filesystem::exists(directory / name, ignored)) manifest.files.emplace_back(name);
+  }
 }
 
 }  // namespace tracefold

@@ -3,6 +3,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <numeric>
+#include <span>
 
 #include "model/definitions.hpp"
 
@@ -37,6 +39,14 @@ constexpr Word header_of(RecordType type, std::uint64_t payload = 0) {
 constexpr RecordType type_of(Word header) { return static_cast<RecordType>(header >> kTypeShift); }
 constexpr std::uint64_t payload_of(Word header) { return header & ((Word{1} << kTypeShift) - 1); }
 constexpr std::size_t words_for(std::size_t bytes) { return (bytes + sizeof(Word) - 1) / sizeof(Word); }
+
+/// A drain's fixed cost is over a microsecond. A buffer of this size spreads it thin, and still stays in the
+/// second-level cache.
+inline constexpr std::size_t kBufferWords = 16384;
+/// A record may start at the buffer's last word.
+inline constexpr std::size_t kBufferCapacity = kBufferWords + kLongestRecord;
+
+inline Word sum_of(std::span<const Word> words) { return std::reduce(words.begin(), words.end()); }
 
 inline Word address_of(const void* pointer) { return reinterpret_cast<Word>(pointer); }
 

@@ -167,7 +167,7 @@ void RecordDecoder::enter_library(const Word* record, Moment now) {
   const bool placed = is_placed(record[2]);
   if (placed) pop_frames_up_to(record[2], now);
   const Catalog::Call call = catalog_.call(record[0], record[3]);
-  const LibraryCall::Milestone milestone = catalog_.regions()[call.region].library_call().milestone;
+  const LibraryCall::Milestone milestone = catalog_.regions()[call.region].library_call->milestone;
   const bool is_plain = library_depth_ == 0 && milestone == LibraryCall::Milestone::None;
   push({placed ? record[2] : stack_.back().frame, record[0], record[3], call.region, Kind::Library,
         is_plain ? kLibraryExit : kNoPlainExit},
@@ -182,7 +182,7 @@ void RecordDecoder::enter_library(const Word* record, Moment now) {
 void RecordDecoder::leave_library(Moment now) {
   const auto call = std::ranges::find(stack_.rbegin(), stack_.rend(), Kind::Library, &OpenRegion::kind);
   if (call == stack_.rend()) return;
-  const LibraryCall::Milestone milestone = catalog_.regions()[call->region].library_call().milestone;
+  const LibraryCall::Milestone milestone = catalog_.regions()[call->region].library_call->milestone;
   for (const auto depth = static_cast<std::size_t>(stack_.rend() - call); stack_.size() >= depth;) pop(now);
   if (milestone == LibraryCall::Milestone::StartsMpi) {
     mpi_started_ = last_time_;
@@ -286,7 +286,7 @@ const Word* RecordDecoder::decode_record(const Word* record) {
   const Nanoseconds time = scale_(record[1]);
   if (!is_library && is_dropped(record[0], time)) return nullptr;
   const Catalog::Call call = catalog_.call(record[0], record[3]);
-  if (is_library && catalog_.regions()[call.region].library_call().milestone != LibraryCall::Milestone::None)
+  if (is_library && catalog_.regions()[call.region].library_call->milestone != LibraryCall::Milestone::None)
     return nullptr;
   throttle_.meet(call.region, time);
   // Sparse, since two calls with one slot keep putting each other out.
@@ -350,7 +350,7 @@ void RecordDecoder::close(Nanoseconds end, std::span<const std::int64_t> counter
   const Moment now{end, counters.empty() ? last_counters_ : counters.data()};
   while (stack_.size() > 1) pop(now);
   flush();
-  summary_.events = 2 * (region_visits_ + library_calls_) + operations_;
+  summary_.events = event_count();
   summary_.duration = last_time_ - summary_.begin;
   // A program may start a thread for every step.
   stack_.shrink_to_fit();

@@ -35,6 +35,9 @@ class RecordDecoder {
     std::function<bool(std::string_view name)> excludes_user_region;
     /// If set, it calls decode_plain() with lanes of the sink's, which spares those events the batch.
     std::function<const Word*(const Word* record, const Word* end)> shortcut;
+    // For the records of another process.
+    const Unload* unloads = &unload_history();
+    Catalog::LibraryCallFinder find_library_call;
   };
 
   /// What the thread's recording has cost, over its whole life.
@@ -58,6 +61,22 @@ class RecordDecoder {
   /// values.
   void close(Nanoseconds end, std::span<const std::int64_t> counters);
 
+  void set_shortcut(decltype(Setup::shortcut) shortcut) { setup_.shortcut = std::move(shortcut); }
+
+  // In decoder_saving.cpp. Between two calls of decode(), the catalog's notes and what save() writes are
+  // all that another process needs to go on.
+  void save(ByteWriter& out) const;
+  /// For a new decoder, whose sink then gets only what follows.
+  void restore(ByteSpan notes, ByteSpan saved);
+  /// The outermost first, each as its Enter without counters.
+  std::vector<Event> open_regions();
+  /// For a thread that did not reach its end.
+  void close_early(Nanoseconds end);
+  /// How many the sink has had.
+  [[nodiscard]] std::uint64_t event_count() const {
+    return 2 * (region_visits_ + library_calls_) + operations_ + stack_.size() - 1;
+  }
+
   [[nodiscard]] const Catalog& catalog() const { return catalog_; }
   /// After close(). Without rank and thread.
   [[nodiscard]] const Location& summary() const { return summary_; }
@@ -67,6 +86,7 @@ class RecordDecoder {
   [[nodiscard]] const Unload& latest_unload() const { return *unloads_; }
 
  private:
+  /// The numbers are stored in journals.
   enum class Kind : std::uint8_t { Program, Function, UnplacedFunction, MutedFunction, Library, User };
 
   // No frame has these values.
@@ -135,7 +155,15 @@ class RecordDecoder {
   void follow_mutes_up_to(Nanoseconds time);
   void mute(Word header, Nanoseconds since);
   void end_muted_visits(Moment now);
+  void drop(Word header);
   void retire_modules_unloaded_before(Ticks ticks);
+  void retire_next_module();
+
+  // In decoder_saving.cpp.
+  void restore_catalog(ByteSpan notes);
+  void restore_stack(ByteReader& in);
+  template <class Self>
+  static auto running_totals_of(Self& decoder);
 
   void note_pause(Nanoseconds start, Nanoseconds end);
   void attach_pause(Event& event, Nanoseconds before);
@@ -155,8 +183,8 @@ class RecordDecoder {
 
   Setup setup_;
   EventSink& sink_;
-  Catalog catalog_;
-  const Unload* unloads_ = &unload_history();  ///< The latest that the catalog knows of.
+  Catalog catalog_{setup_.find_library_call};
+  const Unload* unloads_ = setup_.unloads;  ///< The latest that the catalog knows of.
   TickScale scale_{0, 0, 0};
   std::vector<PlainCall> plain_calls_ = std::vector<PlainCall>(std::size_t{1} << kFewestPlainCallBits);
   unsigned plain_call_shift_ = 64 - kFewestPlainCallBits;

@@ -110,14 +110,16 @@ Session::Session(Settings settings)
       pid_{static_cast<std::uint64_t>(getpid())},
       facts_{.command = own_command_line(), .mpi_library = {}, .started_at = realtime_now(), .warnings = {}},
       directory_{settings_.directory, facts_.command.front()},
-      spool_{directory_.nearest_existing_parent()},
+      spool_{settings_.scratch.empty() ? directory_.nearest_existing_parent().string() : settings_.scratch},
       phase_{settings_.modes.any() ? Phase::Recording : Phase::Over} {
   for (const std::string& warning : settings_.warnings) warn(warning);
   pthread_key_create(&thread_exit_key, end_thread);
   // The child of a fork shares the parent's files and may hold its locks, so it records nothing.
   pthread_atfork(nullptr, nullptr, [] {
     tracefold_hook_state.activity = Activity::Deaf;
+    tracefold_hook_state.waits = nullptr;
     pthread_setspecific(thread_exit_key, nullptr);
+    instance()->journal_ = nullptr;
     instance()->phase_ = Phase::Over;
   });
 }
@@ -128,16 +130,50 @@ const Settings& Session::settings_for_sinks() {
   return settings_;
 }
 
-void Session::filter_new_code() noexcept {
-  if (filter_in_use() == nullptr || !is_recording()) return;
+void Session::add_warning(std::string_view text, Loss loss) noexcept {
+  journal::Journal* const journal = journal_;
+  if (warnings_.add(text, loss) && journal != nullptr)
+    FirstFailure{}.attempt([&] { journal->note(journal::warning_note(text, loss)); });
+}
+
+void Session::find_code_with(CodeFinder finder) noexcept {
+  finder_ = std::move(finder);
+  has_finder_ = true;
+}
+
+void Session::notice_new_code() noexcept {
+  // The plugins of an MPI library have no hooks, and make no call that is recorded.
+  if (!has_finder_ || !is_recording() || (tracefold_hook_state.nesting != Nesting::Outside && filter_in_use() == nullptr))
+    return;
   const OwnWork own_work;
+  const unsigned long long loads = finder_.count_of_loads();
+  if (loads == loads_noticed_) return;
   const Nanoseconds start = monotonic_now();
   try {
-    apply_filter_to_new_modules(clock_.now());
+    const LoadedCode code = finder_.look();
+    apply_filter_to_new_modules(code.instrumented, clock_.now());
+    loads_noticed_ = loads;
+    if (journal::Journal* const journal = journal_) {
+      journal->note_modules(code.instrumented);
+    } else if (!code.instrumented.empty() && !code.has_mpi && launcher_size() == 1 && !joined_ &&
+               !has_tried_lone_journal_.exchange(true)) {
+      open_lone_journal();
+    }
   } catch (...) {
-    warn("out of memory: the filter does not apply to all functions");
+    if (filter_in_use() != nullptr) warn("out of memory: the filter does not apply to all functions");
   }
   start_up_ += monotonic_now() - start;
+}
+
+void Session::note_unload(const Module& module, Ticks when) {
+  // First, since a thread's notes may refer to it as soon as it is in the list.
+  if (journal::Journal* const journal = journal_) journal->note_unload(module, when);
+  tracefold::note_unload(module, when);
+}
+
+void Session::note_communicator(const Communicator& communicator) noexcept {
+  if (journal::Journal* const journal = journal_)
+    FirstFailure{}.attempt([&] { journal->note(journal::communicator_note(communicator)); });
 }
 
 void Session::start_counters() {
@@ -146,6 +182,7 @@ void Session::start_counters() {
         reinterpret_cast<CounterPluginEntry*>(load_plugin(kCounterPlugin, kCounterPluginEntry))();
     CounterSource::Choice choice = counter_source_->choose(settings_.metrics);
     counter_names_ = std::move(choice.working);
+    if (journal::Journal* const journal = journal_) journal->note(journal::counters_note(counter_names_));
     if (!choice.problems.empty()) warn("these counters are left out: " + joined(choice.problems, "; "));
   } catch (const Error& error) {
     warn("the counters " + joined(settings_.metrics, ", ") + " are left out: " + error.what());
@@ -163,18 +200,26 @@ ThreadRecorder* Session::start_thread(HookState& state) noexcept {
     if (!counter_names_.empty() && !counters) note_loss("the counters could not be started on every thread");
     const bool is_main = static_cast<std::uint64_t>(gettid()) == pid_;
     threads_.push_back(
-        std::make_unique<ThreadRecorder>(*this, &state, is_main, std::move(counters), counter_names_.size()));
+        std::make_unique<ThreadRecorder>(*this, &state, static_cast<std::uint32_t>(threads_.size()), is_main, std::move(counters), counter_names_.size()));
     pthread_setspecific(thread_exit_key, threads_.back().get());
     if (threads_.size() == 1) {
       // A program without MPI has no other moment at which this thread is sure to be at hand.
       threads_.back()->hook_meter().time_events(*threads_.back());
-      start_up_ += monotonic_now() - start;
     }
+    if (journal::Journal* const journal = journal_) threads_.back()->attach(*journal, keeper_.is_running());
+    if (threads_.size() == 1) start_up_ += monotonic_now() - start;
     return threads_.back().get();
   } catch (...) {
     note_loss("out of memory: a thread's events are missing");
     return nullptr;
   }
+}
+
+std::vector<ThreadRecorder*> Session::all_threads() {
+  const std::scoped_lock lock{threads_mutex_};
+  std::vector<ThreadRecorder*> all(threads_.size());
+  std::ranges::transform(threads_, all.begin(), &std::unique_ptr<ThreadRecorder>::get);
+  return all;
 }
 
 std::vector<ThreadRecorder*> Session::close_threads() {
@@ -188,7 +233,7 @@ std::vector<ThreadRecorder*> Session::close_threads() {
   // Every rank has a thread 0, even if all its events came from others.
   if (std::ranges::none_of(usable, &ThreadRecorder::is_main)) {
     usable.push_back(
-        threads_.emplace_back(std::make_unique<ThreadRecorder>(*this, nullptr, true, nullptr, 0)).get());
+        threads_.emplace_back(std::make_unique<ThreadRecorder>(*this, nullptr, kNone, true, nullptr, 0)).get());
     usable.back()->close();
     if (usable.back()->is_broken()) throw std::bad_alloc{};
   }
@@ -208,19 +253,24 @@ void Session::note_split_job(std::string_view text) noexcept {
 void Session::give_up(std::string_view reason) {
   if (phase_ == Phase::Recording && is_first_launched()) say("warning: " + std::string{reason});
   close_threads();
+  withdraw_lone_journal();
 }
 
 void Session::finish_alone() noexcept {
   if (phase_ != Phase::Recording || static_cast<std::uint64_t>(getpid()) != pid_) return;
   const OwnWork own_work;
-  if (joined_) {
-    if (is_first_launched())
-      say("the program ended without MPI_Finalize, so no profile or trace was written");
-    return;
-  }
   try {
-    if (const std::scoped_lock lock{threads_mutex_}; threads_.empty()) {
-      if (!is_childless_run_target()) return;
+    if (joined_) {
+      keeper_.stop();
+      checkpoint_threads();
+      if (is_first_launched()) {
+        say("the program ended without MPI_Finalize; 'tracefold recover " + directory_.path().string() +
+            "' writes what was recorded");
+      }
+      return;
+    }
+    if (all_threads().empty()) {
+      if (!is_childless_run_target()) return withdraw_lone_journal();
       if (!job_is_split_)
         warn(
             "the program made no MPI call and has no instrumented function, so only its run time was "

@@ -13,6 +13,9 @@
 #include "runtime/counter_source.hpp"
 #include "runtime/experiment_directory.hpp"
 #include "runtime/hooks.hpp"
+#include "runtime/journal/journal.hpp"
+#include "runtime/journal/keeper.hpp"
+#include "runtime/loaded_code.hpp"
 #include "runtime/overhead.hpp"
 #include "runtime/settings.hpp"
 #include "runtime/warnings.hpp"
@@ -31,8 +34,11 @@ class Session {
   /// The calling thread's new recorder, or null if it is not to record.
   ThreadRecorder* start_thread(HookState& state) noexcept;
 
-  /// Applies the filter, if there is one, to the code that was loaded since the last call.
-  void filter_new_code() noexcept;
+  void find_code_with(CodeFinder finder) noexcept;
+  /// Shows the filter and the journal the code that was loaded since the last call. It may call malloc.
+  void notice_new_code() noexcept;
+  void note_unload(const Module& module, Ticks when);
+  void note_communicator(const Communicator& communicator) noexcept;
 
   /// Collective: makes this process part of an MPI job. False if the job records nothing.
   bool join(Team& team, std::string_view mpi_library) noexcept;
@@ -46,10 +52,10 @@ class Session {
   /// Ends the measurement without results, for a reason that every rank meets.
   void give_up(std::string_view reason);
 
-  void warn(std::string_view text) noexcept { warnings_.add(text, Loss::None); }
+  void warn(std::string_view text) noexcept { add_warning(text, Loss::None); }
   /// A warning that also marks the files as incomplete.
-  void note_loss(std::string_view text) noexcept { warnings_.add(text, Loss::Events); }
-  void note_unrecorded_messages(std::string_view text) noexcept { warnings_.add(text, Loss::Messages); }
+  void note_loss(std::string_view text) noexcept { add_warning(text, Loss::Events); }
+  void note_unrecorded_messages(std::string_view text) noexcept { add_warning(text, Loss::Messages); }
   /// For processes that were launched together but are not one job here: only the first one prints it.
   void note_split_job(std::string_view text) noexcept;
 
@@ -66,14 +72,28 @@ class Session {
 
   explicit Session(Settings settings);
   void start_counters();
+  void add_warning(std::string_view text, Loss loss) noexcept;
+  std::vector<ThreadRecorder*> all_threads();
   void agree_on_settings(Team& team);
   void agree_on_filter(Team& team);
   Intrusion own_intrusion(std::span<ThreadRecorder* const> threads);
   std::vector<ThreadRecorder*> close_threads();
   void count_lost_events(Team& team, std::span<ThreadRecorder* const> threads);
   void write_results(Team& team, std::span<const Communicator> communicators);
-  void write_manifest(const Definitions& definitions, std::size_t ranks,
-                      Nanoseconds write_time) const noexcept;
+  void keep_directory(Team& team, std::vector<std::string>& faults);
+  std::string storage_fault(Team& team, std::span<ThreadRecorder* const> threads);
+  [[nodiscard]] Manifest manifest_of(const Definitions& definitions, std::size_t ranks) const;
+
+  // In session_journal.cpp.
+  /// Collective. Returns the reason if there can be no directory.
+  std::optional<std::string> claim_directory(Team& team);
+  void open_journal(std::uint32_t rank, bool may_have_keeper) noexcept;
+  void open_lone_journal();
+  void withdraw_lone_journal();
+  bool start_keeper();
+  void end_keeper() noexcept;
+  void checkpoint_threads();
+  void remove_journal(Team& team);
 
   Settings settings_;
   Clock clock_;
@@ -83,6 +103,17 @@ class Session {
   Spool spool_;
   Warnings warnings_;
   std::atomic<Phase> phase_;
+
+  CodeFinder finder_;
+  std::atomic<bool> has_finder_ = false;
+  std::atomic<unsigned long long> loads_noticed_ = 0;
+  std::atomic<bool> has_tried_lone_journal_ = false;
+
+  std::uint64_t job_id_ = 0;
+  std::atomic<journal::Journal*> journal_ = nullptr;  ///< Never destroyed, since threads keep its buffers.
+  int journal_failure_ = 0;                           ///< Why there is none.
+  bool owns_directory_ = false;
+  journal::Keeper keeper_;
 
   std::mutex settings_mutex_;
   bool settings_in_use_ = false;

@@ -1,5 +1,10 @@
 // What the sessions of a job's ranks do together, at its start and at its end.
+#include <unistd.h>
+
+#include <algorithm>
+
 #include "format/otf2/writer.hpp"
+#include "model/text.hpp"
 #include "model/version.hpp"
 #include "runtime/clock_sync.hpp"
 #include "runtime/filter/exclusions.hpp"
@@ -10,26 +15,6 @@
 #include "runtime/thread_recorder.hpp"
 
 namespace tracefold {
-namespace {
-
-Bytes pack_choice(const Settings& settings) {
-  ByteWriter out;
-  for (const bool flag : {settings.modes.profile, settings.modes.trace, settings.modes.folded,
-                          settings.timing.keeps_timestamps})
-    out.number(flag ? 1 : 0);
-  out.number(settings.timing.bound);
-  return out.take();
-}
-
-void unpack_choice(ByteSpan bytes, Settings& settings) {
-  ByteReader in{bytes};
-  for (bool* flag : {&settings.modes.profile, &settings.modes.trace, &settings.modes.folded,
-                     &settings.timing.keeps_timestamps})
-    *flag = in.number() != 0;
-  settings.timing.bound = in.number();
-}
-
-}  // namespace
 
 /// A launcher need not pass the environment to other nodes, and ranks that disagreed would hang at the
 /// end. So all take rank 0's choice, unless one has begun to record something else.
@@ -70,7 +55,7 @@ void Session::agree_on_filter(Team& team) {
       return;
     }
     use_filter({theirs[0], theirs[1]});
-    apply_filter_to_new_modules(clock_.now());
+    if (has_finder_) apply_filter_to_new_modules(finder_.look().instrumented, clock_.now());
     const std::scoped_lock lock{settings_mutex_};
     is_the_same = !settings_in_use_;  // Otherwise a drain has already let regions through.
   });
@@ -93,25 +78,23 @@ bool Session::join(Team& team, std::string_view mpi_library) noexcept {
                      " processes, but each is a job of its own to " + facts_.mpi_library +
                      "; start the program with that library's mpirun");
     }
+    withdraw_lone_journal();
     agree_on_settings(team);
     if (settings_.modes.any()) {
       agree_on_filter(team);
-      if (const auto problem = directory_.create(team)) {
+      if (const auto problem = claim_directory(team)) {
         warn(*problem + "; nothing is recorded");
         const std::scoped_lock lock{settings_mutex_};
         settings_.modes = {};
       }
     }
+    if (settings_.modes.any()) open_journal(static_cast<std::uint32_t>(team.rank()), true);
     warnings_.publish(team);
     if (!settings_.modes.any()) return;
-    // Until the end, the manifest says that the run is not complete.
-    Definitions unfinished;
-    unfinished.run = facts_;
-    unfinished.run.complete = false;
-    unfinished.run.warnings = warnings_.published();
-    if (team.is_root()) write_manifest(unfinished, static_cast<std::size_t>(team.size()), 0);
     if (mpi_thread_ != nullptr) mpi_thread_->hook_meter().time_events(*mpi_thread_);
     first_offset_ = measure_clock_offset(team);
+    if (journal::Journal* const journal = journal_)
+      journal->note(journal::joined_note(first_offset_, mpi_thread_ == nullptr ? kNone : mpi_thread_->number()));
   });
   if (!failure && settings_.modes.any()) return true;
   phase_ = Phase::Over;
@@ -128,6 +111,7 @@ void Session::finish(Team& team, std::span<const Communicator> communicators) no
       if (team.is_root())
         FirstFailure{}.attempt([&] { say(std::string{"no results were written: "} + error.what()); });
     }
+    keeper_.stop();
   }
   tracefold_hook_state.activity = Activity::Deaf;
 }
@@ -163,64 +147,103 @@ void Session::write_results(Team& team, std::span<const Communicator> communicat
   ProcessRecord record{.facts = facts_,
                        .process = {},
                        .communicators = communicators,
-                       .counters = counter_names_,
-                       .threads = {}};
+                       .counters = counter_names_};
+  std::vector<ThreadRecorder*> threads;
   FirstFailure failure;
   failure.attempt([&] {
-    record.threads = close_threads();
-    record.facts.intrusion = own_intrusion(record.threads);
+    threads = close_threads();
+    record.facts.intrusion = own_intrusion(threads);
   });
   if (!joined_) first_offset_ = {clock_.start_time(), 0};
   record.process = {host_name(), pid_, first_offset_, measure_clock_offset(team), {}};
   if (!all_agree(team, !failure)) throw Error{"out of memory"};
   const Nanoseconds all_arrived = monotonic_now();
 
+  // All that went wrong with storage is one warning, since it usually has one cause.
+  std::vector<std::string> faults;
+  if (std::string fault = storage_fault(team, threads); !fault.empty()) faults.push_back(std::move(fault));
+  keep_directory(team, faults);
   Settings settings = settings_;
-  if (const int reason = spool_.failure(); reason != 0 && !settings.keeps_events()) {
-    warn(system_failure("folded events could not be stored during the run, and stayed in memory", reason)
-             .what());
-  } else if (reason != 0) {
-    note_loss(system_failure("events could not be stored during the run, so the trace ends early and a "
-                             "folded trace has only histograms",
-                             reason)
-                  .what());
-  }
-  settings.timing.keeps_timestamps =
-      all_agree(team, settings.timing.keeps_timestamps && spool_.failure() == 0);
+  const bool has_whole_logs = std::ranges::none_of(threads, &SpoolStream::is_cut_short, &ThreadRecorder::log);
+  settings.timing.keeps_timestamps = all_agree(team, settings.timing.keeps_timestamps && has_whole_logs);
   if (!settings.timing.keeps_timestamps) settings.timing.bound = 0;
 
-  count_lost_events(team, record.threads);
-  UnifiedRun run = unify(team, record, settings.modes.trace, warnings_);
-  if (!joined_) directory_.stage();
-  write_outputs(team, settings, directory_.path(), run, warnings_);
-  if (!team.is_root()) return;
-  write_manifest(run.definitions, run.definitions.processes.size(), monotonic_now() - all_arrived);
-  if (!joined_) directory_.unstage();
+  count_lost_events(team, threads);
+  UnifiedRun run = unify(team, record, threads, settings.modes.trace, warnings_);
+  const Unwritten unwritten = write_outputs(team, settings, directory_.path(), run, warnings_);
+  const bool needs_journal = unwritten.any && !all_agree(team, journal_ == nullptr);
+  if (team.is_root()) {
+    if (unwritten.any) faults.push_back(unwritten.explanation);
+    try {
+      Manifest manifest = manifest_of(run.definitions, run.definitions.processes.size());
+      manifest.write_time = monotonic_now() - all_arrived;
+      write_manifest(directory_.path() / kManifestName, manifest);
+    } catch (const std::exception& error) {
+      if (faults.empty()) faults.emplace_back(error.what());
+      // The one from the start would call the results incomplete.
+      if (!unwritten.any) unlink((directory_.path() / kManifestName).c_str());
+    }
+    if (needs_journal) faults.push_back("'tracefold recover " + directory_.path().string() + "' can try again");
+    if (!faults.empty()) say("warning: " + joined(faults, "; "));
+  }
+  keeper_.stop();
+  if (!needs_journal) remove_journal(team);
 }
 
-void Session::write_manifest(const Definitions& definitions, std::size_t ranks,
-                             Nanoseconds write_time) const noexcept {
-  try {
-    Manifest manifest{definitions.run,
-                      settings_.as_given,
-                      {{"tracefold", std::string{kTracefoldVersion}}, {"otf2", otf2::library_version()}},
-                      {},
-                      ranks,
-                      {},
-                      definitions.regions,
-                      write_time};
-    if (!facts_.mpi_library.empty()) manifest.versions["mpi"] = facts_.mpi_library;
-    if (counter_source_ != nullptr) manifest.versions["papi"] = counter_source_->version();
-    std::int64_t rank = 0;
-    for (const Process& process : definitions.processes) manifest.hosts[process.host].push_back(rank++);
-    for (const std::string_view name : {kProfileName, kOtf2Name, kFoldedName}) {
-      if (std::filesystem::exists(directory_.path() / name)) manifest.files.emplace_back(name);
-    }
-    tracefold::write_manifest(directory_.path() / kManifestName, manifest);
-  } catch (const std::exception& error) {
-    // If data was lost as well, the user has had that warning, with the same cause.
-    if (definitions.run.complete) FirstFailure{}.attempt([&] { say(error.what()); });
+/// Collective. On rank 0, what the lowest rank with the worst loss has to say about its journal or spool.
+std::string Session::storage_fault(Team& team, std::span<ThreadRecorder* const> threads) {
+  const journal::Journal* const journal = journal_;
+  int reason = spool_.failure();
+  if (reason == 0) reason = journal != nullptr ? journal->failure() : journal_failure_;
+  bool is_loss = std::ranges::any_of(threads, &SpoolStream::is_cut_short, &ThreadRecorder::log);
+  const auto absorb = [&](ByteSpan message) {
+    ByteReader in{message};
+    const auto theirs = static_cast<int>(in.number());
+    const bool is_their_loss = in.number() != 0;
+    if (reason == 0 || (is_their_loss && !is_loss)) reason = theirs;
+    is_loss |= is_their_loss;
+  };
+  reduce(team, absorb, [&] {
+    ByteWriter out;
+    out.number(static_cast<std::uint64_t>(reason));
+    out.number(is_loss ? 1 : 0);
+    return out.take();
+  });
+  if (!team.is_root() || reason == 0) return {};
+  std::string text = system_failure(is_loss ? "events could not be stored during the run, so the trace ends early and a folded trace has only histograms"
+                                            : "the journal could not be kept, so a kill would have lost events",
+                                    reason).what();
+  warnings_.add_quietly(text, is_loss ? Loss::Events : Loss::None);
+  return text;
+}
+
+/// Collective. Sees to it that there is a directory for the results, or throws on all ranks.
+void Session::keep_directory(Team& team, std::vector<std::string>& faults) {
+  const bool was_created = directory_.is_created();
+  if (was_created && all_agree(team, !team.is_root() || directory_.is_still_ours())) return;
+  const std::string before = directory_.path();
+  if (was_created) directory_.give_up();
+  if (const std::optional<std::string> problem = directory_.create(team)) {
+    keeper_.stop();
+    remove_journal(team);
+    throw Error{*problem};
   }
+  if (!was_created || !team.is_root()) return;
+  faults.push_back(before + " was removed, moved or made read-only during the run, so the results are in " +
+                   (before == directory_.path() ? "a new one" : directory_.path().string()));
+  warnings_.add_quietly(faults.back(), Loss::None);
+}
+
+Manifest Session::manifest_of(const Definitions& definitions, std::size_t ranks) const {
+  Manifest manifest{definitions.run,
+                    settings_.as_given,
+                    {{"tracefold", std::string{kTracefoldVersion}}, {"otf2", otf2::library_version()}},
+                    {},
+                    ranks};
+  if (!facts_.mpi_library.empty()) manifest.versions["mpi"] = facts_.mpi_library;
+  if (counter_source_ != nullptr) manifest.versions["papi"] = counter_source_->version();
+  describe_results(manifest, definitions, directory_.path());
+  return manifest;
 }
 
 }  // namespace tracefold

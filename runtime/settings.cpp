@@ -29,6 +29,12 @@ bool parse_directory(std::string_view value, Settings& settings) {
   return true;
 }
 
+bool parse_scratch(std::string_view value, Settings& settings) {
+  std::error_code ignored;
+  if (!value.empty()) settings.scratch = std::filesystem::absolute(value, ignored);
+  return true;
+}
+
 bool parse_timing(std::string_view value, Settings& settings) {
   const std::string word = lower_case(value);
   settings.timing = {word != "histogram", 0};
@@ -98,12 +104,15 @@ bool parse_os(std::string_view value, Settings& settings) {
   return is_on_or_off(value);
 }
 
-constexpr std::array<SettingDescription, 10> kSettings{{
+constexpr std::array<SettingDescription, 11> kSettings{{
     {"TRACEFOLD_MODE", "profile", "profile, trace, folded, a comma list of them, or off",
      "What to write: a CUBE profile, an OTF2 trace, a folded trace.", parse_modes},
     {"TRACEFOLD_DIR", "", "a path",
      "The experiment directory. One that exists is moved aside. If unset: tracefold-PROGRAM-DATE-TIME.",
      parse_directory},
+    {"TRACEFOLD_SCRATCH", "", "a path",
+     "A directory on each node's own storage for the journal, which is otherwise in the experiment directory.",
+     parse_scratch},
     {"TRACEFOLD_TIMING", "histogram", "histogram, exact, or a bound such as 100ns, 1us or 2ms",
      "What a folded trace keeps of time: statistics, every timestamp, or every timestamp to within the "
      "bound.",
@@ -160,6 +169,23 @@ Settings load_settings(const char* const* environment) {
     }
   }
   return settings;
+}
+
+Bytes pack_choice(const Settings& settings) {
+  ByteWriter out;
+  for (const bool flag : {settings.modes.profile, settings.modes.trace, settings.modes.folded,
+                          settings.timing.keeps_timestamps})
+    out.number(flag ? 1 : 0);
+  out.number(settings.timing.bound);
+  return out.take();
+}
+
+void unpack_choice(ByteSpan bytes, Settings& settings) {
+  ByteReader in{bytes};
+  for (bool* flag : {&settings.modes.profile, &settings.modes.trace, &settings.modes.folded,
+                     &settings.timing.keeps_timestamps})
+    *flag = in.number() != 0;
+  settings.timing.bound = in.number();
 }
 
 std::optional<Filter> load_filter(const Settings& settings, const std::filesystem::path& directory) {

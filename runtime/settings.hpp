@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "format/filter/filter.hpp"
+#include "model/bytes.hpp"
 #include "model/timing_mode.hpp"
 
 namespace tracefold {
@@ -30,6 +31,7 @@ struct Modes {
 struct Settings {
   Modes modes;
   std::string directory;
+  std::string scratch;  ///< Absolute, or empty.
   TimingMode timing;
   std::size_t folding_memory = 0;  ///< For each thread.
   std::vector<std::string> metrics;
@@ -57,6 +59,10 @@ std::span<const SettingDescription> setting_descriptions();
 /// `environment` is a null-terminated list of NAME=value. A bad value throws an Error that lists the good
 /// ones.
 Settings load_settings(const char* const* environment);
+
+// The modes and the timing, which all ranks must share. Journals store these bytes.
+Bytes pack_choice(const Settings& settings);
+void unpack_choice(ByteSpan bytes, Settings& settings);
 
 /// Nothing if the settings name no file. A relative path starts at `directory`, if that is given.
 std::optional<Filter> load_filter(const Settings& settings, const std::filesystem::path& directory = {});

@@ -46,34 +46,36 @@ Mute& process_mutes() {
 
 RoundMeter::Meaning meaning_of(const Catalog::RegionSource& region) {
   if (region.paradigm != Paradigm::Mpi) return RoundMeter::Meaning::Compute;
-  return region.library_call().milestone == LibraryCall::Milestone::StartsMpi ? RoundMeter::Meaning::Init
+  return region.library_call->milestone == LibraryCall::Milestone::StartsMpi ? RoundMeter::Meaning::Init
                                                                               : RoundMeter::Meaning::Call;
 }
 
 }  // namespace
 
-ThreadRecorder::ThreadRecorder(Session& session, HookState* state, bool is_main,
+ThreadRecorder::ThreadRecorder(Session& session, HookState* state, std::uint32_t number, bool is_main,
                                std::unique_ptr<ThreadCounters> counters, std::size_t counter_count)
     : session_{session},
       clock_{session.clock()},
       state_{state},
+      number_{number},
       is_main_{is_main},
       counters_{session, std::move(counters), counter_count},
       begin_{is_main ? clock_.start_time() : monotonic_now()},
       log_blocks_{session.spool()} {
   if (state == nullptr) return;
   // NOLINTNEXTLINE(modernize-avoid-c-arrays)
-  buffer_ = std::make_unique_for_overwrite<Word[]>(kBufferWords + kLongestRecord);
+  own_buffer_ = std::make_unique_for_overwrite<Word[]>(kBufferCapacity);
   find_stack(*state, is_main);
   // Its page faults would be counted as the program's.
-  if (counters_.count() > 0) std::fill_n(buffer_.get(), kBufferWords + kLongestRecord, 0);
-  state->cursor = buffer_.get();
+  if (counters_.count() > 0) std::fill_n(own_buffer_.get(), kBufferCapacity, 0);
+  decoded_ = state->cursor = buffer_ = own_buffer_.get();
+  state->seal = &own_seal_;
   set_limit();
 }
 
 void ThreadRecorder::set_limit() {
-  const bool is_plain = clock_.uses_counter() && counters_.count() == 0 && !silencer_.is_watching();
-  state_->limit = is_plain ? buffer_.get() + kBufferWords : nullptr;
+  const bool is_plain = clock_.uses_counter() && counters_.count() == 0 && !silencer_.is_watching() && !wants_slot_;
+  state_->limit = is_plain ? buffer_ + kBufferWords : nullptr;
 }
 
 void ThreadRecorder::watch_hook(Word header) noexcept {
@@ -118,13 +120,28 @@ void ThreadRecorder::make_sinks() {
   decoder_.emplace(std::move(setup), begin_, sinks_);
 }
 
-std::span<const Word> ThreadRecorder::decode_buffer(const std::function<bool()>& should_stop) {
-  if (!decoder_) make_sinks();
+std::span<const Word> ThreadRecorder::fresh_records() const {
   if (state_ == nullptr) return {};
-  const std::span<const Word> records{buffer_.get(),
-                                      std::atomic_ref{state_->cursor}.load(std::memory_order_acquire)};
+  const Word* const end = std::atomic_ref{state_->cursor}.load(std::memory_order_acquire);
   announce_acquire(&state_->cursor);
-  return records.subspan(decoder_->decode(records, clock_.scale(), should_stop));
+  // A thread that ended unnoticed may have left its variables to another.
+  return {decoded_, end >= decoded_ && end <= buffer_ + kBufferCapacity ? end : decoded_};
+}
+
+void ThreadRecorder::decode_buffer(const std::function<bool()>& should_stop) {
+  if (!decoder_) make_sinks();
+  const std::span<const Word> records = fresh_records();
+  decoded_at_ = clock_.read_both();
+  decoded_ += decoder_->decode(records, clock_.scale_up_to(decoded_at_), should_stop);
+}
+
+void ThreadRecorder::restart_in(Word* buffer) {
+  const std::span<const Word> rest = fresh_records();
+  seal_of_decoded_ = *state_->seal - sum_of(rest);
+  state_->cursor = std::ranges::copy(rest, buffer).out;
+  decoded_ = buffer_ = buffer;
+  commit();
+  set_limit();
 }
 
 void ThreadRecorder::break_down() noexcept {
@@ -140,19 +157,24 @@ bool ThreadRecorder::drain() noexcept {
   constexpr Nanoseconds kLongestDrain = 200'000;
   static_assert(RecordDecoder::kLeastWords > kLongestRecord + 3, "room for the pause and the next record");
   const Nanoseconds deadline = monotonic_now() + kLongestDrain;
-  std::span<const Word> rest;
   try {
-    rest = decode_buffer([deadline] { return monotonic_now() > deadline; });
+    decode_buffer([deadline] { return monotonic_now() > deadline; });
     silencer_.watch_for(decoder_->take_needless_hooks(), decoder_->latest_unload());
-    set_limit();
+    // Until the next commit, a recovery needs this buffer as it is.
+    const bool changes_buffer = slot_ != nullptr && !fresh_records().empty();
+    restart_in(changes_buffer ? slot_->buffers[buffer_ == slot_->buffers[0].data() ? 1 : 0].data() : buffer_);
+    if (!has_keeper_ && (journal_->is_checkpointing() || journal_->has_long_tail())) {
+      advance_checkpoint();
+      journal_->write_pieces();
+    }
   } catch (...) {
     break_down();
   }
-  state_->cursor = std::ranges::copy(rest, buffer_.get()).out;
   return !closed_;
 }
 
 void ThreadRecorder::close() noexcept {
+  const std::scoped_lock whole{checkpoint_mutex_};
   const std::scoped_lock lock{mutex_};
   if (std::exchange(closed_, true)) return;
   try {
@@ -161,7 +183,11 @@ void ThreadRecorder::close() noexcept {
     std::array<std::int64_t, kMaxValues> counters{};
     const std::size_t counted = is_main_ && state_ == &tracefold_hook_state ? counters_.read(counters) : 0;
     const Nanoseconds end = is_main_ ? monotonic_now() : 0;
-    decode_buffer({});
+    if (journal_) {
+      checkpoint_at_once();
+    } else {
+      decode_buffer({});
+    }
     decoder_->close(end, std::span{counters}.first(counted));
     if (sinks_.log) sinks_.log->flush();
     if (sinks_.profile) sinks_.profile->finish();
@@ -173,9 +199,11 @@ void ThreadRecorder::close() noexcept {
 }
 
 void ThreadRecorder::end_thread() noexcept {
+  has_ended_ = true;
   close();
   counters_.stop();
-  buffer_.reset();
+  leave_journal();
+  own_buffer_.reset();
   silencer_ = {};
 }
 

@@ -7,6 +7,7 @@
 #include "runtime/counter_reader.hpp"
 #include "runtime/hook_meter.hpp"
 #include "runtime/hooks.hpp"
+#include "runtime/journal/thread_journal.hpp"
 #include "runtime/muting/silencer.hpp"
 #include "runtime/record_decoder.hpp"
 #include "runtime/sinks.hpp"
@@ -15,22 +16,25 @@ namespace tracefold {
 
 class Session;
 
-/// One thread's buffer, and what its events have become so far. Only drain() and close() take a lock,
-/// and only the end of the measurement ever contends for it.
+/// One thread's buffer, and what its events have become so far. A drain takes a lock, for which only a
+/// checkpoint or the end of the measurement ever contends.
 class ThreadRecorder {
  public:
   /// Made on the thread that it records, or with no `state` for a thread that recorded nothing.
-  ThreadRecorder(Session& session, HookState* state, bool is_main, std::unique_ptr<ThreadCounters> counters,
+  ThreadRecorder(Session& session, HookState* state, std::uint32_t number, bool is_main, std::unique_ptr<ThreadCounters> counters,
                  std::size_t counter_count);
 
   // For the recorded thread.
-  [[nodiscard]] bool is_full() const { return state_->cursor >= buffer_.get() + kBufferWords; }
+  [[nodiscard]] bool is_full() const { return state_->cursor >= buffer_ + kBufferWords; }
   [[nodiscard]] Ticks now() const { return clock_.now(); }
   CounterReader& counters() { return counters_; }
   /// Makes room in the buffer: all of it, unless that takes too long. False once this thread records no more.
   bool drain() noexcept;
   /// For a hook on the slow path, which may be one that is to be silenced.
   void show_hook(Word header) noexcept {
+    if (wants_slot_.load(std::memory_order_relaxed)) [[unlikely]] {
+      move_to_slot();
+    }
     if (silencer_.is_watching()) [[unlikely]] {
       watch_hook(header);
     }
@@ -38,8 +42,13 @@ class ThreadRecorder {
   void end_thread() noexcept;
   HookMeter& hook_meter() { return hook_meter_; }
 
-  /// From any thread: takes what has been recorded so far, and closes all regions.
+  // From any thread.
+  /// Keeps the events, also those so far, in the journal. Without a keeper, the thread sees to its checkpoints.
+  void attach(journal::Journal& journal, bool has_keeper) noexcept;
+  void checkpoint() noexcept;
+  /// Takes what has been recorded so far, and closes all regions.
   void close() noexcept;
+  [[nodiscard]] std::uint32_t number() const { return number_; }
 
   // After close().
   [[nodiscard]] bool is_main() const { return is_main_; }
@@ -59,28 +68,49 @@ class ThreadRecorder {
   [[nodiscard]] const SpoolStream& log() const { return log_blocks_; }
 
  private:
-  /// A drain's fixed cost is over a microsecond. This spreads it thin, and still stays in the second-level
-  /// cache.
-  static constexpr std::size_t kBufferWords = 16384;
-
   void watch_hook(Word header) noexcept;
   void set_limit();
-  /// Returns the records that are left.
-  std::span<const Word> decode_buffer(const std::function<bool()>& should_stop);
+  /// Those that are not yet decoded.
+  [[nodiscard]] std::span<const Word> fresh_records() const;
+  void decode_buffer(const std::function<bool()>& should_stop);
+  /// For the recorded thread: moves the fresh records to the start of `buffer`, which they must not overlap
+  /// if it is in the journal, and goes on there.
+  void restart_in(Word* buffer);
   void make_sinks();
   void break_down() noexcept;
+
+  // In thread_recorder_journal.cpp.
+  void move_to_slot() noexcept;
+  [[nodiscard]] journal::ThreadState journal_state() const;
+  void commit();
+  bool advance_checkpoint();
+  void checkpoint_at_once();
+  void leave_journal() noexcept;
 
   Session& session_;
   const Clock& clock_;
   HookState* state_;
+  std::uint32_t number_;
   bool is_main_;
   CounterReader counters_;
   Nanoseconds begin_;
-  std::unique_ptr<Word[]> buffer_;  // NOLINT(modernize-avoid-c-arrays): a vector would touch every page.
+  // NOLINTNEXTLINE(modernize-avoid-c-arrays): a vector would touch every page.
+  std::unique_ptr<Word[]> own_buffer_;  ///< Until there is a slot.
+  Word own_seal_ = 0;
+  Word* buffer_ = nullptr;
+  std::atomic<bool> wants_slot_ = false;
+  std::atomic<bool> has_ended_ = false;
   Silencer silencer_;
   HookMeter hook_meter_;
 
+  std::mutex checkpoint_mutex_;  ///< Held for a whole checkpoint, and taken first.
   std::mutex mutex_;
+  const Word* decoded_ = nullptr;
+  Word seal_of_decoded_ = 0;
+  ClockReading decoded_at_{};
+  std::unique_ptr<journal::ThreadJournal> journal_;
+  journal::Slot* slot_ = nullptr;
+  bool has_keeper_ = true;
   bool closed_ = false;
   bool broken_ = false;
   std::uint64_t lost_events_ = 0;

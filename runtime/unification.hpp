@@ -4,21 +4,12 @@
 #include <span>
 #include <vector>
 
-#include "compression/adoption.hpp"
 #include "model/team.hpp"
+#include "runtime/process_naming.hpp"
 #include "runtime/thread_recorder.hpp"
 #include "runtime/warnings.hpp"
 
 namespace tracefold {
-
-/// What one process has when its recording is over.
-struct ProcessRecord {
-  RunFacts facts;
-  Process process;
-  std::span<const Communicator> communicators;
-  std::vector<std::string> counters;
-  std::vector<ThreadRecorder*> threads;  ///< The main thread first.
-};
 
 struct UnifiedThread {
   ThreadRecorder* recorder;
@@ -32,7 +23,7 @@ struct UnifiedRun {
   std::vector<UnifiedThread> threads;   ///< This rank's.
 };
 
-/// Collective. Throws on all ranks or on none.
-UnifiedRun unify(Team& team, const ProcessRecord& record, bool all_need_everything, Warnings& warnings);
+/// Collective. Throws on all ranks or on none. The main thread comes first.
+UnifiedRun unify(Team& team, const ProcessRecord& record, std::span<ThreadRecorder* const> threads, bool all_need_everything, Warnings& warnings);
 
 }  // namespace tracefold

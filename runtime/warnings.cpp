@@ -19,12 +19,20 @@ bool add_new(std::vector<std::string>& list, std::string_view text) {
 
 }  // namespace
 
-void Warnings::add(std::string_view text, Loss loss) noexcept {
+bool Warnings::add(std::string_view text, Loss loss) noexcept {
+  bool is_new = false;
   FirstFailure{}.attempt([&] {
     const std::scoped_lock lock{mutex_};
     pending_loss_ |= static_cast<std::uint64_t>(loss);
-    add_new(pending_, text);
+    is_new = add_new(pending_, text);
+    if (is_new) own_.emplace_back(pending_.back(), loss);
   });
+  return is_new;
+}
+
+std::vector<std::pair<std::string, Loss>> Warnings::own() {
+  const std::scoped_lock lock{mutex_};
+  return own_;
 }
 
 void Warnings::add_quietly(std::string_view text, Loss loss) noexcept {

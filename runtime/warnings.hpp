@@ -19,9 +19,13 @@ enum class Loss : std::uint8_t {
 /// Gathers what goes wrong on any thread of any rank, so that the job says each thing once.
 class Warnings {
  public:
-  void add(std::string_view text, Loss loss) noexcept;
+  /// True if it is new.
+  bool add(std::string_view text, Loss loss) noexcept;
   /// Keeps it for the files, while another process says it.
   void add_quietly(std::string_view text, Loss loss) noexcept;
+
+  /// All that this process has added.
+  std::vector<std::pair<std::string, Loss>> own();
 
   /// Collective. Rank 0 prints those that are new.
   void publish(Team& team);
@@ -34,6 +38,7 @@ class Warnings {
 
  private:
   std::mutex mutex_;
+  std::vector<std::pair<std::string, Loss>> own_;
   std::vector<std::string> pending_;
   std::uint64_t pending_loss_ = 0;
   std::vector<std::string> published_;

@@ -5,8 +5,9 @@
 // Offsets in HookState, checked in fentry_support.cpp.
 #define CURSOR %fs:0(%r11)
 #define LIMIT %fs:8(%r11)
-#define LOST_EVENTS %fs:16(%r11)
-#define ACTIVITY %fs:24(%r11)
+#define SEAL %fs:16(%r11)
+#define LOST_EVENTS %fs:24(%r11)
+#define ACTIVITY %fs:32(%r11)
 
 // Signal handlers leave the 128 bytes below the stack pointer alone. This lies below what slow_path pushes.
 #define SAVED_R11 -80(%rsp)
@@ -42,7 +43,10 @@
   movq %rax, 8(%rcx)
 .endm
 
+// Takes the sum of the record's words in rax.
 .macro END_RECORD bytes
+  movq SEAL, %rdx
+  addq %rax, (%rdx)
   addq $\bytes, %rcx
   movq %rcx, CURSOR
   movb IDLE, ACTIVITY
@@ -73,6 +77,9 @@ BEGIN_HOOK __fentry__
   movq -8(%rdx), %rax
   movq %rax, 24(%rcx)
   STORE_TICKS
+  addq (%rcx), %rax
+  addq 16(%rcx), %rax
+  addq 24(%rcx), %rax
   END_RECORD 32
 1:
   movb IDLE, ACTIVITY
@@ -90,11 +97,13 @@ BEGIN_HOOK __return__
   movq %rax, -16(%rsp)
   movq %rdx, -24(%rsp)
   STORE_TICKS
-  movq (%rsp), %rax
-  btsq LEAVE_BIT, %rax
-  movq %rax, (%rcx)
-  leaq 16(%rsp), %rax
-  movq %rax, 16(%rcx)
+  movq (%rsp), %rdx
+  btsq LEAVE_BIT, %rdx
+  movq %rdx, (%rcx)
+  addq %rdx, %rax
+  leaq 16(%rsp), %rdx
+  movq %rdx, 16(%rcx)
+  addq %rdx, %rax
   END_RECORD 24
 1:
   movb IDLE, ACTIVITY

@@ -50,7 +50,7 @@ extern "C" [[gnu::visibility("default")]] int dlclose(void* handle) noexcept {
       std::erase_if(gone, [&kept](const Module& module) { return module.start == kept.start; });
     }
     for (const Module& module : gone) {
-      note_unload(module, now);
+      Session::instance()->note_unload(module, now);
       silenced_functions.forget(module);
     }
   });

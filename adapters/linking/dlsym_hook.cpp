@@ -42,7 +42,7 @@ constinit bool has_started = false;
 /// Every library's start-up code calls this, if it is defined, before the library's constructors. They may
 /// fill a buffer, or hand the library's functions to the program so that no dlsym ever follows.
 extern "C" [[gnu::visibility("default")]] void __gmon_start__() noexcept {
-  if (__atomic_load_n(&has_started, __ATOMIC_RELAXED)) tracefold::filter_new_libraries();
+  if (__atomic_load_n(&has_started, __ATOMIC_RELAXED)) tracefold::notice_new_libraries();
 }
 
 /// The answer depends on who asks, so the last call has to be a jump.

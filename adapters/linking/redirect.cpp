@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <cstring>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -11,6 +12,7 @@
 #include <string>
 
 #include "adapters/compiler/unwinding.hpp"
+#include "adapters/mpi/libraries.hpp"
 #include "adapters/mpi/references.hpp"
 #include "model/team.hpp"
 #include "runtime/own_work.hpp"
@@ -104,33 +106,34 @@ bool was_redirected(const ElfImage& image) {
   return state->done.contains({image.bias(), std::string{image.path()}});
 }
 
-std::vector<std::uint64_t> instrumented_images() {
+LoadedCode look_at_loaded_code() {
   // Those without hooks. with_loaded_images() lets one thread at it at a time.
   static auto& plain = *new std::set<std::pair<ElfW(Addr), std::string>>;
-  static constinit std::atomic<unsigned long long> loads = 0;
-  std::vector<std::uint64_t> biases;
-  if (count_of_loads() == loads) return biases;
-  with_loaded_images([&biases](Images images) {
-    loads = count_of_loads();
+  const auto is_hook = [](const char* name) {
+    return (name[0] == '_' && name[1] == '_' && is_enter_hook(name)) || (name[0] == 't' && std::strcmp(name, "tracefold_region_begin") == 0);
+  };
+  LoadedCode code;
+  with_loaded_images([&](Images images) {
+    code.has_mpi = std::ranges::any_of(images, mpi::is_mpi_library);
     for (const ElfImage& image : images) {
       std::pair key{image.bias(), std::string{image.path()}};
       if (plain.contains(key)) continue;
-      if (image.references([](const char* name) { return is_enter_hook(name); }).empty()) {
+      if (image.references(is_hook).empty()) {
         plain.insert(std::move(key));
       } else {
-        biases.push_back(image.bias());
+        code.instrumented.push_back(image.bias());
       }
     }
   });
-  return biases;
+  return code;
 }
 
-void filter_new_libraries() noexcept {
-  if (Session* session = Session::instance()) session->filter_new_code();
+void notice_new_libraries() noexcept {
+  if (Session* session = Session::instance()) session->notice_new_code();
 }
 
 std::optional<void*> redirected_symbol(void* handle, const char* name) noexcept {
-  filter_new_libraries();
+  notice_new_libraries();
   Progress* const state = progress;
   std::optional<void*> symbol;
   const OwnWork own_work;

@@ -2,11 +2,10 @@
 // function: one that passes Tracefold by, or Tracefold's where the program would have had another.
 #pragma once
 
-#include <cstdint>
 #include <optional>
-#include <vector>
 
 #include "adapters/linking/elf_image.hpp"
+#include "runtime/loaded_code.hpp"
 
 namespace tracefold {
 
@@ -15,11 +14,10 @@ void start_redirecting() noexcept;
 
 bool was_redirected(const ElfImage& image);
 
-/// The load bias of each image that has function hooks; nothing if none can have come since the last call.
-std::vector<std::uint64_t> instrumented_images();
+LoadedCode look_at_loaded_code();
 
-/// Has the filter, if there is one, look at the libraries that are new.
-void filter_new_libraries() noexcept;
+/// Has the filter and the journal look at the libraries that are new.
+void notice_new_libraries() noexcept;
 
 /// The C library's.
 using Dlsym = void*(void* handle, const char* name) noexcept;

@@ -26,6 +26,13 @@ constexpr std::array<CallRow, kCallCount> kRows{{
 
 const CallRow& row_at(std::size_t index) { return kRows[index]; }
 
+std::vector<const LibraryCall*> all_calls() {
+  std::vector<const LibraryCall*> calls;
+  calls.reserve(kRows.size());
+  for (const CallRow& row : kRows) calls.push_back(&row.call);
+  return calls;
+}
+
 std::optional<std::size_t> index_of_call(std::string_view name) {
   const auto* found = std::ranges::lower_bound(
       kRows, name, {}, [](const CallRow& row) { return std::string_view{row.call.name}; });

@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string_view>
+#include <vector>
 
 #include "runtime/record.hpp"
 
@@ -16,6 +17,7 @@ struct CallRow {
 };
 
 const CallRow& row_at(std::size_t index);
+std::vector<const LibraryCall*> all_calls();
 std::optional<std::size_t> index_of_call(std::string_view name);
 /// For any compiler's symbol of any Fortran binding, such as mpi_send_ or mpi_send_f08ts_large_.
 std::optional<std::size_t> index_of_fortran_call(std::string_view symbol);

@@ -32,7 +32,6 @@ struct Load {
 };
 
 constinit std::atomic<const Filter*> the_filter{nullptr};
-constinit std::atomic<InstrumentedModules*> the_finder{nullptr};
 constinit std::atomic<const Load*> latest_load{nullptr};
 constinit std::mutex loads_mutex;
 
@@ -72,14 +71,9 @@ void use_filter(Filter filter) { the_filter = new Filter{std::move(filter)}; }
 
 const Filter* filter_in_use() noexcept { return the_filter; }
 
-void find_modules_with(InstrumentedModules* finder) noexcept { the_finder = finder; }
-
-void apply_filter_to_new_modules(Ticks now) {
+void apply_filter_to_new_modules(std::span<const std::uint64_t> biases, Ticks now) {
   const Filter* filter = the_filter;
-  InstrumentedModules* finder = the_finder;
-  if (filter == nullptr || finder == nullptr) return;
-  const std::vector<std::uint64_t> biases = finder();
-  if (biases.empty()) return;
+  if (filter == nullptr || biases.empty()) return;
   for (Module& module : loaded_modules(true)) {
     if (std::ranges::find(biases, module.bias) == biases.end()) continue;
     const FileVersion version = version_of(module.path);

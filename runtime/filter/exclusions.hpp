@@ -3,8 +3,8 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string_view>
-#include <vector>
 
 #include "format/filter/filter.hpp"
 #include "runtime/symbols/modules.hpp"
@@ -23,11 +23,8 @@ void use_filter(Filter filter);
 /// Null without one.
 const Filter* filter_in_use() noexcept;
 
-/// Gives the load bias of each module that has function hooks.
-using InstrumentedModules = std::vector<std::uint64_t>();
-void find_modules_with(InstrumentedModules* finder) noexcept;
-
-/// Works out the exclusions of the modules that are new. Their functions run no earlier than `now`.
-void apply_filter_to_new_modules(Ticks now);
+/// Works out the exclusions of the modules that are new, among those with these load biases. Their functions
+/// run no earlier than `now`.
+void apply_filter_to_new_modules(std::span<const std::uint64_t> biases, Ticks now);
 
 }  // namespace tracefold

@@ -10,8 +10,13 @@ bool RecordDecoder::is_dropped(Word header, Nanoseconds time) {
   if (!setup_.excludes_function || !setup_.excludes_function(payload_of(header))) return false;
   // Once its enter hook is silent, other threads can tell its leaves only by this entry.
   if (mutes_ != nullptr) mutes_->append(header, time);
-  dropped_.drop(header);
+  drop(header);
   return true;
+}
+
+void RecordDecoder::drop(Word header) {
+  dropped_.drop(header);
+  catalog_.note_dropped(header);
 }
 
 void RecordDecoder::mute_due_function() {
@@ -25,7 +30,7 @@ void RecordDecoder::follow_mutes_up_to(Nanoseconds time) {
        next = next->next) {
     mutes_ = next;
     bool is_gone = false;
-    for (const Unload* unload = &unload_history(); unload != unloads_ && !is_gone;) {
+    for (const Unload* unload = setup_.unloads; unload != unloads_ && !is_gone;) {
       unload = unload->next;
       is_gone = unload->module.contains(payload_of(next->header)) && scale_(unload->when) >= next->since;
     }
@@ -39,7 +44,7 @@ void RecordDecoder::mute(Word header, Nanoseconds since) {
     catalog_.note_muted(header, now.time);
     for (PlainCall& plain : plain_calls_) plain = plain.header == header ? PlainCall{} : plain;
   }
-  dropped_.drop(header);
+  drop(header);
   // The leaves of its open visits may never come. Each ends as soon as no other region is open inside it.
   for (std::size_t depth = 1; depth < stack_.size(); ++depth) {
     if (stack_[depth].header != header) continue;
@@ -57,11 +62,15 @@ void RecordDecoder::retire_modules_unloaded_before(Ticks ticks) {
   for (const Unload* next = unloads_->next; next != nullptr && next->when < ticks; next = next->next) {
     // The module's functions keep their names only until it is retired.
     follow_mutes_up_to(scale_(next->when));
-    catalog_.retire(next->module);
-    dropped_.retire(next->module);
-    std::ranges::fill(plain_calls_, PlainCall{});
-    unloads_ = next;
+    retire_next_module();
   }
+}
+
+void RecordDecoder::retire_next_module() {
+  unloads_ = unloads_->next;
+  catalog_.retire(unloads_->module);
+  dropped_.retire(unloads_->module);
+  std::ranges::fill(plain_calls_, PlainCall{});
 }
 
 }  // namespace tracefold

@@ -10,7 +10,7 @@
 
 namespace tracefold {
 
-Symbolizer::Symbolizer() : modules_{loaded_modules(true)} {}
+Symbolizer::Symbolizer(std::vector<Module> modules) : modules_{std::move(modules)} {}
 
 Symbolizer::~Symbolizer() = default;
 

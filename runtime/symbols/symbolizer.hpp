@@ -11,13 +11,16 @@ namespace tracefold {
 
 class DebugFile;
 
-/// Names code addresses of this process, in ways that do not depend on where modules were loaded.
+/// Names code addresses of a process, in ways that do not depend on where modules were loaded.
 class Symbolizer {
  public:
-  Symbolizer();
+  explicit Symbolizer(std::vector<Module> modules);
   Symbolizer(const Symbolizer&) = delete;
   Symbolizer& operator=(const Symbolizer&) = delete;
   ~Symbolizer();
+
+  /// Goes on with another process, and keeps the files that it has read.
+  void set_modules(std::vector<Module> modules) { modules_ = std::move(modules); }
 
   Region function_at(CodeAddress code);
   Site site_at(CodeAddress return_address);

@@ -33,9 +33,12 @@ class Recorder final : public EventSink {
                  *this} {
     state.cursor = buffer_.data();
     state.limit = buffer_.data() + kBufferWords;
+    state.seal = &seal_;
   }
 
   void drain() {
+    if (std::exchange(seal_, 0) != sum_of({buffer_.data(), state_.cursor}))
+      throw std::runtime_error{"the seal is not the sum of the records"};
     decoder_.decode({buffer_.data(), state_.cursor}, the_clock().scale());
     state_.cursor = buffer_.data();
   }
@@ -72,6 +75,7 @@ class Recorder final : public EventSink {
 
   HookState& state_;
   std::vector<Word> buffer_ = std::vector<Word>(kBufferWords + kLongestRecord);
+  Word seal_ = 0;
   std::string path_;
   CallPaths paths_;
   RecordDecoder decoder_;
@@ -102,7 +106,8 @@ void append_slowly(Word header, Ticks /*ticks*/, std::span<const Word> words,
   *out++ = ticks;
   out = std::ranges::copy(words, out).out;
   if (!name.empty()) std::memcpy(out, name.data(), name.size());
-  tracefold_hook_state.cursor = out + words_for(name.size());
+  out += words_for(name.size());
+  publish_record(tracefold_hook_state, out, sum_of({tracefold_hook_state.cursor, out}));
 }
 
 const Clock& start_recording() {

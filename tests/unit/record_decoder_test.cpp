@@ -71,7 +71,7 @@ class Thread {
  private:
   static std::string name_of(const Catalog::RegionSource& source) {
     if (source.paradigm == Paradigm::Compiler) return {static_cast<char>(source.code.address)};
-    return source.paradigm == Paradigm::Mpi ? source.library_call().name : source.name;
+    return source.paradigm == Paradigm::Mpi ? source.library_call->name : source.name;
   }
 
   Thread& add(Word header, std::initializer_list<Word> words) {

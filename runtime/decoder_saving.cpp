@@ -1,0 +1,125 @@
+// How a decoder's state goes into the journal, and comes back in the process that recovers it.
+#include <tuple>
+
+#include "runtime/record_decoder.hpp"
+
+namespace tracefold {
+namespace {
+
+std::int64_t difference(std::uint64_t value, std::uint64_t base) { return static_cast<std::int64_t>(value - base); }
+
+}  // namespace
+
+template <class Self>
+auto RecordDecoder::running_totals_of(Self& decoder) {
+  return std::tie(decoder.last_time_, decoder.summary_.begin, decoder.summary_.mpi_span, decoder.summary_.mpi_time,
+                  decoder.summary_.paused, decoder.region_visits_, decoder.library_calls_, decoder.operations_,
+                  decoder.pause_, decoder.pause_middle_, decoder.mpi_started_);
+}
+
+void RecordDecoder::save(ByteWriter& out) const {
+  const auto put_counters = [&](const std::int64_t* counters) {
+    for (std::size_t i = 0; i < setup_.counter_count; ++i) out.signed_number(counters[i]);
+  };
+  std::apply([&out](const auto&... totals) { (out.number(totals), ...); }, running_totals_of(*this));
+  out.number(mpi_ended_ ? 1 : 0);
+  put_counters(last_counters_);
+  out.number(held_.size());
+  for (const HeldBegin& begin : held_) {
+    for (const std::uint64_t number : {std::uint64_t{begin.call.region}, std::uint64_t{begin.call.site}, begin.time})
+      out.number(number);
+    put_counters(begin.counters.data());
+  }
+  out.number(stack_.size() - 1);
+  for (std::size_t depth = 1; depth < stack_.size(); ++depth) {
+    const OpenRegion& open = stack_[depth];
+    const OpenRegion& outer = stack_[depth - 1];
+    out.number(open.region);
+    out.number(static_cast<std::uint64_t>(open.kind));
+    out.number(outer.frame - open.frame);
+    out.number(open.entered - outer.entered);
+    out.signed_number(difference(open.header, outer.header));
+    out.signed_number(difference(open.site, outer.site));
+  }
+}
+
+void RecordDecoder::restore_catalog(ByteSpan notes) {
+  using Note = Catalog::Note;
+  for (ByteReader in{notes}; !in.at_end();) {
+    const auto kind = static_cast<Note>(in.index(static_cast<std::uint64_t>(Note::Dropped) + 1, "a kind of note"));
+    const std::uint64_t number = in.number();
+    switch (kind) {
+      case Note::Region:
+        catalog_.region_at(number);
+        if (type_of(number) != RecordType::LibraryEnter) dropped_.meet(number);
+        break;
+      case Note::UserRegion: catalog_.user_region(as_text(in.raw(number)), 0); break;
+      case Note::Site: catalog_.site_at(number); break;
+      case Note::Retired:
+        if (unloads_->next == nullptr) throw Error{"a library is gone that was never unloaded"};
+        retire_next_module();
+        break;
+      case Note::Muted: catalog_.note_muted(number, in.number()); break;
+      case Note::Dropped:
+        dropped_.meet(number);
+        dropped_.drop(number);
+        break;
+    }
+  }
+}
+
+void RecordDecoder::restore_stack(ByteReader& in) {
+  stack_.pop_back();
+  for (std::size_t left = in.count(); left > 0; --left) {
+    const OpenRegion outer = stack_.back();
+    OpenRegion open;
+    open.region = in.index(catalog_.regions().size(), "an open region");
+    open.kind = static_cast<Kind>(in.index(static_cast<std::uint64_t>(Kind::User) + 1, "a kind of region"));
+    open.frame = outer.frame - in.number();
+    open.entered = outer.entered + in.number();
+    open.header = outer.header + static_cast<Word>(in.signed_number());
+    open.site = outer.site + static_cast<Word>(in.signed_number());
+    const bool is_outermost = stack_.size() == 1;
+    const bool is_library = catalog_.regions()[open.region].library_call != nullptr;
+    if ((open.kind == Kind::Program) != is_outermost || (open.region == Catalog::kProgram) != is_outermost ||
+        (is_outermost && (open.frame != outer.frame || open.header != 0 || open.entered != summary_.begin)) ||
+        (open.kind == Kind::Library) != is_library || open.entered < outer.entered || open.entered > last_time_)
+      throw Error{"the open regions do not fit together"};
+    if (is_library) ++library_depth_;
+    stack_.push_back(open);
+  }
+  if (stack_.size() == 1) throw Error{"no region is open"};
+}
+
+void RecordDecoder::restore(ByteSpan notes, ByteSpan saved) {
+  batch_size_ = 0;
+  restore_catalog(notes);
+  ByteReader in{saved};
+  const auto get_counters = [&](std::array<std::int64_t, kMaxValues>& counters) {
+    for (std::size_t i = 0; i < setup_.counter_count; ++i) counters[i] = in.signed_number();
+  };
+  std::apply([&in](auto&... totals) { ((totals = in.number()), ...); }, running_totals_of(*this));
+  mpi_ended_ = in.number() != 0;
+  get_counters(kept_counters_);
+  for (std::size_t left = in.count(); left > 0; --left) {
+    HeldBegin& begin = held_.emplace_back();
+    begin.call = {in.index(catalog_.regions().size(), "a region"), in.index(catalog_.sites().size(), "a site")};
+    begin.time = in.number();
+    get_counters(begin.counters);
+  }
+  restore_stack(in);
+}
+
+std::vector<Event> RecordDecoder::open_regions() {
+  std::vector<Event> enters;
+  for (const OpenRegion& open : std::span{stack_}.subspan(1))
+    enters.push_back({.time = open.entered, .region = open.region, .site = catalog_.site_at(open.site)});
+  return enters;
+}
+
+void RecordDecoder::close_early(Nanoseconds end) {
+  close(end, {});
+  if (mpi_started_ != 0 && !mpi_ended_) summary_.mpi_span = last_time_ - std::min(last_time_, mpi_started_);
+}
+
+}  // namespace tracefold

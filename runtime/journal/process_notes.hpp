@@ -1,0 +1,67 @@
+// What a journal says about its process: each note is one block, written when it becomes known.
+#pragma once
+
+#include <deque>
+#include <map>
+
+#include "model/stream.hpp"
+#include "runtime/journal/process_identity.hpp"
+#include "runtime/record.hpp"
+#include "runtime/symbols/modules.hpp"
+#include "runtime/warnings.hpp"
+
+namespace tracefold::journal {
+
+/// A sign of life.
+struct Pulse {
+  ClockReading clock{};
+  Nanoseconds since_1970 = 0;
+};
+
+struct ModuleFile {
+  Module module;
+  std::uint64_t version = 0;  ///< See version_of().
+};
+
+Bytes start_note(const Clock& clock, const std::vector<std::string>& command,
+                 std::span<const LibraryCall* const> library_calls);
+Bytes counters_note(const std::vector<std::string>& counters);
+Bytes joined_note(ClockOffset offset, std::uint32_t mpi_thread);
+Bytes module_note(const ModuleFile& file);
+Bytes unload_note(const Module& module, Ticks when);
+Bytes communicator_note(const Communicator& communicator);
+Bytes warning_note(std::string_view text, Loss loss);
+
+/// All notes of a process. Its parts point at each other, so it stays where it is.
+class ProcessNotes {
+ public:
+  ProcessNotes(BlockSource& notes, std::size_t ranks);
+  ProcessNotes(const ProcessNotes&) = delete;
+  ProcessNotes& operator=(const ProcessNotes&) = delete;
+  ~ProcessNotes() = default;
+
+  /// Throws if the process had none there.
+  [[nodiscard]] const LibraryCall* library_call_at(Word address) const;
+
+  ProcessIdentity identity;
+  Clock clock{false, {}};
+  std::vector<std::string> command;
+  std::vector<std::string> counters;
+  ClockOffset offset;
+  std::uint32_t mpi_thread = kNone;
+  std::vector<ModuleFile> loaded;
+  std::deque<Unload> unloads = std::deque<Unload>(1);  ///< The first stands before the real ones.
+  std::deque<std::uint64_t> unloaded_versions{0};
+  std::vector<Communicator> communicators;
+  std::vector<std::pair<std::string, Loss>> warnings;
+
+ private:
+  void read_start(ByteReader& in);
+  void read_unload(ByteReader& in);
+  void read_communicator(ByteReader& in, std::size_t ranks);
+
+  std::deque<std::string> names_;
+  std::map<Word, LibraryCall> library_calls_;
+};
+
+}  // namespace tracefold::journal
