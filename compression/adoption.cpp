@@ -13,6 +13,13 @@ void place_at(std::uint32_t location, Variants<Value>& variants) {
   variants.runs.front() = {location, location + 1, 0};
 }
 
+/// A trace may come from a journal, whose ids nobody has checked.
+template <class Item>
+Item look_up(const std::vector<Item>& items, std::size_t id) {
+  if (id >= items.size()) throw Error{"a trace names a region, call site or counter that does not exist"};
+  return items[id];
+}
+
 void add_peer_forms(Field& field, Membership self) {
   field.forms.resize(kPeerForms, Field::Form{field.chosen()});
   for (std::size_t index = 0; index < kPeerForms; ++index) {
@@ -23,7 +30,7 @@ void add_peer_forms(Field& field, Membership self) {
 }
 
 void adopt_step(Step& step, const LocationIds& ids, std::span<const Membership> memberships) {
-  step.site = ids.sites[step.site];
+  step.site = look_up(ids.sites, step.site);
   place_at(ids.location, step.branch);
   for (Edge& edge : step.edges) {
     place_at(ids.location, edge.timing);
@@ -45,11 +52,12 @@ void adopt(FoldedTrace& trace, const LocationIds& ids, std::span<const Membershi
   trace.members.front().location = ids.location;
   std::map<std::tuple<std::uint32_t, RegionId, SiteId>, std::uint32_t> node_twins;
   for (FlowNode& node : trace.nodes) {
-    if (node.parent != kNone) node.region = ids.regions[node.region];
-    node.site = ids.sites[node.site];
+    if (node.parent != kNone) node.region = look_up(ids.regions, node.region);
+    node.site = look_up(ids.sites, node.site);
     node.twin = node_twins[{node.parent, node.region, node.site}]++;
     std::vector<std::uint64_t> kept(counter_count);
-    for (std::size_t i = 0; i < ids.kept_counters.size(); ++i) kept[i] = node.counters[ids.kept_counters[i]];
+    for (std::size_t i = 0; i < ids.kept_counters.size(); ++i)
+      kept[i] = look_up(node.counters, ids.kept_counters[i]);
     node.counters = std::move(kept);
 
     std::map<std::pair<std::uint32_t, SiteId>, std::uint32_t> step_twins;

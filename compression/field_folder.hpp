@@ -24,10 +24,10 @@ class FieldFolder {
   }
 
   [[nodiscard]] FieldRole role() const { return role_; }
-  /// Ends the field, and returns the memory that was counted.
-  std::size_t save(PieceQueue& out);
+  /// Returns the memory that was counted.
+  std::size_t save(PieceQueue& out) const;
   /// Peers are as they were given.
-  static Column read(PieceReader& in, FieldRole role);
+  static Column read(PieceReader& in, FieldRole role, std::uint64_t visits);
 
  private:
   static constexpr std::size_t kPeerMemory = 200;

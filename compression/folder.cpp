@@ -34,8 +34,9 @@ void Folder::consume(std::span<const Event> events) {
         count(event, lane.node());
       } else if (event.kind == EventKind::Leave) {
         if (lane.node() == 0) throw Error{"a region is left that was never entered"};
-        count(event, lane.node());
+        const std::uint32_t node = lane.node();
         lane.leave(event.region, event.time);
+        count(event, node);
       } else {
         lane.operation(event);
       }
@@ -52,17 +53,37 @@ void Folder::spill_some() {
   tend_at_ = saved_->has_piece() ? 0 : room();
 }
 
-void Folder::start_stretch() {
-  std::vector<Key> open;
-  open.reserve(callers_.size());
+Folder::Resumption Folder::resumption() const {
+  Resumption now{.last_time = last_time_};
+  now.open.reserve(callers_.size() - 1);
   for (const LiveStep* call : callers_) {
-    if (call != nullptr) open.push_back(enter_key(graph_.nodes[call->callee].region, call->site));
+    if (call != nullptr) now.open.push_back({graph_.nodes[call->callee].region, call->site});
   }
-  has_spilled_ = true;
+  return now;
+}
+
+void Folder::resume(const Resumption& from) {
+  if (setup_.spill == nullptr || started_ || has_spilled_)
+    throw Error{"only a fresh folder that can spill may resume"};
+  for (const Resumption::Call& call : from.open) {
+    if (call.site >= kEraBit >> 32U) throw Error{"a call site is out of range"};
+  }
+  started_ = from != Resumption{};
+  last_time_ = from.last_time;
+  reopen(from.open);
+}
+
+void Folder::start_stretch() {
+  const Resumption now = resumption();
   retire_graph();
   start_graph();
-  for (const Key key : open) {
-    callers_.push_back(take_edge(*current_, key).target);
+  reopen(now.open);
+}
+
+void Folder::reopen(std::span<const Resumption::Call> open) {
+  has_spilled_ = true;
+  for (const auto& [region, site] : open) {
+    callers_.push_back(take_edge(*current_, enter_key(region, site)).target);
     current_ = graph_.nodes[callers_.back()->callee].entry;
   }
   reopened_ = static_cast<std::uint32_t>(open.size());
@@ -78,12 +99,15 @@ void Folder::count(const Event& event, std::uint32_t node) {
 }
 
 Folder::LiveEdge& Folder::take_other_edge(LiveStep& from, Key key) {
+  if (copy_) copy_around(from);
   const std::size_t index = find_edge(from, key);
   from.branch.add(static_cast<std::int64_t>(index), graph_.memory);
-  from.latest_key = key;
+  from.latest_key = key | era_;
   from.latest_edge = &from.edges[index];
   from.latest_target = from.latest_edge->target;
   from.latest_callee_entry = from.latest_edge->callee_entry;
+  if (copy_ && from.latest_target != nullptr)
+    copy_step(key < kEventKinds ? *from.latest_target : *from.latest_callee_entry);
   return *from.latest_edge;
 }
 
@@ -137,7 +161,8 @@ std::uint32_t Folder::add_node(std::uint32_t parent, RegionId region, SiteId sit
 Folder::LiveStep* Folder::add_step(std::uint32_t node, EventKind kind, SiteId site) {
   LiveStep& step = graph_.steps.emplace_back();
   step.node = node;
-  step.traffic = &graph_.nodes[node].traffic;
+  step.owner = &graph_.nodes[node];
+  step.era = era_ != 0;
   step.index = graph_.nodes[node].steps++;
   step.kind = kind;
   step.site = site;

@@ -30,6 +30,18 @@ class Folder final : public EventSink {
     BlockSink* spill = nullptr;  ///< Takes stretches, a piece at a time, once the memory is used up.
   };
 
+  /// Where a thread was, so that another folder can go on from there.
+  struct Resumption {
+    struct Call {
+      RegionId region = 0;
+      SiteId site = kUnknownSite;
+      bool operator==(const Call&) const = default;
+    };
+    std::vector<Call> open;  ///< The outermost first.
+    Nanoseconds last_time = 0;
+    bool operator==(const Resumption&) const = default;
+  };
+
   explicit Folder(Setup setup);
 
   void consume(std::span<const Event> events) override;
@@ -39,8 +51,18 @@ class Folder final : public EventSink {
   void close();
   /// Call once, after the last Leave, and only if the folder has not spilled.
   FoldedTrace finish();
-  /// The next stretch of those that were spilled.
+  /// The next stretch of those that were spilled or copied. Throws an Error if it is damaged.
   static FoldedTrace read(PieceReader& in);
+
+  /// Advances a spill by a short slice. True once all stretches so far are wholly in the spill sink.
+  bool settle();
+  /// Only when settled, and neither copying nor closed. The copy is the stretch that a spill would give now.
+  void start_copy(BlockSink& out);
+  /// A short slice, and the only call that appends to `out`. True once all of the copy is there.
+  bool continue_copy();
+  [[nodiscard]] Resumption resumption() const;
+  /// On a fresh folder with a spill sink: makes its events the next stretch.
+  void resume(const Resumption& from);
 
  private:
   // What each takes while it is live or on its way to the file, whichever is more.
@@ -51,9 +73,12 @@ class Folder final : public EventSink {
 
   using Key = std::uint64_t;
   struct LiveStep;
+  struct LiveNode;
 
-  // An operation's key is its kind. Enters have the top bit, and the site in the 31 bits below it.
+  // An operation's key is its kind. Enters have the top bit, and the site in the 30 bits above the region.
   static constexpr Key kNoKey = 0;
+  /// Each copy flips this in the keys that lanes look for, which sends every step down the slow path once.
+  static constexpr Key kEraBit = Key{1} << 62U;
   static constexpr Key kLeaveKey = static_cast<Key>(EventKind::Leave);
   static constexpr Key enter_key(RegionId region, SiteId site) {
     return Key{1} << 63U | Key{site} << 32U | region;
@@ -68,7 +93,7 @@ class Folder final : public EventSink {
   };
 
   struct LiveStep {
-    Key latest_key = kNoKey;
+    Key latest_key = kNoKey;  ///< With the era.
     LiveEdge* latest_edge = nullptr;
     // Those of the latest edge, here so that a lane has no chain of pointers to follow.
     LiveStep* latest_target = nullptr;
@@ -79,9 +104,11 @@ class Folder final : public EventSink {
     std::uint32_t index = 0;  ///< In its node.
     std::uint32_t callee = 0;
     EventKind kind = EventKind::Enter;
+    bool era = false;        ///< Unlike the folder's while a copy still needs it as it is.
+    bool ends_copy = false;  ///< Whether the copy leaves the node from here.
     SiteId site = kUnknownSite;
     std::vector<FieldFolder> fields;
-    Traffic* traffic = nullptr;  ///< Its node's.
+    LiveNode* owner = nullptr;
   };
 
   struct LiveNode {
@@ -114,6 +141,14 @@ class Folder final : public EventSink {
     std::size_t memory = 0;
   };
 
+  /// Steps are copied in order, or just before they change.
+  struct Copy {
+    BlockSink* out = nullptr;
+    std::size_t next_step = 0;  ///< In the retired graph, if there is one.
+    std::size_t steps_left = 0;
+    PieceQueue pieces;
+  };
+
   static std::size_t memory_of(const std::vector<LiveEdge>& edges);
   void start_graph();
   Folder& spill_if_full() {
@@ -124,17 +159,22 @@ class Folder final : public EventSink {
   }
   void spill_some();
   void start_stretch();
+  void reopen(std::span<const Resumption::Call> open);
   void retire_graph();
+  void save_head(PieceQueue& out) const;
   void save_next();
   void save_rest();
   static void save_node(PieceQueue& out, const LiveNode& node);
   /// Returns the memory that was counted for it.
-  static std::size_t save_step(PieceQueue& out, LiveStep& step);
+  static std::size_t save_step(PieceQueue& out, const LiveStep& step, bool then_leaves);
+  void copy_step(LiveStep& step);
+  void copy_next_step();
+  void copy_around(LiveStep& step);
   [[nodiscard]] std::size_t node_memory() const {
     return kNodeMemory + 2 * setup_.counter_count * sizeof(std::uint64_t);
   }
   LiveEdge& take_edge(LiveStep& from, Key key) {
-    if (from.latest_key != key) [[unlikely]] {
+    if (from.latest_key != (key | era_)) [[unlikely]] {
       return take_other_edge(from, key);
     }
     from.branch.repeat();
@@ -152,7 +192,7 @@ class Folder final : public EventSink {
                 graph_.memory);
       ++value;
     }
-    step.traffic->add(event);
+    step.owner->traffic.add(event);
   }
   void count(const Event& event, std::uint32_t node);
 
@@ -160,6 +200,8 @@ class Folder final : public EventSink {
   Graph graph_;
   std::optional<Retired> retired_;
   std::optional<PieceQueue> saved_;
+  std::optional<Copy> copy_;
+  Key era_ = 0;
   std::size_t limit_;    ///< For both graphs together.
   std::size_t tend_at_;  ///< There is no spilling to do until the graph takes more.
   std::uint32_t reopened_ = 0;

@@ -1,98 +1,75 @@
-// How a Folder's graph leaves memory, and comes back as a FoldedTrace. Saving may be part of a drain, so it
-// goes a node or a step at a time, and leaves all slow work to the reading.
+// How a Folder's graph leaves memory, or is copied. Saving may be part of a drain, so it goes a step at a
+// time, and leaves all slow work to the reading. docs/journal-stretches.md has the layout.
 #include "compression/folder.hpp"
 
 namespace tracefold {
 namespace {
 
-template <class Number>
-void read_into(PieceReader& in, Number& number) {
-  number = static_cast<Number>(in.number());
-}
-
-void read_node(PieceReader& in, FlowNode& node) {
-  read_into(in, node.parent);
-  read_into(in, node.region);
-  read_into(in, node.site);
-  for (std::uint64_t& bytes : node.traffic.bytes) bytes = in.number();
-  node.counters.resize(in.number());
-  for (std::uint64_t& counter : node.counters) counter = in.number();
-  node.steps.reserve(in.number());
-}
-
-void read_step(PieceReader& in, FoldedTrace& trace) {
-  FlowNode& node = trace.nodes.at(in.number());
-  Step& step = node.steps.emplace_back();
-  read_into(in, step.kind);
-  read_into(in, step.site);
-  read_into(in, step.callee);
-  Column branch{{}, 1, ValueFolder::read(in, Ending::Exact)};
-  step.edges.resize(in.number());
-  branch.table.reserve(step.edges.size());
-  for (Edge& edge : step.edges) {
-    branch.table.push_back(std::ssize(branch.table));
-    read_into(in, edge.target);
-    Histogram deltas = OnlineHistogram::read(in);
-    trace.members.front().events += deltas.count;
-    node.exclusive += deltas.sum;
-    trace.length.whole += deltas.sum;
-    if (deltas.count > 1) trace.length.repeated += deltas.sum;
-    if (edge.target == Edge::kReturn) node.visits += deltas.count;
-    edge.timing = Variants<Histogram>::of(0, std::move(deltas));
-  }
-  step.branch = Variants<Column>::of(0, std::move(branch));
-  step.fields.reserve(schema_of(step.kind).fields.size());
-  for (const FieldSchema& field : schema_of(step.kind).fields) {
-    step.fields.emplace_back().forms.push_back(
-        {PeerForm::Offset, Variants<Column>::of(0, FieldFolder::read(in, field.role))});
-  }
-}
+constexpr std::size_t kStepsInSlice = 64;
 
 }  // namespace
+
+void Folder::save_head(PieceQueue& out) const {
+  for (const std::size_t number : {std::size_t{reopened_}, graph_.nodes.size(), graph_.steps.size()})
+    out.number(number);
+}
 
 void Folder::retire_graph() {
   // The end is the way out of the top node, so that every step has an edge.
   take_edge(*current_, kLeaveKey);
   for (; callers_.size() > 1; callers_.pop_back()) take_edge(*callers_.back(), kLeaveKey);
   if (!saved_) saved_.emplace();
-  for (const std::size_t number : {std::size_t{has_spilled_ ? 1U : 0U}, std::size_t{reopened_},
-                                   graph_.nodes.size(), graph_.steps.size()})
-    saved_->number(number);
+  save_head(*saved_);
   retired_ = Retired{std::move(graph_.nodes), std::move(graph_.steps), graph_.memory};
   graph_ = {};
 }
 
 void Folder::save_node(PieceQueue& out, const LiveNode& node) {
-  for (const std::uint32_t number : {node.parent, node.region, node.site}) out.number(number);
+  for (const std::uint32_t number : {node.parent + 1, node.region + 1, node.site, node.steps})
+    out.number(number);
   for (const std::uint64_t bytes : node.traffic.bytes) out.number(bytes);
   out.number(node.counters.size());
   for (const std::uint64_t counter : node.counters) out.number(counter);
-  out.number(node.steps);
 }
 
-std::size_t Folder::save_step(PieceQueue& out, LiveStep& step) {
-  for (const std::uint32_t number :
-       {step.node, static_cast<std::uint32_t>(step.kind), step.site, step.callee})
-    out.number(number);
-  std::size_t freed = kStepMemory + memory_of(step.edges) + step.branch.save(out, Ending::Exact);
-  out.number(step.edges.size());
+std::size_t Folder::save_step(PieceQueue& out, const LiveStep& step, bool then_leaves) {
+  out.number(step.node);
+  out.number(step.index);
+  if (step.index == 0) {
+    save_node(out, *step.owner);
+  } else {
+    for (const std::uint32_t number : {static_cast<std::uint32_t>(step.kind), step.site, step.callee})
+      out.number(number);
+  }
+  std::optional<std::int64_t> way_out;
+  if (then_leaves) way_out = std::ranges::find(step.edges, kLeaveKey, &LiveEdge::key) - step.edges.begin();
+  const bool adds_edge = way_out == std::ssize(step.edges);
+  std::size_t freed = kStepMemory + memory_of(step.edges);
+  out.number(step.edges.size() + (adds_edge ? 1 : 0));
   for (const LiveEdge& edge : step.edges) {
     out.number(edge.target_index);
     freed += edge.deltas.save(out);
   }
-  for (FieldFolder& field : step.fields) freed += kFieldMemory + field.save(out);
+  if (adds_edge) {
+    out.number(Edge::kReturn);
+    OnlineHistogram{}.save(out);
+  }
+  freed += step.branch.save(out, Ending::Exact, 0, way_out);
+  for (const FieldFolder& field : step.fields) freed += kFieldMemory + field.save(out);
   return freed;
 }
 
 void Folder::save_next() {
   auto& [nodes, steps, memory] = *retired_;
-  if (!nodes.empty()) {
-    save_node(*saved_, nodes.front());
+  if (copy_ && copy_->steps_left > 0) {
+    if (copy_->next_step == 0) copy_next_step();
+    --copy_->next_step;
+  }
+  memory -= std::min(memory, save_step(*saved_, steps.front(), false));
+  if (steps.front().index == 0) {
     memory -= std::min(memory, node_memory());
     nodes.pop_front();
-    return;
   }
-  memory -= std::min(memory, save_step(*saved_, steps.front()));
   steps.pop_front();
   if (!steps.empty()) return;
   retired_.reset();
@@ -109,6 +86,58 @@ void Folder::save_rest() {
   }
 }
 
+bool Folder::settle() {
+  if (!has_spilled_ || !saved_) return true;
+  if (saved_->has_piece()) {
+    setup_.spill->append(saved_->next_block());
+  } else {
+    for (std::size_t step = 0; step < kStepsInSlice && retired_ && !saved_->has_piece(); ++step) save_next();
+  }
+  return !retired_ && !saved_->has_piece();
+}
+
+void Folder::start_copy(BlockSink& out) {
+  if (current_ == nullptr || copy_ || retired_ || (saved_ && saved_->has_piece()))
+    throw Error{"a folder cannot be copied while it is closed, spilling or being copied"};
+  Copy& copy = copy_.emplace(Copy{.out = &out, .steps_left = graph_.steps.size()});
+  save_head(copy.pieces);
+  era_ ^= kEraBit;
+  current_->ends_copy = true;
+  for (LiveStep* call : callers_) {
+    if (call != nullptr) call->ends_copy = true;
+  }
+}
+
+void Folder::copy_step(LiveStep& step) {
+  if (std::exchange(step.era, era_ != 0) == (era_ != 0)) return;
+  step.latest_key = kNoKey;
+  save_step(copy_->pieces, step, std::exchange(step.ends_copy, false));
+}
+
+/// A node's totals go with its entry.
+void Folder::copy_around(LiveStep& step) {
+  copy_step(*step.owner->entry);
+  copy_step(step);
+}
+
+void Folder::copy_next_step() {
+  copy_step((retired_ ? retired_->steps : graph_.steps)[copy_->next_step++]);
+  if (--copy_->steps_left == 0) copy_->pieces.close_piece();
+}
+
+bool Folder::continue_copy() {
+  if (!copy_) return true;
+  PieceQueue& pieces = copy_->pieces;
+  if (pieces.has_piece()) {
+    copy_->out->append(pieces.next_block());
+  } else {
+    for (std::size_t step = 0; step < kStepsInSlice && copy_->steps_left > 0 && !pieces.has_piece(); ++step)
+      copy_next_step();
+  }
+  if (copy_->steps_left == 0 && !pieces.has_piece()) copy_.reset();
+  return !copy_;
+}
+
 void Folder::close() {
   if (current_ == nullptr) return;
   if (callers_.size() > 1) throw Error{"a region is entered and never left"};
@@ -121,15 +150,8 @@ void Folder::close() {
 FoldedTrace Folder::finish() {
   close();
   PieceReader in{*saved_};
-  return read(in);
-}
-
-FoldedTrace Folder::read(PieceReader& in) {
-  FoldedTrace trace{{{0, 0}}, in.number() != 0, static_cast<std::uint32_t>(in.number()), {}, {}};
-  trace.nodes.resize(in.number());
-  std::uint64_t steps = in.number();
-  for (FlowNode& node : trace.nodes) read_node(in, node);
-  for (; steps > 0; --steps) read_step(in, trace);
+  FoldedTrace trace = read(in);
+  trace.is_stretch = false;
   return trace;
 }
 

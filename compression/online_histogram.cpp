@@ -12,6 +12,16 @@ namespace {
 
 constexpr Nanoseconds kLongestUsual = 2000;
 
+__extension__ using Wide = unsigned __int128;
+
+bool is_possible(const Histogram& histogram) {
+  if (histogram.count == 0) return histogram.sum == 0 && histogram.min == 0 && histogram.max == 0;
+  const Wide others = histogram.count - 1;
+  return histogram.min <= histogram.max && histogram.max <= INT64_MAX &&
+         others * histogram.min + histogram.max <= histogram.sum &&
+         histogram.sum <= others * histogram.max + histogram.min;
+}
+
 /// Picks give the short bins' means only roughly, and the exact sum says by how much they are off.
 void fit_to_sum(Histogram& histogram) {
   auto missing = static_cast<double>(histogram.sum);
@@ -201,8 +211,13 @@ std::size_t OnlineHistogram::save(PieceQueue& out) const {
 
 Histogram OnlineHistogram::read(PieceReader& in) {
   Histogram result{in.number(), in.number(), in.number(), in.number()};
-  result.bins.resize(in.number());
-  for (Histogram::Bin& bin : result.bins) bin = {in.number(), in.number()};
+  result.bins.resize(in.index(kEarlySamples + 1, "a count of bins"));
+  Wide binned = 0;
+  for (Histogram::Bin& bin : result.bins) {
+    bin = {in.number(), std::min(in.number(), result.max)};
+    binned += bin.count;
+  }
+  if (binned != result.count || !is_possible(result)) throw Error{"a histogram is malformed"};
   result.balance();
   return result;
 }

@@ -12,6 +12,22 @@ constexpr std::size_t kLongestBacklog = 16384;
 /// Too many to come twice by chance.
 constexpr std::size_t kTellingBytes = 64;
 
+// How a stream is saved; 0 is for zeros alone. The numbers are stored in journals.
+constexpr std::uint32_t kRuns = 1;
+constexpr std::uint32_t kFolded = 2;
+constexpr std::uint32_t kAfterKept = 2;
+
+std::uint64_t checked_count(std::uint64_t count) {
+  if (count == 0 || count >= kMostValues) throw Error{"the length of a run is out of range"};
+  return count;
+}
+
+Pattern read_pattern(PieceReader& in) {
+  Pattern pattern{in.bytes(), in.bytes()};
+  check_pattern(pattern);
+  return pattern;
+}
+
 /// Takes runs off the front of a backlog until `rest` bytes or fewer are left. Returns how many are.
 template <class Take>
 std::size_t take_runs(ByteSpan backlog, std::size_t rest, Take take) {
@@ -30,6 +46,28 @@ bool ends_in_repeat(ByteSpan backlog) {
 }
 
 }  // namespace
+
+std::uint64_t checked_length(const Pattern& pattern) {
+  std::array<std::uint64_t, 64> passes;
+  passes.front() = 1;
+  std::size_t depth = 0;
+  std::uint64_t length = 0;
+  for (ByteReader shape{pattern.shape}; !shape.at_end();) {
+    const std::uint64_t token = shape.number();
+    std::uint64_t times = 0;
+    if (token == Pattern::kLoopEnd) {
+      --depth;
+    } else if (__builtin_mul_overflow(passes[depth], token / 2, &times) || times >= kMostValues - length ||
+               depth + 1 == passes.size()) {
+      throw Error{"a value stream is too long"};
+    } else if (token % 2 == 1) {
+      passes[++depth] = times;
+    } else {
+      length += times;
+    }
+  }
+  return length;
+}
 
 void RunFolder::add(std::int64_t value, std::uint64_t count, std::size_t& memory) {
   if (finder_) {
@@ -84,50 +122,67 @@ void RunFolder::start_finder() {
 }
 
 void RunFolder::keep(const Pattern& pattern) {
-  kept_.shape.insert(kept_.shape.end(), pattern.shape.begin(), pattern.shape.end());
-  kept_.values.insert(kept_.values.end(), pattern.values.begin(), pattern.values.end());
+  if (!kept_) kept_ = std::make_shared<Pattern>();
+  kept_->shape.insert(kept_->shape.end(), pattern.shape.begin(), pattern.shape.end());
+  kept_->values.insert(kept_->values.end(), pattern.values.begin(), pattern.values.end());
 }
 
 std::size_t RunFolder::memory() const {
   // A growing backlog leaves its smaller blocks behind, and a pattern is copied on its way to the file.
   return 2 * sizeof(RunFolder) + backlog_.size() / 4 * 7 + (finder_ ? finder_->memory() : 0) +
-         5 * (kept_.shape.size() + kept_.values.size());
+         (kept_ ? 5 * (kept_->shape.size() + kept_->values.size()) : 0);
 }
 
 Pattern RunFolder::finish(std::int64_t value, std::uint64_t count, Ending ending) {
   if (!finder_) start_finder();
-  keep(std::exchange(finder_, nullptr)->finish(value, count, ending));
-  return std::move(kept_);
+  Pattern rest = std::exchange(finder_, nullptr)->finish(value, count, ending);
+  if (!kept_) return rest;
+  keep(rest);
+  return std::move(*kept_);
 }
 
-std::size_t RunFolder::save(PieceQueue& out, std::int64_t value, std::uint64_t count, Ending ending) {
-  out.bytes(std::move(kept_.shape));
-  out.bytes(std::move(kept_.values));
-  out.number(finder_ ? 1 : 0);
+std::size_t RunFolder::save(PieceQueue& out, std::span<const Run> last, Ending ending) const {
+  out.number((finder_ ? kFolded : kRuns) + (kept_ ? kAfterKept : 0));
+  if (kept_) {
+    out.growing_bytes({kept_, &kept_->shape});
+    out.growing_bytes({kept_, &kept_->values});
+  }
   if (finder_) {
-    Pattern rest = finder_->finish(value, count, ending);
-    out.bytes(std::move(rest.shape));
-    out.bytes(std::move(rest.values));
+    LoopFinder finder = *finder_;
+    for (const Run& run : last.first(last.size() - 1)) finder.add_run(run.value, run.count);
+    const Pattern rest = finder.finish(last.back().value, last.back().count, ending);
+    out.bytes(rest.shape);
+    out.bytes(rest.values);
   } else {
-    backlog_.resize(backlog_used_);
-    out.bytes(std::move(backlog_));
-    out.signed_number(value);
-    out.number(count);
+    out.bytes({backlog_.data(), backlog_used_});
+    out.number(last.size());
+    for (const Run& run : last) {
+      out.signed_number(run.value);
+      out.number(run.count);
+    }
   }
   return memory_counted_;
 }
 
 Pattern RunFolder::read(PieceReader& in, Ending ending) {
+  const std::uint32_t form = in.index(kFolded + kAfterKept + 1, "a stream's form");
+  if (form == 0) return {};
   RunFolder runs;
-  runs.kept_ = {in.bytes(), in.bytes()};
-  if (in.number() != 0) {
-    runs.keep({in.bytes(), in.bytes()});
-    return std::move(runs.kept_);
+  if (form > kAfterKept) runs.kept_ = std::make_shared<Pattern>(read_pattern(in));
+  if (form == kFolded) return read_pattern(in);
+  if (form == kFolded + kAfterKept) {
+    runs.keep(read_pattern(in));
+    return std::move(*runs.kept_);
   }
-  runs.backlog_ = in.bytes();
-  runs.backlog_used_ = runs.backlog_.size();
-  const std::int64_t value = in.signed_number();
-  return runs.finish(value, in.number(), ending);
+  runs.finder_ = std::make_unique<LoopFinder>();
+  take_runs(in.bytes(), 0, [&runs](std::int64_t value, std::uint64_t count) {
+    runs.finder_->add_run(value, checked_count(count));
+  });
+  for (std::uint64_t left = checked_count(in.number());; --left) {
+    const Run run{in.signed_number(), checked_count(in.number())};
+    if (left == 1) return runs.finish(run.value, run.count, ending);
+    runs.finder_->add_run(run.value, run.count);
+  }
 }
 
 }  // namespace tracefold

@@ -7,6 +7,12 @@
 
 namespace tracefold {
 
+/// No stream or stretch that is read back may have this many, so that no count overflows.
+inline constexpr std::uint64_t kMostValues = std::uint64_t{1} << 56U;
+
+/// How many values a pattern spells out. Throws if they are too many, or its loops too deep for that.
+std::uint64_t checked_length(const Pattern& pattern);
+
 /// Folds a sequence of runs, and spends little on one that does not repeat.
 ///
 /// A LoopFinder takes tens of nanoseconds and tens of bytes for each run that it cannot predict. So runs wait
@@ -18,8 +24,13 @@ class RunFolder {
   void add(std::int64_t value, std::uint64_t count, std::size_t& memory);
   /// Ends the sequence with this run.
   Pattern finish(std::int64_t value, std::uint64_t count, Ending ending);
-  /// The same in two halves, of which the first is quick. That returns the memory that was counted.
-  std::size_t save(PieceQueue& out, std::int64_t value, std::uint64_t count, Ending ending);
+  struct Run {
+    std::int64_t value;
+    std::uint64_t count;
+  };
+  /// The same in two halves, with at least one last run. The first is quick, and changes nothing. It returns
+  /// the memory that was counted.
+  std::size_t save(PieceQueue& out, std::span<const Run> last, Ending ending) const;
   static Pattern read(PieceReader& in, Ending ending);
 
  private:
@@ -33,7 +44,7 @@ class RunFolder {
   Bytes backlog_;  ///< Each run's value and count, then unused room.
   std::size_t backlog_used_ = 0;
   std::size_t memory_counted_ = 0;
-  Pattern kept_;
+  std::shared_ptr<Pattern> kept_;  ///< Only grows, so what is saved of it needs no copy.
 };
 
 }  // namespace tracefold

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
+#include <optional>
 
 #include "compression/run_folder.hpp"
 
@@ -31,15 +33,19 @@ class ValueFolder {
     return pattern;
   }
 
-  /// finish() in two halves, as in RunFolder.
-  std::size_t save(PieceQueue& out, Ending ending) {
-    const bool is_empty = !runs_ && value_ == 0;
-    out.number(is_empty ? 0 : 1);
-    return is_empty ? 0 : runs().save(out, value_, count_, ending);
+  /// finish() in two halves, as in RunFolder, and as if the latest value had been repeated, and `next` added.
+  std::size_t save(PieceQueue& out, Ending ending, std::uint64_t repeats = 0,
+                   std::optional<std::int64_t> next = {}) const {
+    std::array<RunFolder::Run, 2> last{{{value_, count_ + repeats}, {next.value_or(0), 1}}};
+    if (next == value_) ++last.front().count;
+    const std::span runs =
+        std::span{last}.first(next && next != value_ ? 2 : 1).subspan(last.front().count == 0 ? 1 : 0);
+    if (runs_) return runs_->save(out, runs, ending);
+    if (value_ != 0 || next.value_or(0) != 0) return RunFolder{}.save(out, runs, ending);
+    out.number(0);
+    return 0;
   }
-  static Pattern read(PieceReader& in, Ending ending) {
-    return in.number() == 0 ? Pattern{} : RunFolder::read(in, ending);
-  }
+  static Pattern read(PieceReader& in, Ending ending) { return RunFolder::read(in, ending); }
 
  private:
   RunFolder& runs() {

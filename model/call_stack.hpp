@@ -37,6 +37,8 @@ class CallStack {
   Item& back() { return items_[size_ - 1]; }
   Item* begin() { return items_.data(); }
   Item* end() { return items_.data() + size_; }
+  [[nodiscard]] const Item* begin() const { return items_.data(); }
+  [[nodiscard]] const Item* end() const { return items_.data() + size_; }
   auto rbegin() { return std::reverse_iterator{end()}; }
   auto rend() { return std::reverse_iterator{begin()}; }
 
