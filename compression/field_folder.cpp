@@ -31,19 +31,21 @@ std::int64_t FieldFolder::index_of_peer(std::int64_t peer, std::size_t& memory) 
 }
 
 std::size_t FieldFolder::save(PieceQueue& out) const {
+  out.number(count_ + repeats_);
   if (role_ == FieldRole::Peer) out.number(table_.size());
   for (const std::int64_t value : table_) out.signed_number(value);
   return peer_indices_.size() * kPeerMemory + differences_.save(out, Ending::Endless, repeats_);
 }
 
 Column FieldFolder::read(PieceReader& in, FieldRole role, std::uint64_t visits) {
+  const std::uint64_t count = in.number();
   Column column;
   for (std::uint64_t left = role == FieldRole::Peer ? in.number() : 1; left > 0; --left)
     column.table.push_back(in.signed_number());
   column.pattern = ValueFolder::read(in, Ending::Endless);
-  if (column.table.empty() || checked_length(column.pattern) >= visits)
+  if (column.table.empty() || count > visits || checked_length(column.pattern) >= count)
     throw Error{"a field does not have a value for each visit"};
-  if (role == FieldRole::Plain) fold_ramps(column, visits - 1);
+  if (role == FieldRole::Plain) fold_ramps(column, count - 1);
   column.scale = factor_out(column.pattern);
   return column;
 }

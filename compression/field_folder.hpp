@@ -26,7 +26,7 @@ class FieldFolder {
   [[nodiscard]] FieldRole role() const { return role_; }
   /// Returns the memory that was counted.
   std::size_t save(PieceQueue& out) const;
-  /// Peers are as they were given.
+  /// Peers are as they were given. The step has at most `visits`.
   static Column read(PieceReader& in, FieldRole role, std::uint64_t visits);
 
  private:

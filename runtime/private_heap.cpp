@@ -18,9 +18,14 @@
 
 namespace {
 
+struct ThreadHeap;
+
 struct alignas(std::max_align_t) Header {
   std::size_t size;  ///< Without the header.
-  Header* next_free;
+  union {
+    ThreadHeap* owner;
+    Header* next_free;
+  };
 };
 
 /// The start of a slab, which is aligned to its size. Blocks are cut from what follows.
@@ -50,7 +55,29 @@ struct ThreadHeap {
   std::array<Header*, class_of(kLargest) + 1> free_lists;
   Slab* slab;
   std::size_t freed_since_trim;
+  std::atomic<bool> is_shared;
+  std::atomic<Header*> given_back;
 };
+
+void add_free(ThreadHeap& heap, Header* block) {
+  block->next_free = std::exchange(heap.free_lists[class_of(block->size)], block);
+  heap.freed_since_trim += block->size;
+}
+
+void give_back(ThreadHeap& owner, Header* block) {
+  block->next_free = owner.given_back;
+  while (!owner.given_back.compare_exchange_weak(block->next_free, block)) {
+  }
+}
+
+/// A few at a time, to keep a drain short. Only the owner takes any, so the first cannot go and come again.
+void take_back(ThreadHeap& heap, std::size_t most) {
+  for (Header* block = heap.given_back; block != nullptr && most > 0; --most) {
+    if (!heap.given_back.compare_exchange_weak(block, block->next_free)) continue;
+    add_free(heap, block);
+    block = heap.given_back;
+  }
+}
 
 /// A pointer, since libraries that are loaded late have little room for variables of each thread.
 [[gnu::tls_model("initial-exec")]] constinit thread_local ThreadHeap* own_heap = nullptr;
@@ -88,14 +115,17 @@ ThreadHeap* thread_heap() noexcept {
     return own_heap;
   }
   Slab* const slab = new_slab();
-  if (slab != nullptr) own_heap = new (cut(*slab, rounded_up(sizeof(ThreadHeap)))) ThreadHeap{{}, slab, 0};
+  if (slab != nullptr)
+    own_heap = new (cut(*slab, rounded_up(sizeof(ThreadHeap)))) ThreadHeap{{}, slab, 0, false, nullptr};
   return own_heap;
 }
 
 void* take_small(std::size_t rounded) noexcept {
   ThreadHeap* const heap = thread_heap();
   if (heap == nullptr) return nullptr;
-  if (Header*& first = heap->free_lists[class_of(rounded)]; first != nullptr) {
+  Header*& first = heap->free_lists[class_of(rounded)];
+  if (first == nullptr) take_back(*heap, 64);
+  if (first != nullptr) {
     __builtin_prefetch(first->next_free, 1);
     return std::exchange(first, first->next_free);
   }
@@ -112,6 +142,7 @@ void* take_small(std::size_t rounded) noexcept {
 
 void tracefold::trim_private_heap() noexcept {
   constexpr std::size_t kWorthTrimming = std::size_t{1} << 20U;
+  if (own_heap != nullptr) take_back(*own_heap, SIZE_MAX);
   if (own_heap == nullptr || own_heap->freed_since_trim < kWorthTrimming) return;
   own_heap->freed_since_trim = 0;
   for (Header* block : own_heap->free_lists) {
@@ -134,12 +165,16 @@ void tracefold::trim_private_heap() noexcept {
   }
 }
 
+void tracefold::share_private_heap() noexcept {
+  if (ThreadHeap* const heap = thread_heap()) heap->is_shared = true;
+}
+
 void* operator new(std::size_t size) {
   if (size > SIZE_MAX / 2) throw std::bad_alloc{};
   if (size <= kLargest) size = rounded_up(std::max<std::size_t>(size, 1));
   void* const block = size <= kLargest ? take_small(size) : try_to_map(sizeof(Header) + size);
   if (block == nullptr) throw std::bad_alloc{};
-  return new (block) Header{size, nullptr} + 1;
+  return new (block) Header{size, {own_heap}} + 1;
 }
 
 void operator delete(void* memory) noexcept {
@@ -151,8 +186,10 @@ void operator delete(void* memory) noexcept {
   }
   ThreadHeap* const heap = thread_heap();
   if (heap == nullptr) return;
-  block->next_free = std::exchange(heap->free_lists[class_of(block->size)], block);
-  heap->freed_since_trim += block->size;
+  if (block->owner != heap && (heap->is_shared || block->owner->is_shared)) [[unlikely]] {
+    return give_back(*block->owner, block);
+  }
+  add_free(*heap, block);
 }
 
 void operator delete(void* memory, std::size_t /*size*/) noexcept { operator delete(memory); }
