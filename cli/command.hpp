@@ -47,6 +47,7 @@ Command dump_command();
 Command export_command();
 Command import_command();
 Command replay_command();
+Command recover_command();
 Command config_command();
 
 /// Runs the command that `words` name; they do not include the program's own name.

@@ -3,15 +3,27 @@
 #include <iostream>
 
 #include "cli/command.hpp"
+#include "cli/temporary_folder.hpp"
+#include "runtime/recovery/recovery.hpp"
 
 namespace tracefold::cli {
 namespace {
 
 constexpr std::size_t kDefaultRows = 40;
 
+/// Of a job that has written no results: what its journal holds at this moment.
+Report preview_of(const std::filesystem::path& directory) {
+  const TemporaryFolder folder;
+  journal::write_preview(directory, folder.path());
+  return report_on(folder.path());
+}
+
 int report(const Arguments& arguments) {
   const std::size_t rows = arguments.count("--top").value_or(kDefaultRows);
-  const Report result = report_on(arguments.text("RUN"));
+  const std::filesystem::path run = arguments.text("RUN");
+  const std::optional<std::filesystem::path> unfinished = unfinished_directory(run);
+  const Report result =
+      unfinished && !journal::has_results(*unfinished) ? preview_of(*unfinished) : report_on(run);
   if (arguments.has("--json")) {
     write_json(std::cout, result);
   } else {

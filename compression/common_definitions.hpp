@@ -14,8 +14,8 @@ struct CommonDefinitions {
   std::uint32_t first_location = 0;
 };
 
-/// `higher` holds the ranks that come right after those of `merged`, whose unifier that is. Returns what its ids
-/// have become.
+/// `higher` holds the ranks that come right after those of `merged`, whose unifier that is. Returns what its
+/// ids have become.
 IdMap append_ranks(Definitions& merged, Unifier& unifier, Definitions higher);
 /// After the last rank.
 void settle_ranks(Definitions& merged);

@@ -66,6 +66,12 @@ RunFile find_in(const fs::path& directory, std::initializer_list<FileKind> wante
   for (const FileKind kind : wanted) {
     if (is_there(directory / facts_of(kind).file)) return {kind, directory / facts_of(kind).file};
   }
+  if (unfinished_directory(directory) &&
+      std::ranges::none_of(kKinds, [&](const KindFacts& kind) { return is_there(directory / kind.file); })) {
+    throw Error{directory.string() +
+                ": the run is not complete: its job is still running, or did not finish. "
+                "'tracefold report' shows what there is, and 'tracefold recover' writes its files"};
+  }
   if (is_there(directory / kManifestName)) {
     if (const RunFacts facts = read_run_facts(directory / kManifestName); !facts.complete) {
       const std::string why = facts.warnings.empty()
@@ -87,6 +93,20 @@ RunFile find_run_file(const fs::path& run, std::initializer_list<FileKind> wante
   if (kind && std::ranges::find(wanted, *kind) != wanted.end()) return {*kind, run};
   if (const auto directory = directory_around(run)) return find_in(*directory, wanted);
   throw Error{run.string() + ": not a " + what_is_needed(wanted)};
+}
+
+std::optional<fs::path> unfinished_directory(const fs::path& run) {
+  std::error_code ignored;
+  const std::optional<fs::path> directory = fs::is_directory(run, ignored) ? run
+                                            : run.empty()                  ? std::nullopt
+                                                                           : directory_around(run);
+  if (!directory || !is_there(*directory / kJournalName / kJobName)) return std::nullopt;
+  try {
+    // A kill may come between the last manifest and the removal of the journal.
+    return read_run_facts(*directory / kManifestName).complete ? std::nullopt : directory;
+  } catch (const Error&) {
+    return directory;
+  }
 }
 
 std::optional<RunFacts> manifest_beside(const RunFile& file) {

@@ -23,6 +23,9 @@ struct RunFile {
 /// any file in it; a file of a wanted kind is always taken itself. Throws an Error that says what is missing.
 RunFile find_run_file(const std::filesystem::path& run, std::initializer_list<FileKind> wanted);
 
+/// The experiment directory of `run`, if its job has not written all its results and has left a journal.
+std::optional<std::filesystem::path> unfinished_directory(const std::filesystem::path& run);
+
 /// The manifest beside a file that has its usual name. It knows of faults that came after that file was
 /// written.
 std::optional<RunFacts> manifest_beside(const RunFile& file);

@@ -22,11 +22,13 @@ bool grants(std::atomic<std::int64_t>& room, ByteSpan block) { return (room -= s
 /// With one system call, unless that falls short.
 bool write_both(const Descriptor& file, ByteSpan first, ByteSpan second, std::uint64_t offset) {
   const std::size_t size = first.size() + second.size();
-  const auto part = [](ByteSpan bytes) { return iovec{const_cast<std::uint8_t*>(bytes.data()), bytes.size()}; };
+  const auto part = [](ByteSpan bytes) {
+    return iovec{const_cast<std::uint8_t*>(bytes.data()), bytes.size()};
+  };
   const std::array parts{part(first), part(second)};
-  if (rlimit limit{};
-      getrlimit(RLIMIT_FSIZE, &limit) == 0 && offset + size <= limit.rlim_cur &&
-      pwritev(file.get(), parts.data(), parts.size(), static_cast<off_t>(offset)) == static_cast<ssize_t>(size))
+  if (rlimit limit{}; getrlimit(RLIMIT_FSIZE, &limit) == 0 && offset + size <= limit.rlim_cur &&
+                      pwritev(file.get(), parts.data(), parts.size(), static_cast<off_t>(offset)) ==
+                          static_cast<ssize_t>(size))
     return true;
   return write_at(file, first, offset) && write_at(file, second, offset + first.size());
 }
@@ -99,10 +101,11 @@ bool SpoolStream::store(ByteSpan block) {
   } headers{{}, BlockHeader::of(spool_->key_, id_, sequence_, block)};
   bool is_written = false;
   if (chunk_ < chunks_.size()) {
-    is_written = spool_->write(chunks_[chunk_].offset + sizeof(ChunkHeader) + used_, bytes_of(headers.block), block);
+    is_written =
+        spool_->write(chunks_[chunk_].offset + sizeof(ChunkHeader) + used_, bytes_of(headers.block), block);
   } else {
-    const std::uint64_t wanted =
-        std::max(sizeof(ChunkHeader) + size, chunks_.empty() ? 0 : std::min(2 * chunks_.back().size, kLargestChunk));
+    const std::uint64_t wanted = std::max(
+        sizeof(ChunkHeader) + size, chunks_.empty() ? 0 : std::min(2 * chunks_.back().size, kLargestChunk));
     const std::uint64_t rounded = (wanted + Chunk::kAlignment - 1) / Chunk::kAlignment * Chunk::kAlignment;
     headers.chunk = ChunkHeader::of(spool_->key_, id_, rounded);
     chunks_.push_back({spool_->file_size_.fetch_add(rounded), rounded});

@@ -51,8 +51,8 @@ class Spool {
 /// One writer's blocks. It takes 16 bytes of memory for every 4 MiB of them.
 class SpoolStream final : public BlockSink {
  public:
-  /// What becomes of a block that the file refuses, and of all later ones, once a few megabytes of them are in
-  /// memory. A stream has no holes.
+  /// What becomes of a block that the file refuses, and of all later ones, once a few megabytes of them are
+  /// in memory. A stream has no holes.
   enum class Overflow { Lost, InMemory };
 
   class Reader final : public BlockSource {

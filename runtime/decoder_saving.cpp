@@ -6,15 +6,18 @@
 namespace tracefold {
 namespace {
 
-std::int64_t difference(std::uint64_t value, std::uint64_t base) { return static_cast<std::int64_t>(value - base); }
+std::int64_t difference(std::uint64_t value, std::uint64_t base) {
+  return static_cast<std::int64_t>(value - base);
+}
 
 }  // namespace
 
 template <class Self>
 auto RecordDecoder::running_totals_of(Self& decoder) {
-  return std::tie(decoder.last_time_, decoder.summary_.begin, decoder.summary_.mpi_span, decoder.summary_.mpi_time,
-                  decoder.summary_.paused, decoder.region_visits_, decoder.library_calls_, decoder.operations_,
-                  decoder.pause_, decoder.pause_middle_, decoder.mpi_started_);
+  return std::tie(decoder.last_time_, decoder.summary_.begin, decoder.summary_.mpi_span,
+                  decoder.summary_.mpi_time, decoder.summary_.paused, decoder.region_visits_,
+                  decoder.library_calls_, decoder.operations_, decoder.pause_, decoder.pause_middle_,
+                  decoder.mpi_started_);
 }
 
 void RecordDecoder::save(ByteWriter& out) const {
@@ -26,7 +29,8 @@ void RecordDecoder::save(ByteWriter& out) const {
   put_counters(last_counters_);
   out.number(held_.size());
   for (const HeldBegin& begin : held_) {
-    for (const std::uint64_t number : {std::uint64_t{begin.call.region}, std::uint64_t{begin.call.site}, begin.time})
+    for (const std::uint64_t number :
+         {std::uint64_t{begin.call.region}, std::uint64_t{begin.call.site}, begin.time})
       out.number(number);
     put_counters(begin.counters.data());
   }
@@ -46,7 +50,8 @@ void RecordDecoder::save(ByteWriter& out) const {
 void RecordDecoder::restore_catalog(ByteSpan notes) {
   using Note = Catalog::Note;
   for (ByteReader in{notes}; !in.at_end();) {
-    const auto kind = static_cast<Note>(in.index(static_cast<std::uint64_t>(Note::Dropped) + 1, "a kind of note"));
+    const auto kind =
+        static_cast<Note>(in.index(static_cast<std::uint64_t>(Note::Dropped) + 1, "a kind of note"));
     const std::uint64_t number = in.number();
     switch (kind) {
       case Note::Region:
@@ -83,7 +88,8 @@ void RecordDecoder::restore_stack(ByteReader& in) {
     const bool is_library = catalog_.regions()[open.region].library_call != nullptr;
     if ((open.kind == Kind::Program) != is_outermost || (open.region == Catalog::kProgram) != is_outermost ||
         (is_outermost && (open.frame != outer.frame || open.header != 0 || open.entered != summary_.begin)) ||
-        (open.kind == Kind::Library) != is_library || open.entered < outer.entered || open.entered > last_time_)
+        (open.kind == Kind::Library) != is_library || open.entered < outer.entered ||
+        open.entered > last_time_)
       throw Error{"the open regions do not fit together"};
     if (is_library) ++library_depth_;
     stack_.push_back(open);
@@ -94,6 +100,7 @@ void RecordDecoder::restore_stack(ByteReader& in) {
 void RecordDecoder::restore(ByteSpan notes, ByteSpan saved) {
   batch_size_ = 0;
   restore_catalog(notes);
+  if (saved.empty()) return;
   ByteReader in{saved};
   const auto get_counters = [&](std::array<std::int64_t, kMaxValues>& counters) {
     for (std::size_t i = 0; i < setup_.counter_count; ++i) counters[i] = in.signed_number();
@@ -103,7 +110,8 @@ void RecordDecoder::restore(ByteSpan notes, ByteSpan saved) {
   get_counters(kept_counters_);
   for (std::size_t left = in.count(); left > 0; --left) {
     HeldBegin& begin = held_.emplace_back();
-    begin.call = {in.index(catalog_.regions().size(), "a region"), in.index(catalog_.sites().size(), "a site")};
+    begin.call = {in.index(catalog_.regions().size(), "a region"),
+                  in.index(catalog_.sites().size(), "a site")};
     begin.time = in.number();
     get_counters(begin.counters);
   }

@@ -13,6 +13,7 @@
 #include "runtime/journal/job_file.hpp"
 #include "runtime/journal/layout.hpp"
 #include "runtime/messages.hpp"
+#include "runtime/own_work.hpp"
 
 namespace tracefold {
 namespace {
@@ -46,11 +47,12 @@ bool is_empty_folder(const fs::path& path) {
   return fs::is_directory(path, error) && fs::is_empty(path, error);
 }
 
-/// The right to move a directory aside, which only one job has at a time. Making a directory is atomic on every
-/// file system, and locks are not on all.
+/// The right to move a directory aside, which only one job has at a time. Making a directory is atomic on
+/// every file system, and locks are not on all.
 class RightToMove {
  public:
-  explicit RightToMove(const fs::path& wanted) : mark_{wanted.parent_path() / ("." + wanted.filename().string() + ".moving")} {
+  explicit RightToMove(const fs::path& wanted)
+      : mark_{wanted.parent_path() / ("." + wanted.filename().string() + ".moving")} {
     constexpr int kTries = 500;
     for (int tries = 0; tries < kTries; ++tries) {
       is_marked_ = mkdir(mark_.c_str(), 0777) == 0;
@@ -60,7 +62,8 @@ class RightToMove {
     is_refused_ = true;
     // Whoever made it was probably killed. The job after this one can try again.
     std::error_code error;
-    if (fs::file_time_type::clock::now() - fs::last_write_time(mark_, error) > std::chrono::minutes{1}) rmdir(mark_.c_str());
+    if (fs::file_time_type::clock::now() - fs::last_write_time(mark_, error) > std::chrono::minutes{1})
+      rmdir(mark_.c_str());
   }
   RightToMove(const RightToMove&) = delete;
   RightToMove& operator=(const RightToMove&) = delete;
@@ -124,7 +127,8 @@ void ExperimentDirectory::make_way(const fs::path& wanted) {
   const RightToMove right{wanted};
   if (!is_there(wanted) || (is_empty_folder(wanted) && access(wanted.c_str(), W_OK) == 0)) return;
   if (!right || journal::is_in_use(wanted)) {
-    say(wanted.string() + " is in use by a running job; writing to " + unused_variant(wanted).filename().string());
+    say(wanted.string() + " is in use by a running job; writing to " +
+        unused_variant(wanted).filename().string());
     was_requested_ = false;
     return;
   }
@@ -174,6 +178,16 @@ std::optional<std::string> ExperimentDirectory::create(Team& team) {
 bool ExperimentDirectory::is_still_ours() const {
   return identity_at(path_) == identity_ && access(path_.c_str(), W_OK) == 0;
 }
+
+void ExperimentDirectory::reserve_room() {
+  constexpr off_t kBytes = off_t{256} * 1024;
+  const SignalDiscard too_large{SIGXFSZ};
+  const Descriptor file{open((path_ / kJournalName / journal::kReserveName).c_str(),
+                             O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)};
+  if (file.is_open() && fallocate(file.get(), 0, 0, kBytes) != 0) free_reserve();
+}
+
+void ExperimentDirectory::free_reserve() { unlink((path_ / kJournalName / journal::kReserveName).c_str()); }
 
 void ExperimentDirectory::release() {
   std::error_code ignored;

@@ -27,6 +27,9 @@ class ExperimentDirectory {
   [[nodiscard]] bool is_still_ours() const;
   /// For rank 0: the next create() takes a free name, and moves nothing.
   void give_up() { was_requested_ = false; }
+  /// For rank 0: sets room aside, so that a journal that fills the disk leaves some for the smaller results.
+  void reserve_room();
+  void free_reserve();
   /// For rank 0: the run is finished. Takes what is left in the journal's folder with it.
   void release();
 

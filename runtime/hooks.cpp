@@ -42,7 +42,9 @@ bool make_room(HookState& state) {
       return false;
     }
   }
-  write_record(state, state.cursor, header_of(RecordType::Pause), [&state] { return state.recorder->now(); }, std::array{start});
+  write_record(
+      state, state.cursor, header_of(RecordType::Pause), [&state] { return state.recorder->now(); },
+      std::array{start});
   return true;
 }
 

@@ -108,7 +108,8 @@ template <std::size_t N>
     const std::array<Word, N> copy = words;  // Only this branch needs them in memory.
     return append_slowly(header, ticks, copy);
   }
-  write_record(state, out, header, [ticks] { return ticks == kNow ? read_counter() : ticks; }, words);
+  write_record(
+      state, out, header, [ticks] { return ticks == kNow ? read_counter() : ticks; }, words);
 }
 
 }  // namespace tracefold

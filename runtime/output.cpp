@@ -67,7 +67,7 @@ void write_folded(Team& team, const std::filesystem::path& path, const UnifiedRu
 }  // namespace
 
 Unwritten write_outputs(Team& team, const Settings& settings, const std::filesystem::path& directory,
-                   UnifiedRun& run, Warnings& warnings) {
+                        UnifiedRun& run, Warnings& warnings) {
   const SignalDiscard too_large{SIGXFSZ};  // The OTF2 library does not look at the file-size limit.
   const auto publish_warnings = [&] {
     warnings.publish(team);
@@ -107,12 +107,14 @@ Unwritten write_outputs(Team& team, const Settings& settings, const std::filesys
   return {true, explanation};
 }
 
-void describe_results(Manifest& manifest, const Definitions& definitions, const std::filesystem::path& directory) {
+void describe_results(Manifest& manifest, const Definitions& definitions,
+                      const std::filesystem::path& directory) {
   manifest.regions = definitions.regions;
   std::int64_t rank = 0;
   for (const Process& process : definitions.processes) manifest.hosts[process.host].push_back(rank++);
   for (const std::string_view name : {kProfileName, kOtf2Name, kFoldedName}) {
-    if (std::error_code ignored; std::filesystem::exists(directory / name, ignored)) manifest.files.emplace_back(name);
+    if (std::error_code ignored; std::filesystem::exists(directory / name, ignored))
+      manifest.files.emplace_back(name);
   }
 }
 

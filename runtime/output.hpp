@@ -19,6 +19,7 @@ Unwritten write_outputs(Team& team, const Settings& settings, const std::filesys
                         UnifiedRun& run, Warnings& warnings);
 
 /// Fills in the hosts, the regions, and the files that are in `directory`.
-void describe_results(Manifest& manifest, const Definitions& definitions, const std::filesystem::path& directory);
+void describe_results(Manifest& manifest, const Definitions& definitions,
+                      const std::filesystem::path& directory);
 
 }  // namespace tracefold

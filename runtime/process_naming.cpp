@@ -29,7 +29,8 @@ Region region_for(const Catalog::RegionSource& source, const RunFacts& facts, Sy
 
 }  // namespace
 
-NamedProcess name_process(const ProcessRecord& record, std::span<const ThreadRecord> threads, Symbolizer& symbols) {
+NamedProcess name_process(const ProcessRecord& record, std::span<const ThreadRecord> threads,
+                          Symbolizer& symbols) {
   NamedProcess own;
   Definitions& definitions = own.definitions;
   definitions.run = record.facts;
@@ -49,8 +50,10 @@ NamedProcess name_process(const ProcessRecord& record, std::span<const ThreadRec
       Nanoseconds& earliest = muted.try_emplace(ids.regions.back(), source.muted_at).first->second;
       earliest = std::min(earliest, source.muted_at);
     }
-    for (const CodeAddress& address : thread.catalog->sites()) ids.sites.push_back(unifier.add(symbols.site_at(address)));
-    definitions.locations.emplace_back(thread.summary).thread = static_cast<std::uint32_t>(own.threads.size());
+    for (const CodeAddress& address : thread.catalog->sites())
+      ids.sites.push_back(unifier.add(symbols.site_at(address)));
+    definitions.locations.emplace_back(thread.summary).thread =
+        static_cast<std::uint32_t>(own.threads.size());
     own.threads.push_back(std::move(ids));
   }
   for (const auto& [region, local_time] : muted) {
@@ -60,12 +63,14 @@ NamedProcess name_process(const ProcessRecord& record, std::span<const ThreadRec
   return own;
 }
 
-std::vector<std::string> NamedProcess::adopt(const Definitions& run, const IdMap& own_ids, std::uint32_t first_location, int rank) {
+std::vector<std::string> NamedProcess::adopt(const Definitions& run, const IdMap& own_ids,
+                                             std::uint32_t first_location, int rank) {
   std::vector<std::string> left_out = definitions.counters;
   std::vector<std::uint32_t> kept;
   kept.reserve(run.counters.size());
   for (const std::string& name : run.counters) {
-    kept.push_back(static_cast<std::uint32_t>(std::ranges::find(definitions.counters, name) - definitions.counters.begin()));
+    kept.push_back(static_cast<std::uint32_t>(std::ranges::find(definitions.counters, name) -
+                                              definitions.counters.begin()));
     std::erase(left_out, name);
   }
   for (const Communicator& communicator : definitions.communicators)

@@ -27,9 +27,11 @@ struct NamedProcess {
   std::vector<Membership> memberships;  ///< Its place in each of its communicators.
 
   /// Turns the threads' ids into those of the whole run. Returns the counters that the run lacks.
-  std::vector<std::string> adopt(const Definitions& run, const IdMap& own_ids, std::uint32_t first_location, int rank);
+  std::vector<std::string> adopt(const Definitions& run, const IdMap& own_ids, std::uint32_t first_location,
+                                 int rank);
 };
 
-NamedProcess name_process(const ProcessRecord& record, std::span<const ThreadRecord> threads, Symbolizer& symbols);
+NamedProcess name_process(const ProcessRecord& record, std::span<const ThreadRecord> threads,
+                          Symbolizer& symbols);
 
 }  // namespace tracefold

@@ -66,7 +66,7 @@ class RecordDecoder {
   // In decoder_saving.cpp. Between two calls of decode(), the catalog's notes and what save() writes are
   // all that another process needs to go on.
   void save(ByteWriter& out) const;
-  /// For a new decoder, whose sink then gets only what follows.
+  /// For a new decoder, whose sink then gets only what follows. Without `saved`, it has just the catalog.
   void restore(ByteSpan notes, ByteSpan saved);
   /// The outermost first, each as its Enter without counters.
   std::vector<Event> open_regions();

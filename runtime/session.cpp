@@ -143,7 +143,8 @@ void Session::find_code_with(CodeFinder finder) noexcept {
 
 void Session::notice_new_code() noexcept {
   // The plugins of an MPI library have no hooks, and make no call that is recorded.
-  if (!has_finder_ || !is_recording() || (tracefold_hook_state.nesting != Nesting::Outside && filter_in_use() == nullptr))
+  if (!has_finder_ || !is_recording() ||
+      (tracefold_hook_state.nesting != Nesting::Outside && filter_in_use() == nullptr))
     return;
   const OwnWork own_work;
   const unsigned long long loads = finder_.count_of_loads();
@@ -199,8 +200,9 @@ ThreadRecorder* Session::start_thread(HookState& state) noexcept {
     auto counters = counter_names_.empty() ? nullptr : counter_source_->start_thread();
     if (!counter_names_.empty() && !counters) note_loss("the counters could not be started on every thread");
     const bool is_main = static_cast<std::uint64_t>(gettid()) == pid_;
-    threads_.push_back(
-        std::make_unique<ThreadRecorder>(*this, &state, static_cast<std::uint32_t>(threads_.size()), is_main, std::move(counters), counter_names_.size()));
+    threads_.push_back(std::make_unique<ThreadRecorder>(*this, &state,
+                                                        static_cast<std::uint32_t>(threads_.size()), is_main,
+                                                        std::move(counters), counter_names_.size()));
     pthread_setspecific(thread_exit_key, threads_.back().get());
     if (threads_.size() == 1) {
       // A program without MPI has no other moment at which this thread is sure to be at hand.
@@ -233,7 +235,8 @@ std::vector<ThreadRecorder*> Session::close_threads() {
   // Every rank has a thread 0, even if all its events came from others.
   if (std::ranges::none_of(usable, &ThreadRecorder::is_main)) {
     usable.push_back(
-        threads_.emplace_back(std::make_unique<ThreadRecorder>(*this, nullptr, kNone, true, nullptr, 0)).get());
+        threads_.emplace_back(std::make_unique<ThreadRecorder>(*this, nullptr, kNone, true, nullptr, 0))
+            .get());
     usable.back()->close();
     if (usable.back()->is_broken()) throw std::bad_alloc{};
   }

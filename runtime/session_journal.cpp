@@ -21,14 +21,16 @@ bool has_plain_allocator() {
   Dl_info allocator{};
   Dl_info library{};
   return dladdr(reinterpret_cast<void*>(&calloc), &allocator) != 0 &&
-         dladdr(reinterpret_cast<void*>(&gnu_get_libc_version), &library) != 0 && allocator.dli_fbase == library.dli_fbase;
+         dladdr(reinterpret_cast<void*>(&gnu_get_libc_version), &library) != 0 &&
+         allocator.dli_fbase == library.dli_fbase;
 }
 
 /// Other users may share the scratch directory.
 fs::path make_scratch_folder(const fs::path& scratch, std::uint64_t job) {
   fs::create_directories(scratch);
   fs::path folder = journal::scratch_folder(scratch, job);
-  if (mkdir(folder.c_str(), 0700) != 0 && errno != EEXIST) throw std::system_error{errno, std::generic_category()};
+  if (mkdir(folder.c_str(), 0700) != 0 && errno != EEXIST)
+    throw std::system_error{errno, std::generic_category()};
   return folder;
 }
 
@@ -50,6 +52,7 @@ std::optional<std::string> Session::claim_directory(Team& team) {
       job.manifest = manifest_of(unfinished, static_cast<std::size_t>(team.size()));
       journal::write_job(directory_.path(), job);
       write_manifest(directory_.path() / kManifestName, job.manifest);
+      directory_.reserve_room();
     }
   } catch (const std::exception&) {
     journal_failure_ = errno != 0 ? errno : ENOMEM;
@@ -71,7 +74,9 @@ void Session::open_journal(std::uint32_t rank, bool may_have_keeper) noexcept {
     try {
       if (!settings_.scratch.empty()) folder = make_scratch_folder(settings_.scratch, job_id_);
     } catch (const std::system_error& error) {
-      warn(std::string{system_failure("cannot use TRACEFOLD_SCRATCH=" + settings_.scratch, error.code().value()).what()} +
+      warn(std::string{
+               system_failure("cannot use TRACEFOLD_SCRATCH=" + settings_.scratch, error.code().value())
+                   .what()} +
            "; the journal is in the experiment directory");
     }
     auto journal = std::make_unique<journal::Journal>(folder, journal::RankFiles{job_id_, rank});
@@ -94,8 +99,8 @@ void Session::open_journal(std::uint32_t rank, bool may_have_keeper) noexcept {
   }
 }
 
-/// A second thread makes the C library's allocator and shared pointers take locks. That is lost in the cost of the
-/// hooks only if none is muted.
+/// A second thread makes the C library's allocator and shared pointers take locks. That is lost in the cost
+/// of the hooks only if none is muted.
 void Session::open_lone_journal() {
   SoloTeam alone;
   // If that fails, it is tried again at the end, and said then.
@@ -127,7 +132,8 @@ bool Session::start_keeper() {
   };
   const auto checkpoint = [this, job = owns_directory_ ? journal::job_path(directory_.path()) : ""] {
     checkpoint_threads();
-    if (journal::Journal* const journal = journal_; journal != nullptr && journal->is_remote()) journal->log().sync();
+    if (journal::Journal* const journal = journal_; journal != nullptr && journal->is_remote())
+      journal->log().sync();
     // For other nodes, which cannot see this process.
     if (!job.empty()) utimensat(AT_FDCWD, job.c_str(), nullptr, 0);
   };

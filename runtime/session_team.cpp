@@ -94,7 +94,8 @@ bool Session::join(Team& team, std::string_view mpi_library) noexcept {
     if (mpi_thread_ != nullptr) mpi_thread_->hook_meter().time_events(*mpi_thread_);
     first_offset_ = measure_clock_offset(team);
     if (journal::Journal* const journal = journal_)
-      journal->note(journal::joined_note(first_offset_, mpi_thread_ == nullptr ? kNone : mpi_thread_->number()));
+      journal->note(
+          journal::joined_note(first_offset_, mpi_thread_ == nullptr ? kNone : mpi_thread_->number()));
   });
   if (!failure && settings_.modes.any()) return true;
   phase_ = Phase::Over;
@@ -144,10 +145,8 @@ Intrusion Session::own_intrusion(std::span<ThreadRecorder* const> threads) {
 
 void Session::write_results(Team& team, std::span<const Communicator> communicators) {
   if (mpi_thread_ != nullptr) facts_.hook_costs = mpi_thread_->hook_meter().costs(clock_.scale());
-  ProcessRecord record{.facts = facts_,
-                       .process = {},
-                       .communicators = communicators,
-                       .counters = counter_names_};
+  ProcessRecord record{
+      .facts = facts_, .process = {}, .communicators = communicators, .counters = counter_names_};
   std::vector<ThreadRecorder*> threads;
   FirstFailure failure;
   failure.attempt([&] {
@@ -163,6 +162,7 @@ void Session::write_results(Team& team, std::span<const Communicator> communicat
   std::vector<std::string> faults;
   if (std::string fault = storage_fault(team, threads); !fault.empty()) faults.push_back(std::move(fault));
   keep_directory(team, faults);
+  if (team.is_root()) directory_.free_reserve();
   Settings settings = settings_;
   const bool has_whole_logs = std::ranges::none_of(threads, &SpoolStream::is_cut_short, &ThreadRecorder::log);
   settings.timing.keeps_timestamps = all_agree(team, settings.timing.keeps_timestamps && has_whole_logs);
@@ -172,22 +172,30 @@ void Session::write_results(Team& team, std::span<const Communicator> communicat
   UnifiedRun run = unify(team, record, threads, settings.modes.trace, warnings_);
   const Unwritten unwritten = write_outputs(team, settings, directory_.path(), run, warnings_);
   const bool needs_journal = unwritten.any && !all_agree(team, journal_ == nullptr);
-  if (team.is_root()) {
-    if (unwritten.any) faults.push_back(unwritten.explanation);
+  std::string manifest_fault;
+  const auto write_last_manifest = [&] {
     try {
       Manifest manifest = manifest_of(run.definitions, run.definitions.processes.size());
       manifest.write_time = monotonic_now() - all_arrived;
       write_manifest(directory_.path() / kManifestName, manifest);
+      manifest_fault.clear();
     } catch (const std::exception& error) {
-      if (faults.empty()) faults.emplace_back(error.what());
-      // The one from the start would call the results incomplete.
-      if (!unwritten.any) unlink((directory_.path() / kManifestName).c_str());
+      manifest_fault = error.what();
     }
-    if (needs_journal) faults.push_back("'tracefold recover " + directory_.path().string() + "' can try again");
-    if (!faults.empty()) say("warning: " + joined(faults, "; "));
-  }
+  };
+  if (team.is_root()) write_last_manifest();
   keeper_.stop();
   if (!needs_journal) remove_journal(team);
+  if (!team.is_root()) return;
+  if (!manifest_fault.empty() && !needs_journal) {
+    // The one from the start would call the results incomplete, and now there may be room.
+    unlink((directory_.path() / kManifestName).c_str());
+    write_last_manifest();
+  }
+  if (unwritten.any) faults.push_back(unwritten.explanation);
+  if (faults.empty() && !manifest_fault.empty()) faults.push_back(manifest_fault);
+  if (needs_journal) faults.push_back("'tracefold recover " + directory_.path().string() + "' can try again");
+  if (!faults.empty()) say("warning: " + joined(faults, "; "));
 }
 
 /// Collective. On rank 0, what the lowest rank with the worst loss has to say about its journal or spool.
@@ -196,6 +204,7 @@ std::string Session::storage_fault(Team& team, std::span<ThreadRecorder* const> 
   int reason = spool_.failure();
   if (reason == 0) reason = journal != nullptr ? journal->failure() : journal_failure_;
   bool is_loss = std::ranges::any_of(threads, &SpoolStream::is_cut_short, &ThreadRecorder::log);
+  if (is_loss && reason == 0) reason = EIO;
   const auto absorb = [&](ByteSpan message) {
     ByteReader in{message};
     const auto theirs = static_cast<int>(in.number());
@@ -210,9 +219,12 @@ std::string Session::storage_fault(Team& team, std::span<ThreadRecorder* const> 
     return out.take();
   });
   if (!team.is_root() || reason == 0) return {};
-  std::string text = system_failure(is_loss ? "events could not be stored during the run, so the trace ends early and a folded trace has only histograms"
-                                            : "the journal could not be kept, so a kill would have lost events",
-                                    reason).what();
+  std::string text =
+      system_failure(is_loss ? "events could not be stored during the run, so the trace ends early and a "
+                               "folded trace has only histograms"
+                             : "the journal could not be kept, so a kill would have lost events",
+                     reason)
+          .what();
   warnings_.add_quietly(text, is_loss ? Loss::Events : Loss::None);
   return text;
 }

@@ -111,7 +111,8 @@ constexpr std::array<SettingDescription, 11> kSettings{{
      "The experiment directory. One that exists is moved aside. If unset: tracefold-PROGRAM-DATE-TIME.",
      parse_directory},
     {"TRACEFOLD_SCRATCH", "", "a path",
-     "A directory on each node's own storage for the journal, which is otherwise in the experiment directory.",
+     "A directory on each node's own storage for the journal, which is otherwise in the experiment "
+     "directory.",
      parse_scratch},
     {"TRACEFOLD_TIMING", "histogram", "histogram, exact, or a bound such as 100ns, 1us or 2ms",
      "What a folded trace keeps of time: statistics, every timestamp, or every timestamp to within the "

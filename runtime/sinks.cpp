@@ -86,7 +86,8 @@ decltype(RecordDecoder::Setup::shortcut) Sinks::shortcut_for(std::optional<Recor
   using Folding = RegionLane<Folder>;
   using Logging = RegionLane<EventLogWriter>;
   if (profile && !folder && !log) return shortcut_into<RegionLane<ProfileBuilder>>(decoder, *profile);
-  if (profile && !folder) return shortcut_into<LanePair<RegionLane<ProfileBuilder>, Logging>>(decoder, *profile, *log);
+  if (profile && !folder)
+    return shortcut_into<LanePair<RegionLane<ProfileBuilder>, Logging>>(decoder, *profile, *log);
   if (profile) return {};
   if (!folder && log) return shortcut_into<Logging>(decoder, *log);
   if (rounds && !log) return shortcut_into<LanePair<Folding, RoundLane>>(decoder, folder->live(), *rounds);

@@ -47,7 +47,7 @@ Mute& process_mutes() {
 RoundMeter::Meaning meaning_of(const Catalog::RegionSource& region) {
   if (region.paradigm != Paradigm::Mpi) return RoundMeter::Meaning::Compute;
   return region.library_call->milestone == LibraryCall::Milestone::StartsMpi ? RoundMeter::Meaning::Init
-                                                                              : RoundMeter::Meaning::Call;
+                                                                             : RoundMeter::Meaning::Call;
 }
 
 }  // namespace
@@ -74,7 +74,8 @@ ThreadRecorder::ThreadRecorder(Session& session, HookState* state, std::uint32_t
 }
 
 void ThreadRecorder::set_limit() {
-  const bool is_plain = clock_.uses_counter() && counters_.count() == 0 && !silencer_.is_watching() && !wants_slot_;
+  const bool is_plain =
+      clock_.uses_counter() && counters_.count() == 0 && !silencer_.is_watching() && !wants_slot_;
   state_->limit = is_plain ? buffer_ + kBufferWords : nullptr;
 }
 

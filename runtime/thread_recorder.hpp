@@ -21,8 +21,8 @@ class Session;
 class ThreadRecorder {
  public:
   /// Made on the thread that it records, or with no `state` for a thread that recorded nothing.
-  ThreadRecorder(Session& session, HookState* state, std::uint32_t number, bool is_main, std::unique_ptr<ThreadCounters> counters,
-                 std::size_t counter_count);
+  ThreadRecorder(Session& session, HookState* state, std::uint32_t number, bool is_main,
+                 std::unique_ptr<ThreadCounters> counters, std::size_t counter_count);
 
   // For the recorded thread.
   [[nodiscard]] bool is_full() const { return state_->cursor >= buffer_ + kBufferWords; }
@@ -43,7 +43,8 @@ class ThreadRecorder {
   HookMeter& hook_meter() { return hook_meter_; }
 
   // From any thread.
-  /// Keeps the events, also those so far, in the journal. Without a keeper, the thread sees to its checkpoints.
+  /// Keeps the events, also those so far, in the journal. Without a keeper, the thread sees to its
+  /// checkpoints.
   void attach(journal::Journal& journal, bool has_keeper) noexcept;
   void checkpoint() noexcept;
   /// Takes what has been recorded so far, and closes all regions.

@@ -36,7 +36,8 @@ journal::ThreadState ThreadRecorder::journal_state() const {
           .written = decoded_at_,
           .events = decoder_->event_count(),
           .note_bytes = catalog().notes().size(),
-          .first_word = slot_ == nullptr ? 0 : (address_of(decoded_) - address_of(&slot_->buffers)) / sizeof(Word),
+          .first_word =
+              slot_ == nullptr ? 0 : (address_of(decoded_) - address_of(&slot_->buffers)) / sizeof(Word),
           .seal = seal_of_decoded_,
           .decoder = decoder.take()};
 }
@@ -55,7 +56,8 @@ bool ThreadRecorder::advance_checkpoint() {
     Waits waits = slot_ == nullptr ? Waits{} : waits_in(*slot_);
     if (!fresh_records().empty()) waits = {};
     const journal::ThreadState state = journal_state();
-    if (!journal_->commit(state, catalog().notes(), sinks_) || !journal_->needs_checkpoint(state)) return true;
+    if (!journal_->commit(state, catalog().notes(), sinks_) || !journal_->needs_checkpoint(state))
+      return true;
     if (sinks_.folder && !sinks_.folder->live().settle()) return false;
     journal_->start_checkpoint(state, waits, sinks_);
   }
@@ -104,7 +106,8 @@ void ThreadRecorder::attach(journal::Journal& journal, bool has_keeper) noexcept
       if (!logs_all_events) sinks_.log.reset();
       log_blocks_.move_to(journal.log(), journal::stream_of(number_, ThreadStream::Events));
       if (sinks_.folder)
-        sinks_.folder->stretches().move_to(journal.log(), journal::stream_of(number_, ThreadStream::Stretches));
+        sinks_.folder->stretches().move_to(journal.log(),
+                                           journal::stream_of(number_, ThreadStream::Stretches));
       journal_ = std::make_unique<journal::ThreadJournal>(journal, number_, logs_all_events);
       wants_slot_ = true;
       send_down_slow_path(*state_);
@@ -146,7 +149,8 @@ void ThreadRecorder::leave_journal() noexcept {
   state_->limit = nullptr;
   state_->seal = &own_seal_;
   // If the log has stopped, the slot is all that is left of this thread.
-  if (journal_ && journal_->journal().is_going()) FirstFailure{}.attempt([this] { journal_->give_back_slot(); });
+  if (journal_ && journal_->journal().is_going())
+    FirstFailure{}.attempt([this] { journal_->give_back_slot(); });
   if (!broken_ && !has_keeper_ && !session_.settings_for_sinks().keeps_events()) sinks_.log.reset();
   journal_.reset();
 }

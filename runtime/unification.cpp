@@ -19,10 +19,15 @@ UnifiedRun unify(Team& team, const ProcessRecord& record, std::span<ThreadRecord
   CommonDefinitions common = agree_on_definitions(team, own.definitions, all_need_everything);
   UnifiedRun run;
   failure.attempt([&] {
-    for (const std::string& name : own.adopt(common.definitions, common.own_ids, common.first_location, team.rank()))
+    for (const std::string& name :
+         own.adopt(common.definitions, common.own_ids, common.first_location, team.rank()))
       warnings.add("the counter " + name + " is left out, because some ranks did not count it", Loss::None);
-    run = {std::move(common.definitions), std::move(common.own_ids.communicators), std::move(own.memberships), {}};
-    for (std::size_t i = 0; i < threads.size(); ++i) run.threads.push_back({threads[i], std::move(own.threads[i])});
+    run = {std::move(common.definitions),
+           std::move(common.own_ids.communicators),
+           std::move(own.memberships),
+           {}};
+    for (std::size_t i = 0; i < threads.size(); ++i)
+      run.threads.push_back({threads[i], std::move(own.threads[i])});
   });
   stop_together(team, failure);
   return run;

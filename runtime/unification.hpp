@@ -24,6 +24,7 @@ struct UnifiedRun {
 };
 
 /// Collective. Throws on all ranks or on none. The main thread comes first.
-UnifiedRun unify(Team& team, const ProcessRecord& record, std::span<ThreadRecorder* const> threads, bool all_need_everything, Warnings& warnings);
+UnifiedRun unify(Team& team, const ProcessRecord& record, std::span<ThreadRecorder* const> threads,
+                 bool all_need_everything, Warnings& warnings);
 
 }  // namespace tracefold

@@ -8,7 +8,8 @@
 using namespace tracefold;
 
 static_assert(offsetof(HookState, cursor) == 0 && offsetof(HookState, limit) == 8 &&
-              offsetof(HookState, seal) == 16 && offsetof(HookState, lost_events) == 24 && offsetof(HookState, activity) == 32);
+              offsetof(HookState, seal) == 16 && offsetof(HookState, lost_events) == 24 &&
+              offsetof(HookState, activity) == 32);
 static_assert(static_cast<int>(Activity::Idle) == 0 && static_cast<int>(Activity::Recording) == 1);
 static_assert(header_of(RecordType::FunctionEnter) == 0 &&
               header_of(RecordType::FunctionLeave) == 0x0100000000000000);

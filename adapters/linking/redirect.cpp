@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <cstring>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -110,7 +109,8 @@ LoadedCode look_at_loaded_code() {
   // Those without hooks. with_loaded_images() lets one thread at it at a time.
   static auto& plain = *new std::set<std::pair<ElfW(Addr), std::string>>;
   const auto is_hook = [](const char* name) {
-    return (name[0] == '_' && name[1] == '_' && is_enter_hook(name)) || (name[0] == 't' && std::strcmp(name, "tracefold_region_begin") == 0);
+    return (name[0] == '_' && name[1] == '_' && is_enter_hook(name)) ||
+           (name[0] == 't' && std::strcmp(name, "tracefold_region_begin") == 0);
   };
   LoadedCode code;
   with_loaded_images([&](Images images) {

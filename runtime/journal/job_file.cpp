@@ -33,8 +33,9 @@ Job decode(ByteSpan file) {
     throw Error{"the file is cut short or damaged: its checksum is wrong"};
   ByteReader in{content.subspan(kMagic.size())};
   if (const std::uint64_t version = in.number(); version != kVersion) {
-    throw Error{fmt::format("it needs a Tracefold that reads journals of version {}; this one reads version {}",
-                            version, kVersion)};
+    throw Error{
+        fmt::format("it needs a Tracefold that reads journals of version {}; this one reads version {}",
+                    version, kVersion)};
   }
   Job job{in.fixed64(), ProcessIdentity::get(in)};
   Settings& settings = job.settings;
@@ -61,7 +62,9 @@ std::optional<Nanoseconds> changed_at(const std::filesystem::path& path) {
 
 }  // namespace
 
-std::filesystem::path job_path(const std::filesystem::path& directory) { return directory / kJournalName / kJobName; }
+std::filesystem::path job_path(const std::filesystem::path& directory) {
+  return directory / kJournalName / kJobName;
+}
 
 void write_job(const std::filesystem::path& directory, const Job& job) {
   ByteWriter out;
@@ -100,7 +103,8 @@ bool is_in_use(const std::filesystem::path& directory) {
     return owner.seems_alive(*taken);  // It may be about to write that file, or have just removed it.
   }
   // A program that has become another by exec has left its own results behind.
-  return owner != ProcessIdentity::own() && owner.seems_alive(changed_at(job_path(directory)).value_or(*taken));
+  return owner != ProcessIdentity::own() &&
+         owner.seems_alive(changed_at(job_path(directory)).value_or(*taken));
 }
 
 }  // namespace tracefold::journal

@@ -18,7 +18,7 @@ struct Job {
   Manifest manifest;  ///< As at the start, and without regions.
 };
 
-inline constexpr std::size_t kMostRanks = std::size_t{1} << 24U;
+inline constexpr std::size_t kMostRanks = std::size_t{1} << 22U;
 
 /// These take the experiment directory.
 std::filesystem::path job_path(const std::filesystem::path& directory);

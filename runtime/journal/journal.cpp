@@ -21,7 +21,9 @@ Journal::Journal(std::filesystem::path folder, RankFiles files)
       is_remote_{!is_safe_to_map(folder_)},
       log_{create(folder_ / files.log_name(), 0666), files.key()} {
   try {
-    live_.emplace(is_remote_ ? create(files.live_in_memory(), 0600) : create(folder_ / files.live_name(), 0666), files.key());
+    live_.emplace(
+        is_remote_ ? create(files.live_in_memory(), 0600) : create(folder_ / files.live_name(), 0666),
+        files.key());
   } catch (const std::system_error& error) {
     note_failure(error.code().value());
   }

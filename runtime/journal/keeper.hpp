@@ -8,8 +8,8 @@
 
 namespace tracefold::journal {
 
-/// A thread that looks after the journal, also while the program's own threads are blocked. It takes no signal
-/// and records nothing.
+/// A thread that looks after the journal, also while the program's own threads are blocked. It takes no
+/// signal and records nothing.
 class Keeper {
  public:
   struct Duties {

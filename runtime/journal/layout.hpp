@@ -13,6 +13,8 @@ namespace tracefold::journal {
 
 inline constexpr std::uint32_t kVersion = 1;
 
+inline constexpr std::string_view kReserveName = "reserve";
+
 /// The files of one rank. Its key goes into every checksum, so that no other job's file is taken for it.
 struct RankFiles {
   std::uint64_t job = 0;
@@ -35,7 +37,8 @@ inline constexpr spool::StreamId kStreamsPerThread = 8;
 enum class ThreadStream : std::uint8_t { Notes, Events, Stretches, Checkpoint, Tail = Checkpoint + 2 };
 
 constexpr spool::StreamId stream_of(std::uint32_t thread, ThreadStream stream, std::uint64_t of_pair = 0) {
-  return (spool::StreamId{thread} + 1) * kStreamsPerThread + static_cast<spool::StreamId>(stream) + of_pair % 2;
+  return (spool::StreamId{thread} + 1) * kStreamsPerThread + static_cast<spool::StreamId>(stream) +
+         of_pair % 2;
 }
 
 /// What the first byte of a checkpoint's block says. The head comes last.

@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/vfs.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
@@ -14,8 +15,8 @@ namespace tracefold::journal {
 bool is_safe_to_map(const std::filesystem::path& folder) {
   struct statfs system {};
   if (statfs(folder.c_str(), &system) != 0) return false;
-  return system.f_type == EXT4_SUPER_MAGIC || system.f_type == XFS_SUPER_MAGIC || system.f_type == TMPFS_MAGIC ||
-         system.f_type == OVERLAYFS_SUPER_MAGIC;
+  return system.f_type == EXT4_SUPER_MAGIC || system.f_type == XFS_SUPER_MAGIC ||
+         system.f_type == TMPFS_MAGIC || system.f_type == OVERLAYFS_SUPER_MAGIC;
 }
 
 Descriptor create_file(const std::filesystem::path& path, unsigned mode) {
@@ -36,8 +37,12 @@ bool LiveFile::extend(std::uint64_t bytes) {
       errno = posix_fallocate(file_.get(), static_cast<off_t>(size_), static_cast<off_t>(bytes));
     } while (errno == EINTR);
   }
-  if (errno == 0) size_ += bytes;
-  return errno == 0;
+  const int reason = errno;
+  if (reason == 0) size_ += bytes;
+  // Some file systems keep what they could get.
+  if ((reason == ENOSPC || reason == EDQUOT) && ftruncate(file_.get(), static_cast<off_t>(size_)) != 0)
+    errno = reason;
+  return reason == 0;
 }
 
 LiveFile::Lease LiveFile::take() {
@@ -49,7 +54,8 @@ LiveFile::Lease LiveFile::take() {
   }
   const std::uint64_t offset = size_;
   if (!extend(Slot::kBytes)) return {};
-  void* const pages = mmap(nullptr, Slot::kBytes, PROT_READ | PROT_WRITE, MAP_SHARED, file_.get(), static_cast<off_t>(offset));
+  void* const pages = mmap(nullptr, Slot::kBytes, PROT_READ | PROT_WRITE, MAP_SHARED, file_.get(),
+                           static_cast<off_t>(offset));
   if (pages == MAP_FAILED) return {};
   Slot* const slot = all_.emplace_back(static_cast<Slot*>(pages));
   slot->head.key = key_;

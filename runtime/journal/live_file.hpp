@@ -24,7 +24,8 @@ class LiveFile {
     std::array<spool::Chunk, 2> large_states;  ///< For a stack that is too deep for the slot.
   };
 
-  LiveFile(Descriptor file, std::uint64_t key) : file_{std::move(file)}, identity_{identity_of(file_.get())}, key_{key} {}
+  LiveFile(Descriptor file, std::uint64_t key)
+      : file_{std::move(file)}, identity_{identity_of(file_.get())}, key_{key} {}
 
   /// Without a slot, and with errno set, if there is no room.
   Lease take();

@@ -50,7 +50,9 @@ void ProcessIdentity::put(ByteWriter& out) const {
   for (const std::uint64_t number : {pid, pid_space, start}) out.number(number);
 }
 
-ProcessIdentity ProcessIdentity::get(ByteReader& in) { return {in.text(), in.number(), in.number(), in.number()}; }
+ProcessIdentity ProcessIdentity::get(ByteReader& in) {
+  return {in.text(), in.number(), in.number(), in.number()};
+}
 
 std::optional<bool> ProcessIdentity::is_alive() const {
   if (pid_space == 0 || pid_space != own_pid_space()) return std::nullopt;

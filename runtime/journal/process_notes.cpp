@@ -64,7 +64,8 @@ Bytes start_note(const Clock& clock, const std::vector<std::string>& command,
                  std::span<const LibraryCall* const> library_calls) {
   ByteWriter out = note_of(Note::Start);
   ProcessIdentity::own().put(out);
-  for (const std::uint64_t number : {std::uint64_t{clock.uses_counter()}, clock.start().ticks, clock.start().time})
+  for (const std::uint64_t number :
+       {std::uint64_t{clock.uses_counter()}, clock.start().ticks, clock.start().time})
     out.number(number);
   out.texts(command);
   out.number(library_calls.size());
@@ -128,7 +129,8 @@ void ProcessNotes::read_unload(ByteReader& in) {
   unload.module = get_module(in);
   unload.when = in.number();
   before.next = &unload;
-  const auto file = std::ranges::find(loaded, unload.module.start, [](const ModuleFile& known) { return known.module.start; });
+  const auto file = std::ranges::find(loaded, unload.module.start,
+                                      [](const ModuleFile& known) { return known.module.start; });
   unloaded_versions.push_back(file == loaded.end() ? 0 : file->version);
   if (file != loaded.end()) loaded.erase(file);
 }
@@ -136,7 +138,8 @@ void ProcessNotes::read_unload(ByteReader& in) {
 Bytes communicator_note(const Communicator& communicator) {
   ByteWriter out = note_of(Note::Communicator);
   put_choice(out, communicator.kind);
-  for (const std::uint32_t number : {communicator.parent + 1, communicator.sequence, communicator.tag}) out.number(number);
+  for (const std::uint32_t number : {communicator.parent + 1, communicator.sequence, communicator.tag})
+    out.number(number);
   put_ranks(out, communicator.members);
   put_ranks(out, communicator.other_members);
   out.number(communicator.grid.size());
@@ -148,7 +151,8 @@ Bytes communicator_note(const Communicator& communicator) {
 
 void ProcessNotes::read_communicator(ByteReader& in, std::size_t ranks) {
   Communicator communicator;
-  communicator.kind = static_cast<Communicator::Kind>(in.index(Communicator::kKinds, "a kind of communicator"));
+  communicator.kind =
+      static_cast<Communicator::Kind>(in.index(Communicator::kKinds, "a kind of communicator"));
   communicator.parent = in.index(communicators.size() + 1, "a communicator's parent") - 1;
   communicator.sequence = in.index(UINT64_MAX, "a communicator's number");
   communicator.tag = in.index(UINT64_MAX, "a communicator's tag");

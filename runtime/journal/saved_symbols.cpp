@@ -47,10 +47,16 @@ ByteSpan content_of(Elf_Scn* section) {
 }
 
 Headers headers_for(const Elf64_Ehdr& original, std::size_t symbol_bytes, std::size_t name_bytes) {
-  Headers headers{original, {},
-                  {.sh_type = SHT_SYMTAB, .sh_offset = sizeof(Headers), .sh_size = symbol_bytes, .sh_link = 2,
-                   .sh_addralign = alignof(Elf64_Sym), .sh_entsize = sizeof(Elf64_Sym)},
-                  {.sh_type = SHT_STRTAB, .sh_offset = sizeof(Headers) + symbol_bytes, .sh_size = name_bytes}};
+  Headers headers{
+      original,
+      {},
+      {.sh_type = SHT_SYMTAB,
+       .sh_offset = sizeof(Headers),
+       .sh_size = symbol_bytes,
+       .sh_link = 2,
+       .sh_addralign = alignof(Elf64_Sym),
+       .sh_entsize = sizeof(Elf64_Sym)},
+      {.sh_type = SHT_STRTAB, .sh_offset = sizeof(Headers) + symbol_bytes, .sh_size = name_bytes}};
   headers.file.e_phoff = headers.file.e_phnum = 0;
   headers.file.e_shoff = offsetof(Headers, none);
   headers.file.e_shnum = 3;
@@ -75,7 +81,8 @@ bool save_symbols(const ModuleFile& file, const std::filesystem::path& target) {
   if (access(target.c_str(), F_OK) == 0) return false;
   const Descriptor source{open(file.module.path.c_str(), O_RDONLY | O_CLOEXEC)};
   elf_version(EV_CURRENT);
-  const std::unique_ptr<Elf, decltype(&elf_end)> elf{elf_begin(source.get(), ELF_C_READ_MMAP, nullptr), elf_end};
+  const std::unique_ptr<Elf, decltype(&elf_end)> elf{elf_begin(source.get(), ELF_C_READ_MMAP, nullptr),
+                                                     elf_end};
   Elf_Scn* const section = elf ? symbol_section(elf.get()) : nullptr;
   if (section == nullptr) return false;
   const ByteSpan symbols = content_of(section);

@@ -8,7 +8,8 @@ void ThreadJournal::Tail::append(ByteSpan block) {
 }
 
 void ThreadJournal::Pieces::append(ByteSpan block) {
-  Bytes& piece = blocks.emplace_back(1 + block.size(), static_cast<std::uint8_t>(CheckpointBlock::FolderPiece));
+  Bytes& piece =
+      blocks.emplace_back(1 + block.size(), static_cast<std::uint8_t>(CheckpointBlock::FolderPiece));
   std::ranges::copy(block, piece.begin() + 1);
 }
 
@@ -54,7 +55,8 @@ bool ThreadJournal::commit(const ThreadState& state, ByteSpan notes, Sinks& sink
 }
 
 bool ThreadJournal::needs_checkpoint(const ThreadState& state) const {
-  if (checkpoints_begun_ == 0 || state.has_ended != 0 || lease_.slot == nullptr || journal_.is_remote()) return true;
+  if (checkpoints_begun_ == 0 || state.has_ended != 0 || lease_.slot == nullptr || journal_.is_remote())
+    return true;
   if (has_tail_) return tail_.stream == nullptr || has_long_tail();
   return state.events != checkpoint_events_;
 }

@@ -8,9 +8,9 @@ namespace tracefold::journal {
 
 /// One thread's part of a journal. Its recorder's lock is held for all but write_pieces().
 ///
-/// Where every event is logged, the log and the slot's buffer hold all there is. Other modes need checkpoints of
-/// their sinks. A keeper takes those even while the thread is blocked. Without one, the thread logs the events
-/// since its last checkpoint, its tail.
+/// Where every event is logged, the log and the slot's buffer hold all there is. Other modes need checkpoints
+/// of their sinks. A keeper takes those even while the thread is blocked. Without one, the thread logs the
+/// events since its last checkpoint, its tail.
 class ThreadJournal {
  public:
   ThreadJournal(Journal& journal, std::uint32_t thread, bool logs_all_events);
@@ -26,7 +26,8 @@ class ThreadJournal {
 
   /// From now on, `sinks` log to the tail. A checkpoint must follow.
   void start_tail(Sinks& sinks);
-  /// Makes `state` the one to recover from. False if it is not: the records before it must then not be trusted.
+  /// Makes `state` the one to recover from. False if it is not: the records before it must then not be
+  /// trusted.
   bool commit(const ThreadState& state, ByteSpan notes, Sinks& sinks);
 
   /// Whether the tail has grown so long that a checkpoint is worth its time.
@@ -63,7 +64,8 @@ class ThreadJournal {
   LiveFile::Lease lease_;
   SpoolStream notes_ = stream(ThreadStream::Notes);
   std::size_t noted_bytes_ = 0;
-  std::array<SpoolStream, 2> checkpoints_{stream(ThreadStream::Checkpoint, 0), stream(ThreadStream::Checkpoint, 1)};
+  std::array<SpoolStream, 2> checkpoints_{stream(ThreadStream::Checkpoint, 0),
+                                          stream(ThreadStream::Checkpoint, 1)};
   std::array<SpoolStream, 2> tails_{stream(ThreadStream::Tail, 0), stream(ThreadStream::Tail, 1)};
   Tail tail_;
   Pieces pieces_;

@@ -6,9 +6,9 @@ namespace tracefold::journal {
 namespace {
 
 auto numbers_in(auto& state) {
-  return std::array{&state.thread,     &state.is_main,    &state.has_ended,     &state.counter_count,
-                    &state.stack_low,  &state.stack_high, &state.written.ticks, &state.written.time,
-                    &state.events,     &state.note_bytes, &state.first_word,    &state.seal};
+  return std::array{&state.thread,    &state.is_main,    &state.has_ended,     &state.counter_count,
+                    &state.stack_low, &state.stack_high, &state.written.ticks, &state.written.time,
+                    &state.events,    &state.note_bytes, &state.first_word,    &state.seal};
 }
 
 }  // namespace
@@ -47,7 +47,8 @@ Checkpoint Checkpoint::get(ByteReader& in) {
   const ByteSpan profile = in.blob();
   checkpoint.profile.assign(profile.begin(), profile.end());
   checkpoint.resumption.open.resize(in.count());
-  for (auto& call : checkpoint.resumption.open) call = {in.index(kNone, "a region"), in.index(kNone, "a site")};
+  for (auto& call : checkpoint.resumption.open)
+    call = {in.index(kNone, "a region"), in.index(kNone, "a site")};
   checkpoint.resumption.last_time = in.number();
   checkpoint.spilled_blocks = in.number();
   return checkpoint;

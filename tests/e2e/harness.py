@@ -48,19 +48,25 @@ class Workshop:
     def __truediv__(self, name):
         return self.folder / name
 
-    def run(self, *command, status=0, **settings):
+    def start(self, *command, **settings):
         environment = self.environment | {f"TRACEFOLD_{name.upper()}": str(value)
                                           for name, value in settings.items()}
-        with subprocess.Popen([str(word) for word in command], cwd=self.folder, env=environment,
-                              stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE,
-                              errors="replace", start_new_session=True) as process:
+        return subprocess.Popen([str(word) for word in command], cwd=self.folder, env=environment,
+                                stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE,
+                                errors="replace", start_new_session=True)
+
+    def finish(self, process, status=0):
+        with process:
             try:
                 stdout, stderr = process.communicate(timeout=TIME_LIMIT)
             except subprocess.TimeoutExpired:
                 os.killpg(process.pid, signal.SIGTERM)
                 raise
-        assert status in (None, process.returncode), f"{command}: {process.returncode}\n{stdout}\n{stderr}"
-        return subprocess.CompletedProcess(command, process.returncode, stdout, stderr)
+        assert status in (None, process.returncode), f"{process.args}: {process.returncode}\n{stdout}\n{stderr}"
+        return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
+
+    def run(self, *command, status=0, **settings):
+        return self.finish(self.start(*command, **settings), status)
 
     def build(self, compiler, source, *options, wrapped=True, underlying="gcc", suffix=""):
         """`underlying` is what an MPI compiler is to run: gcc or clang."""

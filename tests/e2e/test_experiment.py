@@ -136,14 +136,6 @@ def test_a_file_size_limit_costs_only_the_trace(shop, serial):
     assert shop.regions("run/trace.tfold")["leaf"]["visits"] == 2000000
 
 
-def test_a_job_that_aborts_is_not_taken_for_complete(shop, mpi):
-    (shop / "abort.c").write_text("#include <mpi.h>\nint main(void) { MPI_Init(0, 0); MPI_Abort(MPI_COMM_WORLD, 5); }")
-    shop.run(f"tracefold-mpicc.{mpi}", "abort.c")
-    # With one rank, MPICH's launcher now and then loses the status, even of a plain program.
-    shop.run(*launcher(mpi, 2), "./a.out", dir="run", status=5)
-    assert "not complete" in shop.run("tracefold", "report", "run", status=2).stderr
-
-
 def test_run_finds_mpi_behind_a_script(shop, mpi, plain_output):
     program = shop.build(f"mpicc.{mpi}", PROJECT / "examples/heat.c", wrapped=False)
     result = shop.run(*launcher(mpi, 2), "tracefold", "run", "bash", "-c", '"$0" 20 20; true', program, dir="run")

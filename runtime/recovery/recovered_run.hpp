@@ -1,0 +1,47 @@
+#pragma once
+
+#include "format/run_files.hpp"
+#include "runtime/recovery/recovered_thread.hpp"
+#include "runtime/recovery/stored_job.hpp"
+
+namespace tracefold::journal {
+
+/// What the journals of an unfinished run hold, ready to be written as the normal files.
+class RecoveredRun {
+ public:
+  explicit RecoveredRun(const std::filesystem::path& directory);
+
+  [[nodiscard]] const Job& job() const { return stored_.job(); }
+  [[nodiscard]] const Definitions& definitions() const { return united_.definitions; }
+  /// Whether the journals hold enough for it, even if the job was not asked for it.
+  [[nodiscard]] bool can_write(FileKind kind) const;
+  void write(FileKind kind, const std::filesystem::path& directory);
+
+ private:
+  struct Losses {
+    RankList ranks;
+    Nanoseconds longest = 0;
+  };
+
+  std::vector<ThreadRecord> recover_threads(std::uint32_t rank, const StoredProcess* process,
+                                            Nanoseconds begin);
+  [[nodiscard]] const LocationIds& ids_of(std::uint32_t location) const;
+  /// Valid until it is called for another rank.
+  const spool::StoredSpool* log_of(std::uint32_t location);
+  /// Runs `read`, and names the location's log in any Error that it throws.
+  template <class Read>
+  auto reading(std::uint32_t location, Read read);
+  void feed(std::uint32_t location, EventSink& sink);
+  void write_profile(const std::filesystem::path& path);
+  void write_folded(const std::filesystem::path& path);
+
+  StoredJob stored_;
+  std::deque<RecoveredThread> threads_;  ///< By location.
+  std::size_t named_threads_ = 0;
+  Losses losses_;
+  StoredJob::United united_;
+  std::optional<spool::StoredSpool> log_;
+  std::uint32_t log_rank_ = kNone;
+};
+
+}  // namespace tracefold::journal
