@@ -11,7 +11,7 @@ namespace tracefold {
 
 /// What a thread's current MPI call waits for. Wrappers write it, and the journal stores it word for word.
 struct Waits {
-  static constexpr std::size_t kWords = 64;
+  static constexpr std::size_t kWords = 128;
   std::array<std::int64_t, kWords> words{};
   bool operator==(const Waits&) const = default;
 };
@@ -27,6 +27,9 @@ struct Whereabouts {
     std::uint32_t location = 0;
     std::vector<OpenCall> stack;  ///< The program region first. Of a very deep one, only the inner end.
     Waits waits;                  ///< With the process's own numbers: see Process::communicators.
+    // For the times in `waits`.
+    std::uint64_t ticks_at_last_sign = 0;
+    double nanoseconds_per_tick = 0;
   };
 
   /// `Unknown`: it left no journal, or that is on another node's scratch storage.
@@ -34,7 +37,8 @@ struct Whereabouts {
 
   Definitions definitions;
   std::vector<Life> ranks;
-  std::vector<Thread> threads;  ///< By rank, then thread. Those that have ended are left out.
+  std::vector<Thread> threads;       ///< By rank, then thread. Those that have ended are left out.
+  Nanoseconds skew = 4'000'000'000;  ///< How far apart the moments may be at which the threads were seen.
 };
 
 }  // namespace tracefold

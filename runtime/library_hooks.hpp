@@ -61,6 +61,7 @@ class LibraryHooks {
 
   [[nodiscard]] Nesting nesting() const { return state_.nesting; }
   void set_nesting(Nesting nesting) const { state_.nesting = nesting; }
+  [[nodiscard]] Waits* waits() const { return state_.waits; }
   /// If so, the session's clock is read_counter().
   [[nodiscard]] bool is_fast() const { return state_.limit != nullptr; }
 

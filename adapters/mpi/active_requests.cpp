@@ -7,11 +7,6 @@ ActiveRequests::Entry* ActiveRequests::oldest_of(MPI_Request handle) {
   return list == nullptr ? nullptr : list->oldest;
 }
 
-ActiveRequests::Entry* ActiveRequests::find(MPI_Request handle, const MPI_Request* variable) {
-  const List* list = lists_.find(key_of(handle));
-  return list == nullptr || list->oldest == nullptr ? nullptr : &choose(*list, variable);
-}
-
 /// Programs complete requests in about the order of their start, or the reverse, so the search stays
 /// near both ends of the list and its cost does not grow with the number of requests.
 ActiveRequests::Entry& ActiveRequests::search(const List& list, const MPI_Request* variable) {

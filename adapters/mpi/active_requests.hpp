@@ -8,6 +8,7 @@
 
 #include "adapters/mpi/handles.hpp"
 #include "model/operations.hpp"
+#include "model/wait_notes.hpp"
 
 namespace tracefold::mpi {
 
@@ -28,7 +29,9 @@ struct PendingRequest {
   bool cancel_asked = false;
   std::int64_t id = op::kNoRequest;
   std::int64_t send_id = op::kNoRequest;  ///< Of a SendAndReceive, whose `id` is the receive's.
-  op::Send posted{};                      ///< `comm` is also the window or file.
+  note::Awaited awaited =
+      note::Awaited::of(note::Kind::Other, op::kNoComm);  ///< Its `comm` is also the window or file.
+  std::int64_t capacity = 0;                              ///< Of a PartitionedReceive or a SendAndReceive.
   op::CollectiveDone collective{};
 };
 
@@ -55,12 +58,13 @@ class ActiveRequests {
     entry.request.kind = request.kind;
     entry.request.cancel_asked = false;
     entry.request.id = request.id;
-    if (request.kind == PendingRequest::Kind::SendAndReceive) entry.request.send_id = request.send_id;
+    entry.request.awaited.what = request.awaited.what;
+    entry.request.awaited.whom = request.awaited.whom;
     if (request.kind == PendingRequest::Kind::Collective) {
       entry.request.collective = request.collective;
-    } else if (request.kind != PendingRequest::Kind::Send) {
-      const auto [comm, peer, tag, bytes] = request.posted;
-      entry.request.posted = {comm, peer, tag, bytes};
+    } else if (request.kind > PendingRequest::Kind::Receive) {
+      entry.request.send_id = request.send_id;
+      entry.request.capacity = request.capacity;
     }
     return entry;
   }
@@ -73,6 +77,7 @@ class ActiveRequests {
     entry.older = list.newest;
     (list.oldest == nullptr ? list.oldest : list.newest->newer) = &entry;
     list.newest = &entry;
+    ++size_;
   }
 
   void link_as_oldest(Entry& entry) {
@@ -80,15 +85,22 @@ class ActiveRequests {
     entry.newer = list.oldest;
     (list.oldest == nullptr ? list.newest : list.oldest->older) = &entry;
     list.oldest = &entry;
+    ++size_;
   }
+
+  [[nodiscard]] std::size_t size() const { return size_; }
 
   // These three give null if there is none.
   Entry* oldest_of(MPI_Request handle);
-  Entry* find(MPI_Request handle, const MPI_Request* variable);
+  Entry* find(MPI_Request handle, const MPI_Request* variable) {
+    const List* list = lists_.find(key_of(handle));
+    return list == nullptr || list->oldest == nullptr ? nullptr : &choose(*list, variable);
+  }
   Entry* unlink(MPI_Request handle, const MPI_Request* variable) {
     List* list = lists_.find(key_of(handle));
     if (list == nullptr || list->oldest == nullptr) return nullptr;
     Entry* entry = &choose(*list, variable);
+    --size_;
     if (entry == list->oldest) [[likely]] {
       list->oldest = entry->newer;
     } else {
@@ -133,6 +145,7 @@ class ActiveRequests {
   void grow();
 
   FlatMap<std::uint64_t, List> lists_;
+  std::size_t size_ = 0;
   Entry* unused_ = nullptr;
   std::deque<Entry> entries_;
 };

@@ -11,6 +11,10 @@ CommInfo Call::look_up(MPI_Comm handle) {
   return info;
 }
 
+void Call::list_polled(note::Awaited awaited) noexcept {
+  if (const NoteWriter writer{Hooks{}.waits()}) writer.list_polled(awaited);
+}
+
 void Call::note_failure_of(const LibraryCall& function) {
   CoreLink::host().note_gap(std::string{function.name} +
                             " returned an error, so whatever it moved is not recorded");

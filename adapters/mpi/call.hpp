@@ -9,6 +9,7 @@
 #include "adapters/mpi/core_link.hpp"
 #include "adapters/mpi/datatypes.hpp"
 #include "adapters/mpi/job.hpp"
+#include "adapters/mpi/note_writer.hpp"
 #include "adapters/mpi/statuses.hpp"
 
 namespace tracefold::mpi {
@@ -21,22 +22,24 @@ inline bool moves_data(const LibraryCall& function) {
 /// why those that do rare work are static.
 class Call {
  public:
-  Call(const LibraryCall& function, const void* frame, const void* site)
-      : function_{function}, before_{hooks_.nesting()}, is_lean_{false}, job_{Job::current()} {
+  Call(const LibraryCall& function, note::Mark mark, const void* frame, const void* site)
+      : function_{function}, mark_{mark}, before_{hooks_.nesting()}, is_lean_{false}, job_{Job::current()} {
     hooks_.set_nesting(Nesting::InCall);
+    if (is_nested()) withdraw_note();
     if (before_ != Nesting::InBinding) hooks_.enter(function, address_of(frame), address_of(site));
     if (job_ != nullptr) entered_ = job_->turns.enter();
   }
   /// A lean call, whose enter is recorded already. Its clock is the processor's counter, it is not nested,
   /// and it makes operations only if Turns::is_alone().
-  Call(const LibraryCall& function, Hooks hooks, Nesting before)
-      : hooks_{hooks}, function_{function}, before_{before}, is_lean_{true} {
+  Call(const LibraryCall& function, note::Mark mark, Hooks hooks, Nesting before)
+      : hooks_{hooks}, function_{function}, mark_{mark}, before_{before}, is_lean_{true} {
     hooks_.set_nesting(Nesting::InCall);
   }
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;
   /// Also runs if an error handler throws.
   [[gnu::always_inline]] ~Call() {
+    if (ends_note_) withdraw_note();
     if (may_take_turns_) record_turns(*job_, entered_);
     if (before_ == Nesting::InBinding) {
       CoreLink::wrapper_state().returned_in_binding = has_returned_ ? returned_ : kNow;
@@ -49,6 +52,7 @@ class Call {
   /// Makes the real call. The time that describing it takes afterwards is not charged to MPI.
   template <class Function, class... Arguments>
   auto forward(Function* real, Arguments... arguments) {
+    ends_note_ = true;
     const auto result = (*real)(arguments...);
     returned_ = is_lean_ || hooks_.is_fast() ? read_counter() : host().now();
     has_returned_ = true;
@@ -100,14 +104,64 @@ class Call {
     record(operation, returned_);
   }
 
+  /// Before a call that may block: notes what it waits for.
+  void await(const auto&... awaited) {
+    if (const NoteWriter writer = notes()) [[likely]] {
+      writer.begin();
+      std::size_t count = 0;
+      (writer.list(count++, awaited), ...);
+      writer.publish(blocking_head().plus(count));
+    }
+  }
+  /// `number` counts the collectives of the communicator, window or file, or is 0 if they are not counted.
+  note::Awaited join(std::int64_t comm, std::uint32_t number, std::int64_t root = op::kAnyPeer) {
+    if (const NoteWriter writer = notes(); writer && number != 0) [[likely]] {
+      writer.note_collective(comm, number);
+    }
+    return note::Awaited::of(note::Kind::Collective, comm, root, number, mark_);
+  }
+  note::Awaited join(const CommInfo& comm, std::int64_t root = op::kAnyPeer) {
+    return join(comm.id, comm.collectives == nullptr ? 0 : ++*comm.collectives, root);
+  }
+  void note_send(const note::Awaited& send) {
+    if (const NoteWriter writer = notes()) [[likely]] {
+      writer.note_send(send);
+    }
+  }
+  /// After a poll that found nothing. If this is true, what it polled for has to be listed.
+  [[nodiscard]] bool polled_in_vain() {
+    ends_note_ = false;
+    const NoteWriter writer = notes();
+    return writer && writer.note_poll(note::Head::of(note::State::Polls, mark_,
+                                                     may_overlap() ? note::Head::kAmongThreads : 0),
+                                      returned_);
+  }
+  static void list_polled(note::Awaited awaited) noexcept;
+  [[nodiscard]] NoteWriter notes() const { return NoteWriter{hooks_.waits()}; }
+  /// `own_requests` are those of the call's that are still in the table.
+  [[nodiscard]] note::Head blocking_head(std::size_t own_requests = 0) const {
+    if (may_overlap()) return note::Head::of(note::State::Blocks, mark_, note::Head::kAmongThreads);
+    const bool has_others = requests().count_unshared() > own_requests;
+    return note::Head::of(note::State::Blocks, mark_, has_others ? note::Head::kHasOtherRequests : 0);
+  }
+  [[nodiscard]] note::Mark mark() const { return mark_; }
+
+  /// What is known of the call's one communicator, before the call has shown that the handle is valid.
+  CommInfo peek(MPI_Comm handle) {
+    peeked_ = communicators().find_quickly(handle);
+    if (peeked_ != nullptr) [[likely]] {
+      return *peeked_;
+    }
+    return communicators().find_known(handle);
+  }
   CommInfo comm(MPI_Comm handle) {
-    if (const CommInfo* info = communicators().find_quickly(handle)) [[likely]] {
+    if (const CommInfo* info = find_quickly(handle)) [[likely]] {
       return *info;
     }
     return look_up(handle);
   }
   std::int64_t comm_id(MPI_Comm handle) {
-    if (const CommInfo* info = communicators().find_quickly(handle)) [[likely]] {
+    if (const CommInfo* info = find_quickly(handle)) [[likely]] {
       return info->id;
     }
     return look_up(handle).id;
@@ -120,6 +174,16 @@ class Call {
   MpiHost& host() { return CoreLink::host(); }
 
  private:
+  void withdraw_note() {
+    if (const NoteWriter writer = notes()) [[likely]] {
+      writer.withdraw();
+    }
+  }
+
+  const CommInfo* find_quickly(MPI_Comm handle) {
+    return peeked_ != nullptr ? peeked_ : communicators().find_quickly(handle);
+  }
+
   template <class Operation>
   void record(const Operation& operation, Ticks ticks) {
     if constexpr (requires { operation.comm; }) {
@@ -138,10 +202,13 @@ class Call {
 
   Hooks hooks_;
   const LibraryCall& function_;
+  note::Mark mark_;
   Nesting before_;
   bool is_lean_;
   bool has_returned_ = false;
   bool may_take_turns_ = false;
+  bool ends_note_ = false;
+  const CommInfo* peeked_ = nullptr;
   Job* job_ = nullptr;
   std::uint64_t entered_ = 0;
   Ticks returned_ = 0;
@@ -151,9 +218,11 @@ class Call {
 struct Frequent {};
 
 /// The base of a meaning that only describes a call once it has succeeded, in a static `describe`.
+/// If the call may block, a static `announce` comes before it.
 template <class Meaning>
 struct AfterSuccess {
   static int run(Call& call, auto* real, auto... arguments) {
+    if constexpr (requires { Meaning::announce(call, arguments...); }) Meaning::announce(call, arguments...);
     return call.on_success(call.forward(real, arguments...), [&] { Meaning::describe(call, arguments...); });
   }
 };
@@ -161,6 +230,33 @@ struct AfterSuccess {
 template <std::size_t FromEnd>
 auto argument_from_end(auto... arguments) {
   return std::get<sizeof...(arguments) - 1 - FromEnd>(std::tuple{arguments...});
+}
+
+/// For a call that is collective over the communicator that is its argument at `Position`.
+template <class Meaning, std::size_t Position = 0>
+struct AfterMeeting : AfterSuccess<Meaning> {
+  static void announce(Call& call, auto... arguments) {
+    call.await(call.join(call.peek(std::get<Position>(std::tuple{arguments...}))));
+  }
+};
+
+/// Counts a collective call on a window or file, and returns what is known of that.
+template <class Handle, class Info>
+Info count_collective(HandleMap<Handle, Info>& known, Handle handle) {
+  Info found;
+  known.with(handle, [&found](Info& info) {
+    if (info.id != op::kNoComm) ++info.collectives;
+    found = info;
+  });
+  return found;
+}
+
+/// Likewise, before one that may block.
+template <class Handle, class Info>
+Info await_members(Call& call, HandleMap<Handle, Info>& known, Handle handle) {
+  const Info info = count_collective(known, handle);
+  call.await(call.join(info.id, info.collectives));
+  return info;
 }
 
 /// Tells a non-blocking call from its blocking twin.
@@ -173,6 +269,9 @@ inline std::int64_t bytes_of(std::int64_t count, MPI_Datatype type) {
 }
 
 inline std::int64_t peer_of(int rank) {
+  if (rank >= 0) [[likely]] {
+    return rank;
+  }
   if (rank == MPI_ANY_SOURCE) return op::kAnyPeer;
   if (rank == MPI_PROC_NULL) return op::kNullPeer;
   return rank == MPI_ROOT ? op::kRootPeer : rank;

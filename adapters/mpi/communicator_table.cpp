@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "adapters/mpi/core_link.hpp"
+
 namespace tracefold::mpi {
 namespace {
 
@@ -58,6 +60,7 @@ CommunicatorTable::CommunicatorTable(MPI_Comm everybody, bool threads_share_it)
       by_handle_{threads_share_it},
       mutex_{threads_share_it} {
   world_.id = define({.members = RankList::range(0, world_.size)});
+  world_.collectives = new_count();
   by_handle_.put(MPI_COMM_SELF, {.id = define({}), .size = 1, .peers = 1});
   const auto on_delete = [](MPI_Comm comm, int, void*, void* table) {
     static_cast<CommunicatorTable*>(table)->cache_.drop(comm);
@@ -91,9 +94,13 @@ RankList CommunicatorTable::world_ranks(int (*get_group)(MPI_Comm, MPI_Group*), 
   return ranks;
 }
 
+CommInfo CommunicatorTable::find_known(MPI_Comm comm) noexcept {
+  return by_handle_.find(comm).value_or(CommInfo{});
+}
+
 CommInfo CommunicatorTable::find_other(MPI_Comm comm) {
   const std::optional<CommInfo> known = by_handle_.find(comm);
-  if (!known) return add(comm, {});
+  if (!known) return add(comm, {}, 0, false);
   // Only those that are in use get a slot.
   if (known->is_known() && !known->is_being_freed) cache_.offer(comm, *known);
   return *known;
@@ -120,11 +127,21 @@ std::int64_t CommunicatorTable::define(Communicator communicator) {
   const std::scoped_lock lock{mutex_};
   communicator.sequence = lifetimes_[{communicator.kind, communicator.parent, communicator.tag,
                                       communicator.members, communicator.other_members}]++;
-  definitions_.push_back(std::move(communicator));
+  return append(std::move(communicator));
+}
+
+/// The caller holds the lock, so the journal gets them in order.
+std::int64_t CommunicatorTable::append(Communicator communicator) {
+  CoreLink::host().note_communicator(definitions_.emplace_back(std::move(communicator)));
   return static_cast<std::int64_t>(definitions_.size() - 1);
 }
 
-CommInfo CommunicatorTable::add(MPI_Comm comm, const CommInfo& parent, std::uint32_t tag) {
+std::uint32_t* CommunicatorTable::new_count() {
+  const std::scoped_lock lock{mutex_};
+  return &counts_.emplace_back();
+}
+
+CommInfo CommunicatorTable::add(MPI_Comm comm, const CommInfo& parent, std::uint32_t tag, bool is_new) {
   if (comm == MPI_COMM_NULL) return {};
   CommInfo info = shape_of(comm);
   Communicator communicator{.parent = parent.is_known() ? static_cast<CommId>(parent.id) : kNone,
@@ -139,6 +156,7 @@ CommInfo CommunicatorTable::add(MPI_Comm comm, const CommInfo& parent, std::uint
     communicator.grid = grid_of(comm);
   }
   if (!communicator.members.empty()) info.id = define(std::move(communicator));
+  if (info.is_known() && is_new) info.collectives = new_count();
   watch(comm);
   remember(comm, info);
   return info;
@@ -148,6 +166,7 @@ CommInfo CommunicatorTable::add_copy(MPI_Comm copy, const CommInfo& parent) {
   CommInfo info = parent;
   info.is_being_freed = false;
   info.id = define_copy(parent, Communicator::Kind::Plain);
+  info.collectives = info.is_known() ? new_count() : nullptr;
   remember(copy, info);
   return info;
 }
@@ -174,7 +193,7 @@ std::int64_t CommunicatorTable::define_group(MPI_Group group) {
   const RankList members = world_ranks(group);
   const std::scoped_lock lock{mutex_};
   const auto [entry, is_new] = groups_.try_emplace(members, static_cast<std::int64_t>(definitions_.size()));
-  if (is_new) definitions_.push_back({.members = members, .kind = Communicator::Kind::Group});
+  if (is_new) append({.members = members, .kind = Communicator::Kind::Group});
   return entry->second;
 }
 

@@ -2,6 +2,7 @@
 
 #include <mpi.h>
 
+#include <deque>
 #include <string>
 #include <tuple>
 #include <unordered_map>
@@ -20,6 +21,8 @@ struct CommInfo {
   int peers = 0;  ///< The remote size of an intercommunicator.
   bool is_inter = false;
   bool is_being_freed = false;
+  /// How many this process has started. Null if it was made out of sight, so that the first may be missed.
+  std::uint32_t* collectives = nullptr;
 
   [[nodiscard]] bool is_known() const { return id != op::kNoComm; }
 };
@@ -39,8 +42,10 @@ class CommunicatorTable {
   [[nodiscard]] const CommInfo* find_quickly(MPI_Comm comm) const {
     return comm == MPI_COMM_WORLD ? &world_ : cache_.find(comm);
   }
+  /// Asks MPI nothing, so the handle may be invalid.
+  CommInfo find_known(MPI_Comm comm) noexcept;
 
-  CommInfo add(MPI_Comm comm, const CommInfo& parent, std::uint32_t tag = 0);
+  CommInfo add(MPI_Comm comm, const CommInfo& parent, std::uint32_t tag = 0, bool is_new = true);
   /// Asks MPI nothing about `copy`, which need not be usable yet.
   CommInfo add_copy(MPI_Comm copy, const CommInfo& parent);
   /// Forgets a usable communicator even if it is freed out of sight, since its handle will be reused.
@@ -67,6 +72,8 @@ class CommunicatorTable {
   void remember(MPI_Comm comm, const CommInfo& info);
   CommInfo find_other(MPI_Comm comm);
   std::int64_t define(Communicator communicator);
+  std::int64_t append(Communicator communicator);
+  std::uint32_t* new_count();
   [[nodiscard]] RankList world_ranks(MPI_Group group) const;
   [[nodiscard]] RankList world_ranks(int (*get_group)(MPI_Comm, MPI_Group*), MPI_Comm comm) const;
 
@@ -77,6 +84,7 @@ class CommunicatorTable {
   HandleCache<MPI_Comm, CommInfo> cache_;
   TableMutex mutex_;
   std::vector<Communicator> definitions_;
+  std::deque<std::uint32_t> counts_;
   std::unordered_map<Origin, std::uint32_t, Hash> lifetimes_;
   std::unordered_map<RankList, std::int64_t, Hash> groups_;
 };

@@ -18,12 +18,14 @@ struct WindowInfo {
   bool is_allocated = false;
   std::int64_t access_group = op::kNoComm;
   std::int64_t exposure_group = op::kNoComm;
+  std::uint32_t collectives = 0;
 };
 
 struct FileInfo {
   std::int64_t id = op::kNoComm;
   bool is_deleted_on_close = false;
   PendingRequest split_access;  ///< A file has at most one that has begun and not ended.
+  std::uint32_t collectives = 0;
 };
 
 /// For example "Open MPI v4.1.4" or "MPICH Version: 4.0.2". MPI need not have started.

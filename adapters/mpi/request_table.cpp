@@ -6,6 +6,8 @@ namespace {
 /// The handle that this thread released last. Another thread could record its reuse before the release.
 thread_local std::int64_t own_free_handle = -1;
 
+constexpr note::Awaited kFinished = note::Awaited::of(note::Kind::Finished, op::kNoComm);
+
 }  // namespace
 
 /// Each thread counts in a range of its own, so that its ids follow a pattern whatever the others do.
@@ -27,7 +29,7 @@ std::optional<PendingRequest> RequestTable::take(MPI_Request handle, const MPI_R
 
 void RequestTable::leave_blank(MPI_Request handle) {
   const std::scoped_lock lock{mutex_};
-  active_.link_as_oldest(active_.make(handle, nullptr, {}));
+  active_.link_as_oldest(active_.make(handle, nullptr, {.awaited = kFinished}));
 }
 
 void RequestTable::hold(std::span<const MPI_Request> handles, const MPI_Request* variables,
@@ -55,11 +57,17 @@ std::int64_t RequestTable::note_cancel(const MPI_Request* variable) {
   const std::scoped_lock lock{mutex_};
   ActiveRequests::Entry* entry = active_.find(*variable, variable);
   if (entry == nullptr) {
-    if (threads_share_it_) cancel_missed_ = true;
+    cancel_missed_ = true;  // A wait may hold it, in another thread or around a callback.
     return op::kNoRequest;
   }
   entry->request.cancel_asked = true;
   return entry->request.id;
+}
+
+note::Awaited RequestTable::awaited_of_inactive(MPI_Request handle) noexcept {
+  bool is_idle = handle == MPI_REQUEST_NULL;
+  if (!is_idle) persistent.with(handle, [&is_idle](const PersistentRequest& /*known*/) { is_idle = true; });
+  return is_idle ? kFinished : note::Awaited::of(note::Kind::Other, op::kNoComm);
 }
 
 std::int64_t RequestTable::id_of(MPI_Request handle) {

@@ -17,6 +17,7 @@ namespace tracefold::mpi {
 struct PlannedCollective {
   op::Collective call;
   std::vector<std::int64_t> arguments;
+  note::Mark made_by = 0;
 };
 
 struct PersistentRequest {
@@ -58,6 +59,29 @@ class RequestTable {
   void end_hold(std::span<const MPI_Request> handles, const MPI_Request* variables,
                 ActiveRequests::Entry* const* held);
 
+  /// For a table that is not shared by threads: takes out a request, until it is recycled or put back.
+  ActiveRequests::Entry* hold_unshared(const MPI_Request* variable) {
+    return active_.unlink(*variable, variable);
+  }
+  [[nodiscard]] std::size_t count_unshared() const { return active_.size(); }
+  void recycle_unshared(ActiveRequests::Entry& entry) { active_.recycle(entry); }
+
+  /// What a wait for the request in `variable` waits for.
+  note::Awaited awaited_in(const MPI_Request* variable) {
+    if (*variable != MPI_REQUEST_NULL) {
+      const std::scoped_lock lock{mutex_};
+      if (const ActiveRequests::Entry* entry = active_.find(*variable, variable))
+        return entry->request.awaited;
+    }
+    return awaited_of_inactive(*variable);
+  }
+  note::Awaited awaited_of(const ActiveRequests::Entry* entry, MPI_Request handle) {
+    if (entry != nullptr) [[likely]] {
+      return entry->request.awaited;
+    }
+    return awaited_of_inactive(handle);
+  }
+
   /// The id of an active request.
   std::int64_t id_of(MPI_Request handle);
 
@@ -76,6 +100,7 @@ class RequestTable {
 
  private:
   std::int64_t next_id_of_other_thread();
+  note::Awaited awaited_of_inactive(MPI_Request handle) noexcept;
 
   bool threads_share_it_;
   TableMutex mutex_;

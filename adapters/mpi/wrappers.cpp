@@ -37,9 +37,9 @@ std::atomic<IsMadeByTool*> is_made_by_tool = nullptr;
 
 /// Shared by all calls with one meaning and signature.
 template <class Meaning, class Result, class... Arguments>
-[[gnu::noinline]] Result intercept(const LibraryCall& function, const void* frame, const void* site,
-                                   Result (*real)(Arguments...), Arguments... arguments) {
-  Call call{function, frame, site};
+[[gnu::noinline]] Result intercept(const LibraryCall& function, note::Mark mark, const void* frame,
+                                   const void* site, Result (*real)(Arguments...), Arguments... arguments) {
+  Call call{function, mark, frame, site};
   if constexpr (std::is_base_of_v<AtAnyTime, Meaning>) return Meaning::run(call, real, arguments...);
   if (Job::current() == nullptr) [[unlikely]] {
     note_call_without_job(call.host(), function);
@@ -63,13 +63,13 @@ bool begins_lean(Hooks hooks, Nesting before, const LibraryCall& function, const
 }
 
 /// For MPI_Pcontrol, whose arguments vary.
-template <std::size_t Index, class Meaning, class Signature>
+template <std::size_t Index, note::Mark TheMark, class Meaning, class Signature>
 struct Wrapper {
   static void* bind(const LibraryCall& /*call*/, void* /*target*/) { return nullptr; }
 };
 
-template <std::size_t Index, class Meaning, class Result, class... Arguments>
-struct Wrapper<Index, Meaning, Result(Arguments...)> {
+template <std::size_t Index, note::Mark TheMark, class Meaning, class Result, class... Arguments>
+struct Wrapper<Index, TheMark, Meaning, Result(Arguments...)> {
   static inline std::atomic<const LibraryCall*> function = nullptr;
   static inline std::atomic<Result (*)(Arguments...)> real = nullptr;
 
@@ -80,11 +80,11 @@ struct Wrapper<Index, Meaning, Result(Arguments...)> {
       const Nesting before = hooks.nesting();
       if (begins_lean<Meaning>(hooks, before, row, __builtin_dwarf_cfa(), __builtin_return_address(0)))
           [[likely]] {
-        Call lean{row, hooks, before};
+        Call lean{row, TheMark, hooks, before};
         return Meaning::run(lean, real.load(std::memory_order_relaxed), arguments...);
       }
     }
-    return intercept<Meaning>(row, __builtin_dwarf_cfa(), __builtin_return_address(0), real.load(),
+    return intercept<Meaning>(row, TheMark, __builtin_dwarf_cfa(), __builtin_return_address(0), real.load(),
                               arguments...);
   }
 
@@ -116,7 +116,7 @@ class LibraryAdapter final : public Adapter {
     switch (wanted) {
 #define TRACEFOLD_MPI_CALL(index, name, kind, role, level) \
   case index:                                              \
-    return Wrapper<index, kind, decltype(P##name)>::bind(call, real);
+    return Wrapper<index, note::mark_of(#name), kind, decltype(P##name)>::bind(call, real);
 #include TRACEFOLD_LIBRARY_CALLS
 #undef TRACEFOLD_MPI_CALL
       default: return nullptr;

@@ -63,10 +63,12 @@ struct Part {
   }
 };
 
-inline void start_collective(Call& call, const op::Collective& started, const MPI_Request* variable) {
+inline void start_collective(Call& call, const op::Collective& started, const note::Awaited& awaited,
+                             const MPI_Request* variable) {
   const std::int64_t id = Call::requests().next_id();
   Call::requests().add(variable, {.kind = PendingRequest::Kind::Collective,
                                   .id = id,
+                                  .awaited = awaited,
                                   .collective = {started.comm, started.root, started.kind, started.sent,
                                                  started.received, id}});
   call.at_start(op::CollectiveStart{started, id});
@@ -81,10 +83,19 @@ struct Collective {
     return part.operation;
   }
 
+  static constexpr bool kHasRoot = TheKind == Kind::Bcast || TheKind == Kind::Reduce ||
+                                   TheKind == Kind::Gather || TheKind == Kind::Gatherv ||
+                                   TheKind == Kind::Scatter || TheKind == Kind::Scatterv;
+
   static int run(Call& call, auto* real, auto... arguments) {
     constexpr std::size_t kAfterComm = kEndsInRequest<decltype(arguments)...> ? 1 : 0;
+    MPI_Comm comm = argument_from_end<kAfterComm>(arguments...);
+    if constexpr (kAfterComm == 0) {
+      std::int64_t root = op::kAnyPeer;
+      if constexpr (kHasRoot) root = peer_of(argument_from_end<1>(arguments...));
+      call.await(call.join(call.peek(comm), root));
+    }
     const auto operation = call.settled([&] {
-      MPI_Comm comm = argument_from_end<kAfterComm>(arguments...);
       Part part{call, comm, call.comm(comm)};
       return part.comm.is_known() ? measure(part, arguments...) : op::Collective{.comm = op::kNoComm};
     });
@@ -92,7 +103,8 @@ struct Collective {
       if constexpr (kAfterComm == 0) {
         call.at_end(operation());
       } else if (const op::Collective started = operation(); started.comm != op::kNoComm) {
-        start_collective(call, started, argument_from_end<0>(arguments...));
+        start_collective(call, started, call.join(call.peek(comm), started.root),
+                         argument_from_end<0>(arguments...));
       }
     });
   }

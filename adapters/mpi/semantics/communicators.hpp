@@ -21,19 +21,24 @@ inline std::uint32_t tag_from(std::string_view text) {
   return hash;
 }
 
-struct CommCreate : AfterSuccess<CommCreate> {
+struct CommCreate : AfterMeeting<CommCreate> {
   static void describe(Call& call, MPI_Comm comm, auto... rest) {
     record_creation(call, call.comm(comm), *argument_from_end<0>(rest...));
   }
 };
 
+/// Only the group takes part, so it is not one of the communicator's collectives.
 struct CommCreateGroup : AfterSuccess<CommCreateGroup> {
+  static void announce(Call& call, MPI_Comm comm, auto... /*rest*/) {
+    call.await(note::Awaited::of(note::Kind::Other, call.peek(comm).id));
+  }
+
   static void describe(Call& call, MPI_Comm comm, MPI_Group /*group*/, int tag, MPI_Comm* created) {
     record_creation(call, call.comm(comm), *created, static_cast<std::uint32_t>(tag));
   }
 };
 
-struct IntercommCreate : AfterSuccess<IntercommCreate> {
+struct IntercommCreate : AfterMeeting<IntercommCreate> {
   static void describe(Call& call, MPI_Comm local, auto... rest) {
     record_creation(call, call.comm(local), *argument_from_end<0>(rest...), 0, false);
   }
@@ -46,7 +51,7 @@ struct IntercommFromGroups : AfterSuccess<IntercommFromGroups> {
   }
 };
 
-struct Connect : AfterSuccess<Connect> {
+struct Connect : AfterMeeting<Connect, 3> {
   static void describe(Call& call, const char* /*port*/, MPI_Info /*info*/, int /*root*/, MPI_Comm local,
                        MPI_Comm* created) {
     IntercommCreate::describe(call, local, created);
@@ -59,7 +64,7 @@ inline void record_copy(Call& call, MPI_Comm comm, MPI_Comm copy) {
   if (parent.is_known()) call.at_end(op::CommCreate{parent.id, made.id});
 }
 
-struct CommDup : AfterSuccess<CommDup> {
+struct CommDup : AfterMeeting<CommDup> {
   static void describe(Call& call, MPI_Comm comm, auto... rest) {
     record_copy(call, comm, *argument_from_end<0>(rest...));
     Call::communicators().watch(*argument_from_end<0>(rest...));
@@ -71,12 +76,12 @@ struct CommDup : AfterSuccess<CommDup> {
 struct CommIdup : AfterSuccess<CommIdup> {
   static void describe(Call& call, MPI_Comm comm, auto... rest) {
     record_copy(call, comm, *argument_from_end<1>(rest...));
-    Call::requests().add(argument_from_end<0>(rest...), {});
+    Call::requests().add(argument_from_end<0>(rest...), {.awaited = call.join(call.comm(comm))});
   }
 };
 
 /// A rank outside the grid gets no definition to find these in, and needs them for a replay all the same.
-struct CartCreate : AfterSuccess<CartCreate> {
+struct CartCreate : AfterMeeting<CartCreate> {
   static void describe(Call& call, MPI_Comm comm, int dimensions, const int* sizes, const int* periodic,
                        int /*reorder*/, MPI_Comm* created) {
     for (int axis = 0; axis < dimensions; ++axis) call.at_start(op::Argument{sizes[axis]});
@@ -85,7 +90,7 @@ struct CartCreate : AfterSuccess<CartCreate> {
   }
 };
 
-struct CartSub : AfterSuccess<CartSub> {
+struct CartSub : AfterMeeting<CartSub> {
   static void describe(Call& call, MPI_Comm comm, const int* remains, MPI_Comm* created) {
     int dimensions = 0;
     PMPI_Cartdim_get(comm, &dimensions);
@@ -99,6 +104,7 @@ struct CommFree {
     MPI_Comm handle = comm == nullptr ? MPI_COMM_NULL : *comm;
     CommInfo freed;
     if (handle != MPI_COMM_NULL) call.safely([&] { freed = Call::communicators().begin_freeing(handle); });
+    call.await(call.join(freed));
     return call.on_success(call.forward(real, comm), [&] {
       Call::communicators().forget(handle, freed);
       call.at_end(op::CommFree{freed.id});

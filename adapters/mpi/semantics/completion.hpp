@@ -8,17 +8,16 @@ namespace tracefold::mpi::meaning {
 struct Wait : Frequent {
   static int run(Call& call, auto* real, MPI_Request* request, MPI_Status* given) {
     const StatusOut status{given};
-    return complete_one(call, request, [&](Completion& completion) {
-      return completion.finish(call.forward(real, request, status.get()),
-                               [&] { completion.done(0, *status.get()); });
-    });
+    return complete_all(call, 1, request, status.get(),
+                        [&] { return call.forward(real, request, status.get()); });
   }
 };
 
 struct Test : Frequent {
   static int run(Call& call, auto* real, MPI_Request* request, int* flag, MPI_Status* given) {
     const StatusOut status{given};
-    return complete_one(call, request, [&](Completion& completion) {
+    MPI_Request before = handle_in(request);
+    return complete<Manner::Polls>(call, {&before, 1}, request, [&](Completion& completion) {
       return completion.finish(call.forward(real, request, flag, status.get()), [&] {
         if (*flag != 0) completion.done(0, *status.get());
       });
@@ -29,7 +28,7 @@ struct Test : Frequent {
 struct Waitany : Frequent {
   static int run(Call& call, auto* real, int count, MPI_Request* requests, int* index, MPI_Status* given) {
     const StatusOut status{given};
-    return complete_among(call, count, requests, [&](Completion& completion) {
+    return complete_among<Manner::Blocks>(call, count, requests, [&](Completion& completion) {
       return completion.finish(call.forward(real, count, requests, index, status.get()),
                                [&] { completion.done(*index, *status.get()); });
     });
@@ -40,7 +39,7 @@ struct Testany : Frequent {
   static int run(Call& call, auto* real, int count, MPI_Request* requests, int* index, int* flag,
                  MPI_Status* given) {
     const StatusOut status{given};
-    return complete_among(call, count, requests, [&](Completion& completion) {
+    return complete_among<Manner::Polls>(call, count, requests, [&](Completion& completion) {
       return completion.finish(call.forward(real, count, requests, index, flag, status.get()), [&] {
         if (*flag != 0) completion.done(*index, *status.get());
       });
@@ -51,18 +50,15 @@ struct Testany : Frequent {
 struct Waitall : Frequent {
   static int run(Call& call, auto* real, int count, MPI_Request* requests, MPI_Status* given) {
     const StatusesOut statuses{count, given};
-    return complete_among(call, count, requests, [&](Completion& completion) {
-      return completion.finish(call.forward(real, count, requests, statuses.get()), [&] {
-        for (int i = 0; i < count; ++i) completion.done(i, statuses.get()[i]);
-      });
-    });
+    return complete_all(call, count, requests, statuses.get(),
+                        [&] { return call.forward(real, count, requests, statuses.get()); });
   }
 };
 
 struct Testall : Frequent {
   static int run(Call& call, auto* real, int count, MPI_Request* requests, int* flag, MPI_Status* given) {
     const StatusesOut statuses{count, given};
-    return complete_among(call, count, requests, [&](Completion& completion) {
+    return complete_among<Manner::Polls>(call, count, requests, [&](Completion& completion) {
       const int result = call.forward(real, count, requests, flag, statuses.get());
       return completion.finish(result, [&] {
         for (int i = 0; i < count; ++i) {
@@ -74,11 +70,12 @@ struct Testall : Frequent {
   }
 };
 
+template <Manner TheManner>
 struct CompleteSome : Frequent {
   static int run(Call& call, auto* real, int count, MPI_Request* requests, int* done_count, int* indices,
                  MPI_Status* given) {
     const StatusesOut statuses{count, given};
-    return complete_among(call, count, requests, [&](Completion& completion) {
+    return complete_among<TheManner>(call, count, requests, [&](Completion& completion) {
       return completion.finish(call.forward(real, count, requests, done_count, indices, statuses.get()), [&] {
         for (int i = 0; *done_count != MPI_UNDEFINED && i < *done_count; ++i)
           completion.done(indices[i], statuses.get()[i]);
@@ -86,6 +83,8 @@ struct CompleteSome : Frequent {
     });
   }
 };
+using Waitsome = CompleteSome<Manner::Blocks>;
+using Testsome = CompleteSome<Manner::Polls>;
 
 /// The completion is recorded here, and the call that later frees the request finds nothing more to say.
 struct RequestGetStatus {
@@ -94,7 +93,10 @@ struct RequestGetStatus {
     return call.on_success(call.forward(real, request, flag, status.get()), [&] {
       const std::optional<PendingRequest> done =
           *flag != 0 ? Call::requests().take(request, nullptr) : std::nullopt;
-      if (!done) return;
+      if (!done) {
+        if (call.polled_in_vain()) list_polled({&request, 1});
+        return;
+      }
       Call::requests().leave_blank(request);
       record_completion(call, *done, *status.get());
     });

@@ -26,7 +26,7 @@ inline std::int64_t file_mode(int mode) {
 }
 
 /// Its argument is the process's own number for the file, by which calls without an operation name it.
-struct FileOpen : AfterSuccess<FileOpen> {
+struct FileOpen : AfterMeeting<FileOpen> {
   static void describe(Call& call, MPI_Comm comm, const char* name, int mode, MPI_Info /*info*/,
                        MPI_File* file) {
     const CommInfo parent = call.comm(comm);
@@ -40,6 +40,7 @@ struct FileOpen : AfterSuccess<FileOpen> {
 struct FileClose {
   static int run(Call& call, auto* real, MPI_File* file) {
     const std::optional<FileInfo> closed = file == nullptr ? std::nullopt : Job::current()->files.take(*file);
+    if (closed && closed->id != op::kNoComm) call.await(call.join(closed->id, closed->collectives + 1));
     return call.on_success(call.forward(real, file), [&] {
       if (!closed || closed->id == op::kNoComm) return;
       if (closed->is_deleted_on_close) call.at_end(op::FileDelete{closed->id});
@@ -64,13 +65,25 @@ struct FileSeek : AfterSuccess<FileSeek> {
   }
 };
 
-struct FileSetting : AfterSuccess<FileSetting> {
+/// For a call that is collective over the file that is its first argument.
+template <class Meaning>
+struct AfterFileMeeting : AfterSuccess<Meaning> {
+  static void announce(Call& call, MPI_File file, auto... /*rest*/) {
+    await_members(call, Job::current()->files, file);
+  }
+};
+
+struct FileSeekShared : AfterFileMeeting<FileSeekShared> {
+  static void describe(Call& call, auto... arguments) { FileSeek::describe(call, arguments...); }
+};
+
+struct FileSetting : AfterFileMeeting<FileSetting> {
   static void describe(Call& call, MPI_File file, auto... /*rest*/) {
     call.at_start(op::Argument{file_id(file)});
   }
 };
 
-struct FileResize : AfterSuccess<FileResize> {
+struct FileResize : AfterFileMeeting<FileResize> {
   static void describe(Call& call, MPI_File file, MPI_Offset size) {
     FileSetting::describe(call, file);
     call.at_start(op::Argument{size});
@@ -105,31 +118,48 @@ struct FileAccess {
     MPI_Datatype type;
   };
 
-  static PendingRequest start(Call& call, const Asked& asked, bool blocks) {
-    const std::int64_t file = file_id(asked.file);
+  /// Notes what the call waits for, which is also what its request will.
+  static note::Awaited announce(Call& call, MPI_File file) {
+    note::Awaited awaited;
+    if constexpr (IsCollective) {
+      const FileInfo info = count_collective(Job::current()->files, file);
+      awaited = call.join(info.id, info.collectives);
+    } else {
+      awaited = note::Awaited::of(note::Kind::File, file_id(file));
+    }
+    call.await(awaited);
+    return awaited;
+  }
+
+  static PendingRequest start(Call& call, const Asked& asked, const note::Awaited& awaited, bool blocks) {
+    const std::int64_t file = awaited.comm();
     if (file == op::kNoComm) return {};
     const std::int64_t id = Call::requests().next_id();
     call.at_start(op::FileStart{file, Writes, IsCollective, blocks ? 1 : 0, asked.offset,
                                 bytes_of(asked.count, asked.type), id});
     return {.kind = Writes ? PendingRequest::Kind::FileWrite : PendingRequest::Kind::FileRead,
             .id = id,
-            .posted = {.comm = file}};
+            .awaited = awaited};
   }
 
   static int access(Call& call, auto forward, const Asked& asked, MPI_Status* given) {
     const StatusOut status{given};
-    return call.on_success(forward(status.get()),
-                           [&] { record_completion(call, start(call, asked, true), *status.get()); });
+    const note::Awaited awaited = announce(call, asked.file);
+    return call.on_success(forward(status.get()), [&] {
+      record_completion(call, start(call, asked, awaited, true), *status.get());
+    });
   }
 
   static int access(Call& call, auto forward, const Asked& asked, MPI_Request* request) {
+    const note::Awaited awaited = announce(call, asked.file);
     return call.on_success(forward(request),
-                           [&] { Call::requests().add(request, start(call, asked, false)); });
+                           [&] { Call::requests().add(request, start(call, asked, awaited, false)); });
   }
 
   static int access(Call& call, auto forward, const Asked& asked) {
+    const note::Awaited awaited = announce(call, asked.file);
     return call.on_success(forward(), [&] {
-      const PendingRequest begun = start(call, asked, false);
+      const PendingRequest begun = start(call, asked, awaited, false);
       Job::current()->files.with(asked.file, [&begun](FileInfo& info) { info.split_access = begun; });
     });
   }
@@ -142,6 +172,8 @@ using FileWriteAll = FileAccess<true, true>;
 struct FileEnd {
   static int run(Call& call, auto* real, MPI_File file, auto* buffer, MPI_Status* given) {
     const StatusOut status{given};
+    Job::current()->files.with(file,
+                               [&call](const FileInfo& info) { call.await(info.split_access.awaited); });
     return call.on_success(call.forward(real, file, buffer, status.get()), [&] {
       PendingRequest begun;
       Job::current()->files.with(file,

@@ -50,7 +50,7 @@ inline void record_neighbour(Call& call, std::int64_t neighbour, std::int64_t no
 }
 
 /// The arguments are the number of nodes, the degree of each, and then the neighbours of each.
-struct GraphCreate : AfterSuccess<GraphCreate> {
+struct GraphCreate : AfterMeeting<GraphCreate> {
   static void describe(Call& call, MPI_Comm comm, int nodes, const int* ends, const int* edges,
                        int /*reorder*/, MPI_Comm* created) {
     call.at_start(op::Argument{nodes});
@@ -65,7 +65,7 @@ struct GraphCreate : AfterSuccess<GraphCreate> {
 
 /// The arguments are the number of this rank's sources, the sources, and its destinations. They are asked
 /// of the new communicator, since the library may choose their order.
-struct DistGraphCreate : AfterSuccess<DistGraphCreate> {
+struct DistGraphCreate : AfterMeeting<DistGraphCreate> {
   static void describe(Call& call, MPI_Comm comm, auto... rest) {
     MPI_Comm created = *argument_from_end<0>(rest...);
     int rank = 0;

@@ -19,21 +19,21 @@ inline void record_window(Call& call, MPI_Comm comm, MPI_Win window, std::int64_
   call.at_end(op::WindowCreate{parent.id, id, bytes, is_allocated ? 1 : 0});
 }
 
-struct WinCreate : AfterSuccess<WinCreate> {
+struct WinCreate : AfterMeeting<WinCreate, 4> {
   static void describe(Call& call, void* /*base*/, MPI_Aint bytes, auto /*unit*/, MPI_Info /*info*/,
                        MPI_Comm comm, MPI_Win* window) {
     record_window(call, comm, *window, bytes, false);
   }
 };
 
-struct WinAllocate : AfterSuccess<WinAllocate> {
+struct WinAllocate : AfterMeeting<WinAllocate, 3> {
   static void describe(Call& call, MPI_Aint bytes, auto /*unit*/, MPI_Info /*info*/, MPI_Comm comm,
                        void* /*base*/, MPI_Win* window) {
     record_window(call, comm, *window, bytes, true);
   }
 };
 
-struct WinCreateDynamic : AfterSuccess<WinCreateDynamic> {
+struct WinCreateDynamic : AfterMeeting<WinCreateDynamic, 1> {
   static void describe(Call& call, MPI_Info /*info*/, MPI_Comm comm, MPI_Win* window) {
     record_window(call, comm, *window, 0, false);
   }
@@ -43,6 +43,7 @@ struct WinFree {
   static int run(Call& call, auto* real, MPI_Win* window) {
     const std::optional<WindowInfo> freed =
         window == nullptr ? std::nullopt : Job::current()->windows.take(*window);
+    if (freed && freed->id != op::kNoComm) call.await(call.join(freed->id, freed->collectives + 1));
     return call.on_success(call.forward(real, window), [&] {
       if (freed && freed->id != op::kNoComm)
         call.at_end(op::WindowFree{freed->id, freed->is_allocated ? 1 : 0});
@@ -56,8 +57,9 @@ inline void record_access(Call& call, AccessKind kind, int target, std::int64_t 
   const std::int64_t request =
       variable == nullptr || id == op::kNoComm ? op::kNoRequest : Call::requests().next_id();
   if (variable != nullptr)
-    Call::requests().add(variable,
-                         {.kind = PendingRequest::Kind::RemoteAccess, .id = request, .posted = {.comm = id}});
+    Call::requests().add(variable, {.kind = PendingRequest::Kind::RemoteAccess,
+                                    .id = request,
+                                    .awaited = note::Awaited::of(note::Kind::Window, id, peer_of(target))});
   if (id != op::kNoComm) call.at_start(op::RemoteAccess{id, target, kind, sent, received, request});
 }
 
@@ -111,8 +113,7 @@ struct CompareAndSwap : AfterSuccess<CompareAndSwap>, Frequent {
   }
 };
 
-inline void record_sync(Call& call, SyncKind kind, MPI_Win window, std::int64_t peer = op::kAnyPeer) {
-  const WindowInfo info = window_of(window);
+inline void record_sync(Call& call, SyncKind kind, const WindowInfo& info, std::int64_t peer = op::kAnyPeer) {
   if (info.id == op::kNoComm || peer == op::kNullPeer) return;
   op::WindowSync sync{info.id, peer, kind, op::kNoComm};
   if (kind == SyncKind::Start || kind == SyncKind::Complete) sync.group = info.access_group;
@@ -121,12 +122,24 @@ inline void record_sync(Call& call, SyncKind kind, MPI_Win window, std::int64_t 
   call.at_end(sync);
 }
 
+/// Notes that the call may wait for `peer`.
+inline WindowInfo await_window(Call& call, MPI_Win window, std::int64_t peer = op::kAnyPeer) {
+  const WindowInfo info = window_of(window);
+  call.await(note::Awaited::of(note::Kind::Window, info.id, peer));
+  return info;
+}
+
 /// For one rank, or for all if none is named.
 template <SyncKind TheKind>
-struct Sync : AfterSuccess<Sync<TheKind>>, Frequent {
-  static void describe(Call& call, MPI_Win window) { record_sync(call, TheKind, window); }
-  static void describe(Call& call, int rank, MPI_Win window) {
-    record_sync(call, TheKind, window, peer_of(rank));
+struct Sync : Frequent {
+  static int run(Call& call, auto* real, MPI_Win window) {
+    const WindowInfo info = await_window(call, window);
+    return call.on_success(call.forward(real, window), [&] { record_sync(call, TheKind, info); });
+  }
+  static int run(Call& call, auto* real, int rank, MPI_Win window) {
+    const WindowInfo info = await_window(call, window, peer_of(rank));
+    return call.on_success(call.forward(real, rank, window),
+                           [&] { record_sync(call, TheKind, info, peer_of(rank)); });
   }
 };
 using WinComplete = Sync<SyncKind::Complete>;
@@ -148,10 +161,14 @@ inline void record_hints(Call& call, int hints) {
 }
 
 template <SyncKind TheKind>
-struct SyncWithHints : AfterSuccess<SyncWithHints<TheKind>> {
-  static void describe(Call& call, int hints, MPI_Win window) {
-    record_hints(call, hints);
-    record_sync(call, TheKind, window);
+struct SyncWithHints {
+  static int run(Call& call, auto* real, int hints, MPI_Win window) {
+    const WindowInfo info = TheKind == SyncKind::Fence ? await_members(call, Job::current()->windows, window)
+                                                       : await_window(call, window);
+    return call.on_success(call.forward(real, hints, window), [&] {
+      record_hints(call, hints);
+      record_sync(call, TheKind, info);
+    });
   }
 };
 using WinFence = SyncWithHints<SyncKind::Fence>;
@@ -159,10 +176,14 @@ using WinLockAll = SyncWithHints<SyncKind::LockShared>;
 
 template <SyncKind TheKind, std::int64_t WindowInfo::*Group>
 struct OpenEpoch : AfterSuccess<OpenEpoch<TheKind, Group>> {
+  static void announce(Call& call, MPI_Group /*group*/, int /*hints*/, MPI_Win window) {
+    await_window(call, window);
+  }
+
   static void describe(Call& call, MPI_Group group, int /*hints*/, MPI_Win window) {
     const std::int64_t id = Call::communicators().define_group(group);
     Job::current()->windows.with(window, [id](WindowInfo& info) { info.*Group = id; });
-    record_sync(call, TheKind, window);
+    record_sync(call, TheKind, window_of(window));
   }
 };
 using WinPost = OpenEpoch<SyncKind::Post, &WindowInfo::exposure_group>;
@@ -170,15 +191,19 @@ using WinStart = OpenEpoch<SyncKind::Start, &WindowInfo::access_group>;
 
 struct WinTest : AfterSuccess<WinTest>, Frequent {
   static void describe(Call& call, MPI_Win window, const int* flag) {
-    if (*flag != 0) record_sync(call, SyncKind::Wait, window);
+    if (*flag != 0) return record_sync(call, SyncKind::Wait, window_of(window));
+    if (call.polled_in_vain()) Call::list_polled(note::Awaited::of(note::Kind::Window, window_of(window).id));
   }
 };
 
-struct WinLock : AfterSuccess<WinLock> {
-  static void describe(Call& call, int type, int rank, int hints, MPI_Win window) {
-    record_hints(call, hints);
-    record_sync(call, type == MPI_LOCK_SHARED ? SyncKind::LockShared : SyncKind::LockExclusive, window,
-                peer_of(rank));
+struct WinLock {
+  static int run(Call& call, auto* real, int type, int rank, int hints, MPI_Win window) {
+    const WindowInfo info = await_window(call, window, peer_of(rank));
+    return call.on_success(call.forward(real, type, rank, hints, window), [&] {
+      record_hints(call, hints);
+      record_sync(call, type == MPI_LOCK_SHARED ? SyncKind::LockShared : SyncKind::LockExclusive, info,
+                  peer_of(rank));
+    });
   }
 };
 

@@ -39,12 +39,17 @@ using PrecvInit = MessageInit<PendingRequest::Kind::PartitionedReceive>;
 /// collective is recorded as Arguments: its arrays, and then its fields but for the communicator.
 template <class Meaning>
 struct Persistent : AfterSuccess<Persistent<Meaning>> {
+  static void announce(Call& call, auto... arguments) {
+    call.await(call.join(call.peek(argument_from_end<2>(arguments...))));
+  }
+
   static void describe(Call& call, auto... arguments) {
     MPI_Comm comm = argument_from_end<2>(arguments...);
     const auto planned = std::make_shared<PlannedCollective>();
     Part part{call, comm, call.comm(comm), &planned->arguments};
     if (!part.comm.is_known()) return;
     planned->call = Meaning::measure(part, arguments...);
+    planned->made_by = call.mark();
     const op::Persist made{part.comm.id, op::kAnyPeer, op::kAnyTag, 0, Call::requests().new_handle()};
     Call::requests().persistent.put(*argument_from_end<0>(arguments...),
                                     {PendingRequest::Kind::Collective, made, planned});
@@ -66,7 +71,12 @@ inline void restart(Call& call, MPI_Request before, MPI_Request* request) {
   call.at_start(op::Restart{known->message.handle});
   if (known->collective) {
     for (const std::int64_t value : known->collective->arguments) call.at_start(op::Argument{value});
-    return start_collective(call, known->collective->call, request);
+    // Ranks may start these in any order, so they have no number.
+    const op::Collective& planned = known->collective->call;
+    return start_collective(
+        call, planned,
+        note::Awaited::of(note::Kind::Collective, planned.comm, planned.root, 0, known->collective->made_by),
+        request);
   }
   const op::Send message{known->message.comm, known->message.peer, known->message.tag, known->message.bytes};
   if (known->kind == PendingRequest::Kind::Send) return start_send(call, message, request);
@@ -119,7 +129,8 @@ struct PreadyList : AfterSuccess<PreadyList> {
 
 struct Parrived : AfterSuccess<Parrived> {
   static void describe(Call& call, MPI_Request request, int partition, const int* flag) {
-    if (*flag != 0) call.at_end(partitions_of(call, partition, 1, request));
+    if (*flag != 0) return call.at_end(partitions_of(call, partition, 1, request));
+    if (call.polled_in_vain()) list_polled({&request, 1});
   }
 };
 

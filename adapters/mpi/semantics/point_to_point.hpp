@@ -21,7 +21,23 @@ inline std::int64_t new_request_for(const op::Send& message) {
                                                                       : Call::requests().next_id();
 }
 
+inline note::Awaited awaited(note::Kind kind, const op::Send& message) {
+  return note::Awaited::of(kind, message.comm, message.peer, message.tag);
+}
+
+inline note::Awaited awaited_receive(std::int64_t comm, int source, int tag) {
+  return note::Awaited::of(note::Kind::Receive, comm, peer_of(source), tag_of(tag));
+}
+
+/// Also notes it as the thread's latest.
+inline note::Awaited awaited_send(Call& call, std::int64_t comm, int destination, int tag) {
+  const auto send = note::Awaited::of(note::Kind::Send, comm, peer_of(destination), tag_of(tag));
+  call.note_send(send);
+  return send;
+}
+
 inline std::int64_t record_send_start(Call& call, const op::Send& message) {
+  call.note_send(awaited(note::Kind::Send, message));
   const std::int64_t id = new_request_for(message);
   call.at_start(op::SendStart{message.comm, message.peer, message.tag, message.bytes, id});
   return id;
@@ -31,15 +47,22 @@ inline std::int64_t record_send_start(Call& call, const op::Send& message) {
 // one, whose completion it must not take.
 
 inline void start_send(Call& call, const op::Send& message, const MPI_Request* variable) {
-  Call::requests().add(variable,
-                       {.kind = PendingRequest::Kind::Send, .id = record_send_start(call, message)});
+  Call::requests().add(variable, {.kind = PendingRequest::Kind::Send,
+                                  .id = record_send_start(call, message),
+                                  .awaited = awaited(note::Kind::Send, message)});
 }
 
 inline void start_receive(Call& call, const op::Send& posted, const MPI_Request* variable,
                           PendingRequest::Kind kind = PendingRequest::Kind::Receive,
                           std::int64_t send_id = op::kNoRequest) {
   const std::int64_t id = new_request_for(posted);
-  Call::requests().add(variable, {.kind = kind, .id = id, .send_id = send_id, .posted = posted});
+  const bool also_sends = kind == PendingRequest::Kind::SendAndReceive;
+  Call::requests().add(variable,
+                       {.kind = kind,
+                        .id = id,
+                        .send_id = send_id,
+                        .awaited = awaited(also_sends ? note::Kind::Exchange : note::Kind::Receive, posted),
+                        .capacity = posted.bytes});
   call.at_start(op::ReceiveStart{posted.comm, posted.peer, posted.tag, posted.bytes, id});
 }
 
@@ -96,6 +119,7 @@ inline void record_receive(Call& call, const Side& posted, const MPI_Status& sta
 struct Send : Frequent {
   static int run(Call& call, auto* real, const void* buffer, auto count, MPI_Datatype type, int peer, int tag,
                  MPI_Comm comm) {
+    call.await(awaited_send(call, call.peek(comm).id, peer, tag));
     const auto sent = settled_side(call, kSends, buffer, count, type, peer, tag, comm);
     return call.on_success(call.forward(real, buffer, count, type, peer, tag, comm),
                            [&] { call.at_start(after_layout(call, sent())); });
@@ -122,6 +146,7 @@ struct Recv : Frequent {
   static int run(Call& call, auto* real, void* buffer, auto count, MPI_Datatype type, int source, int tag,
                  MPI_Comm comm, MPI_Status* given) {
     const StatusOut status{given};
+    call.await(awaited_receive(call.peek(comm).id, source, tag));
     const auto posted = settled_side(call, kReceives, buffer, count, type, source, tag, comm);
     return call.on_success(call.forward(real, buffer, count, type, source, tag, comm, status.get()),
                            [&] { record_receive(call, posted(), *status.get()); });
@@ -133,6 +158,8 @@ struct Sendrecv : Frequent {
                  int destination, int out_tag, void* in, auto in_count, MPI_Datatype in_type, int source,
                  int in_tag, MPI_Comm comm, MPI_Status* given) {
     const StatusOut status{given};
+    const std::int64_t id = call.peek(comm).id;
+    call.await(awaited_receive(id, source, in_tag), awaited_send(call, id, destination, out_tag));
     const auto sent = settled_side(call, kSends, out, out_count, out_type, destination, out_tag, comm);
     const auto posted = settled_side(call, kReceives, in, in_count, in_type, source, in_tag, comm);
     const int result = call.forward(real, out, out_count, out_type, destination, out_tag, in, in_count,
@@ -183,9 +210,16 @@ inline void record_probe(Call& call, const op::Send& posted, const MPI_Status& s
   call.at_end(probe);
 }
 
+inline void note_vain_probe(Call& call, int source, int tag, MPI_Comm comm) {
+  if (call.polled_in_vain()) [[unlikely]] {
+    Call::list_polled(awaited_receive(call.comm_id(comm), source, tag));
+  }
+}
+
 struct Probe : Frequent {
   static int run(Call& call, auto* real, int source, int tag, MPI_Comm comm, MPI_Status* given) {
     const StatusOut status{given};
+    call.await(awaited_receive(call.peek(comm).id, source, tag));
     const auto posted = settled_envelope(call, 0, MPI_BYTE, source, tag, comm);
     return call.on_success(call.forward(real, source, tag, comm, status.get()),
                            [&] { record_probe(call, posted(), *status.get(), nullptr); });
@@ -196,8 +230,8 @@ struct Iprobe : Frequent {
   static int run(Call& call, auto* real, int source, int tag, MPI_Comm comm, int* found, MPI_Status* given) {
     const StatusOut status{given};
     return call.on_success(call.forward(real, source, tag, comm, found, status.get()), [&] {
-      if (*found != 0)
-        record_probe(call, envelope(call, 0, MPI_BYTE, source, tag, comm), *status.get(), nullptr);
+      if (*found == 0) return note_vain_probe(call, source, tag, comm);
+      record_probe(call, envelope(call, 0, MPI_BYTE, source, tag, comm), *status.get(), nullptr);
     });
   }
 };
@@ -206,6 +240,7 @@ struct Mprobe {
   static int run(Call& call, auto* real, int source, int tag, MPI_Comm comm, MPI_Message* message,
                  MPI_Status* given) {
     const StatusOut status{given};
+    call.await(awaited_receive(call.peek(comm).id, source, tag));
     const auto posted = settled_envelope(call, 0, MPI_BYTE, source, tag, comm);
     return call.on_success(call.forward(real, source, tag, comm, message, status.get()),
                            [&] { record_probe(call, posted(), *status.get(), message); });
@@ -217,8 +252,8 @@ struct Improbe : Frequent {
                  MPI_Status* given) {
     const StatusOut status{given};
     return call.on_success(call.forward(real, source, tag, comm, found, message, status.get()), [&] {
-      if (*found != 0)
-        record_probe(call, envelope(call, 0, MPI_BYTE, source, tag, comm), *status.get(), message);
+      if (*found == 0) return note_vain_probe(call, source, tag, comm);
+      record_probe(call, envelope(call, 0, MPI_BYTE, source, tag, comm), *status.get(), message);
     });
   }
 };
@@ -237,6 +272,7 @@ struct Mrecv {
   static int run(Call& call, auto* real, void* buffer, auto count, MPI_Datatype type, MPI_Message* message,
                  MPI_Status* status) {
     const op::Probe probe = take_probed(message);
+    call.await(note::Awaited::of(note::Kind::Matched, probe.comm, probe.peer, probe.tag));
     const auto posted = call.settled([=] { return probed_side(probe, buffer, count, type); });
     return call.on_success(call.forward(real, buffer, count, type, message, status),
                            [&] { record_receive(call, probe, after_layout(call, posted()).bytes); });

@@ -13,19 +13,20 @@ inline void record_exchange(Call& call, const PendingRequest& request,
                             [[maybe_unused]] const MPI_Status& status) {
   if (request.send_id != op::kNoRequest) call.at_end(op::SendDone{request.send_id});
   if (request.id == op::kNoRequest) return;
-  const op::Send& posted = request.posted;
+  const note::Awaited& posted = request.awaited;
 #ifdef MPICH
   // Its status is whatever an earlier request left behind.
-  if (posted.peer == op::kAnyPeer || posted.tag == op::kAnyTag) {
+  if (posted.peer() == op::kAnyPeer || posted.tag() == op::kAnyTag) {
     call.at_end(op::RequestFree{request.id});
     return call.host().note_gap(
         "MPICH does not say what MPI_Isendrecv received, so its wildcard receives are not recorded");
   }
-  call.at_end(op::ReceiveDone{posted.comm, posted.peer, posted.tag, posted.bytes, request.id});
+  call.at_end(op::ReceiveDone{posted.comm(), posted.peer(), posted.tag(), request.capacity, request.id});
   if (static std::atomic<bool> warned; !warned.exchange(true))
     call.host().warn("MPICH does not say what MPI_Isendrecv received, so the size of its buffer is recorded");
 #else
-  call.at_end(op::ReceiveDone{posted.comm, status.MPI_SOURCE, status.MPI_TAG, bytes_in(status), request.id});
+  call.at_end(
+      op::ReceiveDone{posted.comm(), status.MPI_SOURCE, status.MPI_TAG, bytes_in(status), request.id});
 #endif
 }
 
@@ -43,19 +44,19 @@ inline void record_completion(Call& call, const PendingRequest& request, const M
   if (Call::requests().may_be_cancelled(request)) [[unlikely]] {
     if (request.kind <= Kind::Receive && was_cancelled(status)) return call.at_end(op::Cancelled{id});
   }
-  const op::Send& posted = request.posted;
+  const note::Awaited& posted = request.awaited;
   switch (request.kind) {
     case Kind::Send: return call.at_end(op::SendDone{id});
     case Kind::Receive:
       return call.at_end(
-          op::ReceiveDone{posted.comm, status.MPI_SOURCE, status.MPI_TAG, bytes_in(status), id});
+          op::ReceiveDone{posted.comm(), status.MPI_SOURCE, status.MPI_TAG, bytes_in(status), id});
     case Kind::PartitionedReceive:
-      return call.at_end(op::ReceiveDone{posted.comm, posted.peer, posted.tag, posted.bytes, id});
+      return call.at_end(op::ReceiveDone{posted.comm(), posted.peer(), posted.tag(), request.capacity, id});
     case Kind::Collective: return call.at_end(request.collective);
-    case Kind::RemoteAccess: return call.at_end(op::RemoteDone{posted.comm, id});
+    case Kind::RemoteAccess: return call.at_end(op::RemoteDone{posted.comm(), id});
     default:
       return call.at_end(
-          op::FileDone{posted.comm, request.kind == Kind::FileWrite ? 1 : 0, bytes_in(status), id});
+          op::FileDone{posted.comm(), request.kind == Kind::FileWrite ? 1 : 0, bytes_in(status), id});
   }
 }
 
@@ -87,6 +88,47 @@ class HandlesBefore {
   Scratch<MPI_Request> handles_;
 };
 
+/// Adds to a note's list, and returns how long that is now.
+inline std::size_t list_unless_finished(const NoteWriter& writer, std::size_t count,
+                                        const note::Awaited& awaited) {
+  if (awaited.kind() == note::Kind::Finished) return count;
+  writer.list(count, awaited);
+  return count + 1;
+}
+
+/// Looks up only as many as can be listed. `awaited_at` takes an index.
+void await_requests(Call& call, std::span<const MPI_Request> handles, auto awaited_at) {
+  const NoteWriter writer = call.notes();
+  if (!writer) return;
+  writer.begin();
+  std::size_t count = 0;
+  for (std::size_t i = 0; i < handles.size(); ++i) {
+    if (handles[i] == MPI_REQUEST_NULL) continue;
+    count = count < note::kMostListed ? list_unless_finished(writer, count, awaited_at(i)) : count + 1;
+  }
+  writer.publish(call.blocking_head(count).plus(count));
+}
+
+[[gnu::noinline, gnu::cold]] inline void list_polled(std::span<const MPI_Request> requests) noexcept {
+  // Even a poll for nothing counts towards the end of the listing.
+  Call::list_polled(note::Awaited::of(note::Kind::Finished, op::kNoComm));
+  std::size_t count = 0;
+  for (const MPI_Request& request : requests) {
+    const note::Awaited awaited = Call::requests().awaited_in(&request);
+    if (awaited.kind() == note::Kind::Finished) continue;
+    // More than the list holds are not worth looking up.
+    if (++count > note::kMostListed)
+      return Call::list_polled(note::Awaited::of(note::Kind::Other, op::kNoComm));
+    Call::list_polled(awaited);
+  }
+}
+
+[[gnu::noinline, gnu::cold]] inline bool is_error_in_status(int result) {
+  int error_class = MPI_SUCCESS;
+  PMPI_Error_class(result, &error_class);
+  return error_class == MPI_ERR_IN_STATUS;
+}
+
 /// With threads, a handle that a call frees can be another thread's before the call has returned. So the
 /// requests are taken from the table beforehand, and those that did not complete are put back.
 class HeldRequests {
@@ -101,6 +143,9 @@ class HeldRequests {
     Call::safely([this] { Call::requests().end_hold(before_, requests_, entries_.data()); });
   }
 
+  note::Awaited awaited_at(std::size_t index) {
+    return Call::requests().awaited_of(entries_.data()[index], before_[index]);
+  }
   const PendingRequest* at(std::size_t index) {
     const ActiveRequests::Entry* entry = entries_.data()[index];
     return entry == nullptr ? nullptr : &entry->request;
@@ -148,15 +193,12 @@ class Completion {
     const PendingRequest* request =
         held_ != nullptr ? held_->at(index) : Call::requests().take_unshared(handle, requests_ + index);
     if (request != nullptr) record_completion(call_, *request, status);
+    if (request != nullptr || requests_[index] == MPI_REQUEST_NULL) has_ended_any_ = true;
   }
+
+  [[nodiscard]] bool was_in_vain() const { return succeeded_ && !has_ended_any_; }
 
  private:
-  [[gnu::noinline, gnu::cold]] static bool is_error_in_status(int result) {
-    int error_class = MPI_SUCCESS;
-    PMPI_Error_class(result, &error_class);
-    return error_class == MPI_ERR_IN_STATUS;
-  }
-
   /// A request that failed is gone, and its handle will be reused.
   [[gnu::noinline, gnu::cold]] static void forget_failed(std::span<const MPI_Request> before,
                                                          const MPI_Request* requests) noexcept {
@@ -171,27 +213,115 @@ class Completion {
   const MPI_Request* requests_;
   HeldRequests* held_;
   bool succeeded_ = false;
+  bool has_ended_any_ = false;
 };
 
+enum class Manner : std::uint8_t { Blocks, Polls };
+
 /// Runs `body`, which makes the call and hands its result to the Completion.
+template <Manner TheManner>
 int complete(Call& call, std::span<MPI_Request> before, const MPI_Request* requests, auto body) {
+  bool was_in_vain = false;
   const auto run = [&](HeldRequests* held) {
+    if constexpr (TheManner == Manner::Blocks) {
+      await_requests(call, before, [&](std::size_t index) {
+        return held != nullptr ? held->awaited_at(index) : Call::requests().awaited_in(requests + index);
+      });
+    }
     Completion completion{call, before, requests, held};
-    return body(completion);
+    const int result = body(completion);
+    was_in_vain = completion.was_in_vain();
+    return result;
   };
-  if (!call.may_overlap()) return run(nullptr);
-  HeldRequests held{before, requests};
-  return run(&held);
+  const auto run_among_threads = [&] {
+    HeldRequests held{before, requests};
+    return run(&held);
+  };
+  const int result = call.may_overlap() ? run_among_threads() : run(nullptr);
+  if (TheManner == Manner::Polls && was_in_vain && call.polled_in_vain()) [[unlikely]] {
+    list_polled({requests, before.size()});
+  }
+  return result;
 }
 
-int complete_one(Call& call, const MPI_Request* request, auto body) {
-  MPI_Request before = handle_in(request);
-  return complete(call, {&before, 1}, request, body);
-}
-
+template <Manner TheManner>
 int complete_among(Call& call, int count, const MPI_Request* requests, auto body) {
   HandlesBefore before{count, requests};
-  return complete(call, before.all(), requests, body);
+  return complete<TheManner>(call, before.all(), requests, body);
+}
+
+/// The requests of a call that ends them all, while no other thread is in MPI. One look-up serves both the
+/// note before the call and the records after it.
+class AwaitedRequests {
+ public:
+  /// `entries` has room for one of each.
+  AwaitedRequests(Call& call, std::span<const MPI_Request> requests, ActiveRequests::Entry** entries)
+      : call_{call}, requests_{requests}, entries_{entries} {
+    RequestTable& table = Call::requests();
+    const NoteWriter writer = call.notes();
+    if (writer) writer.begin();
+    std::size_t count = 0;
+    for (std::size_t i = 0; i < requests.size(); ++i) {
+      if (requests[i] == MPI_REQUEST_NULL) {
+        entries[i] = nullptr;
+        continue;
+      }
+      entries[i] = table.hold_unshared(&requests[i]);
+      if (writer) count = list_unless_finished(writer, count, table.awaited_of(entries[i], requests[i]));
+    }
+    if (writer) writer.publish(call.blocking_head().plus(count));
+  }
+  AwaitedRequests(const AwaitedRequests&) = delete;
+  AwaitedRequests& operator=(const AwaitedRequests&) = delete;
+
+  /// Also runs if an error handler throws.
+  [[gnu::always_inline]] ~AwaitedRequests() {
+    if (succeeded_) [[likely]] {
+      return;
+    }
+    Call::safely([this] {
+      Call::requests().end_hold(requests_, requests_.data(), entries_);
+      call_.note_failure();
+    });
+  }
+
+  int finish(int result, const MPI_Status* statuses) {
+    succeeded_ = result == MPI_SUCCESS;
+    if (!succeeded_ && !is_error_in_status(result)) [[unlikely]] {
+      return result;
+    }
+    Call::safely([&] {
+      for (std::size_t i = 0; i < requests_.size(); ++i) {
+        if (entries_[i] == nullptr || (!succeeded_ && statuses[i].MPI_ERROR != MPI_SUCCESS)) continue;
+        ActiveRequests::Entry& entry = *std::exchange(entries_[i], nullptr);
+        Call::requests().recycle_unshared(entry);
+        record_completion(call_, entry.request, statuses[i]);
+      }
+    });
+    return result;
+  }
+
+ private:
+  Call& call_;
+  std::span<const MPI_Request> requests_;
+  ActiveRequests::Entry** entries_;
+  bool succeeded_ = false;
+};
+
+/// For MPI_Wait and MPI_Waitall. `forward` makes the call.
+int complete_all(Call& call, int count, const MPI_Request* requests, const MPI_Status* statuses,
+                 auto forward) {
+  if (call.may_overlap()) {
+    return complete_among<Manner::Blocks>(call, count, requests, [&](Completion& completion) {
+      return completion.finish(forward(), [&] {
+        for (int i = 0; i < count; ++i) completion.done(i, statuses[i]);
+      });
+    });
+  }
+  if (requests == nullptr || count < 0) count = 0;
+  Scratch<ActiveRequests::Entry*> entries{count};
+  AwaitedRequests awaited{call, {requests, static_cast<std::size_t>(count)}, entries.data()};
+  return awaited.finish(forward(), statuses);
 }
 
 }  // namespace tracefold::mpi::meaning
