@@ -95,4 +95,10 @@ constexpr std::size_t count_slot(std::int64_t comm) {
   return kCounts + static_cast<std::size_t>(comm) % kCountSlots;
 }
 
+/// For words that were read while their thread went on. The counts and a row of polls outlast single calls.
+constexpr void drop_blocking_note(Waits& waits) {
+  if (Head{static_cast<std::uint64_t>(waits.words[kHead])}.state() != State::Polls) waits.words[kHead] = 0;
+  waits.words[kLatestSend] = 0;
+}
+
 }  // namespace tracefold::note

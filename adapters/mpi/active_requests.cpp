@@ -24,12 +24,15 @@ ActiveRequests::Entry& ActiveRequests::search(const List& list, const MPI_Reques
   return *list.oldest;
 }
 
+ActiveRequests::List* ActiveRequests::look_up(std::uint64_t handle) noexcept { return lists_.find(handle); }
+
 ActiveRequests::List& ActiveRequests::add_list(std::uint64_t handle) {
+  recent_ = {};  // The lists may move.
   // There are no more lists in use than entries, so this removes at least half of them.
   constexpr std::size_t kSpareLists = 256;
   if (lists_.size() > 2 * entries_.size() + kSpareLists)
     lists_.erase_keys_if([this](std::uint64_t key) { return lists_.find(key)->oldest == nullptr; });
-  return lists_.find_or_add(handle, [] { return List{}; });
+  return lists_.find_or_add(handle, [handle] { return List{handle}; });
 }
 
 void ActiveRequests::grow() { recycle(entries_.emplace_back()); }

@@ -4,6 +4,7 @@
 #include <mpi.h>
 
 #include <algorithm>
+#include <array>
 #include <deque>
 
 #include "adapters/mpi/handles.hpp"
@@ -93,11 +94,11 @@ class ActiveRequests {
   // These three give null if there is none.
   Entry* oldest_of(MPI_Request handle);
   Entry* find(MPI_Request handle, const MPI_Request* variable) {
-    const List* list = lists_.find(key_of(handle));
+    const List* list = find_list(key_of(handle));
     return list == nullptr || list->oldest == nullptr ? nullptr : &choose(*list, variable);
   }
   Entry* unlink(MPI_Request handle, const MPI_Request* variable) {
-    List* list = lists_.find(key_of(handle));
+    List* list = find_list(key_of(handle));
     if (list == nullptr || list->oldest == nullptr) return nullptr;
     Entry* entry = &choose(*list, variable);
     --size_;
@@ -113,6 +114,7 @@ class ActiveRequests {
  private:
   /// It stays when it is empty, since libraries soon give out the same handle again.
   struct List {
+    std::uint64_t handle = 0;
     Entry* oldest = nullptr;
     Entry* newest = nullptr;  ///< Means nothing in an empty list.
     // All variables lie between these, which saves the search for a handle that was copied elsewhere.
@@ -120,8 +122,16 @@ class ActiveRequests {
     std::uintptr_t highest = 0;
   };
 
+  List* find_list(std::uint64_t handle) {
+    List*& recent = recent_[slot_of<kRecentBits>(handle)];
+    if (recent != nullptr && recent->handle == handle) [[likely]] {
+      return recent;
+    }
+    return recent = look_up(handle);
+  }
+
   List& list_for(const Entry& entry) {
-    List* found = lists_.find(entry.handle);
+    List* found = find_list(entry.handle);
     List& list = found != nullptr ? *found : add_list(entry.handle);
     const auto address = reinterpret_cast<std::uintptr_t>(entry.variable);
     if (list.oldest == nullptr) {
@@ -141,9 +151,12 @@ class ActiveRequests {
   }
 
   static Entry& search(const List& list, const MPI_Request* variable);
+  List* look_up(std::uint64_t handle) noexcept;
   List& add_list(std::uint64_t handle);
   void grow();
 
+  static constexpr unsigned kRecentBits = 7;
+  std::array<List*, 1U << kRecentBits> recent_{};  ///< Into `lists_`, whose search is longer.
   FlatMap<std::uint64_t, List> lists_;
   std::size_t size_ = 0;
   Entry* unused_ = nullptr;

@@ -3,7 +3,6 @@
 
 #include <mpi.h>
 
-#include <optional>
 #include <tuple>
 
 #include "adapters/mpi/core_link.hpp"
@@ -76,9 +75,7 @@ class Call {
   /// normally put off until the call has accepted them, but another thread may have freed them by then.
   template <class Measure>
   auto settled(Measure measure) noexcept {
-    std::optional<decltype(measure())> early;
-    if (may_overlap()) safely([&] { early = measure(); });
-    return [early, measure] { return early ? *early : measure(); };
+    return Settled<Measure>{measure, may_overlap()};
   }
 
   /// No exception of Tracefold's may reach the program.
@@ -92,6 +89,8 @@ class Call {
   }
 
   void note_failure() { note_failure_of(function_); }
+  static void note_failure_of(const LibraryCall& function);
+  [[nodiscard]] const LibraryCall& function() const { return function_; }
 
   /// Records an operation at the time of the call's start, or of its end. One on a communicator that
   /// reaches beyond this job has no meaning in its trace.
@@ -174,6 +173,25 @@ class Call {
   MpiHost& host() { return CoreLink::host(); }
 
  private:
+  /// Unlike an optional, it costs no stores while it is empty.
+  template <class Measure>
+  class Settled {
+   public:
+    Settled(Measure measure, bool is_due) noexcept : measure_{measure} {
+      if (!is_due) return;
+      safely([this] {
+        early_ = measure_();
+        is_early_ = true;
+      });
+    }
+    auto operator()() const { return is_early_ ? early_ : measure_(); }
+
+   private:
+    Measure measure_;
+    bool is_early_ = false;
+    std::invoke_result_t<Measure> early_;
+  };
+
   void withdraw_note() {
     if (const NoteWriter writer = notes()) [[likely]] {
       writer.withdraw();
@@ -196,7 +214,6 @@ class Call {
   }
 
   static CommInfo look_up(MPI_Comm handle);
-  static void note_failure_of(const LibraryCall& function);
   static void note_lack_of_memory() noexcept;
   static void record_turns(Job& job, std::uint64_t entered) noexcept;
 

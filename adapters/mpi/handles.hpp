@@ -24,6 +24,13 @@ std::uint64_t key_of(Handle handle) {
   }
 }
 
+/// One of 2^Bits.
+template <unsigned Bits>
+std::size_t slot_of(std::uint64_t key) {
+  constexpr std::uint32_t kGoldenRatio = 0x9e3779b1;
+  return static_cast<std::uint32_t>(key) * kGoldenRatio >> (32 - Bits);
+}
+
 inline int never_copy_attribute(MPI_Comm /*comm*/, int /*keyval*/, void* /*state*/, void* /*in*/,
                                 void* /*out*/, int* copied) {
   *copied = 0;
@@ -133,10 +140,7 @@ class HandleCache {
     Value value{};
   };
 
-  static std::size_t place_of(Handle handle) {
-    constexpr std::uint32_t kGoldenRatio = 0x9e3779b1;
-    return static_cast<std::uint32_t>(key_of(handle)) * kGoldenRatio >> (32 - kPlaceBits);
-  }
+  static std::size_t place_of(Handle handle) { return slot_of<kPlaceBits>(key_of(handle)); }
 
   std::array<Slot, std::size_t{1} << kPlaceBits> slots_{};
 };

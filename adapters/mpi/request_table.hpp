@@ -59,12 +59,24 @@ class RequestTable {
   void end_hold(std::span<const MPI_Request> handles, const MPI_Request* variables,
                 ActiveRequests::Entry* const* held);
 
-  /// For a table that is not shared by threads: takes out a request, until it is recycled or put back.
-  ActiveRequests::Entry* hold_unshared(const MPI_Request* variable) {
-    return active_.unlink(*variable, variable);
+  /// As hold(), for a call that ends all its requests. `see` gets what each one waits for.
+  void hold_awaited(std::span<const MPI_Request> variables, ActiveRequests::Entry** held, auto see) {
+    const std::scoped_lock lock{mutex_};
+    for (const MPI_Request& variable : variables) {
+      ActiveRequests::Entry* entry =
+          variable == MPI_REQUEST_NULL ? nullptr : active_.unlink(variable, &variable);
+      *held++ = entry;
+      if (variable != MPI_REQUEST_NULL) see(awaited_of(entry, variable));
+    }
+  }
+  /// For held requests that have ended.
+  void recycle(std::span<ActiveRequests::Entry* const> held) {
+    const std::scoped_lock lock{mutex_};
+    for (ActiveRequests::Entry* entry : held) {
+      if (entry != nullptr) active_.recycle(*entry);
+    }
   }
   [[nodiscard]] std::size_t count_unshared() const { return active_.size(); }
-  void recycle_unshared(ActiveRequests::Entry& entry) { active_.recycle(entry); }
 
   /// What a wait for the request in `variable` waits for.
   note::Awaited awaited_in(const MPI_Request* variable) {

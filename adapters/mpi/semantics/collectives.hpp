@@ -95,7 +95,7 @@ struct Collective {
       if constexpr (kHasRoot) root = peer_of(argument_from_end<1>(arguments...));
       call.await(call.join(call.peek(comm), root));
     }
-    const auto operation = call.settled([&] {
+    const auto operation = call.settled([=, &call] {
       Part part{call, comm, call.comm(comm)};
       return part.comm.is_known() ? measure(part, arguments...) : op::Collective{.comm = op::kNoComm};
     });

@@ -8,8 +8,8 @@ namespace tracefold::mpi::meaning {
 struct Wait : Frequent {
   static int run(Call& call, auto* real, MPI_Request* request, MPI_Status* given) {
     const StatusOut status{given};
-    return complete_all(call, 1, request, status.get(),
-                        [&] { return call.forward(real, request, status.get()); });
+    ActiveRequests::Entry* entry = nullptr;
+    return complete_all(call, requests_in(1, request), &entry, status.get(), real, request, status.get());
   }
 };
 
@@ -50,8 +50,9 @@ struct Testany : Frequent {
 struct Waitall : Frequent {
   static int run(Call& call, auto* real, int count, MPI_Request* requests, MPI_Status* given) {
     const StatusesOut statuses{count, given};
-    return complete_all(call, count, requests, statuses.get(),
-                        [&] { return call.forward(real, count, requests, statuses.get()); });
+    Scratch<ActiveRequests::Entry*> entries{requests == nullptr ? 0 : count};
+    return complete_all(call, requests_in(count, requests), entries.data(), statuses.get(), real, count,
+                        requests, statuses.get());
   }
 };
 

@@ -38,18 +38,21 @@ inline bool was_cancelled(const MPI_Status& status) {
 
 inline void record_completion(Call& call, const PendingRequest& request, const MPI_Status& status) {
   using Kind = PendingRequest::Kind;
-  if (request.kind == Kind::SendAndReceive) return record_exchange(call, request, status);
+  if (request.kind == Kind::SendAndReceive) [[unlikely]] {
+    return record_exchange(call, request, status);
+  }
   const std::int64_t id = request.id;
   if (id == op::kNoRequest) return;
   if (Call::requests().may_be_cancelled(request)) [[unlikely]] {
     if (request.kind <= Kind::Receive && was_cancelled(status)) return call.at_end(op::Cancelled{id});
   }
   const note::Awaited& posted = request.awaited;
+  if (request.kind == Kind::Send) return call.at_end(op::SendDone{id});
+  if (request.kind == Kind::Receive) [[likely]] {
+    return call.at_end(
+        op::ReceiveDone{posted.comm(), status.MPI_SOURCE, status.MPI_TAG, bytes_in(status), id});
+  }
   switch (request.kind) {
-    case Kind::Send: return call.at_end(op::SendDone{id});
-    case Kind::Receive:
-      return call.at_end(
-          op::ReceiveDone{posted.comm(), status.MPI_SOURCE, status.MPI_TAG, bytes_in(status), id});
     case Kind::PartitionedReceive:
       return call.at_end(op::ReceiveDone{posted.comm(), posted.peer(), posted.tag(), request.capacity, id});
     case Kind::Collective: return call.at_end(request.collective);
@@ -62,6 +65,11 @@ inline void record_completion(Call& call, const PendingRequest& request, const M
 
 inline MPI_Request handle_in(const MPI_Request* request) {
   return request == nullptr ? MPI_REQUEST_NULL : *request;
+}
+
+/// None, if the call is going to refuse them.
+inline std::span<const MPI_Request> requests_in(int count, const MPI_Request* requests) {
+  return {requests, requests == nullptr ? 0 : static_cast<std::size_t>(std::max(count, 0))};
 }
 
 /// The handles given to a call, as they were before it changed them.
@@ -218,26 +226,31 @@ class Completion {
 
 enum class Manner : std::uint8_t { Blocks, Polls };
 
-/// Runs `body`, which makes the call and hands its result to the Completion.
+/// `body` makes the call and hands its result to the Completion.
+template <Manner TheManner>
+int complete_with(Call& call, std::span<MPI_Request> before, const MPI_Request* requests, HeldRequests* held,
+                  bool& was_in_vain, auto body) {
+  if constexpr (TheManner == Manner::Blocks) {
+    await_requests(call, before, [=](std::size_t index) {
+      return held != nullptr ? held->awaited_at(index) : Call::requests().awaited_in(requests + index);
+    });
+  }
+  Completion completion{call, before, requests, held};
+  const int result = body(completion);
+  was_in_vain = completion.was_in_vain();
+  return result;
+}
+
 template <Manner TheManner>
 int complete(Call& call, std::span<MPI_Request> before, const MPI_Request* requests, auto body) {
   bool was_in_vain = false;
-  const auto run = [&](HeldRequests* held) {
-    if constexpr (TheManner == Manner::Blocks) {
-      await_requests(call, before, [&](std::size_t index) {
-        return held != nullptr ? held->awaited_at(index) : Call::requests().awaited_in(requests + index);
-      });
-    }
-    Completion completion{call, before, requests, held};
-    const int result = body(completion);
-    was_in_vain = completion.was_in_vain();
-    return result;
-  };
-  const auto run_among_threads = [&] {
+  int result = MPI_SUCCESS;
+  if (call.may_overlap()) {
     HeldRequests held{before, requests};
-    return run(&held);
-  };
-  const int result = call.may_overlap() ? run_among_threads() : run(nullptr);
+    result = complete_with<TheManner>(call, before, requests, &held, was_in_vain, body);
+  } else {
+    result = complete_with<TheManner>(call, before, requests, nullptr, was_in_vain, body);
+  }
   if (TheManner == Manner::Polls && was_in_vain && call.polled_in_vain()) [[unlikely]] {
     list_polled({requests, before.size()});
   }
@@ -250,78 +263,71 @@ int complete_among(Call& call, int count, const MPI_Request* requests, auto body
   return complete<TheManner>(call, before.all(), requests, body);
 }
 
-/// The requests of a call that ends them all, while no other thread is in MPI. One look-up serves both the
-/// note before the call and the records after it.
-class AwaitedRequests {
+/// Gives the entries of a wait back to the table, also if an error handler throws.
+class WaitedRequests {
  public:
-  /// `entries` has room for one of each.
-  AwaitedRequests(Call& call, std::span<const MPI_Request> requests, ActiveRequests::Entry** entries)
-      : call_{call}, requests_{requests}, entries_{entries} {
-    RequestTable& table = Call::requests();
-    const NoteWriter writer = call.notes();
-    if (writer) writer.begin();
-    std::size_t count = 0;
-    for (std::size_t i = 0; i < requests.size(); ++i) {
-      if (requests[i] == MPI_REQUEST_NULL) {
-        entries[i] = nullptr;
-        continue;
-      }
-      entries[i] = table.hold_unshared(&requests[i]);
-      if (writer) count = list_unless_finished(writer, count, table.awaited_of(entries[i], requests[i]));
+  WaitedRequests(std::span<const MPI_Request> requests, ActiveRequests::Entry** entries,
+                 const LibraryCall& function)
+      : requests_{requests}, entries_{entries}, function_{function} {}
+  WaitedRequests(const WaitedRequests&) = delete;
+  WaitedRequests& operator=(const WaitedRequests&) = delete;
+  [[gnu::always_inline]] ~WaitedRequests() {
+    if (!succeeded_) [[unlikely]] {
+      put_back(requests_, entries_, function_);
     }
-    if (writer) writer.publish(call.blocking_head().plus(count));
-  }
-  AwaitedRequests(const AwaitedRequests&) = delete;
-  AwaitedRequests& operator=(const AwaitedRequests&) = delete;
-
-  /// Also runs if an error handler throws.
-  [[gnu::always_inline]] ~AwaitedRequests() {
-    if (succeeded_) [[likely]] {
-      return;
-    }
-    Call::safely([this] {
-      Call::requests().end_hold(requests_, requests_.data(), entries_);
-      call_.note_failure();
-    });
   }
 
-  int finish(int result, const MPI_Status* statuses) {
-    succeeded_ = result == MPI_SUCCESS;
-    if (!succeeded_ && !is_error_in_status(result)) [[unlikely]] {
-      return result;
-    }
-    Call::safely([&] {
-      for (std::size_t i = 0; i < requests_.size(); ++i) {
-        if (entries_[i] == nullptr || (!succeeded_ && statuses[i].MPI_ERROR != MPI_SUCCESS)) continue;
-        ActiveRequests::Entry& entry = *std::exchange(entries_[i], nullptr);
-        Call::requests().recycle_unshared(entry);
-        record_completion(call_, entry.request, statuses[i]);
-      }
-    });
-    return result;
+  void succeed() {
+    succeeded_ = true;
+    Call::requests().recycle({entries_, requests_.size()});
   }
 
  private:
-  Call& call_;
+  [[gnu::noinline, gnu::cold]] static void put_back(std::span<const MPI_Request> requests,
+                                                    ActiveRequests::Entry** entries,
+                                                    const LibraryCall& function) noexcept {
+    Call::safely([&] {
+      Call::requests().end_hold(requests, requests.data(), entries);
+      Call::note_failure_of(function);
+    });
+  }
+
   std::span<const MPI_Request> requests_;
   ActiveRequests::Entry** entries_;
+  const LibraryCall& function_;
   bool succeeded_ = false;
 };
 
-/// For MPI_Wait and MPI_Waitall. `forward` makes the call.
-int complete_all(Call& call, int count, const MPI_Request* requests, const MPI_Status* statuses,
-                 auto forward) {
-  if (call.may_overlap()) {
-    return complete_among<Manner::Blocks>(call, count, requests, [&](Completion& completion) {
-      return completion.finish(forward(), [&] {
-        for (int i = 0; i < count; ++i) completion.done(i, statuses[i]);
-      });
+/// For MPI_Wait and MPI_Waitall, where one look-up serves both the note before the call and the records after
+/// it. `entries` has room for each request. The `arguments` are those of `real`.
+int complete_all(Call& call, std::span<const MPI_Request> requests, ActiveRequests::Entry** entries,
+                 const MPI_Status* statuses, auto* real, auto... arguments) {
+  const NoteWriter writer = call.notes();
+  std::size_t count = 0;
+  if (writer) writer.begin();
+  Call::requests().hold_awaited(requests, entries, [&count, writer](const note::Awaited& awaited) {
+    if (writer) count = list_unless_finished(writer, count, awaited);
+  });
+  if (writer) writer.publish(call.blocking_head().plus(count));
+
+  WaitedRequests waited{requests, entries, call.function()};
+  const int result = call.forward(real, arguments...);
+  if (result == MPI_SUCCESS) [[likely]] {
+    Call::safely([=, &call] {
+      for (std::size_t i = 0; i < requests.size(); ++i) {
+        if (entries[i] != nullptr) record_completion(call, entries[i]->request, statuses[i]);
+      }
     });
+    waited.succeed();
+  } else if (is_error_in_status(result)) {
+    for (std::size_t i = 0; i < requests.size(); ++i) {
+      if (entries[i] == nullptr || statuses[i].MPI_ERROR != MPI_SUCCESS) continue;
+      Call::safely([=, &call] { record_completion(call, entries[i]->request, statuses[i]); });
+      Call::requests().recycle({entries + i, 1});
+      entries[i] = nullptr;
+    }
   }
-  if (requests == nullptr || count < 0) count = 0;
-  Scratch<ActiveRequests::Entry*> entries{count};
-  AwaitedRequests awaited{call, {requests, static_cast<std::size_t>(count)}, entries.data()};
-  return awaited.finish(forward(), statuses);
+  return result;
 }
 
 }  // namespace tracefold::mpi::meaning
