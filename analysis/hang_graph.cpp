@@ -72,7 +72,10 @@ void WaitGraph::call_roll(Meeting& meeting) const {
     // started.
     const auto lead = static_cast<std::int32_t>(count.collectives - meeting.number);
     const bool has_started = meeting.number != 0 && count.collectives != 0 && lead >= 0;
-    if (scene_.fate(rank) == Fate::Unknown) {
+    const bool may_be_inside = std::ranges::any_of(scene_.stops_of(rank), [&meeting](const Stop& stop) {
+      return stop.waits.empty() && stop.call == meeting.guests.front().wait->collective;
+    });
+    if (scene_.fate(rank) == Fate::Unknown || (may_be_inside && scene_.fate(rank) != Fate::Gone)) {
       meeting.unknown.push_back(member);
     } else if (has_started && (lead > 0 || scene_.fate(rank) != Fate::Gone)) {
       meeting.started.push_back(member);

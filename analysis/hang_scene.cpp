@@ -10,6 +10,8 @@ namespace {
 
 /// Added to the skew. A shorter wait says nothing about a hang.
 constexpr Nanoseconds kPatience = 1'000'000'000;
+/// The ranks of a job that is killed end within this, and none of them counts as gone.
+constexpr Nanoseconds kLongestEnding = 5'000'000'000;
 /// A thread that has not polled for so long has gone on to something else.
 constexpr double kLongestPauseInPolls = 2e9;
 
@@ -42,22 +44,18 @@ RankList list_of(std::vector<int> ranks) {
 
 Scene::Scene(const Whereabouts& whereabouts)
     : definitions_{whereabouts.definitions},
-      patience_{whereabouts.skew + kPatience},
       fates_(std::min(whereabouts.ranks.size(), definitions_.processes.size()), Fate::Alive),
-      first_stops_(ranks() + 1),
-      threads_ever_(ranks()) {
+      first_stops_(ranks() + 1) {
   for (const Region& region : definitions_.regions) {
     if (region.paradigm == Paradigm::Mpi) calls_.emplace(note::mark_of(region.name), region.name);
   }
   for (const std::string_view poll : kPolls) calls_[note::mark_of(poll)] = poll;
-  for (const Location& location : definitions_.locations) {
-    if (location.rank < ranks()) ++threads_ever_[location.rank];
-  }
   for (const Whereabouts::Thread& thread : whereabouts.threads) add_stop(thread);
   std::ranges::stable_sort(stops_, {}, &Stop::rank);
   for (const Stop& stop : stops_) ++first_stops_[stop.rank + 1];
   for (std::size_t rank = 0; rank < ranks(); ++rank) first_stops_[rank + 1] += first_stops_[rank];
-  settle_fates(whereabouts);
+  find_the_gone(whereabouts);
+  find_the_held(whereabouts.skew);
   match_messages();
 }
 
@@ -71,10 +69,6 @@ void Scene::add_stop(const Whereabouts::Thread& thread) {
     stop.length = thread.stack.back().length;
   }
   read_note(stop);
-  stop.is_held = !stop.call.empty() && stop.length >= patience_;
-  const note::Awaited sent = awaited_at(thread.waits, note::kLatestSend);
-  // It is written word by word, so only a thread that stands still is sure to have a whole one.
-  if (stop.is_held && sent.kind() == note::Kind::Send) stop.latest_send = read_wait(stop.rank, sent);
   stops_.push_back(std::move(stop));
 }
 
@@ -176,27 +170,39 @@ std::span<const int> Scene::peers(CommId comm, Rank rank) const {
              : all.first(group.first_size);
 }
 
-/// A job that is killed ends on all ranks at about one time, and none of those counts as gone.
-void Scene::settle_fates(const Whereabouts& whereabouts) {
+void Scene::find_the_gone(const Whereabouts& whereabouts) {
   std::vector<Nanoseconds> last_signs(ranks());
-  for (const Stop& stop : stops_) {
-    const Location& location = definitions_.locations[stop.seen->location];
-    const Nanoseconds sign =
-        definitions_.processes[stop.rank].global_time(location.begin + location.duration);
-    last_signs[stop.rank] = std::max(last_signs[stop.rank], sign);
-    if (stop.is_held && stop.call == "MPI_Finalize") fates_[stop.rank] = Fate::Finalizing;
-  }
+  for (const Stop& stop : stops_) last_signs[stop.rank] = std::max(last_signs[stop.rank], stop.seen->seen_at);
   const Nanoseconds latest = last_signs.empty() ? 0 : std::ranges::max(last_signs);
   const bool any_runs = std::ranges::count(whereabouts.ranks, Whereabouts::Life::Running) > 0;
   for (Rank rank = 0; rank < ranks(); ++rank) {
     if (whereabouts.ranks[rank] == Whereabouts::Life::Unknown) {
       fates_[rank] = Fate::Unknown;
     } else if (whereabouts.ranks[rank] == Whereabouts::Life::Ended &&
-               (any_runs || stops_of(rank).empty() || latest - last_signs[rank] > patience_)) {
+               (any_runs || stops_of(rank).empty() || latest - last_signs[rank] > kLongestEnding)) {
       fates_[rank] = Fate::Gone;
     }
   }
-  for (Stop& stop : stops_) stop.is_held &= fate(stop.rank) != Fate::Gone && fate(stop.rank) != Fate::Unknown;
+}
+
+void Scene::find_the_held(Nanoseconds skew) {
+  Nanoseconds earliest = UINT64_MAX;
+  Nanoseconds latest = 0;
+  for (const Stop& stop : stops_) {
+    if (fate(stop.rank) != Fate::Alive) continue;
+    earliest = std::min(earliest, stop.seen->seen_at);
+    latest = std::max(latest, stop.seen->seen_at);
+  }
+  patience_ = kPatience + skew + (latest - std::min(earliest, latest));
+  for (Stop& stop : stops_) {
+    const bool is_there = fate(stop.rank) == Fate::Alive || fate(stop.rank) == Fate::Finalizing;
+    stop.is_held = is_there && !stop.call.empty() && stop.length >= patience_;
+    if (!stop.is_held) continue;
+    if (stop.call == "MPI_Finalize") fates_[stop.rank] = Fate::Finalizing;
+    // It is written word by word, so only a thread that stands still is sure to have a whole one.
+    const note::Awaited sent = awaited_at(stop.seen->waits, note::kLatestSend);
+    if (sent.kind() == note::Kind::Send) stop.latest_send = read_wait(stop.rank, sent);
+  }
 }
 
 void Scene::match_messages() {
@@ -218,7 +224,10 @@ void Scene::match_messages() {
 Scene::Count Scene::count_of(Rank rank, CommId comm) const {
   const std::vector<CommId>& known = definitions_.processes[rank].communicators;
   const auto own_number = static_cast<std::int64_t>(std::ranges::find(known, comm) - known.begin());
-  Count count{.is_exact = stops_of(rank).size() == threads_ever_[rank]};
+  // Words without any note may be those of a thread that had no room for them.
+  Count count{.is_exact = std::ranges::any_of(stops_of(rank), [](const Stop& stop) {
+                return !stop.seen->outlives_others && stop.seen->waits.words[note::kSerial] != 0;
+              })};
   if (own_number == std::ssize(known)) return count;
   for (const Stop& stop : stops_of(rank)) {
     const std::uint64_t slot = word_at(stop.seen->waits, note::count_slot(own_number));

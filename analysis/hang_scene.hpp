@@ -88,15 +88,15 @@ class Scene {
   bool read_polls(Stop& stop, note::Head head);
   std::optional<Wait> read_wait(Rank rank, const note::Awaited& awaited);
   CommId usable_comm(Rank rank, std::int64_t own_number);
-  void settle_fates(const Whereabouts& whereabouts);
+  void find_the_gone(const Whereabouts& whereabouts);
+  void find_the_held(Nanoseconds skew);
   void match_messages();
 
   const Definitions& definitions_;
-  Nanoseconds patience_;
+  Nanoseconds patience_ = 0;
   std::vector<Fate> fates_;
   std::vector<Stop> stops_;
   std::vector<std::size_t> first_stops_;
-  std::vector<std::size_t> threads_ever_;
   std::unordered_map<CommId, Group> groups_;
   std::map<note::Mark, std::string_view> calls_;
 };

@@ -25,8 +25,10 @@ struct Whereabouts {
 
   struct Thread {
     std::uint32_t location = 0;
-    std::vector<OpenCall> stack;  ///< The program region first. Of a very deep one, only the inner end.
-    Waits waits;                  ///< With the process's own numbers: see Process::communicators.
+    std::vector<OpenCall> stack;   ///< The program region first. Of a very deep one, only the inner end.
+    Waits waits;                   ///< With the process's own numbers: see Process::communicators.
+    Nanoseconds seen_at = 0;       ///< Its last sign of life, since 1970.
+    bool outlives_others = false;  ///< Whether any thread of its process has ended.
     // For the times in `waits`.
     std::uint64_t ticks_at_last_sign = 0;
     double nanoseconds_per_tick = 0;
@@ -38,7 +40,7 @@ struct Whereabouts {
   Definitions definitions;
   std::vector<Life> ranks;
   std::vector<Thread> threads;       ///< By rank, then thread. Those that have ended are left out.
-  Nanoseconds skew = 4'000'000'000;  ///< How far apart the moments may be at which the threads were seen.
+  Nanoseconds skew = 4'000'000'000;  ///< How far each `seen_at` may be off.
 };
 
 }  // namespace tracefold

@@ -42,8 +42,7 @@ class Job {
                             .stack = {{0, 0, kLong}, {1, 0, kLong}},
                             .ticks_at_last_sign = 2 * kLong,
                             .nanoseconds_per_tick = 1});
-    definitions().locations.push_back(
-        {.rank = static_cast<std::uint32_t>(rank), .thread = number, .duration = kLong});
+    definitions().locations.push_back({.rank = static_cast<std::uint32_t>(rank), .thread = number});
     return static_cast<int>(seen.threads.size()) - 1;
   }
 
@@ -151,6 +150,7 @@ TEST_CASE("hang: what can still end is no deadlock", "[hang]") {
   SECTION("a request of another kind") { job.block(0, "MPI_Waitall", {from(1), Awaited{}}); }
   SECTION("a message on its way") { job.block(0, "MPI_Send", {to(1, 5)}); }
   SECTION("a call shorter than the skew") { job.block(0, "MPI_Recv", {from(1)}, 0, 4 * kSecond); }
+  SECTION("a call that began after the other was seen") { job.at(0).seen_at += kLong; }
   SECTION("a rank without a journal") { job.seen.ranks[1] = Life::Unknown; }
   SECTION("a thread that runs") {
     job.block(0, "MPI_Recv", {from(1)}, Head::kAmongThreads);
@@ -220,7 +220,8 @@ TEST_CASE("hang: the ranks missing from a collective are named with their places
   job.add_communicator({5, 3, 1, 0});
   job.meet(5, "MPI_Barrier", 7, 2);
   job.meet(3, "MPI_Barrier", 7, 2);
-  job.writer(0).note_collective(2, 6);
+  job.meet(0, "MPI_Barrier", 6, 2);
+  job.at(0).stack.pop_back();
   job.block(1, "MPI_Recv", {from(1, 9, 2)});
   CHECK(job.kinds() == Texts{"deadlock", "missing_from_collective"});
   CHECK(job.finding(1) ==
@@ -228,8 +229,9 @@ TEST_CASE("hang: the ranks missing from a collective are named with their places
         "rank 0 is outside MPI, in main; rank 1 is in MPI_Recv at app.c:12.");
   CHECK(job.json()["wait_cycles"][0]["steps"] == Json::parse(R"([{"rank": 1, "thread": 0, "call": "MPI_Recv"},
                                                           {"rank": 3, "thread": 0, "call": "MPI_Barrier"}])"));
-  SECTION("a count that another communicator has displaced leaves a doubt") {
-    job.writer(1).note_collective(2 + note::kCountSlots, 1);
+  SECTION("a count that may be lost leaves a doubt") {
+    SECTION("to another communicator") { job.writer(1).note_collective(2 + note::kCountSlots, 1); }
+    SECTION("with a thread that has ended") { job.at(1).outlives_others = true; }
     CHECK(job.kinds().at(0) == "wait_cycle");
     CHECK_THAT(job.finding(1), Contains("ranks 0,1 are not in"));
   }
@@ -270,7 +272,7 @@ TEST_CASE("hang: a rank has died only if others outlived it", "[hang]") {
   CHECK(job.finding() == "Rank 0 waits for rank 1, which is dead, last seen in MPI_Recv at app.c:12.");
   job.seen.ranks[0] = Life::Ended;
   CHECK(job.kinds() == Texts{"deadlock"});
-  job.definitions().locations[0].duration += 6 * kSecond;
+  job.at(0).seen_at += kLong;
   CHECK(job.kinds() == Texts{"dead_peer"});
   job.block(0, "MPI_Recv", {from(op::kAnyPeer)});
   CHECK(job.kinds() == Texts{"no_sender"});

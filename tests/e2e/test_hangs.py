@@ -1,0 +1,132 @@
+"""`report` on jobs that hang, while they run and after they are killed."""
+import contextlib
+import json
+import os
+import signal
+import subprocess
+import time
+
+import pytest
+
+from harness import TIME_LIMIT, launcher, line_of
+
+WORLD = "MPI_COMM_WORLD"
+
+
+@pytest.fixture(scope="module")
+def program(module_shop, mpi):
+    return module_shop.build(f"mpicc.{mpi}", "hangs.c", "-g", "-pthread")
+
+
+class HungJob:
+    def __init__(self, shop, process):
+        self.shop = shop
+        self.process = process
+
+    def report_once(self, is_ready):
+        deadline = time.monotonic() + TIME_LIMIT
+        while True:
+            time.sleep(0.3)
+            result = self.shop.run("tracefold", "report", "run", "--json", status=None)
+            if result.returncode == 0 and is_ready(report := json.loads(result.stdout)):
+                return report
+            assert self.process.poll() is None and time.monotonic() < deadline, result.stdout + result.stderr
+
+    def report_with(self, *findings):
+        """Waits until there are just these, as kind and ranks."""
+        return self.report_once(lambda report: findings_of(report) == sorted(findings))
+
+    def kill(self):
+        """The ranks may have sessions of their own, so they are found as the launcher's descendants."""
+        family = [self.process.pid]
+        for pid in family:
+            with contextlib.suppress(OSError):
+                for task in os.listdir(f"/proc/{pid}/task"):
+                    with open(f"/proc/{pid}/task/{task}/children") as children:
+                        family += map(int, children.read().split())
+        for pid in family[1:]:
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)
+        self.process.terminate()
+        self.process.wait()
+
+
+@contextlib.contextmanager
+def hung(shop, mpi, ranks, *command):
+    process = subprocess.Popen([str(word) for word in (*launcher(mpi, ranks), *command)], cwd=shop.folder,
+                               env=shop.environment | {"TRACEFOLD_DIR": "run"}, stdin=subprocess.DEVNULL)
+    job = HungJob(shop, process)
+    try:
+        yield job
+    finally:
+        job.kill()
+
+
+def findings_of(report):
+    return sorted((finding["kind"], finding["ranks"]) for finding in report.get("findings", []))
+
+
+def waits_of(report):
+    """By ranks and threads: the call, and the kind, peer and tag of all that it waits for."""
+    return {(place["ranks"], place["threads"]):
+            (place["call"], *((wait["kind"], wait["peer"], wait["tag"]) for wait in place["waits"]))
+            for place in report["places"]}
+
+
+def place_of(report, ranks):
+    return next(place for place in report["places"] if place["ranks"] == ranks)
+
+
+def test_cycles_are_named_while_the_job_runs_and_after_it_is_killed(shop, mpi, program):
+    with hung(shop, mpi, 8, program, "receives", "sends", "waits", "polls") as job:
+        live = job.report_with(("deadlock", "0,1"), ("deadlock", "2,3"), ("deadlock", "4,5"), ("wait_cycle", "6,7"),
+                               ("tag_mismatch", "5"), ("missing_from_collective", "5"))
+    for report in live, shop.json("report", "run"):
+        assert findings_of(report) == findings_of(live)
+        waits = waits_of(report)
+        assert sorted(waits.pop(("7", "0"))[1:]) == [("receive", 6, 1), ("receive", 6, 2)]
+        assert waits == {("0", "0"): ("MPI_Recv", ("receive", 1, 5)),
+                         ("1", "0"): ("MPI_Recv", ("receive", 0, 5)),
+                         ("2", "0"): ("MPI_Ssend", ("send", 3, 6)),
+                         ("3", "0"): ("MPI_Ssend", ("send", 2, 6)),
+                         ("4", "0"): ("MPI_Waitany", ("receive", 5, 3), ("send", 5, 4)),
+                         ("5", "0"): ("MPI_Waitall", ("receive", 4, 3), ("collective", None, None)),
+                         ("6", "0"): ("MPI_Iprobe", ("receive", "any", 3))}
+        assert place_of(report, "5")["waits"][1]["collective"] == "MPI_Ibarrier"
+        first = place_of(report, "0")
+        assert first["callpath"][1:] == ["main", "receives", "MPI_Recv"]
+        assert first["sites"][-1] == f"hangs.c:{line_of('hangs.c', 'never gets one')}"
+        assert first["waits"][0]["communicator"] == WORLD
+        assert all(place["min_seconds"] >= 1 for place in report["places"])
+    assert "Deadlock: ranks 0,1 have waited for each other" in shop.run("tracefold", "report", "run").stdout
+
+
+def test_absent_and_finished_ranks_are_named(shop, mpi, program):
+    with hung(shop, mpi, 9, program, "missing", "tags", "fences", "refusals") as job:
+        report = job.report_with(("missing_from_collective", "0,2"), ("tag_mismatch", "4"), ("finalized_peer", "4"),
+                                 ("missing_from_collective", "6"))
+    assert sorted((absence["call"], absence["waiting"], absence["missing"])
+                  for absence in report["missing_from_collectives"]) == [("MPI_Barrier", "0,2", "1"),
+                                                                         ("MPI_Win_fence", "6", "5")]
+    assert any(finding["text"].endswith("(ranks 2-0:-1), which rank 1 has not reached: "
+                                        "rank 1 is outside MPI, in sleep_on.") for finding in report["findings"])
+    assert place_of(report, "7,8")["callpath"][-2:] == ["refusals", "sleep_on"]
+    assert waits_of(report)["7,8", "0"] == (None,)
+
+
+def test_a_thread_that_runs_keeps_a_cycle_from_being_named(shop, mpi, program):
+    with hung(shop, mpi, 2, program, "threads") as job:
+        report = job.report_with(("busy_peer", "1"))
+    assert report["findings"][0]["text"] == "Rank 1 waits for rank 0, which is outside MPI, in sleep_on on thread 1."
+    assert waits_of(report) == {("0", "0"): ("MPI_Recv", ("receive", 1, 5)),
+                                ("1", "0"): ("MPI_Recv", ("receive", 0, 5)),
+                                ("0", "1"): (None,),
+                                ("1", "1"): ("MPI_Wait", ("receive", "any", "any"))}
+
+
+def test_fortran_calls_say_what_they_wait_for(shop, mpi):
+    with hung(shop, mpi, 2, shop.build(f"mpif90.{mpi}", "hang.f90", "-g")) as job:
+        report = job.report_with(("deadlock", "0,1"), ("missing_from_collective", "0"))
+    assert waits_of(report) == {("0", "0"): ("MPI_Barrier", ("collective", None, None)),
+                                ("1", "0"): ("MPI_Wait", ("receive", 0, 5))}
+    assert place_of(report, "1")["sites"][-1] == f"hang.f90:{line_of('hang.f90', 'MPI_Wait')}"
