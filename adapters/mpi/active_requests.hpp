@@ -4,10 +4,12 @@
 #include <mpi.h>
 
 #include <algorithm>
+#include <array>
 #include <deque>
 
 #include "adapters/mpi/handles.hpp"
 #include "model/operations.hpp"
+#include "model/wait_notes.hpp"
 
 namespace tracefold::mpi {
 
@@ -28,7 +30,9 @@ struct PendingRequest {
   bool cancel_asked = false;
   std::int64_t id = op::kNoRequest;
   std::int64_t send_id = op::kNoRequest;  ///< Of a SendAndReceive, whose `id` is the receive's.
-  op::Send posted{};                      ///< `comm` is also the window or file.
+  note::Awaited awaited =
+      note::Awaited::of(note::Kind::Other, op::kNoComm);  ///< Its `comm` is also the window or file.
+  std::int64_t capacity = 0;                              ///< Of a PartitionedReceive or a SendAndReceive.
   op::CollectiveDone collective{};
 };
 
@@ -55,12 +59,13 @@ class ActiveRequests {
     entry.request.kind = request.kind;
     entry.request.cancel_asked = false;
     entry.request.id = request.id;
-    if (request.kind == PendingRequest::Kind::SendAndReceive) entry.request.send_id = request.send_id;
+    entry.request.awaited.what = request.awaited.what;
+    entry.request.awaited.whom = request.awaited.whom;
     if (request.kind == PendingRequest::Kind::Collective) {
       entry.request.collective = request.collective;
-    } else if (request.kind != PendingRequest::Kind::Send) {
-      const auto [comm, peer, tag, bytes] = request.posted;
-      entry.request.posted = {comm, peer, tag, bytes};
+    } else if (request.kind > PendingRequest::Kind::Receive) {
+      entry.request.send_id = request.send_id;
+      entry.request.capacity = request.capacity;
     }
     return entry;
   }
@@ -73,6 +78,7 @@ class ActiveRequests {
     entry.older = list.newest;
     (list.oldest == nullptr ? list.oldest : list.newest->newer) = &entry;
     list.newest = &entry;
+    ++size_;
   }
 
   void link_as_oldest(Entry& entry) {
@@ -80,15 +86,22 @@ class ActiveRequests {
     entry.newer = list.oldest;
     (list.oldest == nullptr ? list.newest : list.oldest->older) = &entry;
     list.oldest = &entry;
+    ++size_;
   }
+
+  [[nodiscard]] std::size_t size() const { return size_; }
 
   // These three give null if there is none.
   Entry* oldest_of(MPI_Request handle);
-  Entry* find(MPI_Request handle, const MPI_Request* variable);
+  Entry* find(MPI_Request handle, const MPI_Request* variable) {
+    const List* list = find_list(key_of(handle));
+    return list == nullptr || list->oldest == nullptr ? nullptr : &choose(*list, variable);
+  }
   Entry* unlink(MPI_Request handle, const MPI_Request* variable) {
-    List* list = lists_.find(key_of(handle));
+    List* list = find_list(key_of(handle));
     if (list == nullptr || list->oldest == nullptr) return nullptr;
     Entry* entry = &choose(*list, variable);
+    --size_;
     if (entry == list->oldest) [[likely]] {
       list->oldest = entry->newer;
     } else {
@@ -101,6 +114,7 @@ class ActiveRequests {
  private:
   /// It stays when it is empty, since libraries soon give out the same handle again.
   struct List {
+    std::uint64_t handle = 0;
     Entry* oldest = nullptr;
     Entry* newest = nullptr;  ///< Means nothing in an empty list.
     // All variables lie between these, which saves the search for a handle that was copied elsewhere.
@@ -108,8 +122,16 @@ class ActiveRequests {
     std::uintptr_t highest = 0;
   };
 
+  List* find_list(std::uint64_t handle) {
+    List*& recent = recent_[slot_of<kRecentBits>(handle)];
+    if (recent != nullptr && recent->handle == handle) [[likely]] {
+      return recent;
+    }
+    return recent = look_up(handle);
+  }
+
   List& list_for(const Entry& entry) {
-    List* found = lists_.find(entry.handle);
+    List* found = find_list(entry.handle);
     List& list = found != nullptr ? *found : add_list(entry.handle);
     const auto address = reinterpret_cast<std::uintptr_t>(entry.variable);
     if (list.oldest == nullptr) {
@@ -129,10 +151,14 @@ class ActiveRequests {
   }
 
   static Entry& search(const List& list, const MPI_Request* variable);
+  List* look_up(std::uint64_t handle) noexcept;
   List& add_list(std::uint64_t handle);
   void grow();
 
+  static constexpr unsigned kRecentBits = 7;
+  std::array<List*, 1U << kRecentBits> recent_{};  ///< Into `lists_`, whose search is longer.
   FlatMap<std::uint64_t, List> lists_;
+  std::size_t size_ = 0;
   Entry* unused_ = nullptr;
   std::deque<Entry> entries_;
 };

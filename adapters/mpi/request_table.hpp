@@ -17,6 +17,7 @@ namespace tracefold::mpi {
 struct PlannedCollective {
   op::Collective call;
   std::vector<std::int64_t> arguments;
+  note::Mark made_by = 0;
 };
 
 struct PersistentRequest {
@@ -58,6 +59,41 @@ class RequestTable {
   void end_hold(std::span<const MPI_Request> handles, const MPI_Request* variables,
                 ActiveRequests::Entry* const* held);
 
+  /// As hold(), for a call that ends all its requests. `see` gets what each one waits for.
+  void hold_awaited(std::span<const MPI_Request> variables, ActiveRequests::Entry** held, auto see) {
+    const std::scoped_lock lock{mutex_};
+    for (const MPI_Request& variable : variables) {
+      ActiveRequests::Entry* entry =
+          variable == MPI_REQUEST_NULL ? nullptr : active_.unlink(variable, &variable);
+      *held++ = entry;
+      if (variable != MPI_REQUEST_NULL) see(awaited_of(entry, variable));
+    }
+  }
+  /// For held requests that have ended.
+  void recycle(std::span<ActiveRequests::Entry* const> held) {
+    const std::scoped_lock lock{mutex_};
+    for (ActiveRequests::Entry* entry : held) {
+      if (entry != nullptr) active_.recycle(*entry);
+    }
+  }
+  [[nodiscard]] std::size_t count_unshared() const { return active_.size(); }
+
+  /// What a wait for the request in `variable` waits for.
+  note::Awaited awaited_in(const MPI_Request* variable) {
+    if (*variable != MPI_REQUEST_NULL) {
+      const std::scoped_lock lock{mutex_};
+      if (const ActiveRequests::Entry* entry = active_.find(*variable, variable))
+        return entry->request.awaited;
+    }
+    return awaited_of_inactive(*variable);
+  }
+  note::Awaited awaited_of(const ActiveRequests::Entry* entry, MPI_Request handle) {
+    if (entry != nullptr) [[likely]] {
+      return entry->request.awaited;
+    }
+    return awaited_of_inactive(handle);
+  }
+
   /// The id of an active request.
   std::int64_t id_of(MPI_Request handle);
 
@@ -76,6 +112,7 @@ class RequestTable {
 
  private:
   std::int64_t next_id_of_other_thread();
+  note::Awaited awaited_of_inactive(MPI_Request handle) noexcept;
 
   bool threads_share_it_;
   TableMutex mutex_;
