@@ -16,6 +16,11 @@ bool is_there(const fs::path& path) {
   return fs::exists(path, ignored);
 }
 
+/// Without a second measurement, the clock's drift is not known.
+Process process_with(std::string host, std::uint64_t pid, ClockOffset offset) {
+  return {std::move(host), pid, offset, {offset.time + 1, offset.offset}};
+}
+
 }  // namespace
 
 std::string ranks_text(const RankList& ranks) {
@@ -77,12 +82,8 @@ std::unique_ptr<StoredProcess> StoredJob::open(std::uint32_t rank) {
 
 ProcessRecord StoredJob::record_of(const StoredProcess& process) const {
   const ProcessNotes& notes = process.notes();
-  // Without a second measurement, the clocks' drift is not known.
   return {.facts = {.command = notes.command},
-          .process = {notes.identity.host,
-                      notes.identity.pid,
-                      notes.offset,
-                      {process.last_sign(), notes.offset.offset}},
+          .process = process_with(notes.identity.host, notes.identity.pid, notes.offset),
           .communicators = notes.communicators,
           .counters = notes.counters};
 }
@@ -115,8 +116,8 @@ StoredJob::United StoredJob::unite(const ThreadFinder& find_threads, const std::
   // Ranks without a journal start, and end, when this one started.
   ProcessRecord stand_in = record_of(*first);
   stand_in.communicators = {};
-  const ClockOffset start{first->notes().clock.start().time, first->notes().offset.offset};
-  stand_in.process = {"unknown", 0, start, start};
+  stand_in.process =
+      process_with("unknown", 0, {first->notes().clock.start().time, first->notes().offset.offset});
   first.reset();
 
   United united{{.counters = stand_in.counters}};

@@ -33,7 +33,8 @@ class Job:
         self.process = shop.start(*command, *arguments, **settings)
 
     def __enter__(self):
-        wait_until(lambda: all(rank.pid for rank in self.progress()))
+        wait_until(lambda: all(rank.pid for rank in self.progress()) or self.process.poll() is not None)
+        assert all(rank.pid for rank in self.progress()), self.finish().stderr
         return self
 
     def __exit__(self, *_):

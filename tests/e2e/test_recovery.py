@@ -80,7 +80,8 @@ def test_a_crash_is_recovered_up_to_the_function_that_it_was_in(shop, commands, 
     assert shop.json("report", "run")["regions"] == preview["regions"]
     assert shop.regions("run")["meet_fate"]["line"] == line_of("mortal.c", "void meet_fate")
     assert [event["region"] for event in shop.events("run", "--rank", 0)[-4:-1]] == ["meet_fate", "stepping", "main"]
-    assert shop.events("run/trace.tfold") == shop.events("run/traces.otf2")
+    shop.run("tracefold", "export", "run/trace.tfold", "--to", "otf2", "-o", "exported")
+    assert shop.events("exported/traces.otf2") == shop.events("run/traces.otf2")
     assert shop.regions("run")["MPI_Sendrecv"]["bytes_received"] in range(8 * 1399, 8 * 1402)
 
 
