@@ -212,7 +212,7 @@ ThreadRecorder* Session::start_thread(HookState& state) noexcept {
     if (threads_.size() == 1) start_up_ += monotonic_now() - start;
     return threads_.back().get();
   } catch (...) {
-    note_loss("out of memory: a thread's events are missing");
+    note_lost_thread();
     return nullptr;
   }
 }
@@ -262,6 +262,7 @@ void Session::give_up(std::string_view reason) {
 void Session::finish_alone() noexcept {
   if (phase_ != Phase::Recording || static_cast<std::uint64_t>(getpid()) != pid_) return;
   const OwnWork own_work;
+  reserve_.release();
   try {
     if (joined_) {
       keeper_.stop();
@@ -272,7 +273,7 @@ void Session::finish_alone() noexcept {
       }
       return;
     }
-    if (all_threads().empty()) {
+    if (all_threads().empty() && !has_lost_thread_) {
       if (!is_childless_run_target()) return withdraw_lone_journal();
       if (!job_is_split_)
         warn(

@@ -16,6 +16,7 @@
 #include "runtime/journal/journal.hpp"
 #include "runtime/journal/keeper.hpp"
 #include "runtime/loaded_code.hpp"
+#include "runtime/memory_reserve.hpp"
 #include "runtime/overhead.hpp"
 #include "runtime/settings.hpp"
 #include "runtime/warnings.hpp"
@@ -55,12 +56,15 @@ class Session {
   void warn(std::string_view text) noexcept { add_warning(text, Loss::None); }
   /// A warning that also marks the files as incomplete.
   void note_loss(std::string_view text) noexcept { add_warning(text, Loss::Events); }
+  /// For lack of memory, so it is said at the end.
+  void note_lost_thread() noexcept { has_lost_thread_ = true; }
   void note_unrecorded_messages(std::string_view text) noexcept { add_warning(text, Loss::Messages); }
   /// For processes that were launched together but are not one job here: only the first one prints it.
   void note_split_job(std::string_view text) noexcept;
 
   [[nodiscard]] bool is_recording() const { return phase_ == Phase::Recording; }
   [[nodiscard]] bool has_joined() const { return joined_; }
+  [[nodiscard]] bool may_get_journal() const { return !joined_ && journal_ == nullptr; }
   [[nodiscard]] bool times_mpi_clock() const { return settings_.times_mpi_clock; }
   [[nodiscard]] const Clock& clock() const { return clock_; }
   Spool& spool() { return spool_; }
@@ -80,7 +84,7 @@ class Session {
   std::vector<ThreadRecorder*> close_threads();
   void count_lost_events(Team& team, std::span<ThreadRecorder* const> threads);
   void write_results(Team& team, std::span<const Communicator> communicators);
-  void keep_directory(Team& team, std::vector<std::string>& faults);
+  bool keep_directory(Team& team, std::vector<std::string>& faults);
   std::string storage_fault(Team& team, std::span<ThreadRecorder* const> threads);
   [[nodiscard]] Manifest manifest_of(const Definitions& definitions, std::size_t ranks) const;
 
@@ -103,6 +107,9 @@ class Session {
   Spool spool_;
   Warnings warnings_;
   std::atomic<Phase> phase_;
+
+  MemoryReserve reserve_;
+  std::atomic<bool> has_lost_thread_ = false;
 
   CodeFinder finder_;
   std::atomic<bool> has_finder_ = false;

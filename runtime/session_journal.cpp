@@ -81,6 +81,10 @@ void Session::open_journal(std::uint32_t rank, bool may_have_keeper) noexcept {
     }
     auto journal = std::make_unique<journal::Journal>(folder, journal::RankFiles{job_id_, rank});
     journal->note(journal::start_note(clock_, facts_.command, finder_.library_calls));
+    if (!journal->is_going()) {
+      journal->remove_files();
+      throw std::system_error{journal->failure(), std::generic_category()};
+    }
     for (const Unload* unload = unload_history().next; unload != nullptr; unload = unload->next)
       journal->note_unload(unload->module, unload->when);
     if (has_finder_) journal->note_modules(finder_.look().instrumented);

@@ -106,6 +106,7 @@ bool Session::join(Team& team, std::string_view mpi_library) noexcept {
 void Session::finish(Team& team, std::span<const Communicator> communicators) noexcept {
   {
     const OwnWork own_work;
+    reserve_.release();
     try {
       write_results(team, communicators);
     } catch (const std::exception& error) {
@@ -161,7 +162,10 @@ void Session::write_results(Team& team, std::span<const Communicator> communicat
   // All that went wrong with storage is one warning, since it usually has one cause.
   std::vector<std::string> faults;
   if (std::string fault = storage_fault(team, threads); !fault.empty()) faults.push_back(std::move(fault));
-  keep_directory(team, faults);
+  const bool has_all_threads = all_agree(team, !has_lost_thread_);
+  if (!has_all_threads && team.is_root())
+    warnings_.add_quietly(faults.emplace_back("out of memory: a thread's events are missing"), Loss::Events);
+  const bool has_journal = keep_directory(team, faults) && !all_agree(team, journal_ == nullptr);
   if (team.is_root()) directory_.free_reserve();
   Settings settings = settings_;
   const bool has_whole_logs = std::ranges::none_of(threads, &SpoolStream::is_cut_short, &ThreadRecorder::log);
@@ -171,7 +175,12 @@ void Session::write_results(Team& team, std::span<const Communicator> communicat
   count_lost_events(team, threads);
   UnifiedRun run = unify(team, record, threads, settings.modes.trace, warnings_);
   const Unwritten unwritten = write_outputs(team, settings, directory_.path(), run, warnings_);
-  const bool needs_journal = unwritten.any && !all_agree(team, journal_ == nullptr);
+  const bool needs_journal = has_journal && (unwritten.any || !has_all_threads);
+  // The journal has what such a thread did until then, and these files have not.
+  for (const std::string_view name : {kProfileName, kFoldedName}) {
+    if (team.is_root() && needs_journal && !has_all_threads)
+      FirstFailure{}.attempt([&] { journal::mark_replaceable(directory_.path(), name); });
+  }
   std::string manifest_fault;
   const auto write_last_manifest = [&] {
     try {
@@ -229,10 +238,11 @@ std::string Session::storage_fault(Team& team, std::span<ThreadRecorder* const> 
   return text;
 }
 
-/// Collective. Sees to it that there is a directory for the results, or throws on all ranks.
-void Session::keep_directory(Team& team, std::vector<std::string>& faults) {
+/// Collective. Sees to it that there is a directory for the results, or throws on all ranks. True if it
+/// is the one from the start.
+bool Session::keep_directory(Team& team, std::vector<std::string>& faults) {
   const bool was_created = directory_.is_created();
-  if (was_created && all_agree(team, !team.is_root() || directory_.is_still_ours())) return;
+  if (was_created && all_agree(team, !team.is_root() || directory_.is_still_ours())) return true;
   const std::string before = directory_.path();
   if (was_created) directory_.give_up();
   if (const std::optional<std::string> problem = directory_.create(team)) {
@@ -240,10 +250,11 @@ void Session::keep_directory(Team& team, std::vector<std::string>& faults) {
     remove_journal(team);
     throw Error{*problem};
   }
-  if (!was_created || !team.is_root()) return;
+  if (!was_created || !team.is_root()) return false;
   faults.push_back(before + " was removed, moved or made read-only during the run, so the results are in " +
                    (before == directory_.path() ? "a new one" : directory_.path().string()));
   warnings_.add_quietly(faults.back(), Loss::None);
+  return false;
 }
 
 Manifest Session::manifest_of(const Definitions& definitions, std::size_t ranks) const {

@@ -148,7 +148,7 @@ void ThreadRecorder::restart_in(Word* buffer) {
 void ThreadRecorder::break_down() noexcept {
   closed_ = broken_ = true;
   sinks_.reset();
-  session_.note_loss("out of memory: a thread's events are missing");
+  session_.note_lost_thread();
 }
 
 bool ThreadRecorder::drain() noexcept {
@@ -189,9 +189,7 @@ void ThreadRecorder::close() noexcept {
     } else {
       decode_buffer({});
     }
-    decoder_->close(end, std::span{counters}.first(counted));
-    if (sinks_.log) sinks_.log->flush();
-    if (sinks_.profile) sinks_.profile->finish();
+    close_sinks(end, std::span{counters}.first(counted));
     if (state_ != nullptr)
       lost_events_ = std::atomic_ref{state_->lost_events}.load(std::memory_order_relaxed);
   } catch (...) {
@@ -199,11 +197,32 @@ void ThreadRecorder::close() noexcept {
   }
 }
 
+void ThreadRecorder::close_sinks(Nanoseconds end, std::span<const std::int64_t> counters) {
+  decoder_->close(end, counters);
+  if (sinks_.log) sinks_.log->flush();
+  if (sinks_.profile) sinks_.profile->finish();
+}
+
 void ThreadRecorder::end_thread() noexcept {
   has_ended_ = true;
-  close();
+  // A journal that comes later needs the decoder as it is now.
+  if (is_main_ || !session_.may_get_journal()) close();
   counters_.stop();
-  leave_journal();
+  const std::scoped_lock whole{checkpoint_mutex_};
+  const std::scoped_lock lock{mutex_};
+  try {
+    if (!closed_) decode_buffer({});
+    if (!closed_ && sinks_.log) sinks_.log->flush();
+    if (!closed_ && journal_) checkpoint_at_once();
+  } catch (...) {
+    break_down();
+  }
+  lost_events_ = state_->lost_events;
+  state_->waits = nullptr;
+  state_->limit = nullptr;
+  state_ = nullptr;
+  slot_ = nullptr;
+  if (closed_) leave_journal();
   own_buffer_.reset();
   silencer_ = {};
 }

@@ -78,6 +78,7 @@ class ThreadRecorder {
   /// if it is in the journal, and goes on there.
   void restart_in(Word* buffer);
   void make_sinks();
+  void close_sinks(Nanoseconds end, std::span<const std::int64_t> counters);
   void break_down() noexcept;
 
   // In thread_recorder_journal.cpp.
@@ -90,7 +91,7 @@ class ThreadRecorder {
 
   Session& session_;
   const Clock& clock_;
-  HookState* state_;
+  HookState* state_;  ///< Null once the thread has ended.
   std::uint32_t number_;
   bool is_main_;
   CounterReader counters_;

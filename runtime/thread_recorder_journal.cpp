@@ -27,18 +27,19 @@ journal::ThreadState ThreadRecorder::journal_state() const {
   ByteWriter decoder;
   decoder.reserve(kUsualBytes);
   decoder_->save(decoder);
+  const bool is_in_slot = slot_ != nullptr && slot_ == journal_->slot();
   return {.thread = number_,
           .is_main = is_main_ ? 1U : 0U,
           .has_ended = has_ended_ ? 1U : 0U,
+          .logs_events = journal_->logs_events() ? 1U : 0U,
           .counter_count = counters_.count(),
-          .stack_low = state_->stack_low,
-          .stack_high = state_->stack_high,
+          .stack_low = state_ == nullptr ? 0 : state_->stack_low,
+          .stack_high = state_ == nullptr ? 0 : state_->stack_high,
           .written = decoded_at_,
           .events = decoder_->event_count(),
           .note_bytes = catalog().notes().size(),
-          .first_word =
-              slot_ == nullptr ? 0 : (address_of(decoded_) - address_of(&slot_->buffers)) / sizeof(Word),
-          .seal = seal_of_decoded_,
+          .first_word = !is_in_slot ? 0 : (address_of(decoded_) - address_of(&slot_->buffers)) / sizeof(Word),
+          .seal = is_in_slot ? seal_of_decoded_ : 0,
           .decoder = decoder.take()};
 }
 
@@ -110,12 +111,16 @@ void ThreadRecorder::attach(journal::Journal& journal, bool has_keeper) noexcept
                                            journal::stream_of(number_, ThreadStream::Stretches));
       journal_ = std::make_unique<journal::ThreadJournal>(journal, number_, logs_all_events);
       wants_slot_ = true;
-      send_down_slow_path(*state_);
+      if (state_ != nullptr) send_down_slow_path(*state_);
     }
     has_keeper_ = has_keeper;
     if (!has_keeper) journal_->start_tail(sinks_);
     decoder_->set_shortcut(sinks_.shortcut_for(decoder_));
     checkpoint_at_once();
+    if (state_ != nullptr) return;
+    closed_ = true;
+    close_sinks(0, {});
+    leave_journal();
   } catch (...) {
     break_down();
   }
@@ -127,11 +132,10 @@ void ThreadRecorder::move_to_slot() noexcept {
   const std::scoped_lock lock{mutex_};
   wants_slot_ = false;
   try {
-    if (journal::Slot* const slot = closed_ ? nullptr : journal_->take_slot()) {
+    if (journal::Slot* const slot = closed_ ? nullptr : journal_->slot()) {
       // Its page faults would be counted as the program's.
       if (counters_.count() > 0) slot->buffers = {};
       slot_ = slot;
-      slot->head.seal = *state_->seal;
       state_->seal = &slot->head.seal;
       state_->waits = &slot->head.waits;
       restart_in(slot->buffers[0].data());
@@ -144,10 +148,6 @@ void ThreadRecorder::move_to_slot() noexcept {
 }
 
 void ThreadRecorder::leave_journal() noexcept {
-  const std::scoped_lock lock{mutex_};
-  state_->waits = nullptr;
-  state_->limit = nullptr;
-  state_->seal = &own_seal_;
   // If the log has stopped, the slot is all that is left of this thread.
   if (journal_ && journal_->journal().is_going())
     FirstFailure{}.attempt([this] { journal_->give_back_slot(); });

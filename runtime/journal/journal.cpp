@@ -84,7 +84,10 @@ bool Journal::is_going() {
 
 void Journal::note_failure(int reason) {
   int none = 0;
-  failure_.compare_exchange_strong(none, reason);
+  if (!failure_.compare_exchange_strong(none, reason)) return;
+  FirstFailure{}.attempt([&] {
+    note(warning_note(system_failure("a part of the journal could not be kept", reason).what(), Loss::None));
+  });
 }
 
 void Journal::remove_files() {

@@ -12,4 +12,18 @@ std::filesystem::path scratch_folder(const std::filesystem::path& scratch, std::
   return scratch / fmt::format("tracefold-{:016x}", job);
 }
 
+std::filesystem::path recovery_folder(const std::filesystem::path& directory) {
+  return directory / kJournalName / "recovery";
+}
+
+void mark_replaceable(const std::filesystem::path& directory, std::string_view name) {
+  std::filesystem::create_directory(recovery_folder(directory));
+  if (!is_replaceable(directory, name))
+    OutputFile{recovery_folder(directory) / fmt::format("{}.replaceable", name)}.commit();
+}
+
+bool is_replaceable(const std::filesystem::path& directory, std::string_view name) {
+  return std::filesystem::exists(recovery_folder(directory) / fmt::format("{}.replaceable", name));
+}
+
 }  // namespace tracefold::journal

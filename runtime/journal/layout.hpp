@@ -29,6 +29,13 @@ struct RankFiles {
 
 std::filesystem::path scratch_folder(const std::filesystem::path& scratch, std::uint64_t job);
 
+/// In the experiment directory: where a recovery works.
+std::filesystem::path recovery_folder(const std::filesystem::path& directory);
+/// A recovery leaves a file of results alone unless it has this mark. The job's own has at least what the
+/// journal has.
+void mark_replaceable(const std::filesystem::path& directory, std::string_view name);
+bool is_replaceable(const std::filesystem::path& directory, std::string_view name);
+
 // The streams of a rank's log. Of a pair, one is written anew while the other is whole.
 inline constexpr spool::StreamId kProcessNotes = 0;
 inline constexpr std::array<spool::StreamId, 2> kPulses{1, 2};

@@ -64,6 +64,7 @@ LiveFile::Lease LiveFile::take() {
 
 void LiveFile::give_back(const Lease& lease) {
   std::atomic_ref{lease.slot->head.commits}.store(0, std::memory_order_release);
+  lease.slot->head.seal = 0;
   lease.slot->head.waits = {};
   const std::scoped_lock lock{mutex_};
   free_.push_back(lease);

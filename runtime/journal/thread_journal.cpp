@@ -14,17 +14,14 @@ void ThreadJournal::Pieces::append(ByteSpan block) {
 }
 
 ThreadJournal::ThreadJournal(Journal& journal, std::uint32_t thread, bool logs_all_events)
-    : journal_{journal}, thread_{thread}, logs_all_events_{logs_all_events} {}
+    : journal_{journal}, thread_{thread}, logs_all_events_{logs_all_events} {
+  if (journal.live() == nullptr || !journal.is_going()) return;
+  lease_ = journal.live()->take();
+  if (lease_.slot == nullptr) journal.note_failure(errno);
+}
 
 SpoolStream ThreadJournal::stream(ThreadStream kind, std::uint64_t of_pair) const {
   return SpoolStream{journal_.log(), SpoolStream::Overflow::Lost, stream_of(thread_, kind, of_pair)};
-}
-
-Slot* ThreadJournal::take_slot() {
-  if (lease_.slot != nullptr || journal_.live() == nullptr || !journal_.is_going()) return nullptr;
-  lease_ = journal_.live()->take();
-  if (lease_.slot == nullptr) journal_.note_failure(errno);
-  return lease_.slot;
 }
 
 void ThreadJournal::give_back_slot() {

@@ -20,14 +20,14 @@ class ThreadJournal {
 
   [[nodiscard]] Journal& journal() const { return journal_; }
 
-  /// Null if there is no room for one.
-  Slot* take_slot();
+  /// Null if there was no room for one.
+  [[nodiscard]] Slot* slot() const { return lease_.slot; }
   void give_back_slot();
 
+  [[nodiscard]] bool logs_events() const { return logs_all_events_ || has_tail_; }
   /// From now on, `sinks` log to the tail. A checkpoint must follow.
   void start_tail(Sinks& sinks);
-  /// Makes `state` the one to recover from. False if it is not: the records before it must then not be
-  /// trusted.
+  /// Makes `state` the one to recover from. False if the log has stopped.
   bool commit(const ThreadState& state, ByteSpan notes, Sinks& sinks);
 
   /// Whether the tail has grown so long that a checkpoint is worth its time.

@@ -6,9 +6,10 @@ namespace tracefold::journal {
 namespace {
 
 auto numbers_in(auto& state) {
-  return std::array{&state.thread,    &state.is_main,    &state.has_ended,     &state.counter_count,
-                    &state.stack_low, &state.stack_high, &state.written.ticks, &state.written.time,
-                    &state.events,    &state.note_bytes, &state.first_word,    &state.seal};
+  return std::array{&state.thread,        &state.is_main,   &state.has_ended,  &state.logs_events,
+                    &state.counter_count, &state.stack_low, &state.stack_high, &state.written.ticks,
+                    &state.written.time,  &state.events,    &state.note_bytes, &state.first_word,
+                    &state.seal};
 }
 
 }  // namespace

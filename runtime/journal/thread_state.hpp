@@ -13,6 +13,7 @@ struct ThreadState {
   std::uint64_t thread = 0;
   std::uint64_t is_main = 0;
   std::uint64_t has_ended = 0;
+  std::uint64_t logs_events = 0;  ///< All, or those since the last checkpoint.
   std::uint64_t counter_count = 0;
   Word stack_low = 0;
   Word stack_high = 0;

@@ -19,8 +19,8 @@ RecoveredRun::RecoveredRun(const std::filesystem::path& directory) : stored_{dir
   });
   if (!losses_.ranks.empty()) {
     stored_.warn(
-        fmt::format("the journal lacks the last events of {}, up to {:.3f} s before the last sign of life",
-                    ranks_text(losses_.ranks), to_seconds(losses_.longest)));
+        "the journal lacks the last events of " + ranks_text(losses_.ranks) +
+        (losses_.longest == 0 ? "" : fmt::format(", for up to {:.3f} s", to_seconds(losses_.longest))));
   }
   Intrusion intrusion = std::move(united_.definitions.run.intrusion);
   intrusion.filter = job().settings.filter_path;
@@ -31,18 +31,24 @@ RecoveredRun::RecoveredRun(const std::filesystem::path& directory) : stored_{dir
 std::vector<ThreadRecord> RecoveredRun::recover_threads(std::uint32_t rank, const StoredProcess* process,
                                                         Nanoseconds begin) {
   std::vector<RecoveredThread> own;
-  bool has_lost = process != nullptr && process->paths().live.empty();
+  bool has_lost = false;
   for (const std::uint32_t number : process != nullptr ? process->threads() : std::vector<std::uint32_t>{}) {
     try {
       const RecoveredThread& thread = own.emplace_back(*process, number, job().settings.keeps_events());
       if (thread.has_damaged_log())
         stored_.warn_of_damage(process->paths().log, "the file is damaged or cut short");
-      has_lost |= thread.missing_time() > 0;
+      if (thread.lacks_slot() && !process->paths().live.empty() && !process->is_running())
+        stored_.warn_of_damage(process->paths().live, "the file is damaged or cut short");
+      has_lost |= thread.missing_time() > 0 || thread.lacks_slot();
       losses_.longest = std::max(losses_.longest, thread.missing_time());
     } catch (const Error& error) {
       stored_.warn_of_damage(process->paths().log, std::string{error.what()} + ", so that thread is missing");
     }
   }
+  if (process != nullptr && std::ranges::any_of(process->live().threads, [&own](const auto& live) {
+        return std::ranges::find(own, live.first, &RecoveredThread::number) == own.end();
+      }))
+    stored_.warn_of_damage(process->paths().log, "a thread is missing from it");
   if (has_lost) losses_.ranks.push_back(rank);
   if (std::ranges::none_of(own, &RecoveredThread::is_main)) own.emplace_back(begin);
   const std::uint32_t mpi_thread = process != nullptr ? process->notes().mpi_thread : kNone;

@@ -79,7 +79,8 @@ RecoveredThread::RecoveredThread(const StoredProcess& process, std::uint32_t num
     base_ = std::move(checkpoint);
   }
   if (live != nullptr && follow_live(process, *live)) return;
-  has_damaged_log_ = live != nullptr && logs_all_events;
+  has_damaged_log_ |= live != nullptr && live->state.logs_events != 0;
+  lacks_slot_ = live == nullptr && (!checkpointed || checkpointed->has_ended == 0);
   follow_log(process, checkpointed ? &*checkpointed : nullptr);
 }
 

@@ -22,6 +22,9 @@ class RecoveredThread {
   /// Whether the log lacks events that it was known to have.
   [[nodiscard]] bool has_damaged_log() const { return has_damaged_log_; }
 
+  /// Whether it should be in the live file, and is not.
+  [[nodiscard]] bool lacks_slot() const { return lacks_slot_; }
+
   /// It points into the process, and goes with forget_catalog().
   [[nodiscard]] const Catalog& catalog() const { return decoder_->catalog(); }
   void forget_catalog();
@@ -48,6 +51,7 @@ class RecoveredThread {
   Location summary_;
   Nanoseconds missing_time_ = 0;
   bool has_damaged_log_ = false;
+  bool lacks_slot_ = false;
   std::unique_ptr<RecordDecoder> decoder_;
   std::vector<bool> is_mpi_;  ///< By region.
   std::size_t sites_ = 0;

@@ -15,9 +15,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// In the journal's folder. It has the files that a recovery is writing, and a mark for each that it may
-/// replace.
-constexpr std::string_view kWorkName = "recovery";
+/// In the recovery's folder, while all files are written.
 constexpr std::string_view kDoneName = "done";
 
 /// Other nodes may bring a file of the same name at the same time.
@@ -44,19 +42,15 @@ void wait_for_the_end(const fs::path& directory) {
   }
 }
 
-void mark(const fs::path& path) { OutputFile{path}.commit(); }
-
-/// A file that the job itself has written is whole, and has at least what the journal has.
 void write_file(RecoveredRun& run, FileKind kind, const fs::path& directory, std::string_view name) {
-  const fs::path may_replace = directory / kJournalName / kWorkName / (std::string{name} + ".recovered");
-  if (fs::exists(directory / name) && !fs::exists(may_replace)) return;
-  mark(may_replace);
+  if (fs::exists(directory / name) && !is_replaceable(directory, name)) return;
+  mark_replaceable(directory, name);
   run.write(kind, directory);
 }
 
 /// An archive is many files. Its anchor goes first and comes last, so that no reader meets half of one.
 void write_archive(RecoveredRun& run, const fs::path& directory) {
-  const fs::path work = directory / kJournalName / kWorkName / "otf2";
+  const fs::path work = recovery_folder(directory) / "otf2";
   fs::remove_all(work);
   fs::create_directory(work);
   run.write(FileKind::Otf2, work);
@@ -119,7 +113,7 @@ Manifest recover(const fs::path& directory) {
   wait_for_the_end(directory);
   gather(directory);
   try {
-    const fs::path work = directory / kJournalName / kWorkName;
+    const fs::path work = recovery_folder(directory);
     fs::remove(directory / kJournalName / kReserveName);
     RecoveredRun run{directory};
     remove_halves(directory);
@@ -133,7 +127,7 @@ Manifest recover(const fs::path& directory) {
     manifest.run = run.definitions().run;
     describe_results(manifest, run.definitions(), directory);
     write_manifest(directory / kManifestName, manifest);
-    mark(work / kDoneName);
+    OutputFile{work / kDoneName}.commit();
     manifest.regions = {};
     return manifest;
   } catch (const fs::filesystem_error& error) {
@@ -144,7 +138,7 @@ Manifest recover(const fs::path& directory) {
 bool has_results(const fs::path& directory) {
   std::error_code ignored;
   return fs::exists(directory / kProfileName, ignored) || fs::exists(directory / kFoldedName, ignored) ||
-         fs::exists(directory / kJournalName / kWorkName / kDoneName, ignored);
+         fs::exists(recovery_folder(directory) / kDoneName, ignored);
 }
 
 void write_preview(const fs::path& directory, const fs::path& elsewhere) {

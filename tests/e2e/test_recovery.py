@@ -71,7 +71,7 @@ def test_a_kill_at_any_moment_loses_no_event(shop, commands, seed):
 
 @pytest.mark.parametrize("fate, status", [("segv", None), ("abort", 5), ("exit", None)])
 def test_a_crash_is_recovered_up_to_the_function_that_it_was_in(shop, commands, mpi, fate, status):
-    result = shop.run(*commands[mpi], 900, fate, 700, status=status, **EVERYTHING)
+    result = shop.run(*commands[mpi], 900, fate, 601, status=status, **EVERYTHING)
     assert ("'tracefold recover " in result.stderr) == (fate == "exit")
     assert "tracefold recover" in shop.run("tracefold", "dump", "run", status=2).stderr
     preview = shop.json("report", "run")
@@ -82,7 +82,7 @@ def test_a_crash_is_recovered_up_to_the_function_that_it_was_in(shop, commands, 
     assert [event["region"] for event in shop.events("run", "--rank", 0)[-4:-1]] == ["meet_fate", "stepping", "main"]
     shop.run("tracefold", "export", "run/trace.tfold", "--to", "otf2", "-o", "exported")
     assert shop.events("exported/traces.otf2") == shop.events("run/traces.otf2")
-    assert shop.regions("run")["MPI_Sendrecv"]["bytes_received"] in range(8 * 1399, 8 * 1402)
+    assert shop.regions("run")["MPI_Sendrecv"]["bytes_received"] == 2 * 3 * 8
 
 
 @pytest.mark.parametrize("library, throttle", [(None, "off"), (None, "on"), ("mpich", "off")])

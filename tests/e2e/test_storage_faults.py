@@ -130,8 +130,10 @@ def test_a_program_that_takes_all_memory_still_finishes(shop):
     program = shop.build("gcc", "hoarder.c", "-pthread")
     for moment in ("start", "middle", "end"):
         result = shop.run("prlimit", "--as=400000000", program, moment, dir=moment, **EVERYTHING)
-        assert "memory" in only_warning(result)
-        check_what_is_left(shop, moment, 6000)
+        assert "out of memory" in only_warning(result) if moment != "end" else result.stdout == "done\n"
+        assert len(messages_in(result)) <= 1
+        assert check_what_is_left(shop, moment, 6000) == RESULT_FILES
+    assert 3000 <= shop.regions("middle")["step"]["visits"] < shop.regions("end")["step"]["visits"] == 6000
 
 
 def test_jobs_that_start_together_do_not_mix_their_data(shop, commands):

@@ -14,7 +14,7 @@
 #include <mpi.h>
 #endif
 
-enum { kLeaves = 50, kLeavesOfThread = 7000, kDepth = 3000 };
+enum { kLeaves = 50, kStepsPerExchange = 200, kLeavesOfThread = 7000, kDepth = 3000 };
 
 struct Progress {
   long pid, steps, is_finishing;
@@ -28,6 +28,8 @@ __attribute__((noinline)) static void leaf(long seed) { __asm__ volatile("" : : 
 __attribute__((noinline)) static void step(long number) {
   for (int i = 0; i < kLeaves; ++i) leaf(number);
 #ifndef SERIAL
+  // Seldom, since ranks that share a core take a time slice for each.
+  if (number % kStepsPerExchange != 0) return;
   long theirs = 0;
   MPI_Sendrecv(&number, 1, MPI_LONG, (rank + 1) % size, 0, &theirs, 1, MPI_LONG, (rank + size - 1) % size, 0,
                MPI_COMM_WORLD, MPI_STATUS_IGNORE);
@@ -95,7 +97,11 @@ int main(int argc, char** argv) {
   for (long done = 1; done <= steps; ++done) {
     step(done);
     own->steps = done;
-    if (done != at || rank != 0) continue;
+    if (done != at) continue;
+#ifndef SERIAL
+    MPI_Barrier(MPI_COMM_WORLD);
+#endif
+    if (rank != 0) continue;
     if (strcmp(fate, "deep") == 0) descend(kDepth);
     meet_fate(fate);
   }
