@@ -70,6 +70,7 @@ int score(const Arguments& arguments) {
     output.emplace(arguments.required(kOutputOption, "the filter file to write"), NewOutput::Kind::File);
   std::optional<Filter> given;
   if (arguments.has("--filter")) given = Filter::read(arguments.required("--filter", "a filter file"));
+  if (given && !given->warning().empty()) say("warning: " + given->warning());
 
   Score result = score_of(visits_of(arguments.text("RUN")));
   result.filter = given && !output ? effect_of(*given, result) : propose(result, given, output);

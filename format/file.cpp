@@ -67,11 +67,12 @@ bool read_at(const Descriptor& file, std::span<std::uint8_t> bytes, std::uint64_
   });
 }
 
-OutputFile::OutputFile(std::filesystem::path path)
-    : path_{std::move(path)},
-      partial_path_{path_.string() + ".partial"},
-      file_{open(partial_path_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666)} {
-  if (!file_.is_open()) throw system_failure("cannot create " + path_.string());
+OutputFile::OutputFile(std::filesystem::path path) : path_{std::move(path)} {
+  for (unsigned taken = 0; !file_.is_open(); ++taken) {
+    partial_path_ = path_.string() + (taken == 0 ? "" : "." + std::to_string(taken)) + ".partial";
+    file_ = Descriptor{open(partial_path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)};
+    if (!file_.is_open() && errno != EEXIST) throw system_failure("cannot create " + path_.string());
+  }
 }
 
 OutputFile::~OutputFile() {
@@ -79,14 +80,19 @@ OutputFile::~OutputFile() {
 }
 
 void OutputFile::write(ByteSpan bytes) {
-  if (!write_at(file_, bytes, size_)) throw system_failure("cannot write " + path_.string());
+  rewrite(bytes, size_);
   size_ += bytes.size();
 }
 
+void OutputFile::rewrite(ByteSpan bytes, std::uint64_t offset) {
+  if (!write_at(file_, bytes, offset)) throw system_failure("cannot write " + path_.string());
+}
+
 void OutputFile::commit() {
-  if (!file_.close() || rename(partial_path_.c_str(), path_.c_str()) != 0) {
-    throw system_failure("cannot write " + path_.string());
-  }
+  if (file_.close() && rename(partial_path_.c_str(), path_.c_str()) == 0) return;
+  const int cause = errno;
+  unlink(partial_path_.c_str());
+  throw system_failure("cannot write " + path_.string(), cause);
 }
 
 MappedFile::MappedFile(const std::filesystem::path& path) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <new>
 #include <string_view>
 #include <utility>
 
@@ -41,7 +42,8 @@ FileIdentity identity_of(int descriptor);
 bool write_at(const Descriptor& file, ByteSpan bytes, std::uint64_t offset);
 bool read_at(const Descriptor& file, std::span<std::uint8_t> bytes, std::uint64_t offset);
 
-/// Appears under its name only when it is whole.
+/// Appears under its name only when it is whole, and then replaces what was there. Until then it has a name
+/// that was free and ends in ".partial".
 class OutputFile {
  public:
   explicit OutputFile(std::filesystem::path path);
@@ -50,6 +52,8 @@ class OutputFile {
   ~OutputFile();
 
   void write(ByteSpan bytes);
+  /// Replaces bytes that are written already.
+  void rewrite(ByteSpan bytes, std::uint64_t offset);
   void commit();
 
  private:
@@ -80,6 +84,8 @@ auto naming_file(const std::filesystem::path& path, Read read) {
     return read();
   } catch (const Error& error) {
     throw Error{path.string() + ": " + error.what()};
+  } catch (const std::bad_alloc&) {
+    throw Error{path.string() + ": there is not enough memory to read it"};
   }
 }
 

@@ -1,5 +1,6 @@
 #include "format/manifest.hpp"
 
+#include <algorithm>
 #include <array>
 #include <ctime>
 
@@ -15,6 +16,18 @@ std::string utc_text(Nanoseconds since_1970) {
   gmtime_r(&seconds, &parts);
   std::array<char, 32> text{};
   return {text.data(), std::strftime(text.data(), text.size(), "%Y-%m-%dT%H:%M:%SZ", &parts)};
+}
+
+/// The parser does not recurse, so depth costs only memory, as any other value does.
+void check_size(std::string_view json) {
+  constexpr std::size_t kMostMebibytes = 256;
+  constexpr std::ptrdiff_t kMostValues = 4'000'000;
+  if (json.empty()) throw Error{"the file is empty"};
+  if (json.size() > kMostMebibytes << 20U)
+    throw Error{"it is larger than " + std::to_string(kMostMebibytes) + " MiB"};
+  const auto starts_value = [](char letter) { return letter == ',' || letter == '[' || letter == '{'; };
+  if (std::ranges::count_if(json, starts_value) > kMostValues)
+    throw Error{"it has more than " + std::to_string(kMostValues) + " values"};
 }
 
 }  // namespace
@@ -35,10 +48,10 @@ void write_manifest(const std::filesystem::path& path, const Manifest& manifest)
   file.commit();
 }
 
-RunFacts read_run_facts(const std::filesystem::path& manifest_path) {
-  const MappedFile file{manifest_path};
+RunFacts run_facts_in(std::string_view manifest) {
+  check_size(manifest);
   try {
-    const auto json = nlohmann::json::parse(as_text(file.bytes()));
+    const auto json = nlohmann::json::parse(manifest);
     RunFacts facts;
     json.at("command").get_to(facts.command);
     json.at("complete").get_to(facts.complete);
@@ -46,10 +59,15 @@ RunFacts read_run_facts(const std::filesystem::path& manifest_path) {
     facts.mpi_library = json.at("versions").value("mpi", "");
     return facts;
   } catch (const nlohmann::json::exception& error) {
+    constexpr std::size_t kLongestCause = 200;  // It quotes the file.
     const std::string_view text = error.what();
-    throw Error{manifest_path.string() +
-                ": not a Tracefold manifest:" + std::string{text.substr(text.find(']') + 1)}};
+    throw Error{"not a Tracefold manifest:" + std::string{text.substr(text.find(']') + 1, kLongestCause)}};
   }
+}
+
+RunFacts read_run_facts(const std::filesystem::path& manifest_path) {
+  const MappedFile file{manifest_path};
+  return naming_file(manifest_path, [&] { return run_facts_in(as_text(file.bytes())); });
 }
 
 }  // namespace tracefold

@@ -26,5 +26,6 @@ void write_manifest(const std::filesystem::path& path, const Manifest& manifest)
 
 /// Without the intrusion, whose region ids have a meaning only in the files of results.
 RunFacts read_run_facts(const std::filesystem::path& manifest_path);
+RunFacts run_facts_in(std::string_view manifest);
 
 }  // namespace tracefold

@@ -23,6 +23,11 @@ constexpr std::array<std::string_view, 8> kKeywords{kFilesBegin, kFilesEnd, kReg
 constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 constexpr std::string_view kSpace = " \t\v\f\r\n";
 constexpr std::string_view kLineEnds = "\r\n";
+constexpr std::size_t kMostMebibytes = 64;
+constexpr std::size_t kMostBytes = kMostMebibytes << 20U;
+constexpr std::size_t kMostPatterns = 1'000'000;
+/// Matching takes the pattern's length times the name's.
+constexpr std::size_t kLongestWildcardPattern = 16384;
 
 bool is_in(std::string_view set, char letter) { return set.find(letter) != std::string_view::npos; }
 
@@ -95,6 +100,8 @@ struct Position {
 void Filter::Rules::add(std::string_view pattern, Verdict verdict) {
   if (std::optional<std::string> literal = literal_of(pattern)) {
     literals_[std::move(*literal)] = verdict;
+  } else if (pattern.size() > kLongestWildcardPattern) {
+    throw Error{fmt::format("a pattern with wildcards is longer than {} bytes", kLongestWildcardPattern)};
   } else {
     patterns_.emplace_back(pattern, verdict);
   }
@@ -114,6 +121,7 @@ Filter::Filter(std::string path, std::string_view text)
       text_{text.substr(text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0)} {
   if (is_in(text_, '\0'))
     throw Error{path_ + ": it has zero bytes, so it is not plain text; save it as UTF-8"};
+  if (text.size() > kMostBytes) throw Error{fmt::format("{}: it is larger than {} MiB", path_, kMostMebibytes)};
   parse();
 }
 
@@ -124,6 +132,7 @@ void Filter::parse() {
   try {
     for (std::string_view word = words.next(); !word.empty(); word = words.next()) {
       if (position.take(word)) continue;
+      if (count == kMostPatterns) throw Error{fmt::format("there are more than {} patterns", kMostPatterns)};
       Rules& region_rules = position.is_mangled ? mangled_names_ : names_;
       (position.block == kFilesBegin ? files_ : region_rules)
           .add(word, {++count, position.rule == "EXCLUDE"});
@@ -131,6 +140,8 @@ void Filter::parse() {
   } catch (const Error& error) {
     throw Error{fmt::format("{}:{}: {}", path_, words.line(), error.what())};
   }
+  if (!position.block.empty())
+    warning_ = fmt::format("{}: it ends before {}, so it may be cut short", path_, position.block_end());
 }
 
 /// It may be a pipe, so it is not mapped.
@@ -143,7 +154,7 @@ Filter Filter::read(const std::filesystem::path& path) {
     if (size < 0 && errno != EINTR) throw system_failure(path.string());
     const std::string_view piece{block.data(), static_cast<std::size_t>(std::max<ssize_t>(size, 0))};
     text += piece;
-    if (is_in(piece, '\0')) break;
+    if (is_in(piece, '\0') || text.size() > kMostBytes) break;
   }
   return {path.string(), text};
 }

@@ -23,6 +23,8 @@ class Filter {
   [[nodiscard]] const std::string& path() const { return path_; }
   /// Without a byte order mark.
   [[nodiscard]] const std::string& text() const { return text_; }
+  /// Empty unless the last block is left open, which the grammar allows.
+  [[nodiscard]] const std::string& warning() const { return warning_; }
 
   // What is not asked for need not be looked up.
   [[nodiscard]] bool asks_for_files() const { return !files_.is_empty(); }
@@ -57,6 +59,7 @@ class Filter {
 
   std::string path_;
   std::string text_;
+  std::string warning_;
   Rules files_;
   Rules names_;
   Rules mangled_names_;
