@@ -37,6 +37,9 @@ int main(int argc, char** argv) {
   std::ios::sync_with_stdio(false);
   try {
     return dispatch({argv, argv + argc});
+  } catch (const std::bad_alloc&) {
+    say_once_per_job("there is not enough memory for this input");
+    return kBadInputStatus;
   } catch (const std::exception& error) {
     std::cout.flush();
     say_once_per_job(error.what());

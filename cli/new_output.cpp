@@ -1,6 +1,7 @@
 #include "cli/new_output.hpp"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 
 #include <array>
 #include <csignal>
@@ -62,12 +63,20 @@ class ScratchFolder {
   std::string path_;
 };
 
+/// Fails if the name is taken, also where rename() cannot be told to.
+bool claim(const fs::path& name, bool as_folder) {
+  if (as_folder) return mkdir(name.c_str(), S_IRWXU) == 0;
+  return Descriptor{open(name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR)}.is_open();
+}
+
 void move_to_free_name(const fs::path& from, const fs::path& to) {
   if (renameat2(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), RENAME_NOREPLACE) == 0) return;
   // Network file systems may not know that flag.
-  const int cause = errno == EINVAL && is_taken(to) ? EEXIST : errno;
-  if (cause != EINVAL) throw system_failure("cannot create " + to.string(), cause);
-  if (std::rename(from.c_str(), to.c_str()) != 0) throw system_failure("cannot create " + to.string());
+  if (errno != EINVAL || !claim(to, is_folder(from))) throw system_failure("cannot create " + to.string());
+  if (std::rename(from.c_str(), to.c_str()) == 0) return;
+  const int cause = errno;
+  std::remove(to.c_str());
+  throw system_failure("cannot create " + to.string(), cause);
 }
 
 void move_archive_into(const fs::path& from, const fs::path& directory) {

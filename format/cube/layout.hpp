@@ -14,6 +14,8 @@ inline constexpr std::string_view kAnchorName = "anchor.xml";
 inline constexpr std::string_view kIndexMagic = "CUBEX.INDEX";
 inline constexpr std::string_view kDataMagic = "CUBEX.DATA";
 inline constexpr std::uint8_t kSparseIndex = 1;
+inline constexpr std::uint8_t kDenseIndex = 3;
+inline constexpr std::size_t kValueBytes = 8;
 
 inline constexpr const char* kWarningKey = "Tracefold::Warning::";
 inline constexpr const char* kNoteKey = "Tracefold::";

@@ -1,38 +1,54 @@
 #include "format/cube/reader.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <bit>
+#include <charconv>
 #include <cmath>
 #include <pugixml.hpp>
+#include <set>
 #include <unordered_map>
 
 #include "format/cube/layout.hpp"
-#include "format/cube/tar.hpp"
+#include "format/cube/metric_rows.hpp"
 #include "format/intrusion_notes.hpp"
+#include "model/text.hpp"
 
 namespace tracefold::cube {
 namespace {
 
-/// Numbers in the byte order that the index file shows.
-class NumberReader {
- public:
-  NumberReader(ByteSpan bytes, std::string_view magic) : in_{bytes} {
-    if (!as_text(bytes).starts_with(magic)) throw Error{"a metric's values are compressed or damaged"};
-    in_.raw(magic.size());
-  }
+constexpr unsigned kNewestVersion = 4;
+constexpr std::size_t kMostAnchorMebibytes = 1024;
+constexpr std::size_t kLongestHostName = 1024;
+constexpr std::size_t kMostCounterTotals = 50'000'000;  ///< Call paths times counters.
 
-  std::uint64_t get(std::size_t size) {
-    const ByteSpan bytes = in_.raw(size);
-    std::uint64_t value = 0;
-    for (std::size_t i = 0; i < size; ++i) value = value << 8U | bytes[big_endian ? i : size - 1 - i];
-    return value;
-  }
+Error damaged_anchor(std::string_view cause) {
+  return Error{fmt::format("anchor.xml is damaged ({})", cause)};
+}
 
-  bool big_endian = false;
+unsigned number_in(std::string_view text, std::string_view what) {
+  text = trimmed(text);
+  unsigned number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  if (error != std::errc{} || end != text.end())
+    throw damaged_anchor(fmt::format("{} is not a number", what));
+  return number;
+}
 
- private:
-  ByteReader in_;
-};
+/// In document order, at any depth.
+std::vector<pugi::xml_node> descendants(const pugi::xml_node& root, std::string_view name) {
+  std::vector<pugi::xml_node> found;
+  root.find_node([&](const pugi::xml_node& node) {
+    if (node.name() == name) found.push_back(node);
+    return false;
+  });
+  return found;
+}
+
+void add_to(std::uint64_t& sum, std::uint64_t value) {
+  if (__builtin_add_overflow(sum, value, &sum)) throw Error{"a sum is out of range"};
+}
 
 Nanoseconds to_nanoseconds(std::uint64_t bits) {
   const auto seconds = std::bit_cast<double>(bits);
@@ -61,30 +77,60 @@ class Reader {
   Reader(ByteSpan file, const VisitObserver& observer) : members_{list_members(file)}, observer_{observer} {}
 
   Contents read() {
-    const auto anchor = members_.find(kAnchorName);
-    if (anchor == members_.end())
-      throw Error{"the file is cut short or is not a CUBE profile (it has no anchor.xml)"};
     pugi::xml_document document;
-    const auto parsed = document.load_buffer(anchor->second.data(), anchor->second.size(),
-                                             pugi::parse_default | pugi::parse_ws_pcdata_single);
-    if (!parsed) throw Error{std::string{"anchor.xml is damaged ("} + parsed.description() + ")"};
-    const pugi::xml_node cube = document.child("cube");
+    const pugi::xml_node cube = parse_anchor(document);
     read_system(cube.child("system"));
     const auto metrics = choose_metrics(cube.child("metrics"));
     result_.profile = Profile{result_.definitions.counters.size()};
     read_program(cube.child("program"));
     read_attributes(cube);
+    orders_ = {row_order(children_, false), row_order(children_, true)};
     for (const auto& [element, slot] : metrics) read_values(element, slot);
+    if (!cube.find_child_by_attribute("attr", "key", kCompleteKey)) doubt_times();
     return std::move(result_);
   }
 
  private:
+  pugi::xml_node parse_anchor(pugi::xml_document& document) const {
+    const auto anchor = members_.find(kAnchorName);
+    if (anchor == members_.end())
+      throw Error{"the file is damaged or is not a CUBE profile (it has no anchor.xml)"};
+    const ByteSpan text = anchor->second;
+    if (is_gzip(text)) throw Error{"its anchor.xml is compressed, which Tracefold does not read"};
+    if (text.size() > kMostAnchorMebibytes << 20U)
+      throw Error{fmt::format("anchor.xml is larger than {} MiB", kMostAnchorMebibytes)};
+    const auto parsed =
+        document.load_buffer(text.data(), text.size(), pugi::parse_default | pugi::parse_ws_pcdata_single);
+    if (parsed.status == pugi::status_out_of_memory) throw std::bad_alloc{};
+    if (!parsed) throw damaged_anchor(parsed.description());
+    const pugi::xml_node cube = document.child("cube");
+    const std::string_view version = cube.attribute("version").value();
+    if (number_in(version.substr(0, version.find('.')), "its version") > kNewestVersion)
+      throw Error{fmt::format("it needs a reader of CUBE {:.20}, and this Tracefold reads CUBE {}", version,
+                              kNewestVersion)};
+    return cube;
+  }
+
+  /// Other tools' files have no checksums, but damage to a time often shows against the caller's.
+  void doubt_times() {
+    const Profile& profile = result_.profile;
+    std::vector<double> in_callees(profile.tree().size());
+    for (auto path = static_cast<PathId>(in_callees.size() - 1); path > CallTree::kTop; --path) {
+      const double own = to_seconds(profile.totals(path).inclusive);
+      in_callees[profile.tree()[path].parent] += own;
+      if (in_callees[path] <= 1.01 * own + 1e-6) continue;
+      return warn("'" + result_.definitions.regions[profile.tree()[path].region].name +
+                  "' has less time than its callees, so the file may be damaged");
+    }
+  }
+
+  void warn(std::string text) { result_.definitions.run.warnings.push_back(std::move(text)); }
+
   void read_attributes(const pugi::xml_node& cube) {
     for (const pugi::xml_node& attribute : cube.children("attr")) {
       const std::string_view key = attribute.attribute("key").value();
       if (key == kCompleteKey) result_.definitions.run.complete = attribute.attribute("value").as_bool();
-      if (key.starts_with(kWarningKey))
-        result_.definitions.run.warnings.emplace_back(attribute.attribute("value").value());
+      if (key.starts_with(kWarningKey)) warn(attribute.attribute("value").value());
     }
     const auto note = [&cube](const std::string& name) -> std::string {
       return cube.find_child_by_attribute("attr", "key", (kNoteKey + name).c_str())
@@ -99,32 +145,42 @@ class Reader {
 
   void read_system(const pugi::xml_node& system) {
     Definitions& definitions = result_.definitions;
-    const auto groups = system.select_nodes(".//locationgroup");
-    definitions.processes.resize(groups.size());
-    definitions.locations.resize(system.select_nodes(".//locationgroup/location").size());
-    for (const auto& group : groups) {
-      const unsigned rank = group.node().child("rank").text().as_uint();
-      if (rank >= groups.size()) throw Error{"anchor.xml is damaged (a rank is out of range)"};
-      definitions.processes[rank].host = group.node().parent().child_value("name");
-      for (const pugi::xml_node& location : group.node().children("location")) {
-        const unsigned id = location.attribute("Id").as_uint();
-        if (id >= definitions.locations.size())
-          throw Error{"anchor.xml is damaged (a location is out of range)"};
-        definitions.locations[id] = {.rank = rank, .thread = location.child("rank").text().as_uint()};
-      }
+    definitions.processes.resize(descendants(system, "locationgroup").size());
+    definitions.locations.resize(descendants(system, "location").size(), {.rank = kNone});
+    for (const pugi::xml_node& node : descendants(system, "systemtreenode")) {
+      const std::string_view host = node.child_value("name");
+      if (host.size() > kLongestHostName)
+        throw Error{fmt::format("a host's name is longer than {} bytes", kLongestHostName)};
+      for (const pugi::xml_node& group : node.children("locationgroup")) read_process(group, host);
     }
+    if (std::ranges::count(definitions.locations, kNone, &Location::rank) > 0)
+      throw damaged_anchor("a location is in no process, or has another's id");
     if (definitions.locations.empty()) throw Error{"anchor.xml names no thread"};
     const pugi::xml_node grid = system.select_node("topologies/cart[starts-with(@name, 'Comm ')]").node();
     for (const pugi::xml_node& axis : grid.children("dim"))
       result_.grid.push_back({axis.attribute("size").as_uint(), axis.attribute("periodic").as_bool()});
   }
 
+  void read_process(const pugi::xml_node& group, std::string_view host) {
+    Definitions& definitions = result_.definitions;
+    const unsigned rank = number_in(group.child_value("rank"), "a rank");
+    if (rank >= definitions.processes.size()) throw damaged_anchor("a rank is out of range");
+    definitions.processes[rank].host = host;
+    for (const pugi::xml_node& location : group.children("location")) {
+      const unsigned id = number_in(location.attribute("Id").value(), "a location's id");
+      if (id >= definitions.locations.size()) throw damaged_anchor("a location is out of range");
+      definitions.locations[id] = {.rank = rank, .thread = location.child("rank").text().as_uint()};
+    }
+  }
+
   /// Pairs each metric that the model can hold with its position in metrics_for().
   std::vector<std::pair<pugi::xml_node, std::size_t>> choose_metrics(const pugi::xml_node& list) {
     const std::vector<Metric> fixed = metrics_for({});
     std::vector<std::pair<pugi::xml_node, std::size_t>> chosen;
-    for (const auto& found : list.select_nodes(".//metric")) {
-      const pugi::xml_node element = found.node();
+    std::set<unsigned> ids;
+    std::set<std::size_t> slots;
+    for (const pugi::xml_node& element : descendants(list, "metric")) {
+      if (!ids.insert(id_of(element)).second) throw damaged_anchor("two metrics have one id");
       const std::string name = element.child_value("uniq_name");
       const std::string_view type = element.child_value("dtype");
       const auto known = std::ranges::find(fixed, name, &Metric::name);
@@ -132,12 +188,22 @@ class Reader {
         if (type != known->type || is_inclusive(element) != known->inclusive)
           throw Error{"the metric '" + name + "' is of an unexpected type"};
         chosen.emplace_back(element, known - fixed.begin());
+        if (!slots.insert(chosen.back().second).second) throw damaged_anchor("two metrics are named " + name);
       } else if (type == "UINT64" && is_inclusive(element)) {
         chosen.emplace_back(element, kFixedMetrics + result_.definitions.counters.size());
         result_.definitions.counters.push_back(name);
       }
     }
+    for (const FixedMetric needed : {kVisits, kTime}) {
+      if (!slots.contains(needed))
+        warn("the file has no metric '" + fixed[needed].name + "', which is shown as 0");
+    }
+    check_owners(members_, ids);
     return chosen;
+  }
+
+  static unsigned id_of(const pugi::xml_node& element) {
+    return number_in(element.attribute("id").value(), "an id");
   }
 
   static bool is_inclusive(const pugi::xml_node& metric) {
@@ -146,16 +212,20 @@ class Reader {
 
   void read_program(const pugi::xml_node& program) {
     for (const pugi::xml_node& element : program.children("region")) {
-      region_ids_[element.attribute("id").as_uint()] =
-          static_cast<RegionId>(result_.definitions.regions.size());
+      if (!region_ids_.emplace(id_of(element), static_cast<RegionId>(result_.definitions.regions.size()))
+               .second)
+        throw damaged_anchor("two regions have one id");
       result_.definitions.regions.push_back(region_from(element));
     }
     std::vector<pugi::xml_node> elements{program};
     for (std::uint32_t node = 0; node < elements.size(); ++node) {
       children_.emplace_back();
       for (const pugi::xml_node& child : elements[node].children("cnode")) {
-        const auto region = region_ids_.find(child.attribute("calleeId").as_uint());
-        if (region == region_ids_.end()) throw Error{"anchor.xml is damaged (a call names no region)"};
+        const auto region =
+            region_ids_.find(number_in(child.attribute("calleeId").value(), "a call's region"));
+        if (region == region_ids_.end()) throw damaged_anchor("a call names no region");
+        if (elements.size() * result_.profile.counter_count() > kMostCounterTotals)
+          throw Error{fmt::format("its call paths times its counters are more than {}", kMostCounterTotals)};
         children_[node].push_back(static_cast<std::uint32_t>(elements.size()));
         elements.push_back(child);
         paths_.push_back(result_.profile.child(paths_[node], region->second));
@@ -167,22 +237,17 @@ class Reader {
   }
 
   void read_values(const pugi::xml_node& metric, std::size_t slot) {
-    const std::string id = metric.attribute("id").value();
-    const auto index_file = members_.find(id + ".index");
-    const auto data_file = members_.find(id + ".data");
-    if (index_file == members_.end() || data_file == members_.end()) return;
-    NumberReader index{index_file->second, kIndexMagic};
-    NumberReader data{data_file->second, kDataMagic};
-    index.big_endian = data.big_endian = index.get(4) != 1;
-    index.get(2);
-    const bool sparse = index.get(1) == kSparseIndex;
-    const std::vector<std::uint32_t> order = row_order(children_, is_inclusive(metric));
-    const std::uint64_t rows = sparse ? index.get(4) : order.size();
-    for (std::uint64_t row = 0; row < rows; ++row) {
-      const std::uint64_t position = sparse ? index.get(4) : row;
-      if (position >= order.size()) throw Error{"a metric has a row for a call that does not exist"};
-      for (Location& location : result_.definitions.locations)
-        add_value(paths_[order[position]], location, slot, data.get(8));
+    const std::vector<std::uint32_t>& order = orders_[is_inclusive(metric) ? 1 : 0];
+    std::vector<Location>& locations = result_.definitions.locations;
+    try {
+      MetricRows rows = rows_of(members_, id_of(metric), order.size(), locations.size());
+      for (const std::uint32_t position : rows.positions) {
+        for (Location& location : locations)
+          add_value(paths_[order[position]], location, slot, rows.values.word(kValueBytes));
+      }
+    } catch (const Error& error) {
+      throw Error{fmt::format("the values of '{:.80}' cannot be read ({})", metric.child_value("uniq_name"),
+                              error.what())};
     }
   }
 
@@ -191,13 +256,16 @@ class Reader {
     PathTotals& totals = result_.profile.totals(path);
     switch (slot) {
       case kVisits:
-        totals.visits += value;
+        add_to(totals.visits, value);
+        add_to(events_, value);
+        add_to(events_, value);
         location.events += 2 * value;
         if (observer_) observer_(location.rank, result_.profile.tree()[path].region, value);
         break;
       case kTime:
-        totals.inclusive += to_nanoseconds(value);
-        if (result_.profile.tree()[path].parent == CallTree::kTop) location.duration += to_nanoseconds(value);
+        add_to(totals.inclusive, to_nanoseconds(value));
+        if (result_.profile.tree()[path].parent == CallTree::kTop)
+          add_to(location.duration, to_nanoseconds(value));
         break;
       case kMinTime: totals.shortest = std::min(totals.shortest, to_nanoseconds(value)); break;
       case kMaxTime: totals.longest = std::max(totals.longest, to_nanoseconds(value)); break;
@@ -207,20 +275,24 @@ class Reader {
     }
   }
 
-  std::map<std::string, ByteSpan, std::less<>> members_;
+  Members members_;
   const VisitObserver& observer_;
   std::unordered_map<unsigned, RegionId> region_ids_;
   Contents result_{Definitions{}, Profile{}, {}};
   // By node of the file's call tree, which may name one call path twice.
   std::vector<std::vector<std::uint32_t>> children_;
   std::vector<PathId> paths_{CallTree::kTop};
+  std::array<std::vector<std::uint32_t>, 2> orders_;  ///< Of exclusive and of inclusive metrics' rows.
+  std::uint64_t events_ = 0;
 };
 
 }  // namespace
 
+Contents parse(ByteSpan file, const VisitObserver& observer) { return Reader{file, observer}.read(); }
+
 Contents read(const std::filesystem::path& path, const VisitObserver& observer) {
   const MappedFile file{path};
-  return naming_file(path, [&] { return Reader{file.bytes(), observer}.read(); });
+  return naming_file(path, [&] { return parse(file.bytes(), observer); });
 }
 
 }  // namespace tracefold::cube

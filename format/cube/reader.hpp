@@ -17,5 +17,6 @@ struct Contents {
 using VisitObserver = std::function<void(std::uint32_t rank, RegionId region, std::uint64_t visits)>;
 
 Contents read(const std::filesystem::path& path, const VisitObserver& observer = {});
+Contents parse(ByteSpan file, const VisitObserver& observer = {});
 
 }  // namespace tracefold::cube

@@ -23,6 +23,9 @@ constexpr HeaderField kTime{136, 12};
 constexpr HeaderField kChecksum{148, 7};
 constexpr HeaderField kType{156, 1};
 constexpr HeaderField kFormat{257, 8};
+/// Bytes that ustar leaves unused, so a tool that writes a member anew does not take the checksum along.
+constexpr HeaderField kSeal{500, 12};
+constexpr std::string_view kSealMark = "XXH3";
 
 using Header = std::array<std::uint8_t, kBlock>;
 
@@ -51,10 +54,13 @@ std::uint64_t get_number(ByteSpan digits) {
   return value;
 }
 
-}  // namespace
+std::uint64_t header_sum(ByteSpan header) {
+  const ByteSpan own = header.subspan(kChecksum.offset, kChecksum.size + 1);
+  return std::accumulate(header.begin(), header.end(), own.size() * ' ') -
+         std::accumulate(own.begin(), own.end(), std::uint64_t{0});
+}
 
-void TarWriter::begin_member(const std::string& name, std::uint64_t size) {
-  pad();
+Header header_for(const std::string& name, std::uint64_t size, std::uint64_t checksum) {
   Header header{};
   put_text(header, kName, name);
   put_number(header, kMode, 0644);
@@ -64,38 +70,80 @@ void TarWriter::begin_member(const std::string& name, std::uint64_t size) {
   put_number(header, kTime, static_cast<std::uint64_t>(std::time(nullptr)));
   put_text(header, kType, "0");
   put_text(header, kFormat, {"ustar\00000", kFormat.size});
-  put_text(header, {kChecksum.offset, kChecksum.size + 1}, "        ");
-  put_number(header, kChecksum, std::accumulate(header.begin(), header.end(), std::uint64_t{0}));
-  write(header);
+  ByteWriter seal;
+  seal.raw(as_bytes(kSealMark));
+  seal.fixed64(checksum);
+  put_text(header, kSeal, as_text(seal.bytes()));
+  put_text(header, {kChecksum.offset + kChecksum.size, 1}, " ");
+  put_number(header, kChecksum, header_sum(header));
+  return header;
+}
+
+bool is_header(ByteSpan bytes) {
+  return bytes.size() >= kBlock && as_text(bytes.subspan(kFormat.offset)).starts_with("ustar");
+}
+
+void check_seal(ByteSpan header, ByteSpan content, std::string_view name) {
+  ByteReader seal{header.subspan(kSeal.offset, kSeal.size)};
+  if (as_text(seal.raw(kSealMark.size())) != kSealMark) return;
+  if (get_number(header.subspan(kChecksum.offset, kChecksum.size)) != header_sum(header) ||
+      seal.fixed64() != checksum_of(content))
+    throw Error{"the file is damaged (the checksum of " + std::string{name} + " is wrong)"};
+}
+
+}  // namespace
+
+void TarWriter::begin_member(const std::string& name) {
+  end_member();
+  member_ = {name, written_, {}};
+  append(Header{});
 }
 
 void TarWriter::write(ByteSpan bytes) {
+  if (member_) member_->checksum.add(bytes);
+  append(bytes);
+}
+
+void TarWriter::append(ByteSpan bytes) {
   file_.write(bytes);
   written_ += bytes.size();
 }
 
-void TarWriter::pad() { write(Bytes((kBlock - written_ % kBlock) % kBlock)); }
+void TarWriter::end_member() {
+  if (!member_) return;
+  file_.rewrite(header_for(member_->name, written_ - member_->start - kBlock, member_->checksum.value()),
+                member_->start);
+  append(Bytes((kBlock - written_ % kBlock) % kBlock));
+}
 
 void TarWriter::commit() {
-  pad();
-  write(Bytes(2 * kBlock));
+  end_member();
+  append(Bytes(2 * kBlock));
   file_.commit();
 }
 
-std::map<std::string, ByteSpan, std::less<>> list_members(ByteSpan archive) {
-  if (archive.size() < kBlock || !as_text(archive.subspan(kFormat.offset)).starts_with("ustar")) {
-    throw Error{archive.empty() ? "the file is empty" : "not a CUBE profile (it is not a tar archive)"};
-  }
-  std::map<std::string, ByteSpan, std::less<>> members;
-  while (archive.size() >= kBlock && archive.front() != 0) {
-    const std::string_view name = as_text(archive.first(kName.size));
-    const std::uint64_t size = get_number(archive.subspan(kSize.offset, kSize.size));
+Members list_members(ByteSpan archive) {
+  if (archive.empty()) throw Error{"the file is empty"};
+  if (is_gzip(archive)) throw Error{"it is compressed with gzip; unpack it first"};
+  if (!is_header(archive)) throw Error{"not a CUBE profile (it is not a tar archive)"};
+  Members members;
+  while (archive.size() >= kBlock) {
+    const ByteSpan header = archive.first(kBlock);
+    if (std::ranges::count(header, 0) == kBlock) return members;
+    if (!is_header(header)) throw Error{"the file is damaged (a member of the tar archive has no header)"};
+    const std::string_view padded_name = as_text(header.first(kName.size));
+    const std::string_view name = padded_name.substr(0, padded_name.find('\0'));
+    const std::uint64_t size = get_number(header.subspan(kSize.offset, kSize.size));
     archive = archive.subspan(kBlock);
-    if (size > archive.size()) throw Error{"the file is cut short"};
-    members.emplace(name.substr(0, name.find('\0')), archive.first(size));
+    if (size > archive.size()) break;
+    check_seal(header, archive.first(size), name);
+    // As in tar, a member that was appended replaces the earlier one.
+    members[std::string{name}] = archive.first(size);
     archive = archive.subspan(std::min<std::size_t>((size + kBlock - 1) / kBlock * kBlock, archive.size()));
   }
-  return members;
+  throw Error{"the file is cut short"};
 }
+
+bool is_gzip(ByteSpan bytes) { return as_text(bytes).starts_with("\x1f\x8b"); }
 
 }  // namespace tracefold::cube

@@ -4,8 +4,10 @@
 
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <string>
 
+#include "format/checksum.hpp"
 #include "format/file.hpp"
 
 namespace tracefold::cube {
@@ -14,18 +16,31 @@ class TarWriter {
  public:
   explicit TarWriter(const std::filesystem::path& path) : file_{path} {}
 
-  /// The member's `size` bytes follow through write().
-  void begin_member(const std::string& name, std::uint64_t size);
+  /// The member's bytes follow through write().
+  void begin_member(const std::string& name);
   void write(ByteSpan bytes);
   void commit();
 
  private:
-  void pad();
+  struct Member {
+    std::string name;
+    std::uint64_t start;
+    Checksum checksum;
+  };
+
+  void append(ByteSpan bytes);
+  void end_member();
 
   OutputFile file_;
   std::uint64_t written_ = 0;
+  std::optional<Member> member_;
 };
 
-std::map<std::string, ByteSpan, std::less<>> list_members(ByteSpan archive);
+using Members = std::map<std::string, ByteSpan, std::less<>>;
+
+/// Checks the members that a TarWriter wrote against the checksums in their headers.
+Members list_members(ByteSpan archive);
+
+bool is_gzip(ByteSpan bytes);
 
 }  // namespace tracefold::cube

@@ -11,7 +11,6 @@
 namespace tracefold::cube {
 namespace {
 
-constexpr std::size_t kValueBytes = 8;
 constexpr std::size_t kBatchBytes = std::size_t{4} << 20U;
 
 Bytes pack(const CallTree& tree) {
@@ -101,8 +100,8 @@ void write(const std::filesystem::path& path, Team& team, const Definitions& def
   const auto on_root = [&](const auto& step) {
     if (team.is_root()) failure.attempt(step);
   };
-  const auto add_member = [&](const std::string& name, ByteSpan start, std::uint64_t more) {
-    file->begin_member(name, start.size() + more);
+  const auto add_member = [&](const std::string& name, ByteSpan start) {
+    file->begin_member(name);
     file->write(start);
   };
   on_root([&] { file.emplace(path); });
@@ -117,8 +116,8 @@ void write(const std::filesystem::path& path, Team& team, const Definitions& def
   for (std::size_t metric = 0; metric < metrics.size(); ++metric) {
     const std::vector<PathId> rows = row_order(children, metrics[metric].inclusive);
     on_root([&] {
-      add_member(std::to_string(metric) + ".index", index_for(rows.size()), 0);
-      add_member(std::to_string(metric) + ".data", as_bytes(kDataMagic), rows.size() * row_bytes);
+      add_member(std::to_string(metric) + ".index", index_for(rows.size()));
+      add_member(std::to_string(metric) + ".data", as_bytes(kDataMagic));
     });
     for (std::size_t first = 0; first < rows.size(); first += batch_rows) {
       const auto batch = std::span{rows}.subspan(first, std::min(batch_rows, rows.size() - first));
@@ -132,7 +131,7 @@ void write(const std::filesystem::path& path, Team& team, const Definitions& def
     }
   }
   on_root([&] {
-    add_member(std::string{kAnchorName}, as_bytes(anchor_for(definitions, tree)), 0);
+    add_member(std::string{kAnchorName}, as_bytes(anchor_for(definitions, tree)));
     file->commit();
   });
   failure.rethrow();

@@ -21,6 +21,13 @@ std::uint32_t id_or_none(const Map& ids, std::uint32_t reference) {
   return found == ids.end() ? kNone : found->second;
 }
 
+bool are_among(const RankList& ranks, std::size_t processes) {
+  const auto limit = static_cast<std::int64_t>(processes);
+  return ranks.size() <= limit && std::ranges::all_of(ranks.runs(), [limit](const RankList::Run& run) {
+           return std::min(run.first, run.last()) >= 0 && std::max(run.first, run.last()) < limit;
+         });
+}
+
 class Translator {
  public:
   explicit Translator(ArchiveDefinitions& archive)
@@ -33,7 +40,7 @@ class Translator {
     for (const auto& [id, paradigm] : raw_.io_paradigms) {
       archive_.io_paradigms[id] = static_cast<std::uint32_t>(origin_.io_paradigms.size());
       origin_.io_paradigms.push_back(
-          {raw_.text(paradigm.identification), raw_.text(paradigm.name), paradigm.kind, paradigm.flags});
+          {text(paradigm.identification), text(paradigm.name), paradigm.kind, paradigm.flags});
     }
     add_communicators();
     add_regions();
@@ -41,6 +48,9 @@ class Translator {
   }
 
  private:
+  /// For a copy.
+  const std::string& text(OTF2_StringRef id) { return archive_.copies.charged(raw_.text(id)); }
+
   /// MPI's ranks come first, each with the thread that stands for it; any others follow by their ids.
   void add_processes() {
     std::map<OTF2_LocationGroupRef, std::vector<OTF2_LocationRef>> threads;
@@ -65,7 +75,7 @@ class Translator {
 
     for (const auto& [id, node] : raw_.nodes) {
       if (node.parent == OTF2_UNDEFINED_SYSTEM_TREE_NODE && origin_.machine.empty()) {
-        origin_.machine = raw_.text(node.name);
+        origin_.machine = text(node.name);
       } else if (!hosts_.contains(id)) {
         raw_.losses.add(Losses::kDefinitions, "SYSTEM_TREE_NODE");
       }
@@ -76,13 +86,13 @@ class Translator {
     const RawDefinitions::Node& process = raw_.processes[id];
     const auto rank = static_cast<std::uint32_t>(definitions_.processes.size());
     const auto node = raw_.nodes.find(process.parent);
-    definitions_.processes.emplace_back().host = node == raw_.nodes.end() ? "" : raw_.text(node->second.name);
+    definitions_.processes.emplace_back().host = node == raw_.nodes.end() ? "" : text(node->second.name);
     hosts_.insert(process.parent);
-    origin_.process_names.push_back(raw_.text(process.name));
+    origin_.process_names.push_back(text(process.name));
     for (std::uint32_t thread = 0; thread < threads.size(); ++thread) {
       location_indices_[threads[thread]] = definitions_.locations.size();
       definitions_.locations.push_back({.rank = rank, .thread = thread});
-      origin_.locations.push_back({raw_.text(raw_.locations[threads[thread]].name), threads[thread]});
+      origin_.locations.push_back({text(raw_.locations[threads[thread]].name), threads[thread]});
     }
   }
 
@@ -101,9 +111,9 @@ class Translator {
           static_cast<RegionId>(definitions_.regions.size()));
       archive_.regions[raw.id] = entry->second;
       if (!is_new) continue;
-      Region region{name,
-                    raw_.text(raw.canonical_name),
-                    raw_.text(raw.file),
+      Region region{text(raw.name),
+                    text(raw.canonical_name),
+                    text(raw.file),
                     raw.line,
                     decoded(kParadigmCodes, raw.paradigm, Paradigm::Other),
                     decoded(kRoleCodes, raw.role, RegionRole::Function)};
@@ -114,8 +124,7 @@ class Translator {
       if (is_program) archive_.program = entry->second;
       if (!is_program && region.role == RegionRole::Program) region.role = RegionRole::Code;
       definitions_.regions.push_back(std::move(region));
-      origin_.regions.push_back(
-          {raw_.text(raw.description), raw.role, raw.paradigm, raw.flags, raw.last_line});
+      origin_.regions.push_back({text(raw.description), raw.role, raw.paradigm, raw.flags, raw.last_line});
     }
     if (archive_.program == kNone) {
       archive_.program = static_cast<RegionId>(definitions_.regions.size());
@@ -127,12 +136,8 @@ class Translator {
 
   const RankList& ranks_in(OTF2_GroupRef group) {
     const RankList& ranks = raw_.groups[group].members;
-    const std::int64_t limit = std::ssize(definitions_.processes);
-    for (const RankList::Run& run : ranks.runs()) {
-      if (std::min(run.first, run.last()) < 0 || std::max(run.first, run.last()) >= limit ||
-          ranks.size() > limit)
-        throw Error{"a communicator has a rank that the run has not"};
-    }
+    if (!are_among(ranks, definitions_.processes.size()))
+      throw Error{"a communicator has a rank that the run has not"};
     return ranks;
   }
 
@@ -152,8 +157,7 @@ class Translator {
     if (best == nullptr) {
       archive_.add({.members = members}, {name});
     } else {
-      archive_.communicators[best->id] =
-          archive_.add({.members = members}, {raw_.text(best->name), best->flags});
+      archive_.communicators[best->id] = archive_.add({.members = members}, {text(best->name), best->flags});
     }
   }
 
@@ -175,7 +179,7 @@ class Translator {
         const CommId id = archive_.add({.parent = parent_of(comm),
                                         .members = ranks_in(comm.group),
                                         .other_members = ranks_in(comm.other_group)},
-                                       {raw_.text(comm.name), comm.flags});
+                                       {text(comm.name), comm.flags});
         archive_.communicators[comm.id] = id;
       }
     }
@@ -192,13 +196,12 @@ class Translator {
     const CommId parent = parent_of(comm);
     const auto path = raw_.paths.find(comm.path);
     const bool is_file = comm.kind == Communicator::Kind::File;
-    const CommId id =
-        archive_.add({.parent = parent,
-                      .members = parent == kNone ? RankList{} : definitions_.communicators[parent].members,
-                      .kind = comm.kind,
-                      .name = path == raw_.paths.end() ? "" : raw_.text(path->second)},
-                     {raw_.text(comm.name), comm.flags,
-                      is_file ? id_or_none(archive_.io_paradigms, comm.io_paradigm) : 0});
+    const CommId id = archive_.add(
+        {.parent = parent,
+         .members = parent == kNone ? RankList{} : definitions_.communicators[parent].members,
+         .kind = comm.kind,
+         .name = path == raw_.paths.end() ? "" : text(path->second)},
+        {text(comm.name), comm.flags, is_file ? id_or_none(archive_.io_paradigms, comm.io_paradigm) : 0});
     (is_file ? archive_.files : archive_.windows)[comm.id] = id;
     if (is_file) archive_.files_by_path.emplace(comm.path, id);
   }
@@ -206,7 +209,8 @@ class Translator {
   void add_team(const RawDefinitions::Comm& comm) {
     const RawDefinitions::Group& group = raw_.groups[comm.group];
     const std::vector<OTF2_LocationRef>& candidates = raw_.locations_by_paradigm[group.paradigm];
-    Origin::Team team{raw_.text(comm.name), group.paradigm, id_or_none(archive_.teams, comm.parent) + 1U};
+    Origin::Team team{text(comm.name), group.paradigm, id_or_none(archive_.teams, comm.parent) + 1U};
+    archive_.copies.charge(static_cast<std::size_t>(group.members.size()) * sizeof(std::uint64_t));
     for (const int member : group.members.to_vector()) {
       const auto index = static_cast<std::size_t>(member);
       if (index < candidates.size() && location_indices_.contains(candidates[index]))
@@ -228,8 +232,7 @@ class Translator {
           !std::ranges::all_of(metric.members, is_counter) || !definitions_.counters.empty()) {
         std::vector<std::string> names;
         for (const OTF2_MetricMemberRef member : metric.members) {
-          if (raw_.metric_members.contains(member))
-            names.push_back(raw_.text(raw_.metric_members[member].name));
+          if (raw_.metric_members.contains(member)) names.push_back(text(raw_.metric_members[member].name));
         }
         raw_.losses.add(Losses::kDefinitions, "METRIC_CLASS of " + joined(names, " and "));
         continue;
@@ -237,8 +240,8 @@ class Translator {
       archive_.counter_class = id;
       for (const OTF2_MetricMemberRef reference : metric.members) {
         const RawDefinitions::MetricMember& member = raw_.metric_members[reference];
-        definitions_.counters.push_back(raw_.text(member.name));
-        origin_.counters.push_back({raw_.text(member.description), raw_.text(member.unit), member.source,
+        definitions_.counters.push_back(text(member.name));
+        origin_.counters.push_back({text(member.description), text(member.unit), member.source,
                                     member.value_type, member.base, u64(member.exponent)});
       }
     }
@@ -254,7 +257,20 @@ class Translator {
 
 }  // namespace
 
+void CopyBudget::charge(std::size_t bytes) {
+  constexpr std::size_t kMostMebibytes = 256;
+  if ((bytes_ += bytes) > kMostMebibytes << 20U)
+    throw Error{"its names and groups take more than " + std::to_string(kMostMebibytes) + " MiB"};
+}
+
+const std::string& CopyBudget::charged(const std::string& text) {
+  charge(text.size());
+  return text;
+}
+
 CommId ArchiveDefinitions::add(Communicator communicator, Origin::Communicator details) {
+  copies.charge((communicator.members.runs().size() + communicator.other_members.runs().size()) *
+                sizeof(RankList::Run));
   definitions.communicators.push_back(std::move(communicator));
   origin.communicators.push_back(std::move(details));
   return static_cast<CommId>(definitions.communicators.size() - 1);
@@ -264,6 +280,8 @@ void ArchiveDefinitions::use_as_partners(OTF2_GroupRef group) {
   const auto found = raw.groups.find(group);
   if (partners.contains(group) || found == raw.groups.end() || found->second.paradigm != OTF2_PARADIGM_MPI)
     return;
+  if (!are_among(found->second.members, definitions.processes.size()))
+    throw Error{"a group has a rank that the run has not"};
   partners[group] = add({.members = found->second.members, .kind = Communicator::Kind::Group}, {});
 }
 

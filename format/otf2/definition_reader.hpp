@@ -7,11 +7,22 @@
 
 namespace tracefold::otf2 {
 
+/// Any number of definitions may refer to one long string or group, of which the model has a copy for each.
+class CopyBudget {
+ public:
+  void charge(std::size_t bytes);
+  const std::string& charged(const std::string& text);
+
+ private:
+  std::size_t bytes_ = 0;
+};
+
 /// An archive's global definitions, and what its references mean in the model.
 struct ArchiveDefinitions {
   RawDefinitions raw;
   Definitions definitions;  ///< Without the locations' times and event counts, and without `origin`.
   Origin origin;
+  CopyBudget copies;
   RegionId program = kNone;
   std::unordered_map<OTF2_RegionRef, RegionId> regions;
   std::unordered_map<OTF2_CommRef, CommId> communicators;

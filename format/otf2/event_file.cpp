@@ -42,8 +42,9 @@ void EventFile::start_chunk(OTF2_TimeStamp time) {
 void EventFile::write_chunk(std::uint8_t* end) {
   const std::array<std::uint64_t, 2> first_and_last{std::exchange(written_, records_) + 1, records_};
   chunk_[0] = static_cast<std::uint8_t>(Tag::ChunkHeader);
-  chunk_[1] = kIsLittleEndian ? 0x42 : 0x23;
+  chunk_[1] = kIsLittleEndian ? kLittleEndianMark : kBigEndianMark;
   std::memcpy(&chunk_[2], first_and_last.data(), sizeof first_and_last);
+  checksum_.add({chunk_.get(), end});
   file_.write({chunk_.get(), end});
   cursor_ = first_record_;
 }

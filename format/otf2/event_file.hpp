@@ -4,6 +4,7 @@
 #include <cstring>
 #include <type_traits>
 
+#include "format/checksum.hpp"
 #include "format/file.hpp"
 #include "format/otf2/library.hpp"
 
@@ -35,6 +36,10 @@ enum class Tag : std::uint8_t {
   OmpTaskComplete = 30,
   Metric = 31,
 };
+
+// The byte after a ChunkHeader.
+inline constexpr std::uint8_t kLittleEndianMark = 0x42;
+inline constexpr std::uint8_t kBigEndianMark = 0x23;
 
 /// These have one number and no length. All others have their length after the tag.
 constexpr bool is_single_number(Tag tag) {
@@ -104,6 +109,8 @@ class EventFile {
 
   /// Replaces whatever is at the path, and returns the number of records.
   std::uint64_t close();
+  /// Of the file, once it is closed.
+  [[nodiscard]] std::uint64_t checksum() const { return checksum_.value(); }
 
  private:
   static constexpr std::size_t kNumberBytes = 1 + sizeof(std::uint64_t);
@@ -154,6 +161,7 @@ class EventFile {
 
   std::filesystem::path path_;
   OutputFile file_;
+  Checksum checksum_;
   std::size_t chunk_bytes_;
   // NOLINTNEXTLINE(modernize-avoid-c-arrays): a vector would touch every page.
   std::unique_ptr<std::uint8_t[]> chunk_;

@@ -54,8 +54,10 @@ class EventReader final : public RecordListener {
     Definitions& definitions = archive_.definitions;
     definitions.processes[definitions.locations[reading_.location].rank].pid =
         take_attribute("ProcessId").value_or(0);
+    CopyBudget budget;
     std::vector command{archive_.raw.text(name)};
-    for (const OTF2_StringRef word : std::span{arguments, count}) command.push_back(archive_.raw.text(word));
+    for (const OTF2_StringRef word : std::span{arguments, count})
+      command.push_back(budget.charged(archive_.raw.text(word)));
     if (definitions.run.command.empty()) definitions.run.command = command;
     if (command != definitions.run.command)
       stream_.lose(Losses::kChanges, "PROGRAM_BEGIN given the first rank's command");
@@ -119,6 +121,7 @@ class EventReader final : public RecordListener {
 
   void on_lost_record(const char* name) override {
     attributes_.clear();
+    if (std::string_view{name} == "UNKNOWN") reading_.notes.has_unknown_records = true;
     stream_.lose(Losses::kRecords, name);
   }
 
@@ -159,7 +162,11 @@ class EventReader final : public RecordListener {
   template <class Message>
   void add_message(const char* name, Message message) {
     const auto comm = archive_.communicators.find(u32(message.comm));
-    if (comm == archive_.communicators.end()) return on_lost_record(name);
+    if (comm == archive_.communicators.end()) {
+      // With all records wanted, it is among the losses.
+      reading_.notes.has_stray_messages = reading_.detail != Detail::Records;
+      return on_lost_record(name);
+    }
     message.comm = comm->second;
     stream_.add(message);
   }

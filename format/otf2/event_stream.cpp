@@ -4,6 +4,11 @@
 #include <utility>
 
 namespace tracefold::otf2 {
+namespace {
+
+constexpr std::size_t kDeepestCalls = 1'000'000;
+
+}  // namespace
 
 EventStream::EventStream(ArchiveDefinitions& archive, std::uint32_t location, LocationNotes& notes,
                          Detail detail, EventSink& sink)
@@ -14,6 +19,7 @@ EventStream::EventStream(ArchiveDefinitions& archive, std::uint32_t location, Lo
       batcher_{sink},
       rate_{archive.origin.ticks_per_second},
       fine_ticks_{rate_},
+      times_open_(archive.definitions.regions.size()),
       counters_{notes.first_counters} {}
 
 void EventStream::lose(Losses::Kind kind, const std::string& name) {
@@ -43,15 +49,17 @@ void EventStream::take_counters() {
 void EventStream::enter(RegionId region) {
   open_program();
   take_counters();
+  if (stack_.size() > kDeepestCalls)
+    throw Error{"its calls are nested more than " + std::to_string(kDeepestCalls) + " deep"};
   stack_.push_back(region);
+  ++times_open_[region];
   add_region_event(EventKind::Enter, ticks_);
 }
 
 /// Regions that are still open inside it end here too, and their own Leaves are only carried along.
 void EventStream::leave(RegionId region) {
   open_program();
-  const auto outermost = std::prev(stack_.rend());
-  if (std::find(stack_.rbegin(), outermost, region) == outermost) {
+  if (times_open_[region] == 0) {
     if (!notes_.is_complete) ++notes_.overlaps;
     return add_foreign(ticks_, op::foreign("leave"), region);
   }
@@ -63,6 +71,7 @@ void EventStream::leave(RegionId region) {
 void EventStream::close_innermost(bool is_recorded) {
   if (!is_recorded) add_foreign(ticks_, op::foreign("unrecorded_leave"));
   add_region_event(EventKind::Leave, ticks_);
+  if (stack_.size() > 1) --times_open_[stack_.back()];
   stack_.pop_back();
 }
 
@@ -80,9 +89,20 @@ void EventStream::flush_until(OTF2_TimeStamp stop) {
 void EventStream::finish() {
   if (unused_counters_) lose(Losses::kRecords, "METRIC");
   if (!begin_) set_time(archive_.raw.clock.offset);
+  check_times();
   open_program();
   while (!stack_.empty()) close_innermost(stack_.size() == 1);
   batcher_.flush();
+}
+
+/// Tools are not exact about the run's span, and some leave it out.
+void EventStream::check_times() {
+  if (TickRate::Wide{ticks_} * kNanosecondsPerSecond / rate_.per_second > UINT64_MAX)
+    throw Error{"a time is out of range"};
+  const RawDefinitions::Clock& clock = archive_.raw.clock;
+  const TickRate::Wide slack = clock.length / 100 + rate_.per_second / 1000;
+  notes_.has_stray_times = clock.length != 0 && (begin_.value_or(0) + slack < clock.offset ||
+                                                 ticks_ > slack + clock.offset + clock.length);
 }
 
 void EventStream::add_foreign(OTF2_TimeStamp ticks, std::int64_t record, std::int64_t value) {

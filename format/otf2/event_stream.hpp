@@ -16,6 +16,10 @@ struct LocationNotes {
   bool is_complete = false;
   std::vector<std::int64_t> first_counters;
   std::uint64_t overlaps = 0;  ///< Leaves that are not the innermost region's.
+  bool has_extra_records = false;
+  bool has_stray_times = false;
+  bool has_stray_messages = false;
+  bool has_unknown_records = false;
 };
 
 /// Makes one location's records into what an EventSink expects: in time order, nested, inside the program.
@@ -52,6 +56,7 @@ class EventStream {
     pass_on(ticks, {.data = fields.data(), .kind = Operation::kKind, .size = fields.size()});
   }
   void add_foreign(OTF2_TimeStamp ticks, std::int64_t record, std::int64_t value = op::kUnknown);
+  void check_times();
   void open_program();
   void take_counters();
   void close_innermost(bool is_recorded);
@@ -71,6 +76,7 @@ class EventStream {
   OTF2_TimeStamp last_event_ = 0;
   std::optional<Flush> flush_;
   std::vector<RegionId> stack_;
+  std::vector<std::uint32_t> times_open_;  ///< By region, above the bottom of the stack.
   std::vector<std::int64_t> counters_;
   std::optional<OTF2_TimeStamp> unused_counters_;  ///< When they were read, if no event has them yet.
 };

@@ -168,7 +168,9 @@ RawDefinitions read_raw_definitions(OTF2_Reader* reader) {
   check(code, "reading the definitions");
   std::uint64_t announced = 0;
   check(OTF2_Reader_GetNumberOfGlobalDefinitions(reader, &announced), "reading the definitions");
-  if (read != announced) throw Error{"the archive's definitions are cut short"};
+  if (read != announced)
+    throw Error{"it has " + std::to_string(read) + " definitions, but the anchor file announces " +
+                std::to_string(announced)};
   return std::move(collector.raw);
 }
 

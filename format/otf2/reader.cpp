@@ -1,10 +1,13 @@
 #include "format/otf2/reader.hpp"
 
+#include <fmt/format.h>
+
 #include <map>
 
 #include "format/file.hpp"
 #include "format/otf2/archive_facts.hpp"
 #include "format/otf2/event_reader.hpp"
+#include "format/otf2/inspection.hpp"
 #include "model/progress.hpp"
 
 namespace tracefold::otf2 {
@@ -27,8 +30,8 @@ class LocationSurvey final : public EventSink {
 
 class Reader final : public EventSource {
  public:
-  Reader(std::filesystem::path anchor, Detail detail) : anchor_{std::move(anchor)}, detail_{detail} {
-    naming_file(anchor_, [this] { open_archive(); });
+  Reader(const std::filesystem::path& anchor, Detail detail) : inspection_{anchor}, detail_{detail} {
+    open_archive();
     survey();
     conclude();
   }
@@ -39,15 +42,27 @@ class Reader final : public EventSource {
 
  private:
   void open_archive() {
-    reader_.reset(checked(OTF2_Reader_Open(anchor_.c_str()), "opening the archive"));
-    check(OTF2_Reader_SetSerialCollectiveCallbacks(reader_.get()), "opening the archive");
-    archive_ = read_global_definitions(reader_.get());
-    read_facts(reader_.get(), archive_);
-    for (const Origin::Location& location : archive_.origin.locations)
-      check(OTF2_Reader_SelectLocation(reader_.get(), location.id), "opening the archive");
-    check(OTF2_Reader_OpenDefFiles(reader_.get()), "opening the definition files");
-    check(OTF2_Reader_OpenEvtFiles(reader_.get()), "opening the event files");
-    for (const Origin::Location& location : archive_.origin.locations) read_local_definitions(location.id);
+    naming_file(anchor_.path, [this] {
+      reader_.reset(checked(OTF2_Reader_Open(anchor_.path.c_str()), "opening the archive"));
+      check(OTF2_Reader_SetSerialCollectiveCallbacks(reader_.get()), "opening the archive");
+    });
+    archive_ =
+        naming_file(anchor_.global_definitions(), [this] { return read_global_definitions(reader_.get()); });
+    naming_file(anchor_.path, [this] {
+      if (archive_.raw.locations.size() != anchor_.locations)
+        throw Error{fmt::format("it announces {} locations, but {} defines {}", anchor_.locations,
+                                anchor_.global_definitions().string(), archive_.raw.locations.size())};
+      read_facts(reader_.get(), archive_);
+      for (const Origin::Location& location : archive_.origin.locations)
+        check(OTF2_Reader_SelectLocation(reader_.get(), location.id), "opening the archive");
+      check(OTF2_Reader_OpenDefFiles(reader_.get()), "opening the definition files");
+      check(OTF2_Reader_OpenEvtFiles(reader_.get()), "opening the event files");
+    });
+    for (const Origin::Location& location : archive_.origin.locations) {
+      if (inspection_.check_location(location.id))
+        naming_file(anchor_.local_definitions(location.id), [&] { read_local_definitions(location.id); });
+    }
+    for (const std::string& warning : inspection_.warnings()) warn(warning);
   }
 
   void survey() {
@@ -84,12 +99,30 @@ class Reader final : public EventSource {
     if (overlaps > 0)
       warn("some regions are not nested (" + std::to_string(overlaps) +
            "); each counts until the region around it ends");
+    warn_of_doubts();
     if (detail_ != Detail::Records) return;
     count_side_files();
     for (const std::string& warning : archive_.raw.losses.warnings()) warn(warning);
     definitions.origin = archive_.origin;
     definitions.origin->first_tick = clock.offset;
     definitions.origin->last_tick = clock.offset + clock.length;
+  }
+
+  /// Of what a tool's mistake explains as well as damage does. Each kind names the first file that has it.
+  void warn_of_doubts() {
+    const auto warn_of = [this](const auto& has_it, const std::string& text) {
+      const auto found = std::ranges::find_if(notes_, has_it);
+      if (found == notes_.end()) return;
+      const auto index = static_cast<std::size_t>(found - notes_.begin());
+      warn(anchor_.events(archive_.origin.locations[index].id).string() + ": " + text);
+    };
+    warn_of(&LocationNotes::has_extra_records, "it has more records than the definitions announce");
+    warn_of(&LocationNotes::has_stray_times, "it has times far outside the run's, so it may be damaged");
+    warn_of(&LocationNotes::has_stray_messages,
+            "messages on a communicator that is not defined are left out");
+    warn_of(&LocationNotes::has_unknown_records,
+            "records of an unknown kind are left out; " +
+                (anchor_.is_newer ? "they need OTF2 " + anchor_.version : "it may be damaged"));
   }
 
   /// An archive that Tracefold wrote may have it already.
@@ -105,16 +138,14 @@ class Reader final : public EventSource {
       losses.add(Losses::kDefinitions, "snapshots", count);
     if (OTF2_Reader_GetNumberOfThumbnails(reader_.get(), &count) == OTF2_SUCCESS && count > 0)
       losses.add(Losses::kDefinitions, "thumbnails", count);
-    if (std::filesystem::exists(std::filesystem::path{anchor_}.replace_extension(".marker")))
+    if (std::filesystem::exists(std::filesystem::path{anchor_.path}.replace_extension(".marker")))
       losses.add(Losses::kDefinitions, "file of markers");
   }
 
   /// They hold the clock offsets and id mappings, which the library then applies by itself.
   void read_local_definitions(OTF2_LocationRef location) {
     OTF2_DefReader* local = OTF2_Reader_GetDefReader(reader_.get(), location);
-    const auto file =
-        std::filesystem::path{anchor_}.replace_extension() / (std::to_string(location) + ".def");
-    if (local == nullptr && !std::filesystem::exists(file)) return ErrorCapture::forget();
+    if (local == nullptr && !anchor_.has_plain_files) return ErrorCapture::forget();
     checked(local, "opening a location's definitions");
     std::uint64_t count = 0;
     check(OTF2_Reader_ReadAllLocalDefinitions(reader_.get(), local, &count),
@@ -124,8 +155,8 @@ class Reader final : public EventSource {
 
   /// The sink may throw to stop early, and the location can still be read again.
   void read_location(std::uint32_t location, EventSink& sink) {
-    naming_file(anchor_, [&] {
-      const OTF2_LocationRef id = archive_.origin.locations[location].id;
+    const OTF2_LocationRef id = archive_.origin.locations[location].id;
+    naming_file(anchor_.events(id), [&] {
       const auto close = [this](OTF2_EvtReader* events) {
         OTF2_Reader_CloseEvtReader(reader_.get(), events);
         ErrorCapture::forget();
@@ -134,12 +165,18 @@ class Reader final : public EventSource {
           checked(OTF2_Reader_GetEvtReader(reader_.get(), id), "opening an event file"), close};
       const LocationReading reading{archive_, location, detail_, notes_[location],
                                     writes_[archive_.definitions.locations[location].rank]};
-      if (read_events(reader_.get(), events.get(), reading, sink) < archive_.raw.locations[id].records)
-        throw Error{"the event file of location " + std::to_string(id) + " is cut short"};
+      const std::uint64_t records = read_events(reader_.get(), events.get(), reading, sink);
+      const std::uint64_t announced = archive_.raw.locations[id].records;
+      if (records < announced)
+        throw Error{fmt::format("it has {} records, but {} announces {}", records,
+                                anchor_.global_definitions().string(), announced)};
+      // Some tools do not count.
+      notes_[location].has_extra_records = announced != 0 && records > announced;
     });
   }
 
-  std::filesystem::path anchor_;
+  Inspection inspection_;
+  const Anchor& anchor_ = inspection_.anchor();
   Detail detail_;
   ErrorCapture capture_;
   std::unique_ptr<OTF2_Reader, decltype(&OTF2_Reader_Close)> reader_{nullptr, OTF2_Reader_Close};

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "format/otf2/archive_facts.hpp"
+#include "format/otf2/checksums.hpp"
 #include "format/otf2/definition_writer.hpp"
 #include "format/otf2/event_writer.hpp"
 #include "format/otf2/team_callbacks.hpp"
@@ -34,23 +35,22 @@ constexpr OTF2_FlushCallbacks kFlushAlways{
     nullptr};
 
 struct Destination {
-  const std::filesystem::path& directory;
+  Anchor anchor;
   OTF2_Archive* archive = nullptr;
   LibraryChunk chunk;
+  Checksums checksums;  ///< On rank 0.
 };
 
-/// Returns the number of records.
-std::uint64_t write_location(Destination& destination, const ArchiveContext& context, std::uint32_t index,
-                             const EventFeed& feed) {
+/// Adds the number of records and the two checksums to `summary`.
+void write_location(Destination& destination, const ArchiveContext& context, std::uint32_t index,
+                    const EventFeed& feed, ByteWriter& summary) {
   const Definitions& definitions = context.definitions;
   const Location& location = definitions.locations[index];
   OTF2_Archive* const archive = destination.archive;
   destination.chunk.reset();
   OTF2_EvtWriter* events =
       checked(OTF2_Archive_GetEvtWriter(archive, location_ref(definitions, index)), "opening an event file");
-  EventFile file{
-      destination.directory / "traces" / (std::to_string(location_ref(definitions, index)) + ".evt"),
-      event_chunk_bytes(definitions)};
+  EventFile file{destination.anchor.events(location_ref(definitions, index)), event_chunk_bytes(definitions)};
   EventWriter sink{file, events, destination.chunk, context, index};
   feed(index, sink);
   // The library's file has only the rare records, and gives way to the whole one.
@@ -66,7 +66,10 @@ std::uint64_t write_location(Destination& destination, const ArchiveContext& con
   }
   check(OTF2_Archive_CloseDefWriter(archive, local), "closing a definition file");
   ErrorCapture::check_quiet_failures("writing events");
-  return records;
+  const MappedFile local_file{destination.anchor.local_definitions(location_ref(definitions, index))};
+  summary.number(records);
+  summary.fixed64(checksum_of(local_file.bytes()));
+  summary.fixed64(file.checksum());
 }
 
 void write_contents(Destination& destination, Team& team, const Definitions& definitions,
@@ -79,23 +82,40 @@ void write_contents(Destination& destination, Team& team, const Definitions& def
   collective(OTF2_Archive_OpenEvtFiles);
   collective(OTF2_Archive_OpenDefFiles);
   const ArchiveContext context{definitions, References{definitions}, HiddenRoots{team, definitions, feed}};
-  ByteWriter counts;
+  ByteWriter summary;
   for (const std::uint32_t index : locations_of(team, definitions)) {
-    failure.attempt([&] { counts.number(write_location(destination, context, index, feed)); });
+    failure.attempt([&] { write_location(destination, context, index, feed, summary); });
   }
   collective(OTF2_Archive_CloseEvtFiles);
   collective(OTF2_Archive_CloseDefFiles);
 
   std::vector<std::uint64_t> records;
-  for (const Bytes& message : gather(team, counts.bytes())) {
-    for (ByteReader in{message}; !in.at_end();) records.push_back(in.number());
+  std::vector<Checksums::Location> sums;
+  for (const Bytes& message : gather(team, summary.bytes())) {
+    for (ByteReader in{message}; !in.at_end();) {
+      records.push_back(in.number());
+      sums.push_back({in.fixed64(), in.fixed64()});
+    }
   }
   if (!team.is_root() || records.size() != definitions.locations.size()) return;
   failure.attempt([&] {
+    for (std::size_t index = 0; index < sums.size(); ++index)
+      destination.checksums.locations[location_ref(definitions, index)] = sums[index];
     write_facts(archive, definitions.run);
     write_global_definitions(checked(OTF2_Archive_GetGlobalDefWriter(archive), "opening the definitions"),
                              definitions, records);
   });
+}
+
+void write_checksums(Destination& destination) noexcept {
+  try {
+    const Anchor anchor = Anchor::read(destination.anchor.path);
+    destination.checksums.anchor = anchor.checksum;
+    destination.checksums.global_definitions = checksum_of(MappedFile{anchor.global_definitions()}.bytes());
+    destination.checksums.write(anchor);
+  } catch (const std::exception&) {
+    // The archive is whole without them, and must not be lost for their sake.
+  }
 }
 
 }  // namespace
@@ -104,7 +124,7 @@ void write(const std::filesystem::path& directory, Team& team, const Definitions
            const EventFeed& feed) {
   const ErrorCapture capture;
   FirstFailure failure;
-  Destination destination{directory};
+  Destination destination{{directory / kOtf2Name}};
   OTF2_Archive*& archive = destination.archive;
   failure.attempt([&] {
     archive = checked(
@@ -131,7 +151,9 @@ void write(const std::filesystem::path& directory, Team& team, const Definitions
     check(OTF2_Archive_Close(archive), "closing the archive");
     ErrorCapture::check_quiet_failures("closing the archive");
   });
-  if (!all_agree(team, !failure) && team.is_root() && is_created) {
+  const bool is_whole = all_agree(team, !failure);
+  if (is_whole && team.is_root()) write_checksums(destination);
+  if (!is_whole && team.is_root() && is_created) {
     std::error_code ignored;
     for (const char* name : {"traces.otf2", "traces.def", "traces"})
       std::filesystem::remove_all(directory / name, ignored);
