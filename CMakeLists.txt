@@ -5,6 +5,7 @@ project(Tracefold VERSION ${version} LANGUAGES C CXX ASM)
 
 option(BUILD_TESTING "Build the tests" ON)
 option(TRACEFOLD_WERROR "Treat compiler warnings as errors" OFF)
+option(TRACEFOLD_FUZZ "Build for libFuzzer, as scripts/fuzz does; needs Clang" OFF)
 set(TRACEFOLD_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -25,6 +26,10 @@ add_compile_options(
   # It would join the members of an event into vector loads, which stall on the narrow stores before them.
   "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fno-tree-slp-vectorize>"
   $<$<BOOL:${TRACEFOLD_WERROR}>:-Werror>)
+if(TRACEFOLD_FUZZ)
+  set(TRACEFOLD_SANITIZE address,undefined)
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fsanitize=fuzzer-no-link>)
+endif()
 if(TRACEFOLD_SANITIZE)
   add_compile_options(-fsanitize=${TRACEFOLD_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${TRACEFOLD_SANITIZE})

@@ -9,6 +9,8 @@ file(GLOB cross_sources CONFIGURE_DEPENDS cross/*.cpp)
 add_library(cross_check OBJECT EXCLUDE_FROM_ALL ${cross_sources})
 target_include_directories(cross_check PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 
+add_subdirectory(fuzz)
+
 # A sanitized library cannot be loaded into the programs that these tests build and run.
 if(TRACEFOLD_SANITIZE)
   return()

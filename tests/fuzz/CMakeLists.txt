@@ -1,0 +1,16 @@
+# Each NAME_fuzzer.cpp is a target of scripts/fuzz. In any other build, it is only there to tell the linter how.
+file(GLOB sources CONFIGURE_DEPENDS *_fuzzer.cpp)
+foreach(source IN LISTS sources)
+  get_filename_component(name ${source} NAME_WE)
+  if(TRACEFOLD_FUZZ)
+    add_executable(${name} EXCLUDE_FROM_ALL ${source})
+    target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(${name} OBJECT EXCLUDE_FROM_ALL ${source})
+  endif()
+  # It uses the rooms whose headers it includes, so that no others are built.
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
+  file(STRINGS ${source} rooms REGEX "^#include \"[a-z]+/")
+  list(TRANSFORM rooms REPLACE "^#include \"([a-z]+)/.*" "tracefold_\\1")
+  target_link_libraries(${name} PRIVATE ${rooms})
+endforeach()
