@@ -73,7 +73,8 @@ Inventory inventory_of(const fs::path& run) {
   if (file.kind == FileKind::Folded) return folded_inventory(file.path);
   Inventory inventory =
       file.kind == FileKind::Otf2 ? otf2_inventory(file.path) : profile_inventory(file.path);
-  if (std::optional<RunFacts> facts = manifest_beside(file)) inventory.definitions.run = std::move(*facts);
+  if (std::optional<RunFacts> facts = manifest_beside(file, inventory.definitions.run))
+    inventory.definitions.run = std::move(*facts);
   return inventory;
 }
 

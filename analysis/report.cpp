@@ -58,7 +58,7 @@ std::vector<RegionTotals> totals_by_region(const Profile& profile) {
 }
 
 void update_facts(const RunFile& file, RunFacts& facts) {
-  if (std::optional<RunFacts> later = manifest_beside(file)) {
+  if (std::optional<RunFacts> later = manifest_beside(file, facts)) {
     later->intrusion = std::move(facts.intrusion);
     facts = std::move(*later);
   }

@@ -7,6 +7,7 @@
 #include "analysis/open_trace.hpp"
 #include "cli/command.hpp"
 #include "format/tfold/reader.hpp"
+#include "runtime/messages.hpp"
 
 namespace tracefold::cli {
 namespace {
@@ -44,6 +45,7 @@ int dump(const Arguments& arguments) {
   }
   const Definitions& definitions = trace.events->definitions();
   const std::vector<std::uint32_t> locations = chosen_locations(definitions, rank, trace.file);
+  for (const std::string& warning : definitions.run.warnings) say("warning: " + warning);
   std::uint64_t events = 0;
   for (const std::uint32_t location : locations) events += definitions.locations[location].events;
   if (isatty(STDOUT_FILENO) != 0) Progress::hide();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "format/file.hpp"
 #include "format/manifest.hpp"
@@ -89,14 +90,21 @@ RunFile find_run_file(const fs::path& run, std::initializer_list<FileKind> wante
   throw Error{run.string() + ": not a " + what_is_needed(wanted)};
 }
 
-std::optional<RunFacts> manifest_beside(const RunFile& file) {
+std::optional<RunFacts> manifest_beside(const RunFile& file, const RunFacts& own) {
   const fs::path manifest = file.path.parent_path() / kManifestName;
   if (file.path.filename() != facts_of(file.kind).file || !is_there(manifest)) return std::nullopt;
+  RunFacts facts = own;
   try {
-    return read_run_facts(manifest);
-  } catch (const Error&) {
-    return std::nullopt;  // It may be another tool's, and the results do not depend on it.
+    facts = read_run_facts(manifest);
+  } catch (const Error& error) {
+    // It may be another tool's, and the results do not depend on it.
+    facts.warnings.push_back(std::string{error.what()} + "; it is ignored");
   }
+  facts.complete = facts.complete && own.complete;
+  const std::set<std::string> known(facts.warnings.begin(), facts.warnings.end());
+  std::ranges::copy_if(own.warnings, std::back_inserter(facts.warnings),
+                       [&known](const std::string& warning) { return !known.contains(warning); });
+  return facts;
 }
 
 }  // namespace tracefold

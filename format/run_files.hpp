@@ -20,7 +20,7 @@ struct RunFile {
 RunFile find_run_file(const std::filesystem::path& run, std::initializer_list<FileKind> wanted);
 
 /// The manifest beside a file that has its usual name. It knows of faults that came after that file was
-/// written.
-std::optional<RunFacts> manifest_beside(const RunFile& file);
+/// written. The warnings among the file's `own` facts are kept, and a damaged manifest adds one.
+std::optional<RunFacts> manifest_beside(const RunFile& file, const RunFacts& own);
 
 }  // namespace tracefold

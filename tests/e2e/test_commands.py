@@ -102,7 +102,7 @@ def test_a_damaged_file_gets_one_message_that_names_it(shop, run, file, anchor, 
     shutil.copytree(run, shop / "bad")
     (shop / "bad" / file).write_bytes(damage((run / file).read_bytes()))
     for command in ("report", "score", "info"):
-        assert f"bad/{anchor}: " in refusal(shop, command, f"bad/{anchor}")
+        assert f"bad/{file}: " in refusal(shop, command, f"bad/{anchor}")
 
 
 def test_replay_compares_the_times(shop, run, mpi):

@@ -48,7 +48,7 @@ def refusal(shop, *words):
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_exact_times_give_the_archive_of_the_run(shop, runs, name):
     assert export(shop, runs / name / "trace.tfold", "out").stderr == ""
-    files = ["traces.def", *(f"traces/{file.name}" for file in (runs / name / "traces").iterdir())]
+    files = ["traces.def", *(f"traces/{file.name}" for file in (runs / name / "traces").glob("*.*"))]
     assert filecmp.cmpfiles(runs / name, shop / "out", files, shallow=False) == (files, [], [])
 
 

@@ -1,0 +1,10 @@
+# shellcheck shell=bash
+cat >both_blocks <<'END'
+foo[1]
+SCOREP_FILE_NAMES_BEGIN  # a comment
+  EXCLUDE *.c INCLUDE a\ b
+SCOREP_FILE_NAMES_END
+SCOREP_REGION_NAMES_BEGIN
+  EXCLUDE MANGLED f?o[![:alpha:]a-z]* DEMANGLED x
+SCOREP_REGION_NAMES_END
+END

@@ -1,0 +1,2 @@
+# shellcheck shell=bash
+cp "$RUNS/exact_heat/manifest.json" .
