@@ -166,7 +166,7 @@ TEST_CASE("damaged: another tool's OTF2 archive is held to what its files say of
     CHECK_THAT(archive.warning(), Contains("1.evt: it has more records"));
   }
   SECTION("a late time") {
-    archive.edit("traces/1.evt", "\0\0\x54"s, "\1\0\x54"s);
+    archive.edit("traces/1.evt", "\0\0\x0d\x01\x03"s, "\1\0\x0d\x01\x03"s);
     CHECK_THAT(archive.warning(), Contains("1.evt: it has times far outside"));
   }
   SECTION("a falling time") {
