@@ -170,8 +170,10 @@ class Reader final : public EventSource {
       if (records < announced)
         throw Error{fmt::format("it has {} records, but {} announces {}", records,
                                 anchor_.global_definitions().string(), announced)};
-      // Some tools do not count.
-      notes_[location].has_extra_records = announced != 0 && records > announced;
+      // A tool that does not count announces 0 or, as EZTrace does, 2. Its span of the run is no better.
+      const bool is_counted = announced > 2;
+      notes_[location].has_extra_records = is_counted && records > announced;
+      notes_[location].has_stray_times &= is_counted;
     });
   }
 

@@ -145,7 +145,8 @@ def test_the_overhead_is_a_part_of_the_run(shop: Workshop, run: Path) -> None:
 
 def test_an_excerpt_or_another_tools_file_claims_no_overhead(shop: Workshop, run: Path) -> None:
     shop.run("tracefold", "export", run, "--to", "otf2", "--ranks", 0, "-o", "excerpt")
-    (shop / "other.cubex").write_bytes((run / "profile.cubex").read_bytes().replace(b"Tracefold", b"Othertool"))
+    without_checksums = (run / "profile.cubex").read_bytes().replace(b"XXH3", b"none")
+    (shop / "other.cubex").write_bytes(without_checksums.replace(b"Tracefold", b"Othertool"))
     for file in ("excerpt", "other.cubex"):
         assert "overhead" not in shop.json("report", file) and "overhead" not in score(shop, file)["filtered"]
         assert "overhead" not in shop.run("tracefold", "report", file).stdout
