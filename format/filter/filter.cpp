@@ -121,7 +121,8 @@ Filter::Filter(std::string path, std::string_view text)
       text_{text.substr(text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0)} {
   if (is_in(text_, '\0'))
     throw Error{path_ + ": it has zero bytes, so it is not plain text; save it as UTF-8"};
-  if (text.size() > kMostBytes) throw Error{fmt::format("{}: it is larger than {} MiB", path_, kMostMebibytes)};
+  if (text.size() > kMostBytes)
+    throw Error{fmt::format("{}: it is larger than {} MiB", path_, kMostMebibytes)};
   parse();
 }
 
