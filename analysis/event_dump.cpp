@@ -44,6 +44,7 @@ class EventPrinter final : public EventSink {
       if (event.kind == EventKind::Leave) stack_.pop_back();
     }
     out_.write(text_.data(), static_cast<std::streamsize>(text_.size()));
+    if (!out_) throw system_failure("cannot write the output");
   }
 
  private:

@@ -14,6 +14,7 @@ namespace {
 
 constexpr std::size_t kMostGaps = 1000;
 constexpr std::size_t kMostCallsListed = 200'000;  ///< In all call paths together, for deep recursions.
+constexpr std::size_t kMostBytesOfNames = std::size_t{1} << 28U;  ///< Likewise, for long names.
 
 RankList ranks_in(const Variants<Histogram>& timing, std::uint32_t group, const Definitions& definitions) {
   RankList ranks;
@@ -57,6 +58,7 @@ class GapCollector {
     std::ranges::stable_sort(order, std::greater{}, [](const auto* entry) { return entry->second.sum; });
     std::vector<Gap> gaps;
     std::size_t calls = 0;
+    std::size_t bytes = 0;
     for (const auto* entry : std::span{order}.first(std::min(order.size(), kMostGaps))) {
       const auto& [last_call, site, after, before, ranks] = entry->first;
       Gap& gap = gaps.emplace_back(Gap{{}, site, text_of(after), text_of(before), ranks, entry->second});
@@ -64,7 +66,10 @@ class GapCollector {
         gap.callpath.push_back(tree_[path].region);
       std::ranges::reverse(gap.callpath);
       calls += gap.callpath.size();
-      if (calls > kMostCallsListed) break;
+      bytes += gap.after.size() + gap.before.size() + definitions_.sites[site].to_string().size();
+      for (const RegionId region : gap.callpath) bytes += definitions_.regions[region].name.size();
+      if (bytes > kMostBytesOfNames) gaps.pop_back();
+      if (calls > kMostCallsListed || bytes > kMostBytesOfNames) break;
     }
     return gaps;
   }

@@ -3,10 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 
 #include "analysis/gaps.hpp"
 #include "analysis/loop_nest.hpp"
 #include "compression/field_cursor.hpp"
+#include "compression/limits.hpp"
 #include "model/operations.hpp"
 #include "model/text.hpp"
 
@@ -14,7 +16,6 @@ namespace tracefold {
 namespace {
 
 constexpr std::size_t kValuesShown = 4;
-constexpr std::size_t kDeepestIndent = 100;
 constexpr std::size_t kTimingColumn = 56;
 
 class LoopPrinter {
@@ -34,6 +35,7 @@ class LoopPrinter {
       const auto [node, line] = pending_.back();
       pending_.pop_back();
       print_line(node, line);
+      if (!out_) throw system_failure("cannot write the output");
     }
   }
 
@@ -44,10 +46,26 @@ class LoopPrinter {
       line->depth += depth;
       pending_.emplace_back(node, *line);
     }
+    for_each_timing(node, [&](std::uint32_t target, const Histogram& deltas) {
+      if (target != Edge::kReturn && !is_operation(trace_.nodes[node].steps[target].kind))
+        before_calls_.emplace(std::pair{node, target}, &deltas);
+    });
+  }
+
+  /// Calls `visit(target, histogram)` for each edge that this location takes.
+  template <class Visit>
+  void for_each_timing(std::uint32_t node, Visit visit) const {
+    const std::vector<Step>& steps = trace_.nodes[node].steps;
+    for (std::size_t step = 0; step < steps.size(); ++step) {
+      for (std::size_t edge = 0; edge < steps[step].edges.size(); ++edge) {
+        const Histogram& deltas = steps[step].edges[edge].timing.at(location_);
+        if (counts_[node][step][edge] > 0 && deltas.count > 0) visit(steps[step].edges[edge].target, deltas);
+      }
+    }
   }
 
   void print_line(std::uint32_t node, const NestLine& line) {
-    std::string text(2 * std::min<std::size_t>(line.depth, kDeepestIndent), ' ');
+    std::string text(2 * std::min<std::size_t>(line.depth, limits::kLevelsShown), ' ');
     if (line.step == 0) {
       out_ << text << loop_text(line) << '\n';
       return;
@@ -107,25 +125,18 @@ class LoopPrinter {
 
   /// The histograms of all paths that lead to a call, and of the time in it up to an operation or its end.
   /// Each is over the ranks that share it with this one.
-  [[nodiscard]] std::vector<std::string> timing_texts(std::uint32_t node, std::uint32_t call) const {
+  std::vector<std::string> timing_texts(std::uint32_t node, std::uint32_t call) {
     std::vector<std::string> texts;
-    const auto add = [&](std::uint32_t id, std::string_view label, const auto& is_wanted) {
-      const std::vector<Step>& steps = trace_.nodes[id].steps;
-      for (std::size_t step = 0; step < steps.size(); ++step) {
-        for (std::size_t edge = 0; edge < steps[step].edges.size(); ++edge) {
-          const Histogram& deltas = steps[step].edges[edge].timing.at(location_);
-          if (counts_[id][step][edge] > 0 && deltas.count > 0 &&
-              is_wanted(steps[step].edges[edge].target, deltas))
-            texts.push_back(fmt::format("{} {}", label, histogram_text(definitions_, deltas)));
-        }
-      }
-    };
-    add(node, "before", [call](std::uint32_t target, const Histogram& /*deltas*/) { return target == call; });
+    const auto [first, end] = before_calls_.equal_range({node, call});
+    for (auto entry = first; entry != end; ++entry)
+      texts.push_back("before " + histogram_text(definitions_, *entry->second));
+    before_calls_.erase(first, end);
     const std::uint32_t callee = trace_.nodes[node].steps[call].callee;
     if (shown_[callee]) return texts;
-    add(callee, "inside", [&](std::uint32_t target, const Histogram& deltas) {
-      return deltas.max > 0 &&
-             (target == Edge::kReturn || is_operation(trace_.nodes[callee].steps[target].kind));
+    for_each_timing(callee, [&](std::uint32_t target, const Histogram& deltas) {
+      if (deltas.max > 0 &&
+          (target == Edge::kReturn || is_operation(trace_.nodes[callee].steps[target].kind)))
+        texts.push_back("inside " + histogram_text(definitions_, deltas));
     });
     return texts;
   }
@@ -137,6 +148,8 @@ class LoopPrinter {
   FlowCounts counts_;
   std::vector<bool> shown_;
   std::vector<std::pair<std::uint32_t, NestLine>> pending_;
+  /// By node and step, for the pending calls.
+  std::multimap<std::pair<std::uint32_t, std::uint32_t>, const Histogram*> before_calls_;
 };
 
 }  // namespace

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "compression/limits.hpp"
+
 namespace tracefold {
 namespace {
 
@@ -87,7 +89,10 @@ class NestBuilder {
 
   void add_part(const Steps& part, std::uint32_t depth, std::uint64_t passes_around) {
     const std::uint32_t head = part.front();
-    if (flow_to(head, part) == 0) return lines_.push_back({depth, head, visits_[head], passes_around});
+    if (flow_to(head, part) == 0 || depth >= limits::kLevelsShown) {
+      for (const std::uint32_t step : part) lines_.push_back({depth, step, visits_[step], passes_around});
+      return;
+    }
 
     // Each part that leads back to the head ends one of several loops that begin together.
     const std::vector<Steps> body = sequence(part, head);
@@ -113,7 +118,8 @@ class NestBuilder {
       } else {
         add_part(inner, depth, passes.back());
       }
-      if (std::ranges::count(loop_ends, &inner) == 0) continue;
+      if (loop_ends.empty() || loop_ends.back() != &inner) continue;
+      loop_ends.pop_back();
       --depth;
       passes.pop_back();
     }
@@ -128,15 +134,18 @@ class NestBuilder {
 };
 
 /// How far apart the `count` picks of `wanted` are, or 0 if that varies. Only the picks that `end_pass` marks
-/// count as distance.
+/// count as distance. It gives up when it has gone through `patience` runs.
 std::uint64_t interval_of(const Pattern& pattern, std::size_t wanted, std::uint64_t count,
-                          const std::vector<bool>& end_pass) {
+                          const std::vector<bool>& end_pass, std::uint64_t& patience) {
   PatternCursor picks{pattern};
   std::uint64_t visits = 0;
   const auto passes_to_next = [&]() -> std::uint64_t {
     constexpr int kMostRuns = 10'000;
+    if (patience == 0) return 0;
+    --patience;
     std::uint64_t passes = visits = 1;
-    for (int run = 0; run < kMostRuns && static_cast<std::size_t>(picks.peek()) != wanted; ++run) {
+    for (int run = 0; run < kMostRuns && patience > 0 && static_cast<std::size_t>(picks.peek()) != wanted;
+         ++run, --patience) {
       passes += end_pass[static_cast<std::size_t>(picks.peek())] ? picks.steady() : 0;
       visits += picks.steady();
       picks.skip(picks.steady());
@@ -166,6 +175,9 @@ void find_periods(std::span<NestLine> lines, const FlowNode& node, const NodeFlo
     const Column& branch = step.branch.at(location);
     std::vector<bool> end_pass;
     std::uint64_t ways_out = 0;
+    const std::vector<bool> all_picks(branch.table.size(), true);
+    constexpr std::uint64_t kRunsPerByte = 256;
+    std::uint64_t patience = kRunsPerByte * branch.pattern.shape.size();
     for (const std::int64_t edge : branch.table) {
       const NestLine* next = line_of[step.edges[static_cast<std::size_t>(edge)].target];
       end_pass.push_back(next == nullptr || next->depth < line.depth);
@@ -176,10 +188,9 @@ void find_periods(std::span<NestLine> lines, const FlowNode& node, const NodeFlo
       NestLine* next = line_of[step.edges[edge].target];
       if (next == nullptr || next->count != flow[line.step][edge] || next->count == next->entries) continue;
       if (next->depth == line.depth && next->entries == line.entries) {
-        next->period =
-            line.period * interval_of(branch.pattern, pick, next->count, std::vector(end_pass.size(), true));
+        next->period = line.period * interval_of(branch.pattern, pick, next->count, all_picks, patience);
       } else if (next->depth < line.depth && ways_out == next->entries) {
-        next->period = interval_of(branch.pattern, pick, next->count, end_pass);
+        next->period = interval_of(branch.pattern, pick, next->count, end_pass, patience);
       }
     }
   }

@@ -5,6 +5,7 @@
 #include <set>
 #include <unordered_map>
 
+#include "analysis/headroom.hpp"
 #include "model/operations.hpp"
 #include "model/progress.hpp"
 
@@ -26,6 +27,7 @@ struct Survey {
   /// By rank, for requests that may be completed by another thread.
   std::map<std::pair<std::uint32_t, std::int64_t>, std::pair<Nanoseconds, std::uint64_t>> open_receives;
   std::set<std::pair<std::uint32_t, std::int64_t>> cancelled;
+  std::uint64_t ends = 0;
 };
 
 class EndCollector final : public EventSink {
@@ -73,6 +75,9 @@ class EndCollector final : public EventSink {
     const std::vector<int>& peers = peers_in(message.comm);
     if (message.peer >= std::ssize(peers))
       throw Error{"a message names a rank that its communicator has not"};
+    if (std::has_single_bit(++survey_.ends))
+      require_memory(2 * static_cast<double>(survey_.ends * (sizeof(Candidate) + sizeof(MessageEnd))),
+                     "matching its messages");
     const std::int64_t peer = peers[static_cast<std::size_t>(message.peer)];
     const Channel channel{message.comm, sends ? rank_ : peer, sends ? peer : rank_, message.tag};
     survey_.sends_and_receives[channel][sends ? 0 : 1].push_back(

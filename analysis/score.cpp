@@ -66,7 +66,7 @@ Score score_of(RunVisits run) {
   const std::vector<ScoreGroup> groups = groups_of(score.run);
   score.sizes = estimate_sizes(score.run, std::vector<bool>(groups.size()));
   for (const RegionTotals& totals : totals_by_region(score.run.profile)) {
-    if (totals.visits == 0) continue;
+    if (totals.visits == 0 || score.run.by_rank[totals.region].empty()) continue;
     score.regions.push_back({totals.region, groups[totals.region], totals.visits,
                              std::ranges::max(score.run.by_rank[totals.region]), totals.inclusive,
                              totals.exclusive});

@@ -1,6 +1,11 @@
 #include "analysis/score_visits.hpp"
 
+#include <map>
+#include <numeric>
+
+#include "analysis/headroom.hpp"
 #include "analysis/report.hpp"
+#include "compression/flow_counts.hpp"
 #include "format/cube/reader.hpp"
 #include "format/otf2/reader.hpp"
 #include "format/tfold/reader.hpp"
@@ -24,12 +29,35 @@ RunVisits read_profile(const std::filesystem::path& path) {
   return run;
 }
 
+void add_visits(RunVisits& run, const FoldedTrace& trace) {
+  const auto count = [&](std::uint32_t member, RegionId region, std::uint64_t visits) {
+    if (visits > 0) run.count(run.definitions.locations[trace.members[member].location].rank, region, visits);
+  };
+  if (trace.members.size() == 1) {
+    for (const FlowNode& node : std::span{trace.nodes}.subspan(1)) count(0, node.region, node.visits);
+    return;
+  }
+  for (const std::vector<std::uint32_t>& alike : flow_classes(trace)) {
+    const FlowCounts counts = flow_counts(trace, trace.members[alike.front()].location);
+    std::map<RegionId, std::uint64_t> visits;
+    for (std::size_t id = 1; id < counts.size(); ++id)
+      visits[trace.nodes[id].region] += std::reduce(counts[id].front().begin(), counts[id].front().end());
+    for (const std::uint32_t member : alike) {
+      for (const auto& [region, own] : visits) count(member, region, own);
+    }
+  }
+}
+
 RunVisits read_folded(const std::filesystem::path& path) {
   const tfold::Reader reader{path};
   reader.verify();
-  RunVisits run{reader.definitions(), Profile{reader.definitions().counters.size()}, {}};
-  std::size_t location = 0;
-  for (const Profile& profile : reader.location_profiles()) add_location(run, location++, profile);
+  RunVisits run{reader.definitions(), reader.profile(), {}};
+  naming_file(path, [&] {
+    require_memory(static_cast<double>(run.definitions.regions.size() * run.definitions.processes.size()) *
+                       sizeof(std::uint64_t),
+                   "the visits of each rank");
+    for (std::size_t part = 0; part < reader.part_count(); ++part) add_visits(run, *reader.part(part));
+  });
   return run;
 }
 

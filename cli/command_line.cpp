@@ -96,7 +96,11 @@ int run_command_line(const std::vector<Command>& commands, std::vector<std::stri
                 (command == commands.end() ? "" : command->name + " ") + "--help'"};
   }
   if (command == commands.end()) throw Error{"the command must come first; 'tracefold --help' lists them"};
-  return command->run(arguments);
+  try {
+    return command->run(arguments);
+  } catch (const std::bad_alloc&) {
+    throw Error{(arguments.has("RUN") ? arguments.text("RUN") + ": " : "") + "there is not enough memory"};
+  }
 }
 
 }  // namespace tracefold::cli

@@ -3,6 +3,7 @@
 #include <iostream>
 
 #include "analysis/event_dump.hpp"
+#include "analysis/headroom.hpp"
 #include "analysis/loop_dump.hpp"
 #include "analysis/open_trace.hpp"
 #include "cli/command.hpp"
@@ -29,6 +30,7 @@ int dump(const Arguments& arguments) {
   if (arguments.has("--loops")) {
     const RunFile file = find_run_file(arguments.text("RUN"), {FileKind::Folded});
     const tfold::Reader reader{file.path};
+    reader.verify();
     for (const std::uint32_t location : chosen_locations(reader.definitions(), rank, file)) {
       naming_file(file.path, [&] { dump_loops(std::cout, reader, location); });
     }
@@ -46,6 +48,11 @@ int dump(const Arguments& arguments) {
   const std::vector<std::uint32_t> locations = chosen_locations(definitions, rank, trace.file);
   std::uint64_t events = 0;
   for (const std::uint32_t location : locations) events += definitions.locations[location].events;
+  // Anything but a file takes the lines as they come, and can stop them.
+  constexpr double kShortestLine = 37;
+  if (std::error_code ignored; std::filesystem::is_regular_file("/dev/stdout", ignored))
+    naming_file(trace.file.path,
+                [&] { require_disk("/dev/stdout", static_cast<double>(events), kShortestLine); });
   if (isatty(STDOUT_FILENO) != 0) Progress::hide();
   Progress progress{"dumping", events};
   for (const std::uint32_t location : locations)

@@ -5,10 +5,15 @@
 #include <numbers>
 #include <numeric>
 
+#include "model/error.hpp"
+
 namespace tracefold {
 namespace {
 
-FineTime fine(double nanoseconds) { return static_cast<FineTime>(std::ldexp(nanoseconds, kFractionBits)); }
+FineTime fine(double nanoseconds) {
+  if (!(nanoseconds < 0x1p64)) throw Error{"a histogram is malformed"};
+  return static_cast<FineTime>(std::ldexp(nanoseconds, kFractionBits));
+}
 
 }  // namespace
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "compression/limits.hpp"
+
 namespace tracefold {
 
 FastForward::FastForward(Walker& walker, std::span<const double> costs)
@@ -48,6 +50,7 @@ void FastForward::jump(const Progress& since, std::uint64_t repeats) {
 std::vector<std::uint64_t> FastForward::run(double budget) {
   for (std::uint64_t walked = 0; walker_.events_left_ > 0 && now_.cost + costs_[walker_.peek()] <= budget;
        ++walked) {
+    if (walked == limits::kEventsTriedOneByOne) limits::check_one_by_one(walker_.events_left_);
     ++now_.visits[walker_.current_];
     const std::uint32_t exit = walker_.next();
     ++now_.taken[exit];

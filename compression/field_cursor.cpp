@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "compression/limits.hpp"
+
 namespace tracefold {
 namespace {
 
@@ -12,6 +14,7 @@ bool counts_as_traffic(const FieldSchema& field) {
 }  // namespace
 
 void FieldCursor::Stream::skip(std::uint64_t count) {
+  if (lagged.has_lag()) limits::check_one_by_one(count);
   for (; lagged.has_lag() && count > 0; --count) advance();
   code = wrapping_add(code, wrapping_mul(differences.skip(count), scale));
 }
@@ -82,6 +85,7 @@ void FieldCursor::pass_together(std::span<Stream* const> streams, std::uint64_t 
     if (std::has_single_bit(round)) {
       std::ranges::transform(streams, marked.begin(), &Stream::code);
       period = 0;
+      if (round >= limits::kEventsTriedOneByOne) limits::check_one_by_one(visits);
     }
     std::uint64_t steady = visits;
     for (Stream* stream : streams) {

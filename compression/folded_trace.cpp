@@ -1,5 +1,6 @@
 #include "compression/folded_trace.hpp"
 
+#include "compression/limits.hpp"
 #include "model/flat_map.hpp"
 
 namespace tracefold {
@@ -16,6 +17,12 @@ const FoldedTrace::Member& FoldedTrace::member(std::uint32_t location) const {
   const auto found = std::ranges::lower_bound(members, location, {}, &Member::location);
   if (found == members.end() || found->location != location) throw Error{"a thread is missing"};
   return *found;
+}
+
+std::uint64_t FoldedTrace::event_count() const {
+  std::uint64_t total = 0;
+  for (const Member& each : members) total = limits::add_all_events(total, each.events);
+  return total;
 }
 
 }  // namespace tracefold

@@ -111,6 +111,7 @@ struct FoldedTrace {
   RunLength length;  ///< Known while merging only.
 
   [[nodiscard]] const Member& member(std::uint32_t location) const;
+  [[nodiscard]] std::uint64_t event_count() const;
   /// For each member, the variant that it has, or kNone.
   template <class Value>
   [[nodiscard]] std::vector<std::uint32_t> choices(const Variants<Value>& variants) const {

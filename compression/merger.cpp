@@ -1,5 +1,6 @@
 #include "compression/merger.hpp"
 
+#include "compression/limits.hpp"
 #include "compression/merge.hpp"
 #include "compression/transfer.hpp"
 
@@ -16,6 +17,11 @@ void Merger::add(FoldedTrace trace) {
 void Merger::merge_last_two() {
   FoldedTrace higher = std::move(waiting_.back());
   waiting_.pop_back();
+  // The sums of time in a part have a limit.
+  const auto members = static_cast<double>(waiting_.back().members.size() + higher.members.size());
+  if (members * static_cast<double>(std::max(waiting_.back().length.whole, higher.length.whole)) >=
+      static_cast<double>(limits::kSum))
+    return set_aside_(std::exchange(waiting_.back(), std::move(higher)));
   merge(waiting_.back(), std::move(higher));
   if (memory_of(waiting_.back()) <= most_memory_) return;
   set_aside_(std::move(waiting_.back()));

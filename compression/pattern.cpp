@@ -1,7 +1,10 @@
 #include "compression/pattern.hpp"
 
 #include <algorithm>
+#include <array>
 #include <numeric>
+
+#include "compression/limits.hpp"
 
 namespace tracefold {
 namespace {
@@ -16,7 +19,10 @@ std::uint64_t take_checked_number(const std::uint8_t*& at) {
 
 void check_pattern(const Pattern& pattern) {
   ByteReader values{pattern.values};
+  std::array<std::uint64_t, limits::kLoopDepth + 1> repeats;
+  repeats.front() = 1;
   std::size_t depth = 0;
+  std::uint64_t length = 0;
   bool just_opened = false;
   for (ByteReader shape{pattern.shape}; !shape.at_end();) {
     const std::uint64_t token = shape.number();
@@ -27,9 +33,11 @@ void check_pattern(const Pattern& pattern) {
     if (closes) {
       --depth;
     } else if (just_opened) {
-      ++depth;
+      depth = limits::add(depth, 1, 1, limits::kLoopDepth, "the depth of a value stream's loops");
+      repeats[depth] = limits::add_events(0, repeats[depth - 1], token / 2);
     } else {
       values.number();
+      length = limits::add_events(length, repeats[depth], token / 2);
     }
   }
   if (depth != 0 || !values.at_end()) throw Error{"a value stream does not end where it should"};

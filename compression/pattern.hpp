@@ -23,7 +23,7 @@ struct Pattern {
   bool operator==(const Pattern&) const = default;
 };
 
-/// Throws unless loops are balanced and not empty, and every run has its value.
+/// Throws unless loops are balanced and not empty, every run has its value, and all is within the limits.
 void check_pattern(const Pattern& pattern);
 
 /// Calls `visit(value, times)` for each run, with `times` multiplied out over the loops around it.

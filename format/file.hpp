@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <new>
 #include <string_view>
 #include <utility>
 
@@ -73,13 +74,17 @@ class MappedFile {
   std::size_t size_ = 0;
 };
 
-/// Runs `read`, and puts the path in front of any Error that it throws.
+/// Runs `read`, and puts the path in front of any failure that the file can cause.
 template <class Read>
 auto naming_file(const std::filesystem::path& path, Read read) {
   try {
     return read();
   } catch (const Error& error) {
     throw Error{path.string() + ": " + error.what()};
+  } catch (const std::bad_alloc&) {
+    throw Error{path.string() + ": there is not enough memory to read it"};
+  } catch (const std::out_of_range&) {
+    throw Error{path.string() + ": the file is damaged (it refers to something that it does not define)"};
   }
 }
 

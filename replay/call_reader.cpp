@@ -86,7 +86,7 @@ bool CallReader::read_repeats(RecordedCall& call) {
   return true;
 }
 
-void CallReader::read_inside(RecordedCall& call) {
+void CallReader::read_inside(RecordedCall& call, std::size_t nesting) {
   call.region = event_.region;
   call.site = event_.site;
   call.repeats = 1;
@@ -95,10 +95,13 @@ void CallReader::read_inside(RecordedCall& call) {
   call.operations.clear();
   call.arguments.clear();
   for (std::size_t depth = 1; depth > 0 && events_.next(event_);) {
+    limits::add(call.operations.size(), call.arguments.size(), 1, limits::kOperationsOfCall,
+                "the count of one MPI call's operations");
     if (event_.kind == EventKind::Enter && meanings_[event_.region] != Meaning::Compute) {
       const Nanoseconds began = event_.time;
       RecordedCall nested;
-      read_inside(nested);
+      limits::add(queued_.size(), 1, 1, limits::kOperationsOfCall, "the count of calls inside one MPI call");
+      read_inside(nested, limits::add(nesting, 1, 1, limits::kNestedMpiCalls, "the depth of MPI calls"));
       nested.is_nested = true;
       entered += event_.time - began;
       queued_.push_back(std::move(nested));

@@ -69,7 +69,7 @@ class CallReader {
 
   Progress pass_computing(std::uint64_t most_events);
   bool read_repeats(RecordedCall& call);
-  void read_inside(RecordedCall& call);
+  void read_inside(RecordedCall& call, std::size_t nesting = 1);
 
   tfold::EventCursor events_;
   std::vector<Meaning> meanings_;

@@ -18,6 +18,7 @@ bool communicates(const tfold::Reader& file, std::uint32_t location) {
 std::vector<Plan::Thread> threads_to_replay(const tfold::Reader& file, std::uint32_t rank) {
   const std::vector<Location>& locations = file.definitions().locations;
   std::vector<Plan::Thread> threads;
+  for (const Location& location : locations) limits::check_one_by_one(location.events);
   for (std::uint32_t index = 0; index < locations.size(); ++index) {
     if (locations[index].rank != rank) continue;
     if (locations[index].mpi_span > 0) {

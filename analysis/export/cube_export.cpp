@@ -1,5 +1,6 @@
 #include "analysis/export/cube_export.hpp"
 
+#include "analysis/headroom.hpp"
 #include "format/cube/writer.hpp"
 #include "format/tfold/reader.hpp"
 #include "model/progress.hpp"
@@ -26,6 +27,12 @@ std::vector<std::string> export_cube(const OpenTrace& trace, const std::filesyst
   std::vector<std::string> warnings;
   const auto* folded = dynamic_cast<const tfold::Reader*>(trace.events.get());
   const bool from_histograms = folded != nullptr && folded->timing() != TimingMode{true, 0};
+  if (folded != nullptr) {
+    const auto cells = static_cast<double>(folded->profile().tree().size()) *
+                       static_cast<double>(definitions.locations.size());
+    constexpr double kBytesOfCell = sizeof(PathId) + sizeof(PathTotals);
+    naming_file(trace.file.path, [&] { require_memory(cells * kBytesOfCell, "a profile of each thread"); });
+  }
   if (from_histograms) {
     warnings.emplace_back("each thread's share of the totals is estimated from histograms");
     definitions.run.warnings.push_back(warnings.back());

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "analysis/export/retelling.hpp"
+#include "analysis/headroom.hpp"
 #include "analysis/units.hpp"
 #include "format/otf2/writer.hpp"
 
@@ -179,6 +180,12 @@ std::string excerpt_warning(const Definitions& source, const Selection& selectio
 std::vector<std::string> export_otf2(const OpenTrace& trace, const Selection& selection,
                                      const fs::path& directory, std::uint64_t margin_events) {
   const Definitions& source = trace.events->definitions();
+  constexpr double kShortestRecord = 2;
+  naming_file(trace.file.path, [&] {
+    const Nanoseconds from = can_jump(trace) ? selection.from : 0;
+    require_disk(directory, static_cast<double>(events_to_read(source, selection, from, selection.to)),
+                 kShortestRecord);
+  });
   if (trace.events->has_timestamps() && !selection.is_excerpt()) {
     export_as_recorded(*trace.events, directory);
     return {};

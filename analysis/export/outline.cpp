@@ -39,20 +39,20 @@ void move_to_bursts(Outline& outline, MilestoneRange range, std::uint32_t rank) 
   }
 }
 
-/// Going by the share of each location's time.
+}  // namespace
+
 std::uint64_t events_to_read(const Definitions& definitions, const Selection& selection, Nanoseconds from,
                              Nanoseconds to) {
   const Nanoseconds begin = definitions.global_begin();
-  const Nanoseconds end = definitions.global_end();
-  const double share = static_cast<double>(std::clamp(to, begin, end) - std::clamp(from, begin, end) + 1) /
-                       static_cast<double>(end - begin + 1);
+  const Nanoseconds end = std::max(begin, definitions.global_end());
+  from = std::clamp(from, begin, end);
+  const double share =
+      (static_cast<double>(std::clamp(to, from, end) - from) + 1) / (static_cast<double>(end - begin) + 1);
   double events = 0;
   for (const Location& location : definitions.locations)
     events += selection.has_rank(location.rank) ? share * static_cast<double>(location.events) : 0;
   return static_cast<std::uint64_t>(events);
 }
-
-}  // namespace
 
 Outline outline_of(const OpenTrace& trace, const Selection& selection, const Reach& reach,
                    const std::filesystem::path& scratch) {

@@ -66,4 +66,8 @@ struct Outline {
 Outline outline_of(const OpenTrace& trace, const Selection& selection, const Reach& reach,
                    const std::filesystem::path& scratch);
 
+/// About how many the selected ranks have between two times, going by the share of the run's time.
+std::uint64_t events_to_read(const Definitions& definitions, const Selection& selection, Nanoseconds from,
+                             Nanoseconds to);
+
 }  // namespace tracefold

@@ -1,8 +1,13 @@
 #include "compression/timestamps/decoder.hpp"
 
 namespace tracefold {
+namespace {
 
 using timestamps::ContextState;
+
+[[noreturn, gnu::noinline]] void fail_late() { throw Error{"a timestamp does not fit in 64 bits"}; }
+
+}  // namespace
 
 TimestampDecoder::TimestampDecoder(ByteSpan block, Nanoseconds bound, Nanoseconds start, std::size_t counters)
     : block_{timestamps::EntropyReader{block}, std::min(bound, timestamps::kLargestBound), counters, 0},
@@ -10,6 +15,13 @@ TimestampDecoder::TimestampDecoder(ByteSpan block, Nanoseconds bound, Nanosecond
       time_{start},
       counter_count_{counters} {
   if (counters > kMaxValues) throw Error{"a location has too many counters"};
+}
+
+Nanoseconds TimestampDecoder::advance(Nanoseconds delta) {
+  if (__builtin_add_overflow(time_, delta, &time_)) [[unlikely]] {
+    fail_late();
+  }
+  return time_;
 }
 
 [[gnu::noinline]] ContextState& TimestampDecoder::plan(std::uint32_t context, EventKind kind) {
@@ -21,7 +33,7 @@ TimestampDecoder::TimestampDecoder(ByteSpan block, Nanoseconds bound, Nanosecond
   const timestamps::Pause pause = block_.code_pause({});
   event.pause = static_cast<std::uint32_t>(pause.interval.length);
   event.pause_is_last = pause.is_last;
-  time_ += event.pause;
+  advance(event.pause);
   events_to_pause_ = block_.code_pause_distance(0);
 }
 
@@ -40,7 +52,7 @@ TimestampDecoder::TimestampDecoder(ByteSpan block, Nanoseconds bound, Nanosecond
   if (--events_to_pause_ == 0) [[unlikely]] {
     stamp_pause(event);
   }
-  event.time = time_ += block_.code_delta(state, {}, {});
+  event.time = advance(block_.code_delta(state, {}, {}));
   if (is_operation(event.kind)) return;
   if (counter_count_ != 0) read_counters(state);
   event.data = counters_.data();

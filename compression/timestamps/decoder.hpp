@@ -16,8 +16,11 @@ class TimestampDecoder {
   /// Sets the time and pause of an event that has its kind. An Enter or Leave also gets its counters,
   /// which are valid until the next call.
   void stamp(std::uint32_t context, Event& event);
+  /// That of the latest event.
+  [[nodiscard]] Nanoseconds time() const { return time_; }
 
  private:
+  Nanoseconds advance(Nanoseconds delta);
   timestamps::ContextState& plan(std::uint32_t context, EventKind kind);
   void stamp_pause(Event& event);
   void read_counters(timestamps::ContextState& context);

@@ -8,6 +8,8 @@
 namespace tracefold::tfold {
 namespace {
 
+std::size_t bytes_of(const Pattern& pattern) { return pattern.shape.size() + pattern.values.size(); }
+
 /// Adds to each number the one at its position in the column before.
 class TrendSource final : public NumberSource {
  public:
@@ -20,6 +22,7 @@ class TrendSource final : public NumberSource {
                              static_cast<std::uint64_t>(in_.get_signed(slot, kTrendHint + own_.size())));
   }
   [[nodiscard]] std::uint64_t remaining() const override { return in_.remaining(); }
+  Allowance& allowance() override { return in_.allowance(); }
 
  private:
   NumberSource& in_;
@@ -44,7 +47,9 @@ class RowSorter {
     series_.push_back(std::move(series));
   }
 
-  [[nodiscard]] std::vector<Values> rows() const {
+  /// Each becomes a column, of about its own size.
+  [[nodiscard]] std::vector<Values> rows(Allowance& allowance) const {
+    allowance.spend(first_members_.size(), sizeof(Column) + 2 * series_.size() * sizeof(std::int64_t));
     std::vector<Values> rows;
     for (const std::size_t member : first_members_) {
       Values& row = rows.emplace_back();
@@ -65,12 +70,14 @@ class RowSorter {
 Column ColumnReader::get_column(NumberSource& in, ColumnKind kind, bool has_references) {
   const std::size_t length = kind.use == ColumnKind::kValues
                                  ? 1
-                                 : 1 + in.get_index(Slot::Table, kLongestSeries, "a table", kind.hint);
+                                 : 1 + in.get_index(Slot::Table, limits::kItems, "a table", kind.hint);
+  in.allowance().spend(sizeof(Column));
   Column column{get_series(in, nullptr, length, kind.hint), 1, {}};
   const std::size_t source =
       in.get_index(Slot::Pattern, 2 + (has_references ? patterns_.size() : 0), "a reference", kind.hint);
   if (source == 0) return column;
   column.pattern = source == 1 ? get_pattern(in, kind.use) : patterns_[patterns_.size() + 1 - source];
+  in.allowance().spend(bytes_of(column.pattern), source == 1 ? 2 : 1);
   if (source == 1 && has_references) patterns_.push_back(column.pattern);
   if (kind.use != ColumnKind::kBranch) column.scale = in.get_signed(Slot::Scale, kind.hint);
   if (kind.use == ColumnKind::kValues) column.lag = in.get_index(Slot::Count, kLongestLag + 1, "a lag", 3);
@@ -80,6 +87,7 @@ Column ColumnReader::get_column(NumberSource& in, ColumnKind kind, bool has_refe
 void ColumnReader::assign(Variants<Column>& variants, std::span<const std::uint32_t> chosen) const {
   for (std::size_t i = 0; i < members_.size(); ++i)
     variants.append({members_[i].location, members_[i].location + 1, chosen[i]});
+  in_.allowance().spend(variants.runs.size(), sizeof(Variants<Column>::Run));
 }
 
 Variants<Column> ColumnReader::get_list(ColumnKind kind, bool is_trend) {
@@ -105,7 +113,7 @@ Variants<Column> ColumnReader::get_matrix(ColumnKind kind) {
     sorter.add(get_series(in_, &series_, members_.size(), kind.hint));
   sorter.add(get_series(in_, &series_, members_.size(), 1));
   Variants<Column> variants;
-  for (const Values& values : sorter.rows()) {
+  for (const Values& values : sorter.rows(in_.allowance())) {
     const auto middle = values.begin() + static_cast<std::ptrdiff_t>(lead);
     variants.values.push_back(column_of({{values.begin(), middle}, {middle, values.end() - 1}, values.back()},
                                         kind.use == ColumnKind::kPeers));
@@ -122,7 +130,7 @@ Variants<Column> ColumnReader::get_gaps(ColumnKind kind) {
   for (std::size_t visit = 0; visit < length; ++visit)
     sorter.add(get_series(in_, &series_, members_.size(), 0));
   Variants<Column> variants;
-  for (const Values& taken : sorter.rows()) {
+  for (const Values& taken : sorter.rows(in_.allowance())) {
     Row row;
     for (std::size_t visit = 0; visit < length; ++visit) {
       if (taken[visit] != 0) row.cycle.push_back(whole[visit]);

@@ -52,7 +52,7 @@ std::array<Values, kAttributes> attributes_of(const std::vector<Communicator>& c
 std::size_t sum_of(const Values& lengths) {
   std::size_t sum = 0;
   for (const std::int64_t length : lengths)
-    sum += NumberSource::in_range(length, kLongestSeries - sum, "the length of a list");
+    sum += NumberSource::in_range(length, limits::kItems - sum, "the length of a list");
   return sum;
 }
 
@@ -92,7 +92,8 @@ class ListBuilder {
       NumberSource::in_range(run.first, ranks_, kWhat);
       NumberSource::in_range(wrapping_add(run.first, run.count > 1 ? run.stride : 0), ranks_, kWhat);
       NumberSource::in_range(run.last(), ranks_, kWhat);
-      group.append(run);
+      if (run.count > 1 && run.stride == 0) throw Error{"a communicator has a rank twice"};
+      group.append(run.count > 1 ? run : RankList::Run{run.first, 0, 1});
     }
     return group;
   }
@@ -128,8 +129,8 @@ void get_own_numbers(NumberSource& in, Definitions& definitions) {
   const Variants<Column> columns = ColumnReader{in, ranks}.get(kIds);
   for (std::uint32_t rank = 0; rank < ranks.size(); ++rank) {
     std::vector<CommId>& ids = definitions.processes[rank].communicators;
-    ids.resize(NumberSource::in_range(lengths[rank], definitions.communicators.size() + 1,
-                                      "a count of communicators"));
+    in.resize(ids, NumberSource::in_range(lengths[rank], definitions.communicators.size() + 1,
+                                          "a count of communicators"));
     const Column& column = columns.at(rank);
     if (column.lag != 0) throw Error{"a list of communicators is malformed"};
     PatternCursor differences{column.pattern};
@@ -158,15 +159,18 @@ void put_communicators(PacketWriter& out, const Definitions& definitions) {
 }
 
 void get_communicators(PacketReader& in, Definitions& definitions) {
-  std::size_t length = in.get_index(Slot::Count, kLongestSeries, "the count of communicators");
+  std::size_t length = in.get_index(Slot::Count, limits::kItems, "the count of communicators");
+  in.allowance().spend(length, sizeof(Communicator));
   SeriesHistory history;
   std::array<Values, kAttributes> series;
   for (std::size_t attribute = 0; attribute < kAttributes; ++attribute) {
     if (attribute == kAxis) length = sum_of(series[kAxes]);
     if (attribute == kFirst) length = sum_of(series[kRuns]) + sum_of(series[kOtherRuns]);
+    if (attribute == kFirst) in.allowance().spend(length, sizeof(RankList::Run));
     series[attribute] = get_series(in, &history, length, attribute);
   }
   std::vector<Communicator>& communicators = definitions.communicators;
+  communicators.reserve(series[kParent].size());
   ListBuilder builder{series, definitions.processes.size()};
   for (std::size_t id = 0; id < series[kParent].size(); ++id) communicators.push_back(builder.next(id));
   const auto files = std::ranges::count(communicators, Communicator::Kind::File, &Communicator::kind);

@@ -1,5 +1,6 @@
 #include "format/tfold/definitions_codec.hpp"
 
+#include "compression/transfer.hpp"
 #include "format/tfold/communicator_codec.hpp"
 #include "format/tfold/names.hpp"
 #include "format/tfold/series.hpp"
@@ -36,7 +37,7 @@ void put_code(PacketWriter& out, const Definitions& definitions) {
 
 void get_code(PacketReader& in, Definitions& definitions) {
   NameReader names{in};
-  definitions.regions.resize(in.get_count());
+  in.resize(definitions.regions, in.get_count());
   for (Region& region : definitions.regions) {
     const std::uint64_t paradigm = in.get_index(Slot::Kind, kParadigms, "a region's paradigm");
     region.paradigm = static_cast<Paradigm>(paradigm);
@@ -44,10 +45,11 @@ void get_code(PacketReader& in, Definitions& definitions) {
         static_cast<RegionRole>(in.get_index(Slot::Kind, kRegionRoles, "a region's role", kRole + paradigm));
     region.name = names.get(kRegionName);
     region.canonical_name = in.get_flag(paradigm) ? names.get(kCanonicalName) : region.name;
+    in.allowance().spend(region.name.size());
     region.file = names.get(kRegionFile + 8 * paradigm);
     region.line = in.get_index(Slot::Line, UINT64_MAX, "a line", paradigm);
   }
-  definitions.sites.resize(1 + in.get_count());
+  in.resize(definitions.sites, 1 + in.get_count());
   for (std::size_t id = 1; id < definitions.sites.size(); ++id) {
     Site& site = definitions.sites[id];
     const Site& before = definitions.sites[id - 1];
@@ -72,12 +74,17 @@ void put_locations(NumberSink& out, const Definitions& definitions) {
 }
 
 void get_locations(NumberSource& in, Definitions& definitions) {
-  constexpr std::size_t kMostLocations = std::size_t{1} << 24U;
-  definitions.processes.resize(in.get_index(Slot::Count, kMostLocations, "the count of ranks"));
+  // A reader keeps two lists for each.
+  constexpr std::size_t kBytesOfLocation = 2 * sizeof(Location);
+  in.resize(definitions.processes, in.get_index(Slot::Count, limits::kItems, "the count of ranks"));
+  const Values thread_counts = get_series(in, nullptr, definitions.processes.size(), 0);
+  std::size_t total = 0;
+  for (const std::int64_t threads : thread_counts)
+    total += NumberSource::in_range(threads, limits::kItems - total, "the count of threads");
+  in.allowance().spend(total, kBytesOfLocation);
+  definitions.locations.reserve(total);
   std::uint32_t rank = 0;
-  for (const std::int64_t threads : get_series(in, nullptr, definitions.processes.size(), 0)) {
-    const std::uint32_t count = NumberSource::in_range(threads, kMostLocations - definitions.locations.size(),
-                                                       "the count of threads");
+  for (const std::int64_t count : thread_counts) {
     for (std::uint32_t thread = 0; thread < count; ++thread) definitions.locations.push_back({rank, thread});
     ++rank;
   }
@@ -95,11 +102,20 @@ Bytes encode_definitions(const Definitions& definitions) {
   out.put_texts(definitions.counters);
   put_locations(out, definitions);
   put_communicators(out, definitions);
-  return out.finish();
+  Bytes packet = out.finish();
+  Allowance{packet.size()}.pad(packet, ceiling_for(packet, definitions, definitions.processes.size()),
+                               [&](Allowance& allowance) { decode_definitions(packet, allowance); });
+  return packet;
 }
 
-Definitions decode_definitions(ByteSpan bytes) {
-  PacketReader in{bytes};
+double ceiling_for(ByteSpan packet, const Definitions& definitions, std::size_t members) {
+  constexpr double kBytesPerPackedByte = 64;
+  return ceiling_for_numbers(packet, members) +
+         kBytesPerPackedByte * static_cast<double>(pack(definitions).size());
+}
+
+Definitions decode_definitions(ByteSpan bytes, Allowance& allowance) {
+  PacketReader in{bytes, allowance};
   Definitions definitions;
   get_code(in, definitions);
   definitions.counters = in.get_texts();

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "compression/flow_counts.hpp"
+
 namespace tracefold::tfold {
 
 EventCursor::EventCursor(const Reader& reader, std::uint32_t location, Times times)
@@ -23,6 +25,9 @@ void EventCursor::start_part(Nanoseconds begin) {
   expander_.reset();
   trace_.reset();
   trace_ = reader_.part(reader_.parts_of(location_)[part_]);
+  // The walk would show a wrong count too, but only at its end.
+  constexpr std::uint64_t kQuicklyWalked = std::uint64_t{1} << 24U;
+  if (trace_->member(location_).events > kQuicklyWalked) check_event_count(*trace_, location_);
   expander_ = std::make_unique<Expander>(*trace_, reader_.definitions(), location_, drawing_, begin, seed_);
   part_end_ = passed_ + expander_->walker().events_left();
 }
@@ -45,7 +50,10 @@ void EventCursor::start_block() {
     throw Error{"the timestamps section is damaged (some are missing)"};
   const Location& where = reader_.definitions().locations[location_];
   ByteReader in{blocks[next_block_++].section->open()};
-  const Nanoseconds start = where.begin + TimestampHeader::get(in).elapsed;
+  const Nanoseconds start =
+      limits::add(where.begin, TimestampHeader::get(in).elapsed, 1, UINT64_MAX, "a time");
+  if (timestamps_ && start != timestamps_->time())
+    throw Error{"the timestamps section is damaged (it does not start where the one before ends)"};
   timestamps_.emplace(in.raw(in.remaining()), reader_.timing().bound, start,
                       where.has_counters ? reader_.definitions().counters.size() : 0);
   if (next_block_ < blocks.size())

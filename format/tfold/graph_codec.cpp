@@ -159,11 +159,11 @@ class GraphEncoder {
 
 class GraphDecoder {
  public:
-  GraphDecoder(ByteSpan bytes, const Definitions& definitions, FoldedTrace& trace)
-      : trace_{trace}, definitions_{definitions}, in_{bytes} {}
+  GraphDecoder(ByteSpan bytes, const Definitions& definitions, FoldedTrace& trace, Allowance& allowance)
+      : trace_{trace}, definitions_{definitions}, in_{bytes, allowance} {}
 
   void decode() {
-    trace_.nodes.resize(1 + in_.get_count());
+    in_.resize(trace_.nodes, 1 + in_.get_count());
     NewestId regions;
     NewestId sites;
     for (std::uint32_t id = 1; id < trace_.nodes.size(); ++id) {
@@ -185,7 +185,7 @@ class GraphDecoder {
  private:
   void get_node(std::uint32_t id) {
     FlowNode& node = trace_.nodes[id];
-    node.steps.resize(1 + in_.get_count(Slot::Steps, kind_hint(node, 0)));
+    in_.resize(node.steps, 1 + in_.get_count(Slot::Steps, kind_hint(node, 0)));
     std::uint32_t callee = id;
     for (std::uint32_t index = 1; index < node.steps.size(); ++index) {
       Step& step = node.steps[index];
@@ -209,7 +209,7 @@ class GraphDecoder {
 
   void get_step(FlowNode& node, std::uint32_t index) {
     Step& step = node.steps[index];
-    step.edges.resize(1 + in_.get_count(Slot::Edges, kind_hint(node, index)));
+    in_.resize(step.edges, 1 + in_.get_count(Slot::Edges, kind_hint(node, index)));
     for (Edge& edge : step.edges) {
       const std::uint64_t code = in_.get(Slot::Target, index + 1 == node.steps.size() ? 1 : 0);
       if (code != 0)
@@ -221,13 +221,14 @@ class GraphDecoder {
       for (const std::int64_t edge : branch.table)
         NumberSource::in_range(edge, step.edges.size(), "a branch");
     }
-    step.fields.resize(schema_of(step.kind).fields.size());
+    in_.resize(step.fields, schema_of(step.kind).fields.size());
     for (std::size_t field = 0; field < step.fields.size(); ++field) {
       const ColumnKind kind = field_kind(step, field);
       Field::Form& form = step.fields[field].forms.emplace_back();
       if (kind.use == ColumnKind::kPeers)
         form.form = static_cast<PeerForm>(in_.get_index(Slot::Form, kPeerForms, "a form"));
       form.columns = columns_.get(kind);
+      in_.allowance().spend(sizeof form + memory_to_expand(form));
     }
   }
 
@@ -240,12 +241,18 @@ class GraphDecoder {
 
 }  // namespace
 
+std::size_t memory_to_expand(const Field::Form& form) {
+  std::size_t lag = 0;
+  for (const Column& column : form.columns.values) lag = std::max<std::size_t>(lag, column.lag);
+  return lag * sizeof(std::int64_t);
+}
+
 Bytes encode_graph(const FoldedTrace& trace, const Definitions& definitions) {
   return GraphEncoder{trace, definitions}.encode();
 }
 
-void decode_graph(ByteSpan bytes, const Definitions& definitions, FoldedTrace& trace) {
-  GraphDecoder{bytes, definitions, trace}.decode();
+void decode_graph(ByteSpan bytes, const Definitions& definitions, FoldedTrace& trace, Allowance& allowance) {
+  GraphDecoder{bytes, definitions, trace, allowance}.decode();
 }
 
 }  // namespace tracefold::tfold

@@ -2,14 +2,18 @@
 #pragma once
 
 #include "compression/folded_trace.hpp"
+#include "format/tfold/allowance.hpp"
 #include "model/definitions.hpp"
 
 namespace tracefold::tfold {
+
+/// What a field's lag takes while a member is expanded.
+std::size_t memory_to_expand(const Field::Form& form);
 
 /// The trace is sealed. If `definitions` has all processes, peers are also tried as plain ranks.
 Bytes encode_graph(const FoldedTrace& trace, const Definitions& definitions);
 
 /// Fills in the nodes of a trace that has its members. Checks every reference, so that it is safe to walk.
-void decode_graph(ByteSpan bytes, const Definitions& definitions, FoldedTrace& trace);
+void decode_graph(ByteSpan bytes, const Definitions& definitions, FoldedTrace& trace, Allowance& allowance);
 
 }  // namespace tracefold::tfold

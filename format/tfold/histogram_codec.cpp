@@ -99,12 +99,14 @@ void HistogramCodec::put(NumberSink& out, const Histogram& histogram, std::uint6
 Histogram HistogramCodec::get(NumberSource& in, std::uint64_t count, std::uint64_t hint) {
   Histogram histogram{count};
   if (count == 0) return histogram;
+  histogram.bins.reserve(std::min<std::uint64_t>(Histogram::kBins, count));
+  in.allowance().spend(histogram.bins.capacity(), sizeof(Histogram::Bin));
   histogram.min = in.get(Slot::Minimum, hint);
   const Nanoseconds range = count > 1 ? in.get(Slot::Range, magnitude(histogram.min) / 2) : 0;
-  histogram.max = histogram.min + range;
+  histogram.max = limits::add_time(histogram.min, range);
   histogram.min_location = get_holder(in, histogram.max == 0 ? 2 : 0);
   histogram.max_location = range == 0 ? histogram.min_location : get_holder(in, 1);
-  histogram.sum = (count - 1) * histogram.min + histogram.max;
+  histogram.sum = limits::add_time(histogram.max, count - 1, histogram.min);
   for (std::uint64_t unplaced = count, left = std::min<std::uint64_t>(Histogram::kBins, count); left > 0;
        --left) {
     histogram.bins.push_back({unplaced / left, histogram.min});
@@ -113,8 +115,10 @@ Histogram HistogramCodec::get(NumberSource& in, std::uint64_t count, std::uint64
   if (range == 0) return histogram;
 
   Nanoseconds gap = count < 3 ? 0 : in.get(Slot::Mean, magnitude(range) / 2);
-  if (histogram.max < histogram.min || gap > range) throw Error{"a histogram is malformed"};
-  if (count >= 3) histogram.sum += gap * (count - 2) + in.get(Slot::Even, count - 2);
+  const std::uint64_t rest = count < 3 ? 0 : in.get(Slot::Even, count - 2);
+  if (gap > range || (rest != 0 && (rest >= count - 2 || gap == range)))
+    throw Error{"a histogram is malformed"};
+  histogram.sum = limits::add_time(limits::add_time(histogram.sum, gap, count - 2), rest);
   Nanoseconds mean = histogram.min;
   const auto [first, end] = stored_bins(count);
   for (std::size_t bin = first; bin < end; ++bin) {

@@ -20,7 +20,10 @@ std::vector<std::string> get_name_series(PacketReader& in, std::size_t length) {
   std::vector<std::string> names;
   for (const std::int64_t pick : get_series(in, nullptr, length, 0)) {
     const std::size_t index = NumberSource::in_range(pick, distinct.size() + 1, "a string");
-    names.push_back(index == distinct.size() ? distinct.emplace_back(in.get_text()) : distinct[index]);
+    const std::string& name =
+        index == distinct.size() ? distinct.emplace_back(in.get_text()) : distinct[index];
+    in.allowance().spend(sizeof name + name.size());
+    names.push_back(name);
   }
   return names;
 }

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "format/tfold/allowance.hpp"
 #include "model/bytes.hpp"
 
 namespace tracefold::tfold {
@@ -72,6 +73,7 @@ class NumberSource {
   virtual ~NumberSource() = default;
   virtual std::uint64_t take(Slot slot, std::uint64_t hint) = 0;
   [[nodiscard]] virtual std::uint64_t remaining() const = 0;
+  virtual Allowance& allowance() = 0;
 
   std::uint64_t get(Slot slot, std::uint64_t hint = 0) { return take(slot, hint); }
   std::int64_t get_signed(Slot slot, std::uint64_t hint = 0) { return unzigzag(take(slot, hint)); }
@@ -84,6 +86,12 @@ class NumberSource {
   std::size_t get_count(Slot slot = Slot::Count, std::uint64_t hint = 0) {
     const std::uint64_t count = take(slot, hint);
     return in_range(count, remaining() + 1, "the length of a list");
+  }
+  /// Lengthens an empty list, within the allowance.
+  template <class Item>
+  void resize(std::vector<Item>& list, std::size_t length) {
+    allowance().spend(length, sizeof(Item));
+    list.resize(length);
   }
 
   template <class Integer>

@@ -2,8 +2,6 @@
 
 #include <zstd.h>
 
-#include <memory>
-
 namespace tracefold::tfold {
 namespace {
 
@@ -30,28 +28,16 @@ void put_compressed(ByteWriter& out, const Bytes& plain, int level) {
   out.blob(helps ? ByteSpan{packed}.first(size) : ByteSpan{plain});
 }
 
-Bytes get_compressed(ByteReader& in) {
+Bytes get_compressed(ByteReader& in, Allowance& allowance) {
   const std::uint64_t plain_size = in.number();
   const ByteSpan payload = in.blob();
   if (plain_size == 0) return {payload.begin(), payload.end()};
-
-  // The output grows with what zstd really delivers, so that a wrong size cannot exhaust memory.
-  const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context{ZSTD_createDCtx(), ZSTD_freeDCtx};
-  Bytes plain;
-  ZSTD_inBuffer input{payload.data(), payload.size(), 0};
-  for (std::size_t filled = 0; filled == plain.size() && filled <= plain_size;) {
-    plain.resize(2 * filled + (std::size_t{1} << 16U));
-    ZSTD_outBuffer output{plain.data(), plain.size(), filled};
-    const std::size_t status = ZSTD_decompressStream(context.get(), &output, &input);
-    if (ZSTD_isError(status) != 0)
-      throw Error{std::string{"zstd refuses its data: "} + ZSTD_getErrorName(status)};
-    filled = output.pos;
-    if (status == 0 && filled == plain_size) {
-      plain.resize(filled);
-      return plain;
-    }
-  }
-  throw Error{"compressed data has the wrong size"};
+  allowance.spend(plain_size, 2);  // Texts are copied out of it.
+  Bytes plain(plain_size);
+  const std::size_t size = ZSTD_decompress(plain.data(), plain.size(), payload.data(), payload.size());
+  if (ZSTD_isError(size) != 0) throw Error{std::string{"zstd refuses its data: "} + ZSTD_getErrorName(size)};
+  if (size != plain_size) throw Error{"compressed data has the wrong size"};
+  return plain;
 }
 
 std::uint64_t code_number(NumberModel& model, Number number) {
@@ -89,11 +75,12 @@ Bytes PacketWriter::finish() {
   return out.take();
 }
 
-PacketReader::PacketReader(ByteSpan packet) {
+PacketReader::PacketReader(ByteSpan packet, Allowance& allowance) : allowance_{allowance} {
   ByteReader in{packet};
   const std::uint64_t head = in.number();
   remaining_ = head / 2;
-  unpacked_ = get_compressed(in);
+  allowance.spend(remaining_, sizeof(std::uint64_t));
+  unpacked_ = get_compressed(in, allowance);
   texts_ = ByteReader{unpacked_};
   if (head % 2 == 1) {
     NumberSource::in_range(remaining_, kMostModelled + 1, "the count of numbers");
@@ -111,8 +98,19 @@ std::uint64_t PacketReader::take(Slot slot, std::uint64_t hint) {
   return model_ ? code_number(*model_, {slot, hint, 0}) : many_[static_cast<std::size_t>(slot)].number();
 }
 
+std::vector<std::string> PacketReader::get_texts() {
+  allowance_.spend(ByteReader{texts_}.count(), sizeof(std::string));
+  return texts_.texts();
+}
+
 void PacketReader::finish() const {
   if (remaining_ != 0 || !texts_.at_end()) throw Error{"a section holds more than it should"};
+}
+
+double ceiling_for_numbers(ByteSpan packet, std::size_t members) {
+  constexpr double kBytesPerValue = 64;
+  const std::uint64_t numbers = ByteReader{packet}.number() / 2;
+  return kBytesPerValue * static_cast<double>(numbers) * static_cast<double>(members);
 }
 
 }  // namespace tracefold::tfold

@@ -29,19 +29,21 @@ class PacketWriter final : public NumberSink {
 
 class PacketReader final : public NumberSource {
  public:
-  explicit PacketReader(ByteSpan packet);
+  PacketReader(ByteSpan packet, Allowance& allowance);
   PacketReader(const PacketReader&) = delete;
   PacketReader& operator=(const PacketReader&) = delete;
   ~PacketReader() override = default;
 
   std::uint64_t take(Slot slot, std::uint64_t hint) override;
   [[nodiscard]] std::uint64_t remaining() const override { return remaining_; }
+  Allowance& allowance() override { return allowance_; }
   std::string get_text() { return texts_.text(); }
-  std::vector<std::string> get_texts() { return texts_.texts(); }
+  std::vector<std::string> get_texts();
   /// Throws if anything is left.
   void finish() const;
 
  private:
+  Allowance& allowance_;
   std::uint64_t remaining_ = 0;
   Bytes unpacked_;
   ByteReader texts_;
@@ -49,5 +51,8 @@ class PacketReader final : public NumberSource {
   BitCoder coder_;
   std::optional<NumberModel> model_;
 };
+
+/// No packet unfolds to more, apart from its texts and lists, if its series have one value for each member.
+double ceiling_for_numbers(ByteSpan packet, std::size_t members);
 
 }  // namespace tracefold::tfold

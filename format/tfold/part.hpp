@@ -14,8 +14,8 @@ Bytes part_sections(FoldedTrace trace, const Definitions& definitions, TimingMod
 
 class Part {
  public:
-  /// Reads no more than who is in it.
-  Part(const Section& graph, const Section& statistics, std::size_t locations);
+  /// Reads no more than who is in it. `for_free` adds to its allowance.
+  Part(const Section& graph, const Section& statistics, std::size_t locations, std::uint64_t for_free);
 
   /// Their events are 0 if they are counted from the loops.
   [[nodiscard]] const std::vector<FoldedTrace::Member>& members() const { return head_.members; }
@@ -27,6 +27,7 @@ class Part {
   StatisticsForm form_;
   ByteSpan graph_;
   Section statistics_;
+  Allowance allowance_{0};
 };
 
 }  // namespace tracefold::tfold

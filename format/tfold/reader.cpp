@@ -18,6 +18,7 @@ namespace {
 FoldedTrace with_rebuilt_histograms(const Reader& reader, const FoldedTrace& bare) {
   std::map<const Edge*, Variants<Histogram>> timings;
   const RunLength length{reader.definitions().wall_time(), reader.definitions().locations.front().mpi_span};
+  Nanoseconds all_time = 0;
   for (const auto& [location, events] : bare.members) {
     EventCursor cursor{reader, location};
     const std::span<const Walker::Exit> exits = cursor.expander().walker().exits();
@@ -26,6 +27,7 @@ FoldedTrace with_rebuilt_histograms(const Reader& reader, const FoldedTrace& bar
     Event event;
     for (std::uint64_t left = events; left > 0 && cursor.next(event); --left)
       deltas[cursor.expander().exit()].add(event.time - std::exchange(time, event.time));
+    all_time = limits::add_time(all_time, time - reader.definitions().locations[location].begin);
     for (std::size_t exit = 0; exit < exits.size(); ++exit) {
       merge_timing(timings[exits[exit].edge],
                    Variants<Histogram>::of(location, deltas[exit].finish(location)), length);
@@ -45,8 +47,9 @@ FoldedTrace with_rebuilt_histograms(const Reader& reader, const FoldedTrace& bar
 
 }  // namespace
 
-Reader::Reader(std::filesystem::path path) : path_{std::move(path)}, file_{path_} {
-  naming_file(path_, [this] { load(); });
+Reader::Reader(std::filesystem::path path, std::uint64_t unfolded_for_free)
+    : path_{std::move(path)}, file_{path_} {
+  naming_file(path_, [&] { load(unfolded_for_free); });
 }
 
 ByteSpan Reader::open_only(SectionKind kind) const {
@@ -56,11 +59,17 @@ ByteSpan Reader::open_only(SectionKind kind) const {
   return std::ranges::find(sections_, kind, &Section::kind)->open();
 }
 
-void Reader::load() {
+void Reader::load(std::uint64_t for_free) {
   sections_ = list_sections(file_.bytes());
-  definitions_ = decode_definitions(open_only(SectionKind::Definitions));
-  timing_ = decode_run(open_only(SectionKind::Run), definitions_);
+  const ByteSpan definitions = open_only(SectionKind::Definitions);
+  const ByteSpan run = open_only(SectionKind::Run);
+  Allowance allowance{definitions.size(), for_free};
+  definitions_ = decode_definitions(definitions, allowance);
+  allowance = Allowance{run.size(), for_free};
+  timing_ = decode_run(run, definitions_, allowance);
   shelves_.resize(definitions_.locations.size());
+  // Or else a file of many parts could ask for that much time again with each.
+  if (std::ranges::count(sections_, SectionKind::Graph, &Section::kind) > 1) for_free = 0;
   for (std::size_t index = 0; index < sections_.size(); ++index) {
     const Section& section = sections_[index];
     if (section.kind == SectionKind::Timestamps) add_timestamps(section);
@@ -70,15 +79,34 @@ void Reader::load() {
     if (section.kind != SectionKind::Graph) continue;
     if (index + 1 == sections_.size() || sections_[index + 1].kind != SectionKind::Statistics)
       throw Error{"the file is damaged (a graph has no statistics)"};
-    add_part(section, sections_[index + 1]);
+    add_part(section, sections_[index + 1], for_free);
   }
-  if (std::ranges::any_of(shelves_, [](const Shelf& shelf) { return shelf.parts.empty(); }))
-    throw Error{"the file is damaged (a thread is missing)"};
+  check_shelves();
 }
 
-void Reader::add_part(const Section& graph, const Section& statistics) {
+void Reader::check_shelves() const {
+  constexpr const char* kMisfit = "the file is damaged (a thread's timestamps do not fit its events)";
+  std::uint64_t all_events = 0;
+  for (std::size_t location = 0; location < shelves_.size(); ++location) {
+    const Shelf& shelf = shelves_[location];
+    if (shelf.parts.empty()) throw Error{"the file is damaged (a thread is missing)"};
+    std::uint64_t end = definitions_.locations[location].events;
+    all_events = limits::add_all_events(all_events, end);
+    if (!has_timestamps()) continue;
+    for (auto block = shelf.timestamps.rbegin(); block != shelf.timestamps.rend(); ++block) {
+      const std::uint64_t first = block->header.first_event;
+      if (first >= end || end - first > limits::kEventsOfBlock) throw Error{kMisfit};
+      end = first;
+    }
+    if (end != 0) throw Error{kMisfit};
+  }
+}
+
+void Reader::add_part(const Section& graph, const Section& statistics, std::uint64_t for_free) {
   const auto index = static_cast<std::uint32_t>(parts_.size());
-  const Part& added = parts_.emplace_back(graph, statistics, shelves_.size());
+  const Part& added = parts_.emplace_back(graph, statistics, shelves_.size(), for_free);
+  if (index > 0 && (added.form().is_counted_from_loops || parts_.front().form().is_counted_from_loops))
+    throw Error{"the file is damaged (a part with all events is not the only one)"};
   if (!added.form().has_histograms && !has_timestamps()) throw Error{"the file is damaged (it has no times)"};
   decoded_.emplace_back();
   if (added.form().is_counted_from_loops)
@@ -86,7 +114,8 @@ void Reader::add_part(const Section& graph, const Section& statistics) {
   for (const auto& [location, events] :
        added.form().is_counted_from_loops ? latest_->members : added.members()) {
     shelves_[location].parts.push_back(index);
-    definitions_.locations[location].events += events;
+    std::uint64_t& own = definitions_.locations[location].events;
+    own = limits::add_events(own, events);
   }
 }
 
@@ -122,8 +151,12 @@ std::shared_ptr<const FoldedTrace> Reader::part_with_histograms(std::size_t inde
 Profile Reader::profile() const {
   Profile sum{definitions_.counters.size()};
   naming_file(path_, [&] {
-    for (std::size_t index = 0; index < parts_.size(); ++index)
-      sum.add(profile_of(*part(index), sum.counter_count()));
+    Nanoseconds time = 0;
+    for (std::size_t index = 0; index < parts_.size(); ++index) {
+      const std::shared_ptr<const FoldedTrace> trace = part(index);
+      for (const FlowNode& node : trace->nodes) time = limits::add_time(time, node.exclusive);
+      sum.add(profile_of(*trace, sum.counter_count()));
+    }
   });
   return sum;
 }

@@ -20,7 +20,7 @@ class Reader final : public EventSource {
   };
 
   /// Timestamps, and the parts of a file that has several, are read and checked as they are used.
-  explicit Reader(std::filesystem::path path);
+  explicit Reader(std::filesystem::path path, std::uint64_t unfolded_for_free = limits::kUnfoldedForFree);
 
   [[nodiscard]] const Definitions& definitions() const override { return definitions_; }
   [[nodiscard]] bool has_timestamps() const override { return timing_.keeps_timestamps; }
@@ -59,8 +59,9 @@ class Reader final : public EventSource {
     std::vector<TimestampBlock> timestamps;
   };
 
-  void load();
-  void add_part(const Section& graph, const Section& statistics);
+  void load(std::uint64_t for_free);
+  void add_part(const Section& graph, const Section& statistics, std::uint64_t for_free);
+  void check_shelves() const;
   void add_timestamps(const Section& section);
   [[nodiscard]] ByteSpan open_only(SectionKind kind) const;
 

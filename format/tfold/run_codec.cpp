@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "format/tfold/definitions_codec.hpp"
 #include "format/tfold/names.hpp"
 
 namespace tracefold::tfold {
@@ -46,6 +47,13 @@ struct Scale {
   explicit Scale(NumberSource& in)
       : longest{in.get(Slot::Time, kLongest)},
         unit{Nanoseconds{1} << in.get_index(Slot::Scale, 64, "a unit")} {}
+  [[nodiscard]] Nanoseconds time_of(std::uint64_t units) const {
+    return limits::add(0, units, unit, UINT64_MAX, "a time");
+  }
+  [[nodiscard]] Nanoseconds short_of_longest(std::uint64_t units) const {
+    if (time_of(units) > longest) throw Error{"a thread's time is negative"};
+    return longest - time_of(units);
+  }
   void put(NumberSink& out) const {
     out.put(Slot::Time, longest, kLongest);
     out.put(Slot::Scale, static_cast<std::uint64_t>(std::countr_zero(unit)));
@@ -78,11 +86,12 @@ void get_locations(NumberSource& in, std::vector<Location>& locations) {
   Nanoseconds begin = in.get(Slot::Time, kLongest);
   for (Location& location : locations) {
     location.begin = begin += static_cast<Nanoseconds>(in.get_signed(Slot::Time, kBegin)) * wall.unit;
-    location.duration = wall.longest - in.get(Slot::Time, kDuration) * wall.unit;
+    location.duration = wall.short_of_longest(in.get(Slot::Time, kDuration));
     if (const std::uint64_t code = in.get(Slot::Time, kSpan); code != 0)
-      location.mpi_span = span.longest - (code - 1) * span.unit;
-    location.mpi_time = in.get(Slot::Time, kMpiTime) * span.unit;
-    location.paused = in.get(Slot::Time, kPaused) * span.unit;
+      location.mpi_span = span.short_of_longest(code - 1);
+    location.mpi_time = span.time_of(in.get(Slot::Time, kMpiTime));
+    location.paused = span.time_of(in.get(Slot::Time, kPaused));
+    limits::add(location.begin, location.duration, 1, UINT64_MAX, "the end of a thread");
   }
 }
 
@@ -135,7 +144,7 @@ Intrusion get_intrusion(PacketReader& in, std::size_t regions, std::size_t ranks
     intrusion.mean = ranks > 1 ? get_overhead(in) : intrusion.worst;
   }
   if ((has & kHasFilter) != 0) intrusion.filter = in.get_text();
-  intrusion.muted.resize((has & kHasMuted) != 0 ? in.get_count() : 0);
+  in.resize(intrusion.muted, (has & kHasMuted) != 0 ? in.get_count() : 0);
   RegionId region = 0;
   for (MutedFunction& function : intrusion.muted) {
     function.region = region += in.get_index(Slot::Region, regions, "a region");
@@ -177,11 +186,19 @@ Bytes encode_run(const Definitions& definitions, TimingMode timing) {
   ByteWriter origin;
   if (definitions.origin) put_origin(origin, *definitions.origin);
   out.put_text(as_text(origin.bytes()));
-  return out.finish();
+  Bytes packet = out.finish();
+  // Its one series, of hosts, takes less than each rank's clocks do.
+  const double ceiling = ceiling_for(packet, definitions, 1) +
+                         2 * sizeof(std::string) * static_cast<double>(origin.bytes().size());
+  Allowance{packet.size()}.pad(packet, ceiling, [&](Allowance& allowance) {
+    Definitions copy = definitions;
+    decode_run(packet, copy, allowance);
+  });
+  return packet;
 }
 
-TimingMode decode_run(ByteSpan bytes, Definitions& definitions) {
-  PacketReader in{bytes};
+TimingMode decode_run(ByteSpan bytes, Definitions& definitions, Allowance& allowance) {
+  PacketReader in{bytes, allowance};
   RunFacts& run = definitions.run;
   const std::uint64_t timing = in.get(Slot::Count);
   run.command = in.get_texts();
@@ -202,6 +219,7 @@ TimingMode decode_run(ByteSpan bytes, Definitions& definitions) {
   });
   get_locations(in, definitions.locations);
   if (const std::string origin = in.get_text(); !origin.empty()) {
+    allowance.spend(origin.size(), sizeof(std::string));  // Each byte may be an empty name.
     ByteReader origin_in{as_bytes(origin)};
     definitions.origin = get_origin(origin_in, definitions);
   }

@@ -70,8 +70,8 @@ std::vector<Section> list_sections(ByteSpan file) {
     throw Error{std::string{"the file is cut short or damaged ("} + error.what() + ")"};
   }
   if (version != kVersion) {
-    throw Error{"the file has format version " + std::to_string(version) +
-                ", and this Tracefold reads version " + std::to_string(kVersion)};
+    throw Error{"the file needs a Tracefold that reads format version " + std::to_string(version) +
+                ", and this one reads version " + std::to_string(kVersion)};
   }
   if (!sections.back().open().empty() || !reader.at_end())
     throw Error{"the file is damaged (data follows its end)"};

@@ -15,9 +15,6 @@ namespace tracefold::tfold {
 
 using Values = std::vector<std::int64_t>;
 
-/// A few bytes can stand for a series of any length, so a reader has to draw the line.
-inline constexpr std::uint64_t kLongestSeries = std::uint64_t{1} << 26U;
-
 /// The numbers are stored in files.
 enum class SeriesForm : std::uint8_t { Constant, Runs, Steps, Listed, Product, Sheared, Relabelled, Moved };
 inline constexpr std::size_t kSeriesForms = static_cast<std::size_t>(SeriesForm::Moved) + 1;

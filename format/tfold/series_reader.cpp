@@ -10,10 +10,10 @@ class SeriesReader {
   SeriesReader(NumberSource& in, const SeriesHistory* history) : in_{in}, history_{history} {}
 
   Values get(std::size_t length, std::uint64_t hint, unsigned depth) {
-    constexpr unsigned kDeepest = 32;
-    NumberSource::in_range(length, kLongestSeries, "the length of a series");
-    NumberSource::in_range(depth, kDeepest, "the depth of a series");
-    Values values(length);
+    NumberSource::in_range(length, limits::kItems, "the length of a series");
+    NumberSource::in_range(depth, limits::kSeriesDepth, "the depth of a series");
+    Values values;
+    in_.resize(values, length);
     const auto form =
         length <= 2 ? SeriesForm::Listed
                     : static_cast<SeriesForm>(in_.get_index(Slot::Series, kSeriesForms, "a form", hint));

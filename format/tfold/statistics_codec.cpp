@@ -50,17 +50,34 @@ void get_totals(NumberSource& in, FlowNode& node, std::size_t counter_count) {
   const bool has_traffic = in.get_flag(node.steps.back().fields.size());
   for (std::size_t kind = 0; has_traffic && kind < Traffic::kKinds; ++kind) {
     std::uint64_t& bytes = node.traffic.bytes[kind] = in.get(Slot::Total, kind);
-    if (bytes != 0 && in.get_flag(kMaxValues + 1)) bytes *= node.visits;
+    if (bytes != 0 && in.get_flag(kMaxValues + 1))
+      bytes = limits::add(0, bytes, node.visits, UINT64_MAX, "a sum of bytes");
   }
   for (std::size_t i = 0; i < counter_count; ++i)
     node.counters.push_back(in.get(Slot::Total, Traffic::kKinds + i));
 }
 
+/// What flow_counts() takes and goes through for one member.
+std::size_t cost_of_counting(const FoldedTrace& trace, std::uint32_t location) {
+  constexpr std::size_t kBytesOfStep = 64;
+  std::size_t bytes = 0;
+  for (const FlowNode& node : trace.nodes) {
+    for (const Step& step : node.steps) {
+      const Column& branch = step.branch.at(location);
+      bytes += kBytesOfStep + (step.edges.size() + branch.table.size()) * sizeof(std::uint64_t) +
+               branch.pattern.shape.size();
+    }
+  }
+  return bytes;
+}
+
 /// Sets the count of each histogram and the events of each member, and strikes from each group those that
 /// never take its edge.
-void count_from_loops(FoldedTrace& trace) {
+void count_from_loops(FoldedTrace& trace, Allowance& allowance) {
+  std::uint64_t all_events = 0;
   std::map<const Edge*, std::vector<bool>> takers;
   for (const std::vector<std::uint32_t>& alike : flow_classes(trace)) {
+    allowance.spend(cost_of_counting(trace, trace.members[alike.front()].location));
     const FlowCounts counts = flow_counts(trace, trace.members[alike.front()].location);
     std::uint64_t events = 0;
     for_each_edge(trace, [&](const FlowNode& node, const Step& step, Edge& edge) {
@@ -68,7 +85,8 @@ void count_from_loops(FoldedTrace& trace) {
           counts[static_cast<std::size_t>(&node - trace.nodes.data())][static_cast<std::size_t>(
               &step - node.steps.data())][static_cast<std::size_t>(&edge - step.edges.data())];
       if (count == 0 || is_end(node, edge)) return;
-      events += count;
+      events = limits::add_events(events, count);
+      all_events = limits::add_all_events(all_events, count, alike.size());
       if (edge.timing.values.size() == 1) {
         edge.timing.values.front().count += count * alike.size();
         return;
@@ -96,7 +114,8 @@ void count_from_loops(FoldedTrace& trace) {
 }
 
 void get_groups(NumberSource& in, SeriesHistory& history, const FoldedTrace& trace, Edge& edge) {
-  edge.timing.values.resize(1 + in.get_index(Slot::Groups, trace.members.size(), "a count of groups"));
+  const std::size_t most = std::min(trace.members.size(), limits::kHistogramsOfEdge);
+  in.resize(edge.timing.values, 1 + in.get_index(Slot::Groups, most, "a count of groups"));
   if (edge.timing.values.size() == 1) return;
   const Values groups = get_series(in, &history, trace.members.size(), 0);
   for (std::size_t i = 0; i < groups.size(); ++i) {
@@ -105,6 +124,18 @@ void get_groups(NumberSource& in, SeriesHistory& history, const FoldedTrace& tra
     edge.timing.append(
         {location, location + 1, NumberSource::in_range(groups[i], edge.timing.values.size(), "a group")});
   }
+  in.allowance().spend(edge.timing.runs.size(), sizeof(Variants<Histogram>::Run));
+}
+
+/// Where both are stored, the edges' counts have to add up to the members' events.
+void check_counts(const FoldedTrace& trace) {
+  std::uint64_t on_edges = 0;
+  for_each_edge(trace, [&](const FlowNode& /*node*/, const Step& /*step*/, const Edge& edge) {
+    for (const Histogram& histogram : edge.timing.values)
+      on_edges = limits::add_all_events(on_edges, histogram.count);
+  });
+  if (on_edges != trace.event_count())
+    throw Error{"the statistics do not count as many events as were recorded"};
 }
 
 }  // namespace
@@ -140,15 +171,16 @@ Bytes encode_statistics(const FoldedTrace& trace, StatisticsForm form) {
   return out.finish();
 }
 
-void decode_statistics(ByteSpan bytes, StatisticsForm form, std::size_t counter_count, FoldedTrace& trace) {
-  PacketReader in{bytes};
+void decode_statistics(ByteSpan bytes, StatisticsForm form, std::size_t counter_count, FoldedTrace& trace,
+                       Allowance& allowance) {
+  PacketReader in{bytes, allowance};
   SeriesHistory history;
   for_each_edge(trace, [&](const FlowNode& /*node*/, const Step& /*step*/, Edge& edge) {
-    edge.timing.values.resize(1);
-    if (form.has_histograms) get_groups(in, history, trace, edge);
+    form.has_histograms ? get_groups(in, history, trace, edge) : in.resize(edge.timing.values, 1);
   });
-  if (form.is_counted_from_loops) count_from_loops(trace);
+  if (form.is_counted_from_loops) count_from_loops(trace, allowance);
   HistogramCodec histograms{trace};
+  Nanoseconds all_time = 0;
   for (FlowNode& node : trace.nodes) {
     if (!form.has_histograms) node.exclusive = in.get(Slot::Time);
     for (Step& step : node.steps) {
@@ -157,13 +189,15 @@ void decode_statistics(ByteSpan bytes, StatisticsForm form, std::size_t counter_
           if (!form.is_counted_from_loops) histogram.count = in.get(Slot::Count);
           if (form.has_histograms)
             histogram = histograms.get(in, histogram.count, hint_for(node, step, edge));
-          node.exclusive += histogram.sum;
+          node.exclusive = limits::add_time(node.exclusive, histogram.sum);
           if (edge.target == Edge::kReturn) node.visits += histogram.count;
         }
       }
     }
+    all_time = limits::add_time(all_time, node.exclusive);
     get_totals(in, node, counter_count);
   }
+  if (!form.is_counted_from_loops) check_counts(trace);
   in.finish();
 }
 

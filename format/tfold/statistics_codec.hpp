@@ -2,6 +2,7 @@
 #pragma once
 
 #include "compression/folded_trace.hpp"
+#include "format/tfold/allowance.hpp"
 
 namespace tracefold::tfold {
 
@@ -17,6 +18,7 @@ bool can_be_counted_from_loops(const FoldedTrace& trace);
 
 Bytes encode_statistics(const FoldedTrace& trace, StatisticsForm form);
 /// `trace` has its graph. Sets its members' events too if they are counted from the loops.
-void decode_statistics(ByteSpan bytes, StatisticsForm form, std::size_t counter_count, FoldedTrace& trace);
+void decode_statistics(ByteSpan bytes, StatisticsForm form, std::size_t counter_count, FoldedTrace& trace,
+                       Allowance& allowance);
 
 }  // namespace tracefold::tfold

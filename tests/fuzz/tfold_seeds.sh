@@ -1,2 +1,6 @@
 # shellcheck shell=bash
-for run in "$RUNS"/*/trace.tfold; do cp "$run" "$(basename "$(dirname "$run")")"; done
+for file in "$RUNS"/*/trace.tfold; do
+  name=$(basename "$(dirname "$file")")
+  cp "$file" "$name.tfold"
+  PYTHONPATH=$PROJECT/tests/e2e /usr/bin/python3 -B "$PROJECT/tests/fuzz/tfold_seeds.py" "$file" >"$name.pieces"
+done

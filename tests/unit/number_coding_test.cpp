@@ -50,7 +50,8 @@ TEST_CASE("a packet gives back any numbers, whether it models them or not") {
   }
   out.put_text("text");
   const Bytes packet = out.finish();
-  PacketReader in{packet};
+  Allowance allowance{packet.size()};
+  PacketReader in{packet, allowance};
   CHECK(std::ranges::all_of(
       numbers, [&in](const Number& number) { return in.get(number.slot, number.hint) == number.value; }));
   CHECK_THROWS_AS(in.finish(), Error);
@@ -73,7 +74,8 @@ TEST_CASE("any series comes back, as far as its values are known") {
       put_series(out, &history, values, 0, known);
     }
     const Bytes packet = out.finish();
-    PacketReader in{packet};
+    Allowance allowance{packet.size()};
+    PacketReader in{packet, allowance};
     history = {};
     for (const auto& [values, known] : written) {
       Values back = get_series(in, &history, values.size(), 0);
@@ -116,7 +118,8 @@ TEST_CASE("a stored histogram keeps its count, sum and extremes, and its bins ne
     PacketWriter out;
     HistogramCodec{trace}.put(out, histogram, 0);
     const Bytes packet = out.finish();
-    PacketReader in{packet};
+    Allowance allowance{packet.size()};
+    PacketReader in{packet, allowance};
     Histogram back = HistogramCodec{trace}.get(in, histogram.count, 0);
     REQUIRE(std::ranges::is_sorted(back.bins, {}, &Histogram::Bin::mean));
     for (std::size_t bin = 0; bin < back.bins.size(); ++bin) {

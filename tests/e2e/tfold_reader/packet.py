@@ -32,7 +32,8 @@ class Packet:
         if is_modelled:
             self._numbers = ModelledNumbers(cursor.rest(), self._left)
         else:
-            cursor.expect_end()
+            if any(cursor.rest()):
+                raise ValueError("a packet is followed by something other than zeros")
             self._numbers = _NumbersBySlot(self._texts)
         encodings.add(("packet", "modelled" if is_modelled else "compressed"))
 
