@@ -78,7 +78,7 @@ class MappedFile {
   std::size_t size_ = 0;
 };
 
-/// Runs `read`, and puts the path in front of any Error that it throws.
+/// Runs `read`, and puts the path in front of any failure that the file can cause.
 template <class Read>
 auto naming_file(const std::filesystem::path& path, Read read) {
   try {
@@ -87,6 +87,8 @@ auto naming_file(const std::filesystem::path& path, Read read) {
     throw Error{path.string() + ": " + error.what()};
   } catch (const std::bad_alloc&) {
     throw Error{path.string() + ": there is not enough memory to read it"};
+  } catch (const std::out_of_range&) {
+    throw Error{path.string() + ": the file is damaged (it refers to something that it does not define)"};
   }
 }
 
