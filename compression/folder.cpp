@@ -17,11 +17,6 @@ Folder::Folder(Setup setup)
   start_graph();
 }
 
-std::size_t Folder::memory_of(const std::vector<LiveEdge>& edges) {
-  // A growing vector leaves its smaller blocks behind.
-  return edges.empty() ? 0 : edges.size() * kEdgeMemory + (2 * edges.capacity() - 1) * sizeof(LiveEdge);
-}
-
 void Folder::start_graph() { current_ = graph_.nodes[add_node(kNone, kNone, kUnknownSite)].entry; }
 
 void Folder::consume(std::span<const Event> events) {
@@ -84,7 +79,7 @@ void Folder::reopen(std::span<const Resumption::Call> open) {
   has_spilled_ = true;
   for (const auto& [region, site] : open) {
     callers_.push_back(take_edge(*current_, enter_key(region, site)).target);
-    current_ = graph_.nodes[callers_.back()->callee].entry;
+    current_ = callers_.back()->callee_entry;
   }
   reopened_ = static_cast<std::uint32_t>(open.size());
   // Open calls that fill the memory by themselves must not make every batch a stretch.
@@ -100,37 +95,40 @@ void Folder::count(const Event& event, std::uint32_t node) {
 
 Folder::LiveEdge& Folder::take_other_edge(LiveStep& from, Key key) {
   if (copy_) copy_around(from);
-  const std::size_t index = find_edge(from, key);
-  from.branch.add(static_cast<std::int64_t>(index), graph_.memory);
+  LiveEdge& edge = find_edge(from, key);
+  LiveStep* const target = edge.target;
   from.latest_key = key | era_;
-  from.latest_edge = &from.edges[index];
-  from.latest_target = from.latest_edge->target;
-  from.latest_callee_entry = from.latest_edge->callee_entry;
-  if (copy_ && from.latest_target != nullptr)
-    copy_step(key < kEventKinds ? *from.latest_target : *from.latest_callee_entry);
-  return *from.latest_edge;
+  from.latest_edge = &edge;
+  from.latest_target = target;
+  from.latest_callee_entry = target == nullptr ? nullptr : target->callee_entry;
+  from.branch.add(edge.index, graph_.memory);
+  if (copy_ && target != nullptr) copy_step(key < kEventKinds ? *target : *target->callee_entry);
+  return edge;
 }
 
-std::size_t Folder::find_edge(LiveStep& from, Key key) {
-  std::vector<LiveEdge>& edges = from.edges;
-  const auto add_edge = [&] {
-    LiveStep* const target = key == kLeaveKey ? nullptr : find_step(from.node, key);
-    graph_.memory -= memory_of(edges);
-    LiveEdge& edge = edges.emplace_back();
-    graph_.memory += memory_of(edges);
-    edge.key = key;
-    edge.target = target;
-    if (target != nullptr) {
-      edge.callee_entry = graph_.nodes[target->callee].entry;
-      edge.target_index = target->index;
-    }
-    return static_cast<std::uint32_t>(edges.size() - 1);
-  };
+Folder::LiveEdge& Folder::find_edge(LiveStep& from, Key key) {
+  if (from.last_edge == nullptr) return *add_edge(from, key);
+  LiveEdge* edge = from.last_edge;
   for (std::size_t index = 0; index < kEdgesToScan; ++index) {
-    if (index == edges.size()) return add_edge();
-    if (edges[index].key == key) return index;
+    edge = edge->next;
+    if (edge->key == key) return *edge;
+    if (edge == from.last_edge && index + 1 < kEdgesToScan) return *add_edge(from, key);
   }
-  return graph_.edge_ids.find_or_add({std::uint64_t{from.node} << 32U | from.index, key}, add_edge);
+  return *graph_.edge_ids.find_or_add({std::uint64_t{from.node} << 32U | from.index, key},
+                                      [&] { return add_edge(from, key); });
+}
+
+Folder::LiveEdge* Folder::add_edge(LiveStep& from, Key key) {
+  LiveStep* const target = key == kLeaveKey ? nullptr : find_step(from.node, key);
+  LiveEdge& edge = graph_.edges.emplace_back();
+  graph_.memory += kEdgeMemory;
+  edge.key = key;
+  edge.target = target;
+  if (target != nullptr) edge.target_index = target->index;
+  LiveEdge* const before = std::exchange(from.last_edge, &edge);
+  edge.index = before == nullptr ? 0 : before->index + 1;
+  edge.next = before == nullptr ? &edge : std::exchange(before->next, &edge);
+  return &edge;
 }
 
 Folder::LiveStep* Folder::find_step(std::uint32_t node, Key key) {
@@ -143,6 +141,7 @@ Folder::LiveStep* Folder::find_step(std::uint32_t node, Key key) {
                                                              [&] { return add_node(node, region, site); });
     LiveStep* call = add_step(node, EventKind::Enter, call_site);
     call->callee = callee;
+    call->callee_entry = graph_.nodes[callee].entry;
     return call;
   });
 }
@@ -166,9 +165,11 @@ Folder::LiveStep* Folder::add_step(std::uint32_t node, EventKind kind, SiteId si
   step.index = graph_.nodes[node].steps++;
   step.kind = kind;
   step.site = site;
+  graph_.memory += kStepMemory;
+  if (kind == EventKind::Enter) return &step;
   step.fields.reserve(schema_of(kind).fields.size());
   for (const FieldSchema& field : schema_of(kind).fields) step.fields.emplace_back(field.role);
-  graph_.memory += kStepMemory + step.fields.size() * kFieldMemory;
+  graph_.memory += step.fields.size() * kFieldMemory;
   return &step;
 }
 

@@ -66,9 +66,9 @@ class Folder final : public EventSink {
 
  private:
   // What each takes while it is live or on its way to the file, whichever is more.
-  static constexpr std::size_t kNodeMemory = 200;
-  static constexpr std::size_t kStepMemory = 400;
-  static constexpr std::size_t kEdgeMemory = 300;
+  static constexpr std::size_t kNodeMemory = 160;
+  static constexpr std::size_t kStepMemory = 320;
+  static constexpr std::size_t kEdgeMemory = 200;
   static constexpr std::size_t kFieldMemory = 400;
 
   using Key = std::uint64_t;
@@ -86,10 +86,11 @@ class Folder final : public EventSink {
 
   struct LiveEdge {
     Key key = 0;
-    LiveStep* target = nullptr;        ///< Null for the way out.
-    LiveStep* callee_entry = nullptr;  ///< The target's.
-    OnlineHistogram deltas;
+    LiveEdge* next = nullptr;    ///< Of the same step; after the last comes the first.
+    LiveStep* target = nullptr;  ///< Null for the way out.
+    std::uint32_t index = 0;     ///< In its step.
     std::uint32_t target_index = Edge::kReturn;
+    OnlineHistogram deltas;
   };
 
   struct LiveStep {
@@ -99,7 +100,8 @@ class Folder final : public EventSink {
     LiveStep* latest_target = nullptr;
     LiveStep* latest_callee_entry = nullptr;
     ValueFolder branch;
-    std::vector<LiveEdge> edges;
+    LiveEdge* last_edge = nullptr;
+    LiveStep* callee_entry = nullptr;
     std::uint32_t node = 0;
     std::uint32_t index = 0;  ///< In its node.
     std::uint32_t callee = 0;
@@ -124,32 +126,34 @@ class Folder final : public EventSink {
   using Pair = std::pair<std::uint64_t, std::uint64_t>;
 
   /// All that starts afresh with a stretch.
-  struct Graph {
+  struct Graph : OnlineHistogram::Budget {
+    std::deque<LiveEdge> edges;
     std::deque<LiveStep> steps;
     std::deque<LiveNode> nodes;
-    GradualMap<Pair, std::uint32_t> edge_ids;
+    GradualMap<Pair, LiveEdge*> edge_ids;  ///< Of steps that have many.
     GradualMap<Pair, LiveStep*> step_ids;
     GradualMap<Pair, std::uint32_t> node_ids;
     RequestSteps requests;
-    std::size_t memory = 0;
   };
 
   /// What is still to be saved of the graph before. Its pointers may dangle.
   struct Retired {
     std::deque<LiveNode> nodes;
     std::deque<LiveStep> steps;
+    std::deque<LiveEdge> edges;  ///< Freed last, since they are in another order.
     std::size_t memory = 0;
   };
 
   /// Steps are copied in order, or just before they change.
   struct Copy {
-    BlockSink* out = nullptr;
+    Copy(BlockSink& sink, std::size_t steps) : out{&sink}, steps_left{steps} {}
+
+    BlockSink* out;
     std::size_t next_step = 0;  ///< In the retired graph, if there is one.
-    std::size_t steps_left = 0;
+    std::size_t steps_left;
     PieceQueue pieces;
   };
 
-  static std::size_t memory_of(const std::vector<LiveEdge>& edges);
   void start_graph();
   Folder& spill_if_full() {
     if (graph_.memory > tend_at_) [[unlikely]] {
@@ -181,7 +185,8 @@ class Folder final : public EventSink {
     return *from.latest_edge;
   }
   LiveEdge& take_other_edge(LiveStep& from, Key key);
-  std::size_t find_edge(LiveStep& from, Key key);
+  LiveEdge& find_edge(LiveStep& from, Key key);
+  LiveEdge* add_edge(LiveStep& from, Key key);
   LiveStep* find_step(std::uint32_t node, Key key);
   std::uint32_t add_node(std::uint32_t parent, RegionId region, SiteId site);
   LiveStep* add_step(std::uint32_t node, EventKind kind, SiteId site);
@@ -225,7 +230,7 @@ class Folder::Lane {
   ~Lane() {
     folder_.current_ = current_;
     folder_.callers_.return_top(caller_);
-    folder_.last_time_ = last_time_;
+    folder_.graph_.whole += last_time_ - std::exchange(folder_.last_time_, last_time_);
   }
 
   void enter(RegionId region, SiteId site, Nanoseconds time) {
@@ -249,8 +254,7 @@ class Folder::Lane {
 
  private:
   void follow_edge(Key key, Nanoseconds time) {
-    folder_.take_edge(*current_, key)
-        .deltas.add(time - std::exchange(last_time_, time), folder_.graph_.memory);
+    folder_.take_edge(*current_, key).deltas.add(time - std::exchange(last_time_, time), folder_.graph_);
   }
 
   Folder& folder_;

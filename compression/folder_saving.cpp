@@ -20,7 +20,8 @@ void Folder::retire_graph() {
   for (; callers_.size() > 1; callers_.pop_back()) take_edge(*callers_.back(), kLeaveKey);
   if (!saved_) saved_.emplace();
   save_head(*saved_);
-  retired_ = Retired{std::move(graph_.nodes), std::move(graph_.steps), graph_.memory};
+  retired_ =
+      Retired{std::move(graph_.nodes), std::move(graph_.steps), std::move(graph_.edges), graph_.memory};
   graph_ = {};
 }
 
@@ -41,14 +42,22 @@ std::size_t Folder::save_step(PieceQueue& out, const LiveStep& step, bool then_l
     for (const std::uint32_t number : {static_cast<std::uint32_t>(step.kind), step.site, step.callee})
       out.number(number);
   }
+  const std::uint32_t edges = step.last_edge == nullptr ? 0 : step.last_edge->index + 1;
   std::optional<std::int64_t> way_out;
-  if (then_leaves) way_out = std::ranges::find(step.edges, kLeaveKey, &LiveEdge::key) - step.edges.begin();
-  const bool adds_edge = way_out == std::ssize(step.edges);
-  std::size_t freed = kStepMemory + memory_of(step.edges);
-  out.number(step.edges.size() + (adds_edge ? 1 : 0));
-  for (const LiveEdge& edge : step.edges) {
-    out.number(edge.target_index);
-    freed += edge.deltas.save(out);
+  if (then_leaves) {
+    way_out = 0;
+    for (const LiveEdge* edge = step.last_edge; way_out < edges && edge->next->key != kLeaveKey;
+         edge = edge->next)
+      ++*way_out;
+  }
+  const bool adds_edge = way_out == edges;
+  std::size_t freed = kStepMemory + edges * (kEdgeMemory - sizeof(LiveEdge));
+  out.number(edges + (adds_edge ? 1 : 0));
+  const LiveEdge* edge = step.last_edge;
+  for (std::uint32_t left = edges; left > 0; --left) {
+    edge = edge->next;
+    out.number(edge->target_index);
+    freed += edge->deltas.save(out);
   }
   if (adds_edge) {
     out.number(Edge::kReturn);
@@ -60,20 +69,27 @@ std::size_t Folder::save_step(PieceQueue& out, const LiveStep& step, bool then_l
 }
 
 void Folder::save_next() {
-  auto& [nodes, steps, memory] = *retired_;
+  auto& [nodes, steps, edges, memory] = *retired_;
+  if (steps.empty()) {
+    for (std::size_t left = 8; left > 0 && !edges.empty(); --left, edges.pop_front())
+      memory -= std::min(memory, sizeof(LiveEdge));
+    if (edges.empty()) retired_.reset();
+    return;
+  }
   if (copy_ && copy_->steps_left > 0) {
     if (copy_->next_step == 0) copy_next_step();
     --copy_->next_step;
   }
   memory -= std::min(memory, save_step(*saved_, steps.front(), false));
+  LiveEdge* const last = steps.front().last_edge;
+  for (LiveEdge* edge = last->next; edge != last; edge = edge->next) edge->deltas.discard();
+  last->deltas.discard();
   if (steps.front().index == 0) {
     memory -= std::min(memory, node_memory());
     nodes.pop_front();
   }
   steps.pop_front();
-  if (!steps.empty()) return;
-  retired_.reset();
-  saved_->close_piece();
+  if (steps.empty()) saved_->close_piece();
 }
 
 void Folder::save_rest() {
@@ -99,7 +115,7 @@ bool Folder::settle() {
 void Folder::start_copy(BlockSink& out) {
   if (current_ == nullptr || copy_ || retired_ || (saved_ && saved_->has_piece()))
     throw Error{"a folder cannot be copied while it is closed, spilling or being copied"};
-  Copy& copy = copy_.emplace(Copy{.out = &out, .steps_left = graph_.steps.size()});
+  Copy& copy = copy_.emplace(out, graph_.steps.size());
   save_head(copy.pieces);
   era_ ^= kEraBit;
   current_->ends_copy = true;

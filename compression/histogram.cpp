@@ -1,7 +1,6 @@
 #include "compression/histogram.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 namespace tracefold {
 
@@ -18,30 +17,31 @@ void Histogram::merge(const Histogram& other) {
   count += other.count;
   sum += other.sum;
   bins.insert(bins.end(), other.bins.begin(), other.bins.end());
-  balance();
+  balance(bins);
 }
 
-void Histogram::balance() {
-  std::ranges::sort(bins, {}, &Bin::mean);
+void Histogram::balance(std::span<Bin> parts) {
+  if (!std::ranges::is_sorted(parts, {}, &Bin::mean)) std::ranges::sort(parts, {}, &Bin::mean);
   const std::uint64_t wanted = std::min<std::uint64_t>(kBins, count);
-  std::vector<Bin> balanced;
-  balanced.reserve(wanted);
-  std::uint64_t unplaced = count;
-  auto source = bins.begin();
+  std::vector<Bin> balanced(wanted);
+  auto source = parts.begin();
+  std::uint64_t left = parts.empty() ? 0 : source->count;
+  Nanoseconds floor = min;
   for (std::uint64_t index = 0; index < wanted; ++index) {
-    const std::uint64_t share = unplaced / (wanted - index);
+    const std::uint64_t share = count < kBins ? 1 : (count + index) / kBins;
     double total = 0;
-    for (std::uint64_t missing = share; missing > 0 && source != bins.end();) {
-      const std::uint64_t taken = std::min(missing, source->count);
-      total += static_cast<double>(taken) * static_cast<double>(source->mean);
-      missing -= taken;
-      source->count -= taken;
-      if (source->count == 0) ++source;
+    std::uint64_t missing = share;
+    for (; missing > left && source != parts.end(); left = ++source == parts.end() ? 0 : source->count) {
+      total += static_cast<double>(left) * static_cast<double>(source->mean);
+      missing -= left;
     }
-    unplaced -= share;
-    const auto mean = static_cast<Nanoseconds>(std::round(total / static_cast<double>(share)));
-    const Nanoseconds floor = balanced.empty() ? min : balanced.back().mean;
-    balanced.push_back({share, std::clamp(mean, floor, max)});
+    if (source != parts.end()) {
+      total += static_cast<double>(missing) * static_cast<double>(source->mean);
+      left -= missing;
+    }
+    const double mean = std::min(total / static_cast<double>(share) + 0.5, 0x1p63);
+    floor = std::min(std::max(static_cast<Nanoseconds>(mean), floor), max);
+    balanced[index] = {share, floor};
   }
   bins = std::move(balanced);
 }

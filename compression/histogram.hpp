@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "model/event.hpp"
@@ -29,8 +30,8 @@ struct Histogram {
     return count == 0 ? 0 : static_cast<double>(sum) / static_cast<double>(count);
   }
   void merge(const Histogram& other);
-  /// Sorts any number of bins and regroups them into at most kBins.
-  void balance();
+  /// Regroups any number of bins into at most kBins of its own.
+  void balance(std::span<Bin> parts);
   bool operator==(const Histogram&) const = default;
 };
 

@@ -1,10 +1,13 @@
 #include "compression/online_histogram.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <iterator>
 #include <utility>
+#include <vector>
 
+#include "compression/run_folder.hpp"
 #include "model/flat_map.hpp"
 
 namespace tracefold {
@@ -17,25 +20,82 @@ __extension__ using Wide = unsigned __int128;
 bool is_possible(const Histogram& histogram) {
   if (histogram.count == 0) return histogram.sum == 0 && histogram.min == 0 && histogram.max == 0;
   const Wide others = histogram.count - 1;
-  return histogram.min <= histogram.max && histogram.max <= INT64_MAX &&
+  return histogram.count < kMostValues && histogram.min <= histogram.max && histogram.max <= INT64_MAX &&
          others * histogram.min + histogram.max <= histogram.sum &&
          histogram.sum <= others * histogram.max + histogram.min;
 }
 
+constexpr unsigned kSampleDigits = 11;
+
+std::uint16_t sample_of(Nanoseconds delta) {
+  const std::uint64_t shift = std::bit_width(delta >> (kSampleDigits + 1));
+  return static_cast<std::uint16_t>(
+      std::min<std::uint64_t>((shift << kSampleDigits) + (delta >> shift), UINT16_MAX));
+}
+
+Nanoseconds delta_of(std::uint64_t sample) {
+  const std::uint64_t shift = std::max<std::uint64_t>(sample >> kSampleDigits, 1) - 1;
+  return (sample - (shift << kSampleDigits)) << shift;
+}
+
+/// By counting, since a sort would mispredict most of its branches.
+template <std::size_t Size>
+std::array<std::uint16_t, Size> sorted(const std::array<std::uint16_t, Size>& samples, std::size_t count) {
+  std::array<std::uint16_t, Size> below{};
+  for (const std::uint16_t other : std::span{samples}.first(count)) {
+    for (std::size_t i = 0; i < Size; ++i)
+      below[i] = static_cast<std::uint16_t>(below[i] + (other < samples[i] ? 1 : 0));
+  }
+  // Equal samples have one place, and fill the gap above it.
+  std::array<std::uint16_t, Size> result{};
+  for (std::size_t i = 0; i < count; ++i) result[below[i]] = samples[i];
+  std::uint16_t latest = 0;
+  for (std::uint16_t& sample : std::span{result}.first(count)) sample = latest = std::max(sample, latest);
+  return result;
+}
+
 /// Picks give the short bins' means only roughly, and the exact sum says by how much they are off.
-void fit_to_sum(Histogram& histogram) {
-  auto missing = static_cast<double>(histogram.sum);
+void scale_to_sum(std::span<Histogram::Bin> bins, Nanoseconds min, Nanoseconds sum) {
+  auto missing = static_cast<double>(sum);
   double above_min = 0;
-  for (const Histogram::Bin& bin : histogram.bins) {
+  for (const Histogram::Bin& bin : bins) {
     missing -= static_cast<double>(bin.count) * static_cast<double>(bin.mean);
-    if (bin.mean <= kLongestUsual) above_min += static_cast<double>(bin.count * (bin.mean - histogram.min));
+    if (bin.mean <= kLongestUsual) above_min += static_cast<double>(bin.count * (bin.mean - min));
   }
   if (above_min == 0) return;
   const double factor = std::clamp(1 + missing / above_min, 0.5, 2.0);
-  for (Histogram::Bin& bin : histogram.bins) {
-    if (bin.mean > kLongestUsual) continue;
-    bin.mean = histogram.min +
-               static_cast<Nanoseconds>(std::llround(static_cast<double>(bin.mean - histogram.min) * factor));
+  for (Histogram::Bin& bin : bins) {
+    if (bin.mean <= kLongestUsual)
+      bin.mean = min + static_cast<Nanoseconds>(std::llround(static_cast<double>(bin.mean - min) * factor));
+  }
+}
+
+/// Samples tell least about the long tail, so the highest bins take what the exact sum still differs by.
+void fit_to_sum(Histogram& histogram) {
+  std::span<Histogram::Bin> bins = histogram.bins;
+  Wide binned = 0;
+  for (const Histogram::Bin& bin : bins) binned += Wide{bin.count} * bin.mean;
+  if (binned + histogram.count / 2 >= histogram.sum && binned <= Wide{histogram.sum} + histogram.count / 2)
+    return;
+  if (histogram.count <= Histogram::kBins) bins = bins.first(bins.size() - 1);
+  std::uint64_t lowered = 0;
+  for (std::size_t index = bins.size(); index-- > 0;) {
+    Histogram::Bin& bin = bins[index];
+    if (binned <= histogram.sum) {
+      const auto wanted = static_cast<Nanoseconds>(histogram.sum - binned) / bin.count;
+      const Nanoseconds room = histogram.max - bin.mean;
+      bin.mean += std::min(wanted, room);
+      if (wanted <= room) return;
+      binned += Wide{room} * bin.count;
+    } else {
+      lowered += bin.count;
+      const Nanoseconds room = bin.mean - (index == 0 ? histogram.min : bins[index - 1].mean);
+      const Wide wanted = (binned - histogram.sum) / lowered;
+      const Nanoseconds level = bin.mean - static_cast<Nanoseconds>(std::min<Wide>(wanted, room));
+      for (Histogram::Bin& higher : bins.subspan(index)) higher.mean = level;
+      if (wanted <= room) return;
+      binned -= Wide{room} * lowered;
+    }
   }
 }
 
@@ -64,8 +124,78 @@ OnlineHistogram::Cell OnlineHistogram::Cell::split() {
   return upper;
 }
 
-void OnlineHistogram::place(Nanoseconds delta, std::size_t& memory) {
-  if (!cells_) return add_early(delta, memory);
+void OnlineHistogram::widen(Nanoseconds delta) {
+  usual_low_ = std::min(usual_low_, delta);
+  max_ = std::max(max_, delta);
+}
+
+void OnlineHistogram::add_unusual(Nanoseconds delta, Budget& budget) {
+  constexpr Nanoseconds kLeastToGrow = 100'000;
+  constexpr Nanoseconds kLeastShare = 2048;
+  if (cells_) return place(delta);
+  widen(delta);
+  const std::uint64_t count = count_at_pick_;
+  if (count < kSamples) {
+    samples_[count] = sample_of(delta);
+    budget.memory += count < Histogram::kBins ? sizeof(Histogram::Bin) : 0;
+    if (++count_at_pick_ < kSamples) return;
+  }
+  usual_span_ = static_cast<std::uint32_t>(std::min<Nanoseconds>(max_ - usual_low_, UINT32_MAX - 1) + 1);
+  if (until_pick_ != 0 && --until_pick_ != 0) return;
+
+  const std::uint64_t luck = mix_hash(count, sum_);
+  if (count >= kSamples) samples_[(luck >> 32U) % kSamples] = sample_of(delta);
+  if (sum_ - max_ >= std::max(kLeastToGrow, budget.whole / kLeastShare)) {
+    budget.memory += sizeof(Cells);
+    return grow();
+  }
+  // At these strides, every sample so far is as likely as any other to be among those kept.
+  const std::uint64_t stride = std::min<std::uint64_t>(count / kSamples, INT32_MAX);
+  const auto until_pick = static_cast<std::uint32_t>(stride / 2 + ((luck >> 48U) * stride >> 16U) + 1);
+  until_pick_ = until_pick;
+  count_at_pick_ += until_pick;
+}
+
+/// The extremes once each, and the samples for all between.
+std::span<Histogram::Bin> OnlineHistogram::weigh(const Samples& samples, const Histogram& totals,
+                                                 Bins& bins) {
+  const std::size_t kept = std::min<std::uint64_t>(totals.count, kSamples);
+  const Samples rising = sorted(samples, kept);
+  const auto delta_at = [&](std::size_t i) {
+    return std::clamp(delta_of(rising[i]), totals.min, totals.max);
+  };
+  std::size_t size = 0;
+  if (totals.count > 0) bins[size++] = {1, totals.min};
+  if (totals.count <= kSamples) {
+    for (; size + 1 < kept; ++size) bins[size] = {1, delta_at(size)};
+  } else {
+    const std::uint64_t inner = totals.count - 2;
+    for (std::size_t i = 0; i < kSamples; ++i) {
+      // The one longest, which may be an interruption, must not stand for many.
+      const bool is_longest = i + 1 == kSamples && rising[i] == sample_of(totals.max);
+      bins[size++] = {inner * (i + 1) / kSamples - inner * i / kSamples, delta_at(is_longest ? i - 1 : i)};
+    }
+  }
+  if (totals.count > 1) bins[size++] = {1, totals.max};
+  return std::span{bins}.first(size);
+}
+
+void OnlineHistogram::grow() {
+  const Histogram all = totals();
+  Bins bins;
+  std::array<Cell, kCells> cells;
+  std::size_t last = 0;
+  for (const Histogram::Bin& bin : weigh(samples_, all, bins)) {
+    if (cells[last].count * kCells >= all.count && bin.mean > cells[last].max && last + 1 < kCells) ++last;
+    if (bin.count > 0) cells[last].add(bin.mean, bin.count);
+  }
+  cells_ = std::make_unique<Cells>();
+  usual_span_ = 0;
+  until_pick_ = 1;
+  install(cells);
+}
+
+void OnlineHistogram::place(Nanoseconds delta) {
   Cells& cells = *cells_;
   std::uint32_t times = 1;
   if (until_pick_ == 0) {
@@ -85,28 +215,6 @@ void OnlineHistogram::place(Nanoseconds delta, std::size_t& memory) {
   cells.cell[quarter + floors_passed(quarter, 1)].add(delta, times);
   cells.until_rebalance -= times;
   if (cells.until_rebalance <= 0) rebalance();
-}
-
-void OnlineHistogram::add_early(Nanoseconds delta, std::size_t& memory) {
-  if (early_.empty()) early_.reserve(kFirstSamples);
-  if (early_.size() == kFirstSamples) {
-    // The edges of a loop grow in step. Blocks of the cells' size serve again, and smaller ones would not.
-    early_.reserve(std::max(kEarlySamples, sizeof(Cells) / sizeof delta));
-    memory += kGrownMemory;
-  }
-  early_.push_back(delta);
-  if (early_.size() < kEarlySamples) return;
-  std::ranges::sort(early_);
-  std::vector<Cell> cells;
-  cells.reserve(kCells);
-  for (const Nanoseconds sample : early_) {
-    if (cells.empty() || (cells.back().count >= kEarlySamples / kCells && sample > cells.back().max))
-      cells.emplace_back();
-    cells.back().add(sample);
-  }
-  early_ = std::vector<Nanoseconds>{};
-  cells_ = std::make_unique<Cells>();
-  install(cells);
 }
 
 void OnlineHistogram::rebalance() {
@@ -137,7 +245,7 @@ void OnlineHistogram::rebalance() {
   install(cells);
 }
 
-void OnlineHistogram::install(const std::vector<Cell>& cells) {
+void OnlineHistogram::install(std::span<const Cell> cells) {
   std::uint64_t count = 0;
   for (std::size_t i = 0; i < kCells; ++i) {
     cells_->cell[i] = i < cells.size() ? cells[i] : Cell{};
@@ -167,58 +275,83 @@ void OnlineHistogram::choose_usual_range(std::uint64_t count) {
   cells_->mean_stride = static_cast<std::uint32_t>(std::min(count / kSamplesPerStride, kLongestStride));
 }
 
-Histogram OnlineHistogram::unbalanced() const {
-  Histogram result;
-  result.bins.reserve(cells_ ? kCells : early_.size());
+Histogram OnlineHistogram::totals() const {
+  if (!cells_) return {count_at_pick_ - until_pick_, sum_, std::min(usual_low_, max_), max_};
   Cell all;
-  for (const Nanoseconds sample : early_) {
-    all.add(sample);
-    result.bins.push_back({1, sample});
+  for (const Cell& cell : cells_->cell) all.absorb(cell);
+  return {all.count + cells_->stride - until_pick_, sum_, all.min, all.max};
+}
+
+std::span<Histogram::Bin> OnlineHistogram::weigh_cells(Bins& room) const {
+  std::size_t size = 0;
+  for (const Cell& cell : cells_->cell) {
+    if (cell.count > 0) room[size++] = {cell.count, (cell.sum + cell.count / 2) / cell.count};
   }
-  for (std::size_t i = 0; cells_ && i < kCells; ++i) {
-    const Cell& cell = cells_->cell[i];
-    all.absorb(cell);
-    if (cell.count > 0) result.bins.push_back({cell.count, (cell.sum + cell.count / 2) / cell.count});
-  }
+  const std::span<Histogram::Bin> bins = std::span{room}.first(size);
   // The usual samples since the last pick are few, and are taken for the median.
-  const std::uint64_t unpicked = cells_ ? cells_->stride - until_pick_ : 0;
-  if (unpicked > 0) result.bins[result.bins.size() / 2].count += unpicked;
-  result.count = all.count + unpicked;
-  result.sum = sum_;
-  result.min = std::min(all.min, all.max);
-  result.max = all.max;
-  if (cells_ && cells_->mean_stride > 1) fit_to_sum(result);
-  return result;
+  bins[size / 2].count += cells_->stride - until_pick_;
+  if (cells_->mean_stride > 1) scale_to_sum(bins, cells_->cell.front().min, sum_);
+  return bins;
 }
 
 Histogram OnlineHistogram::finish(std::uint32_t location) const {
-  Histogram result = unbalanced();
+  Histogram result = totals();
   result.min_location = result.max_location = location;
-  result.balance();
+  Bins bins;
+  result.balance(cells_ ? weigh_cells(bins) : weigh(samples_, result, bins));
+  fit_to_sum(result);
   return result;
 }
 
 std::size_t OnlineHistogram::save(PieceQueue& out) const {
-  const Histogram all = unbalanced();
-  for (const std::uint64_t number : {all.count, all.sum, all.min, all.max, std::uint64_t{all.bins.size()}})
-    out.number(number);
-  for (const Histogram::Bin& bin : all.bins) {
+  const Histogram all = totals();
+  const std::size_t bins_memory =
+      std::min<std::uint64_t>(all.count, Histogram::kBins) * sizeof(Histogram::Bin);
+  out.number(all.count);
+  if (all.count > 0) out.number(all.min);
+  if (all.count > 1) out.number(all.max);
+  if (all.count <= 2) return bins_memory;
+  out.number(all.sum);
+  if (!cells_) {
+    out.number(0);
+    out.numbers(std::span{samples_}.first(std::min<std::uint64_t>(all.count, kSamples)));
+    return bins_memory;
+  }
+  Bins room;
+  const std::span<const Histogram::Bin> bins = weigh_cells(room);
+  out.number(bins.size());
+  for (const Histogram::Bin& bin : bins) {
     out.number(bin.count);
     out.number(bin.mean);
   }
-  return all.count > kFirstSamples ? kGrownMemory : 0;
+  return bins_memory + sizeof(Cells);
 }
 
 Histogram OnlineHistogram::read(PieceReader& in) {
-  Histogram result{in.number(), in.number(), in.number(), in.number()};
-  result.bins.resize(in.index(kEarlySamples + 1, "a count of bins"));
-  Wide binned = 0;
-  for (Histogram::Bin& bin : result.bins) {
-    bin = {in.number(), std::min(in.number(), result.max)};
-    binned += bin.count;
+  constexpr const char* kMalformed = "a histogram is malformed";
+  Histogram result{in.number()};
+  if (result.count > 0) result.sum = result.min = result.max = in.number();
+  if (result.count > 1) result.sum += result.max = in.number();
+  if (result.count > 2) result.sum = in.number();
+  if (!is_possible(result)) throw Error{kMalformed};
+  Bins room;
+  std::span<Histogram::Bin> bins =
+      std::span{room}.first(result.count > 2 ? in.index(kCells + 1, "a count of bins") : 0);
+  if (bins.empty()) {
+    Samples samples{};
+    if (result.count > 2)
+      in.numbers(std::span{samples}.first(std::min<std::uint64_t>(result.count, kSamples)));
+    bins = weigh(samples, result, room);
+  } else {
+    Wide binned = 0;
+    for (Histogram::Bin& bin : bins) {
+      bin = {in.number(), std::min(in.number(), result.max)};
+      binned += bin.count;
+    }
+    if (binned != result.count) throw Error{kMalformed};
   }
-  if (binned != result.count || !is_possible(result)) throw Error{"a histogram is malformed"};
-  result.balance();
+  result.balance(bins);
+  fit_to_sum(result);
   return result;
 }
 

@@ -3,7 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <memory>
-#include <vector>
+#include <span>
 
 #include "compression/histogram.hpp"
 #include "compression/piece_queue.hpp"
@@ -12,34 +12,43 @@ namespace tracefold {
 
 /// Gathers a Histogram in constant time and memory per sample.
 ///
-/// The first samples are kept as they are and give the first cell boundaries. From then on, whenever the
-/// count has grown by a quarter, overfull cells are split and sparse neighbours joined, so that the cells
-/// follow a distribution that drifts.
+/// It starts small: it keeps its first samples, and later as many that are picked at random from all.
 ///
-/// Once there are thousands, most of the usual short samples are only added up, and one in so many stands for
-/// them in the cells. The count, sum, minimum and maximum stay exact.
+/// If its sum comes to matter, those give the boundaries of cells. From then on, whenever the count has grown
+/// by a quarter, overfull cells are split and sparse neighbours joined, so that the cells follow a
+/// distribution that drifts. Once there are thousands, most of the usual short samples are only added up, and
+/// one in so many stands for them in the cells.
+///
+/// The count, sum, minimum and maximum stay exact.
 class OnlineHistogram {
  public:
-  /// Adds to `memory` what it newly takes beyond its first few samples.
-  void add(Nanoseconds delta, std::size_t& memory) {
+  /// What the histograms of one graph share.
+  struct Budget {
+    std::size_t memory = 0;  ///< Each adds what it newly takes, here or in its finished form.
+    Nanoseconds whole = 0;   ///< All their sums.
+  };
+
+  void add(Nanoseconds delta, Budget& budget) {
     sum_ += delta;
     if (delta - usual_low_ >= usual_span_ || --until_pick_ == 0) [[unlikely]] {
-      place(delta, memory);
+      add_unusual(delta, budget);
     }
   }
   void add(Nanoseconds delta) {
-    std::size_t uncounted = 0;
-    add(delta, uncounted);
+    Budget unshared;
+    add(delta, unshared);
   }
 
   [[nodiscard]] Histogram finish(std::uint32_t location) const;
   /// finish(0) in two halves, of which the first is quick. That returns the memory that was counted.
   std::size_t save(PieceQueue& out) const;
   static Histogram read(PieceReader& in);
+  /// Frees its memory early. Nothing else may be called afterwards.
+  void discard() { cells_.reset(); }
 
  private:
   static constexpr std::size_t kCells = 16;
-  static constexpr std::size_t kEarlySamples = 4 * kCells;
+  static constexpr std::size_t kSamples = 32;
 
   struct Cell {
     std::uint64_t count = 0;
@@ -64,23 +73,31 @@ class OnlineHistogram {
     std::array<Cell, kCells> cell{};
   };
 
-  static constexpr std::size_t kFirstSamples = 4;
-  /// The rest is within what the caller counts for the finished form, which comes only once this is gone.
-  static constexpr std::size_t kGrownMemory = sizeof(Cells) / 4 * 3;
+  /// A small floating-point number, exact up to 4,095.
+  using Sample = std::uint16_t;
+  using Samples = std::array<Sample, kSamples>;
+  using Bins = std::array<Histogram::Bin, kSamples + 2>;
 
-  [[nodiscard]] Histogram unbalanced() const;
-  void place(Nanoseconds delta, std::size_t& memory);
-  void add_early(Nanoseconds delta, std::size_t& memory);
+  static std::span<Histogram::Bin> weigh(const Samples& samples, const Histogram& totals, Bins& bins);
+  [[nodiscard]] Histogram totals() const;
+  std::span<Histogram::Bin> weigh_cells(Bins& bins) const;
+  void add_unusual(Nanoseconds delta, Budget& budget);
+  void widen(Nanoseconds delta);
+  void grow();
+  void place(Nanoseconds delta);
   void rebalance();
-  void install(const std::vector<Cell>& cells);
+  void install(std::span<const Cell> cells);
   void choose_usual_range(std::uint64_t count);
 
   Nanoseconds sum_ = 0;
-  Nanoseconds usual_low_ = 0;
+  Nanoseconds usual_low_ = UINT64_MAX;  ///< Until there are cells, the minimum.
   std::uint32_t usual_span_ = 0;
-  std::uint32_t until_pick_ = 1;
+  std::uint32_t until_pick_ = 0;
   std::unique_ptr<Cells> cells_;
-  std::vector<Nanoseconds> early_;
+  // Until there are cells.
+  Nanoseconds max_ = 0;
+  std::uint64_t count_at_pick_ = 0;
+  Samples samples_{};
 };
 
 }  // namespace tracefold

@@ -99,7 +99,7 @@ void RunFolder::review_backlog() {
   const ByteSpan runs{backlog_.data(), backlog_used_};
   if (ends_in_repeat(runs)) return start_finder();
   if (backlog_.size() < kLongestBacklog) {
-    backlog_.resize(std::clamp(4 * backlog_.size(), kFirstBacklog, kLongestBacklog));
+    backlog_.resize(std::clamp(2 * backlog_.size(), kFirstBacklog, kLongestBacklog));
     return;
   }
   ByteWriter shape;
@@ -128,9 +128,10 @@ void RunFolder::keep(const Pattern& pattern) {
 }
 
 std::size_t RunFolder::memory() const {
-  // A growing backlog leaves its smaller blocks behind, and a pattern is copied on its way to the file.
-  return 2 * sizeof(RunFolder) + backlog_.size() / 4 * 7 + (finder_ ? finder_->memory() : 0) +
-         (kept_ ? 5 * (kept_->shape.size() + kept_->values.size()) : 0);
+  // A growing backlog leaves its smaller blocks behind, and a pattern is copied on its way to the file. The
+  // first block is within what is counted for a step's finished form.
+  return sizeof(RunFolder) + 2 * backlog_.size() - std::min(backlog_.size(), kFirstBacklog) +
+         (finder_ ? finder_->memory() : 0) + (kept_ ? 5 * (kept_->shape.size() + kept_->values.size()) : 0);
 }
 
 Pattern RunFolder::finish(std::int64_t value, std::uint64_t count, Ending ending) {

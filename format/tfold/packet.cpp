@@ -54,6 +54,8 @@ Bytes get_compressed(ByteReader& in) {
   throw Error{"compressed data has the wrong size"};
 }
 
+Number take_number(ByteReader& in) { return {static_cast<Slot>(in.number()), in.number(), in.number()}; }
+
 std::uint64_t code_number(NumberModel& model, Number number) {
   return number.slot == Slot::Even
              ? model.code_below(number.hint, number.value)
@@ -64,10 +66,17 @@ std::uint64_t code_number(NumberModel& model, Number number) {
 
 void PacketWriter::add(Number number) {
   if (++count_ > kMostModelled && std::exchange(is_modelled_, false)) {
-    for (const Number& earlier : std::exchange(few_, {}))
+    const Bytes few = few_.take();
+    for (ByteReader in{few}; !in.at_end();) {
+      const Number earlier = take_number(in);
       many_[static_cast<std::size_t>(earlier.slot)].number(earlier.value);
+    }
   }
-  if (is_modelled_) return few_.push_back(number);
+  if (is_modelled_) {
+    for (const std::uint64_t part : {static_cast<std::uint64_t>(number.slot), number.hint, number.value})
+      few_.number(part);
+    return;
+  }
   many_[static_cast<std::size_t>(number.slot)].number(number.value);
 }
 
@@ -84,7 +93,7 @@ Bytes PacketWriter::finish() {
   put_compressed(out, texts_.bytes(), level_for_text(texts_.bytes().size()));
   BitCoder coder;
   NumberModel model{coder, count_};
-  for (const Number& number : few_) code_number(model, number);
+  for (ByteReader in{few_.bytes()}; !in.at_end();) code_number(model, take_number(in));
   out.raw(coder.finish());
   return out.take();
 }

@@ -22,7 +22,7 @@ class PacketWriter final : public NumberSink {
  private:
   bool is_modelled_;
   std::uint64_t count_ = 0;
-  std::vector<Number> few_;
+  ByteWriter few_;  ///< The slot, hint and value of each.
   std::array<ByteWriter, kSlots> many_;
   ByteWriter texts_;
 };
