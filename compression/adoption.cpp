@@ -1,9 +1,7 @@
 #include "compression/adoption.hpp"
 
-#include <map>
-#include <tuple>
-
 #include "compression/field_coding.hpp"
+#include "model/flat_map.hpp"
 
 namespace tracefold {
 namespace {
@@ -50,20 +48,21 @@ void adopt_step(Step& step, const LocationIds& ids, std::span<const Membership> 
 void adopt(FoldedTrace& trace, const LocationIds& ids, std::span<const Membership> memberships,
            std::size_t counter_count) {
   trace.members.front().location = ids.location;
-  std::map<std::tuple<std::uint32_t, RegionId, SiteId>, std::uint32_t> node_twins;
+  FlatMap<std::pair<std::uint64_t, std::uint64_t>, std::uint32_t> node_twins;
+  FlatMap<std::uint64_t, std::uint32_t> step_twins;
+  const auto none = [] { return std::uint32_t{0}; };
   for (FlowNode& node : trace.nodes) {
     if (node.parent != kNone) node.region = look_up(ids.regions, node.region);
     node.site = look_up(ids.sites, node.site);
-    node.twin = node_twins[{node.parent, node.region, node.site}]++;
+    node.twin = node_twins.find_or_add({std::uint64_t{node.parent} << 32U | node.region, node.site}, none)++;
     std::vector<std::uint64_t> kept(counter_count);
     for (std::size_t i = 0; i < ids.kept_counters.size(); ++i)
       kept[i] = look_up(node.counters, ids.kept_counters[i]);
     node.counters = std::move(kept);
 
-    std::map<std::pair<std::uint32_t, SiteId>, std::uint32_t> step_twins;
     for (Step& step : node.steps) {
       adopt_step(step, ids, memberships);
-      if (step.callee != 0) step.twin = step_twins[{step.callee, step.site}]++;
+      if (step.callee != 0 && node.steps.size() > 2) step.twin = step_twins.find_or_add(std::uint64_t{step.callee} << 32U | step.site, none)++;
     }
   }
 }

@@ -66,7 +66,7 @@ class Folder final : public EventSink {
 
  private:
   // What each takes while it is live or on its way to the file, whichever is more.
-  static constexpr std::size_t kNodeMemory = 160;
+  static constexpr std::size_t kNodeMemory = 400;
   static constexpr std::size_t kStepMemory = 320;
   static constexpr std::size_t kEdgeMemory = 200;
   static constexpr std::size_t kFieldMemory = 400;

@@ -5,7 +5,7 @@ namespace tracefold {
 namespace {
 
 /// A list gets room for this many items before they have come.
-constexpr std::uint32_t kMostTrusted = 4096;
+constexpr std::uint32_t kMostTrusted = 16384;
 
 void require(bool holds, const char* fault) {
   if (!holds) throw Error{fault};
@@ -75,7 +75,7 @@ class StretchReader {
               "a step's kind is out of range");
     }
     const std::uint32_t edges = in_.index(kNone, "a count of edges");
-    step.edges.reserve(std::min(edges, kMostTrusted));
+    step.edges.reserve(std::min(edges, kMostTrusted / 16));
     Column branch;
     branch.table.reserve(step.edges.capacity());
     while (step.edges.size() < edges) {

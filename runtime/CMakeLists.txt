@@ -7,3 +7,4 @@ tracefold_room(runtime
 
 # Only for the libraries that are loaded into a program.
 tracefold_objects(private_heap SOURCES private_heap.cpp)
+target_include_directories(tracefold_private_heap PRIVATE ${PROJECT_SOURCE_DIR})

@@ -6,6 +6,7 @@
 #include "private_heap.hpp"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -22,17 +23,17 @@ struct ThreadHeap;
 
 struct alignas(std::max_align_t) Header {
   std::size_t size;  ///< Without the header.
-  union {
-    ThreadHeap* owner;
-    Header* next_free;
-  };
+  /// Null unless the block is free and in its owner's lists; the last of a list points to itself.
+  Header* next_own;
 };
 
 /// The start of a slab, which is aligned to its size. Blocks are cut from what follows.
 struct alignas(std::max_align_t) Slab {
+  ThreadHeap* owner;
+  Slab* older;                ///< Of the same owner.
   std::size_t cut_bytes;
-  std::size_t found_free;     ///< While trimming.
-  std::atomic<bool> is_full;  ///< Until then, the thread that made it may cut more.
+  std::size_t found_free;     ///< While another thread trims.
+  std::atomic<bool> is_full;  ///< Until then, the owner may cut more.
 };
 
 constexpr std::size_t kLargest = std::size_t{32} * 1024;
@@ -51,30 +52,37 @@ constexpr std::size_t class_of(std::size_t size) {
   return std::size_t{8} * (step_bits(size) - 4) + ((size - 1) >> step_bits(size));
 }
 
+using FreeLists = std::array<Header*, class_of(kLargest) + 1>;
+
 struct ThreadHeap {
-  std::array<Header*, class_of(kLargest) + 1> free_lists;
+  FreeLists own;
+  FreeLists borrowed;  ///< Cut from other heaps' slabs.
   Slab* slab;
   std::size_t freed_since_trim;
   std::atomic<bool> is_shared;
   std::atomic<Header*> given_back;
 };
 
-void add_free(ThreadHeap& heap, Header* block) {
-  block->next_free = std::exchange(heap.free_lists[class_of(block->size)], block);
-  heap.freed_since_trim += block->size;
+/// The link of a free block that is not in its owner's lists.
+Header*& next_foreign(Header* block) { return *reinterpret_cast<Header**>(block + 1); }
+
+void add_own(ThreadHeap& heap, Header* block) {
+  Header* const next = std::exchange(heap.own[class_of(block->size)], block);
+  block->next_own = next == nullptr ? block : next;
 }
 
 void give_back(ThreadHeap& owner, Header* block) {
-  block->next_free = owner.given_back;
-  while (!owner.given_back.compare_exchange_weak(block->next_free, block)) {
+  next_foreign(block) = owner.given_back;
+  while (!owner.given_back.compare_exchange_weak(next_foreign(block), block)) {
   }
 }
 
 /// A few at a time, to keep a drain short. Only the owner takes any, so the first cannot go and come again.
 void take_back(ThreadHeap& heap, std::size_t most) {
   for (Header* block = heap.given_back; block != nullptr && most > 0; --most) {
-    if (!heap.given_back.compare_exchange_weak(block, block->next_free)) continue;
-    add_free(heap, block);
+    if (!heap.given_back.compare_exchange_weak(block, next_foreign(block))) continue;
+    add_own(heap, block);
+    heap.freed_since_trim += block->size;
     block = heap.given_back;
   }
 }
@@ -102,12 +110,15 @@ Slab* new_slab() noexcept {
   const std::size_t before = kSlabBytes - offset_in_slab(pages);
   munmap(pages, before);
   if (before != kSlabBytes) munmap(pages + before + kSlabBytes, kSlabBytes - before);
-  return new (pages + before) Slab{0, 0, false};
+  return new (pages + before) Slab{nullptr, nullptr, 0, 0, false};
 }
 
-void* cut(Slab& slab, std::size_t bytes) {
-  slab.cut_bytes += bytes;
-  return reinterpret_cast<std::byte*>(&slab) + sizeof(Slab) + slab.cut_bytes - bytes;
+Header* block_at(Slab& slab, std::size_t offset) {
+  return reinterpret_cast<Header*>(reinterpret_cast<std::byte*>(&slab + 1) + offset);
+}
+
+Header* cut(Slab& slab, std::size_t size) {
+  return new (block_at(slab, std::exchange(slab.cut_bytes, slab.cut_bytes + sizeof(Header) + size))) Header{size, nullptr};
 }
 
 ThreadHeap* thread_heap() noexcept {
@@ -116,53 +127,91 @@ ThreadHeap* thread_heap() noexcept {
   }
   Slab* const slab = new_slab();
   if (slab != nullptr)
-    own_heap = new (cut(*slab, rounded_up(sizeof(ThreadHeap)))) ThreadHeap{{}, slab, 0, false, nullptr};
+    slab->owner = own_heap = new (cut(*slab, rounded_up(sizeof(ThreadHeap))) + 1) ThreadHeap{{}, {}, slab, 0, false, nullptr};
   return own_heap;
 }
 
-void* take_small(std::size_t rounded) noexcept {
+Header* take_small(std::size_t rounded) noexcept {
   ThreadHeap* const heap = thread_heap();
   if (heap == nullptr) return nullptr;
-  Header*& first = heap->free_lists[class_of(rounded)];
+  Header*& first = heap->own[class_of(rounded)];
   if (first == nullptr) take_back(*heap, 64);
   if (first != nullptr) {
-    __builtin_prefetch(first->next_free, 1);
-    return std::exchange(first, first->next_free);
+    Header* const next = first->next_own;
+    first->next_own = nullptr;
+    __builtin_prefetch(next, 1);
+    return std::exchange(first, next == first ? nullptr : next);
   }
+  if (Header*& borrowed = heap->borrowed[class_of(rounded)]; borrowed != nullptr)
+    return std::exchange(borrowed, next_foreign(borrowed));
   if (sizeof(Slab) + heap->slab->cut_bytes + sizeof(Header) + rounded > kSlabBytes) {
     Slab* const slab = new_slab();
     if (slab == nullptr) return nullptr;
-    heap->slab->is_full = true;
-    heap->slab = slab;
+    slab->owner = heap;
+    slab->older = std::exchange(heap->slab, slab);
+    slab->older->is_full = true;
   }
-  return cut(*heap->slab, sizeof(Header) + rounded);
+  return cut(*heap->slab, rounded);
+}
+
+Header* take_large(std::size_t size) noexcept {
+  void* const pages = try_to_map(sizeof(Header) + size);
+  return pages == nullptr ? nullptr : new (pages) Header{size, nullptr};
+}
+
+/// Goes through the slabs, which is far quicker than following the lists, and leaves those in order.
+void trim_own(ThreadHeap& heap) {
+  heap.own = {};
+  for (Slab** link = &heap.slab; *link != nullptr;) {
+    Slab& slab = **link;
+    const auto is_free = [&slab](std::size_t at) { return block_at(slab, at)->next_own != nullptr; };
+    const auto after = [&slab](std::size_t at) { return at + sizeof(Header) + block_at(slab, at)->size; };
+    std::size_t at = 0;
+    while (at < slab.cut_bytes && is_free(at)) at = after(at);
+    if (at == slab.cut_bytes && slab.is_full) {
+      *link = slab.older;
+      munmap(&slab, kSlabBytes);
+      continue;
+    }
+    for (at = 0; at < slab.cut_bytes; at = after(at)) {
+      if (is_free(at)) add_own(heap, block_at(slab, at));
+    }
+    link = &slab.older;
+  }
+}
+
+/// A slab stays in its owner's list, so its first page has to stay too.
+void trim_borrowed(ThreadHeap& heap) {
+  const auto page = static_cast<std::size_t>(getpagesize());
+  for (Header* block : heap.borrowed) {
+    for (; block != nullptr; block = next_foreign(block)) slab_of(block)->found_free += sizeof(Header) + block->size;
+  }
+  for (Header*& first : heap.borrowed) {
+    for (Header** link = &first; *link != nullptr;) {
+      Slab& slab = *slab_of(*link);
+      const std::size_t bytes = sizeof(Header) + (*link)->size;
+      if (slab.is_full && slab.found_free == slab.cut_bytes) {
+        *link = next_foreign(*link);
+        slab.cut_bytes = slab.found_free -= bytes;
+        if (slab.cut_bytes == 0) madvise(reinterpret_cast<std::byte*>(&slab) + page, kSlabBytes - page, MADV_DONTNEED);
+      } else {
+        link = &next_foreign(*link);
+        slab.found_free = 0;
+      }
+    }
+  }
 }
 
 }  // namespace
 
 void tracefold::trim_private_heap() noexcept {
   constexpr std::size_t kWorthTrimming = std::size_t{1} << 20U;
-  if (own_heap != nullptr) take_back(*own_heap, SIZE_MAX);
-  if (own_heap == nullptr || own_heap->freed_since_trim < kWorthTrimming) return;
+  if (own_heap == nullptr) return;
+  take_back(*own_heap, SIZE_MAX);
+  if (own_heap->freed_since_trim < kWorthTrimming) return;
   own_heap->freed_since_trim = 0;
-  for (Header* block : own_heap->free_lists) {
-    for (; block != nullptr; block = block->next_free)
-      slab_of(block)->found_free += sizeof(Header) + block->size;
-  }
-  for (Header*& first : own_heap->free_lists) {
-    for (Header** link = &first; *link != nullptr;) {
-      Slab& slab = *slab_of(*link);
-      const std::size_t bytes = sizeof(Header) + (*link)->size;
-      if (slab.is_full && slab.found_free == slab.cut_bytes) {
-        *link = (*link)->next_free;
-        slab.cut_bytes = slab.found_free -= bytes;
-        if (slab.cut_bytes == 0) munmap(&slab, kSlabBytes);
-      } else {
-        link = &(*link)->next_free;
-        slab.found_free = 0;
-      }
-    }
-  }
+  trim_own(*own_heap);
+  trim_borrowed(*own_heap);
 }
 
 void tracefold::share_private_heap() noexcept {
@@ -171,10 +220,9 @@ void tracefold::share_private_heap() noexcept {
 
 void* operator new(std::size_t size) {
   if (size > SIZE_MAX / 2) throw std::bad_alloc{};
-  if (size <= kLargest) size = rounded_up(std::max<std::size_t>(size, 1));
-  void* const block = size <= kLargest ? take_small(size) : try_to_map(sizeof(Header) + size);
+  Header* const block = size <= kLargest ? take_small(rounded_up(std::max<std::size_t>(size, 1))) : take_large(size);
   if (block == nullptr) throw std::bad_alloc{};
-  return new (block) Header{size, {own_heap}} + 1;
+  return block + 1;
 }
 
 void operator delete(void* memory) noexcept {
@@ -186,10 +234,15 @@ void operator delete(void* memory) noexcept {
   }
   ThreadHeap* const heap = thread_heap();
   if (heap == nullptr) return;
-  if (block->owner != heap && (heap->is_shared || block->owner->is_shared)) [[unlikely]] {
-    return give_back(*block->owner, block);
+  ThreadHeap& owner = *slab_of(block)->owner;
+  if (&owner == heap) [[likely]] {
+    add_own(owner, block);
+  } else if (heap->is_shared || owner.is_shared) {
+    return give_back(owner, block);
+  } else {
+    next_foreign(block) = std::exchange(heap->borrowed[class_of(block->size)], block);
   }
-  add_free(*heap, block);
+  heap->freed_since_trim += block->size;
 }
 
 void operator delete(void* memory, std::size_t /*size*/) noexcept { operator delete(memory); }

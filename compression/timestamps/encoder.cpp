@@ -16,6 +16,9 @@ constexpr std::size_t kSpareEvents = 1000;
 constexpr std::size_t kMostContexts = kMostSeries / 2 - kSpareEvents;
 /// Periods take the series no further than this, which is 2 MiB of them.
 constexpr std::size_t kMostSeriesWithPeriods = kMostSeries / 4;
+/// Beyond a few, each context takes the memory of so many values.
+constexpr std::size_t kFewContexts = 2048;
+constexpr std::size_t kValuesPerContext = 16;
 constexpr std::size_t kLatticeSample = 256;
 
 /// Rounds lengths to whole steps of a clock. Any count is lossless; the nearest is the cheapest.
@@ -72,7 +75,9 @@ TimestampEncoder::TimestampEncoder(Nanoseconds bound, Nanoseconds begin, std::si
 }
 
 bool TimestampEncoder::is_full() const {
-  return deltas_.size() + pauses_.size() + counter_changes_.size() >= kMostValues ||
+  const std::size_t for_contexts =
+      kValuesPerContext * (std::max(contexts_.size(), kFewContexts) - kFewContexts);
+  return deltas_.size() + pauses_.size() + counter_changes_.size() + for_contexts >= kMostValues ||
          std::max(series_count_, contexts_.size()) >= kMostContexts;
 }
 
@@ -172,8 +177,10 @@ void TimestampEncoder::plan_contexts(std::uint64_t clock_step) {
   windows.reserve(contexts_.size());
   std::uint32_t total = 0;
   for (const Context& context : contexts_) {
+    // Among thousands of contexts, the rare ones gain too little from a period to pay for the search.
+    const bool is_rare = contexts_.size() > kFewContexts && context.events < contexts_.size() / 32;
     const std::uint32_t size =
-        bound_ != 0 ? context.events : std::min<std::uint32_t>(context.events, kPeriodSample);
+        bound_ != 0 ? context.events : std::min<std::uint32_t>(context.events, is_rare ? 0 : kPeriodSample);
     windows.push_back({0 - (context.events - size) / 2, size, std::exchange(total, total + size)});
   }
   std::vector<std::uint32_t> by_context(total);

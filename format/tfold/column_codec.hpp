@@ -52,6 +52,9 @@ class ColumnWriter {
   [[nodiscard]] double bits(const ColumnChoice& choice, ColumnKind kind) const;
 
  private:
+  void put_single(const Column& column, ColumnKind kind);
+  void remember(std::span<const Pattern* const> spelt);
+  void put_table(NumberSink& out, const Values& table, ColumnKind kind) const;
   void put_column(NumberSink& out, const Column& column, ColumnKind kind,
                   std::vector<const Pattern*>* spelt) const;
   void put_list(NumberSink& out, Attempt& attempt, const ColumnChoice& choice, ColumnKind kind) const;
@@ -63,6 +66,8 @@ class ColumnWriter {
   std::size_t pattern_count_ = 0;
   /// By a hash of 128 bits, which spares a copy of every pattern.
   std::map<std::pair<std::uint64_t, std::uint64_t>, std::size_t> patterns_;
+  /// Most branches have the table 0, 1, 2 and so on. By size and hint.
+  mutable std::map<std::pair<std::size_t, std::uint64_t>, Draft> counting_tables_;
 };
 
 class ColumnReader {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <ranges>
 
 #include "compression/row.hpp"
 #include "format/tfold/column_codec.hpp"
@@ -93,10 +94,20 @@ bool put_gaps(Attempt& attempt, const ColumnChoice& choice, const std::vector<Ro
 
 }  // namespace
 
+void ColumnWriter::put_table(NumberSink& out, const Values& table, ColumnKind kind) const {
+  constexpr std::size_t kLongestKnown = 64;
+  const bool counts_up = kind.use == ColumnKind::kBranch && table.size() > 2 && table.size() <= kLongestKnown &&
+                         std::ranges::equal(table, std::views::iota(std::int64_t{0}, std::ssize(table)));
+  if (!counts_up) return put_series(out, nullptr, table, kind.hint);
+  const auto [entry, is_new] = counting_tables_.try_emplace({table.size(), kind.hint});
+  if (is_new) put_series(entry->second, nullptr, table, kind.hint);
+  entry->second.copy_to(out);
+}
+
 void ColumnWriter::put_column(NumberSink& out, const Column& column, ColumnKind kind,
                               std::vector<const Pattern*>* spelt) const {
   if (kind.use != ColumnKind::kValues) out.put(Slot::Table, column.table.size() - 1, kind.hint);
-  put_series(out, nullptr, column.table, kind.hint);
+  put_table(out, column.table, kind);
   if (column.pattern.empty()) return out.put(Slot::Pattern, 0, kind.hint);
 
   std::size_t ago = 0;
@@ -167,19 +178,31 @@ double ColumnWriter::bits(const ColumnChoice& choice, ColumnKind kind) const {
   return choice.columns.size() == 1 || is_worth_a_search(choice) ? best_attempt(choice, kind).bits : 1e300;
 }
 
+void ColumnWriter::remember(std::span<const Pattern* const> spelt) {
+  for (const Pattern* pattern : spelt) patterns_[identity_of(*pattern)] = pattern_count_++;
+}
+
+void ColumnWriter::put_single(const Column& column, ColumnKind kind) {
+  out_.put_choice(Slot::Layout, Layout::Single, kind.hint);
+  std::vector<const Pattern*> spelt;
+  put_column(out_, column, kind, &spelt);
+  remember(spelt);
+}
+
 void ColumnWriter::put(const ColumnChoice& choice, ColumnKind kind) {
+  if (choice.columns.size() == 1) return put_single(choice.columns.front(), kind);
   Attempt attempt;
   if (is_worth_a_search(choice)) {
     attempt = best_attempt(choice, kind);
     attempt.draft.copy_to(out_);
     series_ = std::move(attempt.series);
   } else {
-    out_.put_choice(Slot::Layout, choice.columns.size() == 1 ? Layout::Single : Layout::List, kind.hint);
+    out_.put_choice(Slot::Layout, Layout::List, kind.hint);
     std::swap(attempt.series, series_);
     put_list(out_, attempt, choice, kind);
     std::swap(attempt.series, series_);
   }
-  for (const Pattern* pattern : attempt.patterns) patterns_[identity_of(*pattern)] = pattern_count_++;
+  remember(attempt.patterns);
 }
 
 }  // namespace tracefold::tfold

@@ -43,10 +43,10 @@ class NewestId {
 
 class GraphEncoder {
  public:
-  GraphEncoder(const FoldedTrace& trace, const Definitions& definitions)
-      : trace_{trace}, definitions_{definitions} {}
+  GraphEncoder(NumberSink& out, const FoldedTrace& trace, const Definitions& definitions)
+      : trace_{trace}, definitions_{definitions}, out_{out} {}
 
-  Bytes encode() {
+  void encode() {
     out_.put(Slot::Count, trace_.nodes.size() - 1);
     NewestId regions;
     NewestId sites;
@@ -59,7 +59,6 @@ class GraphEncoder {
       out_.put(Slot::Twin, node.twin);
     }
     for (std::uint32_t id = 0; id < trace_.nodes.size(); ++id) put_node(id);
-    return out_.finish();
   }
 
  private:
@@ -152,7 +151,7 @@ class GraphEncoder {
 
   const FoldedTrace& trace_;
   const Definitions& definitions_;
-  PacketWriter out_{!trace_.is_stretch};
+  NumberSink& out_;
   ColumnWriter columns_{out_};
   SiteId site_ = 0;
 };
@@ -240,8 +239,8 @@ class GraphDecoder {
 
 }  // namespace
 
-Bytes encode_graph(const FoldedTrace& trace, const Definitions& definitions) {
-  return GraphEncoder{trace, definitions}.encode();
+void encode_graph(NumberSink& out, const FoldedTrace& trace, const Definitions& definitions) {
+  GraphEncoder{out, trace, definitions}.encode();
 }
 
 void decode_graph(ByteSpan bytes, const Definitions& definitions, FoldedTrace& trace) {

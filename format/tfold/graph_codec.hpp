@@ -2,12 +2,13 @@
 #pragma once
 
 #include "compression/folded_trace.hpp"
+#include "format/tfold/numbers.hpp"
 #include "model/definitions.hpp"
 
 namespace tracefold::tfold {
 
 /// The trace is sealed. If `definitions` has all processes, peers are also tried as plain ranks.
-Bytes encode_graph(const FoldedTrace& trace, const Definitions& definitions);
+void encode_graph(NumberSink& out, const FoldedTrace& trace, const Definitions& definitions);
 
 /// Fills in the nodes of a trace that has its members. Checks every reference, so that it is safe to walk.
 void decode_graph(ByteSpan bytes, const Definitions& definitions, FoldedTrace& trace);

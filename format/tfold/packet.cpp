@@ -64,20 +64,22 @@ std::uint64_t code_number(NumberModel& model, Number number) {
 
 }  // namespace
 
+void PacketWriter::stop_modelling() {
+  is_modelled_ = false;
+  const Bytes few = std::move(few_);
+  for (ByteReader in{{few.data(), few_used_}}; !in.at_end();) {
+    const Number earlier = take_number(in);
+    many_[static_cast<std::size_t>(earlier.slot)].number(earlier.value);
+  }
+}
+
 void PacketWriter::add(Number number) {
-  if (++count_ > kMostModelled && std::exchange(is_modelled_, false)) {
-    const Bytes few = few_.take();
-    for (ByteReader in{few}; !in.at_end();) {
-      const Number earlier = take_number(in);
-      many_[static_cast<std::size_t>(earlier.slot)].number(earlier.value);
-    }
-  }
-  if (is_modelled_) {
-    for (const std::uint64_t part : {static_cast<std::uint64_t>(number.slot), number.hint, number.value})
-      few_.number(part);
-    return;
-  }
-  many_[static_cast<std::size_t>(number.slot)].number(number.value);
+  if (++count_ > kMostModelled && is_modelled_) stop_modelling();
+  if (!is_modelled_) return many_[static_cast<std::size_t>(number.slot)].number(number.value);
+  if (few_used_ + 3 * kMaxVarintBytes > few_.size()) few_.resize(2 * few_.size() + 256);
+  std::uint8_t* const first = &few_[few_used_];
+  *first = static_cast<std::uint8_t>(number.slot);
+  few_used_ += static_cast<std::size_t>(put_varint(put_varint(first + 1, number.hint), number.value) - first);
 }
 
 Bytes PacketWriter::finish() {
@@ -93,7 +95,7 @@ Bytes PacketWriter::finish() {
   put_compressed(out, texts_.bytes(), level_for_text(texts_.bytes().size()));
   BitCoder coder;
   NumberModel model{coder, count_};
-  for (ByteReader in{few_.bytes()}; !in.at_end();) code_number(model, take_number(in));
+  for (ByteReader in{{few_.data(), few_used_}}; !in.at_end();) code_number(model, take_number(in));
   out.raw(coder.finish());
   return out.take();
 }

@@ -20,9 +20,12 @@ class PacketWriter final : public NumberSink {
   Bytes finish();
 
  private:
+  void stop_modelling();
+
   bool is_modelled_;
   std::uint64_t count_ = 0;
-  ByteWriter few_;  ///< The slot, hint and value of each.
+  Bytes few_;  ///< The slot, hint and value of each, then unused room.
+  std::size_t few_used_ = 0;
   std::array<ByteWriter, kSlots> many_;
   ByteWriter texts_;
 };

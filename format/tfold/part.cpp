@@ -4,6 +4,7 @@
 #include "format/tfold/graph_codec.hpp"
 #include "format/tfold/packet.hpp"
 #include "format/tfold/series.hpp"
+#include "model/heap_trim.hpp"
 
 namespace tracefold::tfold {
 namespace {
@@ -68,9 +69,15 @@ Bytes part_sections(FoldedTrace trace, const Definitions& definitions, TimingMod
   ByteWriter graph;
   graph.number(static_cast<std::uint64_t>(form));
   if (form >= PartForm::Listed) graph.blob(encode_members(trace));
-  graph.raw(encode_graph(trace, definitions));
-  const Bytes statistics = encode_statistics(trace, statistics_form(form));
+  PacketWriter graph_numbers{!trace.is_stretch};
+  PacketWriter statistics_numbers{!trace.is_stretch};
+  encode_graph(graph_numbers, trace, definitions);
+  encode_statistics(statistics_numbers, trace, statistics_form(form));
+  // Coding takes megabytes of its own.
   trace = {};
+  release_freed_memory();
+  graph.raw(graph_numbers.finish());
+  const Bytes statistics = statistics_numbers.finish();
   ByteWriter sections;
   put_section(sections, SectionKind::Graph, graph.bytes());
   put_section(sections, SectionKind::Statistics, statistics);

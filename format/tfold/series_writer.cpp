@@ -12,6 +12,12 @@ namespace {
 /// No search can win enough back from a series that is this cheap already.
 constexpr double kCheapBits = 24;
 
+constexpr std::size_t kAlwaysListed = 2;
+
+void put_each(NumberSink& out, const Values& values, std::uint64_t hint) {
+  for (const std::int64_t value : values) out.put_signed(Slot::Value, value, hint);
+}
+
 /// How far a search may go: to grids of any kind, to products alone, or nowhere.
 enum class Effort : std::uint8_t { None, Products, Grids };
 
@@ -49,8 +55,8 @@ class Search {
   Search(const Values& values, std::uint64_t hint) : values_{values}, hint_{hint} {}
 
   void try_simple_forms() {
-    if (values_.size() <= 2) {
-      for (const std::int64_t value : values_) best_.put_signed(Slot::Value, value, hint_);
+    if (values_.size() <= kAlwaysListed) {
+      put_each(best_, values_, hint_);
       bits_ = 0;
       return;
     }
@@ -72,7 +78,7 @@ class Search {
     offer(std::move(steps));
     if (!is_irregular) return;
     Draft listed = start(SeriesForm::Listed);
-    for (const std::int64_t value : values_) listed.put_signed(Slot::Value, value, hint_);
+    put_each(listed, values_, hint_);
     offer(std::move(listed));
   }
 
@@ -245,6 +251,7 @@ Values filled_in(Values values, const std::vector<bool>& known) {
 
 void put_series(NumberSink& out, SeriesHistory* history, const Values& values, std::uint64_t hint,
                 const std::vector<bool>& known) {
+  if (values.size() <= kAlwaysListed && known.empty()) return put_each(out, values, hint);
   const Values filled = filled_in(values, known);
   Search attempt{filled, hint};
   attempt.try_simple_forms();

@@ -116,8 +116,7 @@ bool can_be_counted_from_loops(const FoldedTrace& trace) {
   return !trace.is_stretch && flow_classes(trace).size() * steps <= kMostStepsCounted;
 }
 
-Bytes encode_statistics(const FoldedTrace& trace, StatisticsForm form) {
-  PacketWriter out{!trace.is_stretch};
+void encode_statistics(NumberSink& out, const FoldedTrace& trace, StatisticsForm form) {
   SeriesHistory history;
   if (form.has_histograms) {
     for_each_edge(trace, [&](const FlowNode& /*node*/, const Step& /*step*/, const Edge& edge) {
@@ -137,7 +136,6 @@ Bytes encode_statistics(const FoldedTrace& trace, StatisticsForm form) {
     }
     put_totals(out, node);
   }
-  return out.finish();
 }
 
 void decode_statistics(ByteSpan bytes, StatisticsForm form, std::size_t counter_count, FoldedTrace& trace) {

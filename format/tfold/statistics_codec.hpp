@@ -2,6 +2,7 @@
 #pragma once
 
 #include "compression/folded_trace.hpp"
+#include "format/tfold/numbers.hpp"
 
 namespace tracefold::tfold {
 
@@ -15,7 +16,7 @@ struct StatisticsForm {
 /// Whether counting from the loops is possible and quick.
 bool can_be_counted_from_loops(const FoldedTrace& trace);
 
-Bytes encode_statistics(const FoldedTrace& trace, StatisticsForm form);
+void encode_statistics(NumberSink& out, const FoldedTrace& trace, StatisticsForm form);
 /// `trace` has its graph. Sets its members' events too if they are counted from the loops.
 void decode_statistics(ByteSpan bytes, StatisticsForm form, std::size_t counter_count, FoldedTrace& trace);
 

@@ -13,6 +13,7 @@
 #include "format/tfold/rhythm_codec.hpp"
 #include "format/tfold/run_codec.hpp"
 #include "format/tfold/timestamp_section.hpp"
+#include "model/heap_trim.hpp"
 
 namespace tracefold::tfold {
 namespace {
@@ -50,7 +51,7 @@ class TimestampWriter final : public EventSink {
       encoder_.add(exits, events.first(count));
       events = events.subspan(count);
       events_ += count;
-      if (encoder_.is_full() || (trace_->is_stretch && events_ - written_ >= kMostInStretch)) write_block();
+      if (encoder_.is_full()) write_block();
     }
   }
 
@@ -63,17 +64,32 @@ class TimestampWriter final : public EventSink {
  private:
   /// Fewer than a full block has room for.
   static constexpr std::size_t kEventsAtOnce = 256;
-  /// Half a block, since a stretch leaves little memory.
-  static constexpr std::uint64_t kMostInStretch = 250'000;
 
   bool start_next_trace() {
     write_block();
     encoder_.release_memory();
     walker_.reset();
-    if (trace_) done_with_(*std::exchange(trace_, std::nullopt));
-    trace_ = recording_.next_trace();
-    if (trace_) walker_.emplace(*trace_, recording_.location);
-    return trace_.has_value();
+    branches_.clear();
+    std::optional<FoldedTrace> trace = recording_.next_trace();
+    if (!trace) return false;
+    start_walker(*trace);
+    done_with_(*std::exchange(trace, std::nullopt));
+    release_freed_memory();
+    return true;
+  }
+
+  /// The walker reads copies of the branches, so that the trace can make room for the timestamps.
+  void start_walker(FoldedTrace& trace) {
+    std::vector<Pattern*> originals;
+    for (FlowNode& node : trace.nodes) {
+      for (Step& step : node.steps) {
+        if (Pattern& pattern = step.branch.values.front().pattern; !pattern.empty()) originals.push_back(&pattern);
+      }
+    }
+    branches_.reserve(originals.size());
+    for (Pattern* pattern : originals) branches_.push_back(std::exchange(*pattern, Pattern{*pattern}));
+    walker_.emplace(trace, recording_.location);
+    for (std::size_t i = 0; i < originals.size(); ++i) std::swap(*originals[i], branches_[i]);
   }
 
   void write_block() {
@@ -90,7 +106,7 @@ class TimestampWriter final : public EventSink {
   Output output_;
   std::function<void(FoldedTrace)> done_with_;
   TimestampEncoder encoder_;
-  std::optional<FoldedTrace> trace_;
+  std::vector<Pattern> branches_;
   std::optional<Walker> walker_;
   std::uint64_t events_ = 0;
   std::uint64_t written_ = 0;
@@ -183,16 +199,31 @@ class FileWriter {
     output_(part_sections(std::move(trace), definitions_, timing_, is_only_part));
   }
 
+  /// A large trace waits for its merge in packed form, since coding timestamps takes as much memory again.
+  void write_with_timestamps(const Recording& recording, const std::function<void(FoldedTrace)>& take) {
+    constexpr std::size_t kLarge = std::size_t{1} << 20U;
+    Bytes packed;
+    {
+      TimestampWriter timestamps{recording, timing_, definitions_.counters.size(), output_, [&](FoldedTrace trace) {
+        if (is_own_part(trace) || memory_of(trace) < kLarge) return take(std::move(trace));
+        packed = pack(trace);
+      }};
+      recording.feed(timestamps);
+      timestamps.finish();
+    }
+    if (!packed.empty()) take(unpack_trace(packed));
+  }
+
+  [[nodiscard]] bool is_own_part(const FoldedTrace& trace) const {
+    return trace.is_stretch || (team_.is_root() && definitions_.locations.size() == 1);
+  }
+
   void write_own(const Recording& recording) {
     const auto take = [this](FoldedTrace trace) {
-      if (trace.is_stretch) return write_part(std::move(trace));
+      if (is_own_part(trace)) return write_part(std::move(trace));
       merger_.add(std::move(trace));
     };
-    if (timing_.keeps_timestamps) {
-      TimestampWriter timestamps{recording, timing_, definitions_.counters.size(), output_, take};
-      recording.feed(timestamps);
-      return timestamps.finish();
-    }
+    if (timing_.keeps_timestamps) return write_with_timestamps(recording, take);
     while (std::optional<FoldedTrace> trace = recording.next_trace()) take(std::move(*trace));
   }
 
