@@ -107,12 +107,10 @@ Folder::LiveEdge& Folder::take_other_edge(LiveStep& from, Key key) {
 }
 
 Folder::LiveEdge& Folder::find_edge(LiveStep& from, Key key) {
-  if (from.last_edge == nullptr) return *add_edge(from, key);
-  LiveEdge* edge = from.last_edge;
-  for (std::size_t index = 0; index < kEdgesToScan; ++index) {
-    edge = edge->next;
+  LiveEdge* edge = from.first_edge;
+  for (std::size_t index = 0; index < kEdgesToScan; ++index, edge = edge->next) {
+    if (edge == nullptr) return *add_edge(from, key);
     if (edge->key == key) return *edge;
-    if (edge == from.last_edge && index + 1 < kEdgesToScan) return *add_edge(from, key);
   }
   return *graph_.edge_ids.find_or_add({std::uint64_t{from.node} << 32U | from.index, key},
                                       [&] { return add_edge(from, key); });
@@ -127,7 +125,7 @@ Folder::LiveEdge* Folder::add_edge(LiveStep& from, Key key) {
   if (target != nullptr) edge.target_index = target->index;
   LiveEdge* const before = std::exchange(from.last_edge, &edge);
   edge.index = before == nullptr ? 0 : before->index + 1;
-  edge.next = before == nullptr ? &edge : std::exchange(before->next, &edge);
+  (before == nullptr ? from.first_edge : before->next) = &edge;
   return &edge;
 }
 

@@ -86,7 +86,7 @@ class Folder final : public EventSink {
 
   struct LiveEdge {
     Key key = 0;
-    LiveEdge* next = nullptr;    ///< Of the same step; after the last comes the first.
+    LiveEdge* next = nullptr;    ///< Of the same step.
     LiveStep* target = nullptr;  ///< Null for the way out.
     std::uint32_t index = 0;     ///< In its step.
     std::uint32_t target_index = Edge::kReturn;
@@ -100,6 +100,7 @@ class Folder final : public EventSink {
     LiveStep* latest_target = nullptr;
     LiveStep* latest_callee_entry = nullptr;
     ValueFolder branch;
+    LiveEdge* first_edge = nullptr;
     LiveEdge* last_edge = nullptr;
     LiveStep* callee_entry = nullptr;
     std::uint32_t node = 0;

@@ -31,8 +31,7 @@ class StretchReader {
     require(trace_.nodes.size() == node_count_ && trace_.reopened < node_count_, "a node or step is missing");
     put_in_place(trace_.nodes);
     for (FlowNode& node : trace_.nodes) put_in_place(node.steps);
-    for (std::uint32_t id = 0; id < node_count_; ++id) check_links(id);
-    check_counts();
+    check_graph();
     return std::move(trace_);
   }
 
@@ -137,9 +136,10 @@ class StretchReader {
   }
 
   /// Each step is left as often as it is reached, but for the one visit at either end of the stretch.
-  void check_counts() {
+  void check_graph() {
     std::vector<std::uint64_t> entries(node_count_);
     for (std::uint32_t id = 0; id < node_count_; ++id) {
+      check_links(id);
       const std::vector<Step>& steps = trace_.nodes[id].steps;
       taken_.assign(steps.size(), 0);
       for (const Step& step : steps) {

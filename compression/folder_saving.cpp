@@ -45,17 +45,14 @@ std::size_t Folder::save_step(PieceQueue& out, const LiveStep& step, bool then_l
   const std::uint32_t edges = step.last_edge == nullptr ? 0 : step.last_edge->index + 1;
   std::optional<std::int64_t> way_out;
   if (then_leaves) {
-    way_out = 0;
-    for (const LiveEdge* edge = step.last_edge; way_out < edges && edge->next->key != kLeaveKey;
-         edge = edge->next)
-      ++*way_out;
+    const LiveEdge* edge = step.first_edge;
+    while (edge != nullptr && edge->key != kLeaveKey) edge = edge->next;
+    way_out = edge == nullptr ? edges : edge->index;
   }
   const bool adds_edge = way_out == edges;
   std::size_t freed = kStepMemory + edges * (kEdgeMemory - sizeof(LiveEdge));
   out.number(edges + (adds_edge ? 1 : 0));
-  const LiveEdge* edge = step.last_edge;
-  for (std::uint32_t left = edges; left > 0; --left) {
-    edge = edge->next;
+  for (const LiveEdge* edge = step.first_edge; edge != nullptr; edge = edge->next) {
     out.number(edge->target_index);
     freed += edge->deltas.save(out);
   }
@@ -81,9 +78,7 @@ void Folder::save_next() {
     --copy_->next_step;
   }
   memory -= std::min(memory, save_step(*saved_, steps.front(), false));
-  LiveEdge* const last = steps.front().last_edge;
-  for (LiveEdge* edge = last->next; edge != last; edge = edge->next) edge->deltas.discard();
-  last->deltas.discard();
+  for (LiveEdge* edge = steps.front().first_edge; edge != nullptr; edge = edge->next) edge->deltas.discard();
   if (steps.front().index == 0) {
     memory -= std::min(memory, node_memory());
     nodes.pop_front();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "model/flat_map.hpp"
 
@@ -185,6 +186,7 @@ bool LoopFinder::fold_halves(std::size_t period) {
   // Compared from the old end, where a repeat that is not yet complete differs at once.
   if (!std::equal(first, second, second, tokens_.end())) return false;
   const Token loop = Token::of(second - first, 0, true);
+  flat_end_ = std::cmp_equal(period, second - first) ? head + 1 + period : 0;
   tokens_.erase(second, tokens_.end());
   tokens_.insert(first, loop);
   items_.resize(items_.size() - 2 * period);

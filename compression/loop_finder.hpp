@@ -21,7 +21,14 @@ class LoopFinder {
   void add_run(std::int64_t value, std::uint64_t count);
   bool add_if_predicted(std::int64_t value, std::uint64_t count) {
     if (passes_.empty() || tokens_[expected_] != Token::of(value, count, false)) return false;
-    advance();
+    if (expected_ + 1 < flat_end_) {
+      ++expected_;
+    } else if (flat_end_ != 0) {
+      ++passes_.front().done;
+      expected_ = passes_.front().head + 1;
+    } else {
+      advance();
+    }
     return true;
   }
   /// Whether so little has repeated that the window has moved on.
@@ -76,6 +83,7 @@ class LoopFinder {
   std::size_t retired_items_ = 0;
   std::vector<Pass> passes_;  ///< The open loop, then the loops inside it that hold `expected_`.
   std::size_t expected_ = 0;
+  std::size_t flat_end_ = 0;  ///< The end of the open loop if it has no loop inside, or else 0.
   ByteWriter shape_;
   ByteWriter values_;
   std::size_t memory_ = 0;

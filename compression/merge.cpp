@@ -131,7 +131,7 @@ void seal(FoldedTrace& trace, std::span<const Region> regions) {
       }
     }
   }
-  thin_timing_groups(trace, regions);
+  if (trace.members.size() > 1) thin_timing_groups(trace, regions);
 }
 
 }  // namespace tracefold

@@ -69,10 +69,8 @@ std::uint64_t checked_length(const Pattern& pattern) {
   return length;
 }
 
-void RunFolder::add(std::int64_t value, std::uint64_t count, std::size_t& memory) {
-  if (finder_) {
-    if (finder_->add_if_predicted(value, count)) return;
-  } else if (backlog_used_ + kLongestRun <= backlog_.size()) {
+void RunFolder::add_new(std::int64_t value, std::uint64_t count, std::size_t& memory) {
+  if (!finder_ && backlog_used_ + kLongestRun <= backlog_.size()) {
     const std::uint8_t* end = put_varint(put_varint(&backlog_[backlog_used_], zigzag(value)), count);
     backlog_used_ = static_cast<std::size_t>(end - backlog_.data());
     return;

@@ -21,7 +21,9 @@ std::uint64_t checked_length(const Pattern& pattern);
 class RunFolder {
  public:
   /// Adds to `memory` what it newly takes.
-  void add(std::int64_t value, std::uint64_t count, std::size_t& memory);
+  void add(std::int64_t value, std::uint64_t count, std::size_t& memory) {
+    if (!finder_ || !finder_->add_if_predicted(value, count)) add_new(value, count, memory);
+  }
   /// Ends the sequence with this run.
   Pattern finish(std::int64_t value, std::uint64_t count, Ending ending);
   struct Run {
@@ -34,6 +36,7 @@ class RunFolder {
   static Pattern read(PieceReader& in, Ending ending);
 
  private:
+  void add_new(std::int64_t value, std::uint64_t count, std::size_t& memory);
   void add_unpredicted(std::int64_t value, std::uint64_t count);
   void review_backlog();
   void start_finder();

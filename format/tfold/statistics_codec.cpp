@@ -23,8 +23,10 @@ bool is_end(const FlowNode& node, const Edge& edge) {
 
 void put_groups(NumberSink& out, SeriesHistory& history, const FoldedTrace& trace, const Edge& edge,
                 StatisticsForm form) {
-  out.put(Slot::Groups, edge.timing.values.size() - 1);
-  if (edge.timing.values.size() == 1) return;
+  // One member spares a look at every edge.
+  const std::size_t count = trace.members.size() == 1 ? 1 : edge.timing.values.size();
+  out.put(Slot::Groups, count - 1);
+  if (count == 1) return;
   Values groups;
   std::vector<bool> known;
   for (const std::uint32_t group : trace.choices(edge.timing)) {

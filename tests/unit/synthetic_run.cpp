@@ -234,7 +234,7 @@ void random_program(Script& script, std::uint64_t seed) {
 SyntheticRun random_run(std::uint64_t seed) {
   SyntheticRun run{1 + static_cast<int>(seed % 7), [seed](Script& script) { random_program(script, seed); },
                    seed % 3};
-  if (seed % 5 == 4) run.folding_memory = 200'000;
+  if (seed % 5 == 4) run.folding_memory = 140'000;
   return run;
 }
 
