@@ -78,7 +78,8 @@ void Folder::start_stretch() {
 void Folder::reopen(std::span<const Resumption::Call> open) {
   has_spilled_ = true;
   for (const auto& [region, site] : open) {
-    callers_.push_back(take_edge(*current_, enter_key(region, site)).target);
+    take_edge(*current_, enter_key(region, site));
+    callers_.push_back(current_->latest_target);
     current_ = callers_.back()->callee_entry;
   }
   reopened_ = static_cast<std::uint32_t>(open.size());
@@ -93,17 +94,18 @@ void Folder::count(const Event& event, std::uint32_t node) {
   }
 }
 
-Folder::LiveEdge& Folder::take_other_edge(LiveStep& from, Key key) {
+void Folder::take_other_edge(LiveStep& from, Key key) {
   if (copy_) copy_around(from);
   LiveEdge& edge = find_edge(from, key);
   LiveStep* const target = edge.target;
   from.latest_key = key | era_;
+  if (from.latest_edge != nullptr) from.latest_edge->deltas.tally() = from.latest_tally;
+  from.latest_tally = edge.deltas.tally();
   from.latest_edge = &edge;
   from.latest_target = target;
   from.latest_callee_entry = target == nullptr ? nullptr : target->callee_entry;
   from.branch.add(edge.index, graph_.memory);
   if (copy_ && target != nullptr) copy_step(key < kEventKinds ? *target : *target->callee_entry);
-  return edge;
 }
 
 Folder::LiveEdge& Folder::find_edge(LiveStep& from, Key key) {

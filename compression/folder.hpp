@@ -94,12 +94,13 @@ class Folder final : public EventSink {
   };
 
   struct LiveStep {
+    ValueFolder branch;
     Key latest_key = kNoKey;  ///< With the era.
-    LiveEdge* latest_edge = nullptr;
-    // Those of the latest edge, here so that a lane has no chain of pointers to follow.
+    // Those of the latest edge, here so that a lane seldom has to fetch that.
     LiveStep* latest_target = nullptr;
     LiveStep* latest_callee_entry = nullptr;
-    ValueFolder branch;
+    OnlineHistogram::Tally latest_tally;
+    LiveEdge* latest_edge = nullptr;
     LiveEdge* first_edge = nullptr;
     LiveEdge* last_edge = nullptr;
     LiveStep* callee_entry = nullptr;
@@ -171,21 +172,20 @@ class Folder final : public EventSink {
   void save_rest();
   static void save_node(PieceQueue& out, const LiveNode& node);
   /// Returns the memory that was counted for it.
-  static std::size_t save_step(PieceQueue& out, const LiveStep& step, bool then_leaves);
+  static std::size_t save_step(PieceQueue& out, LiveStep& step, bool then_leaves);
   void copy_step(LiveStep& step);
   void copy_next_step();
   void copy_around(LiveStep& step);
   [[nodiscard]] std::size_t node_memory() const {
     return kNodeMemory + 2 * setup_.counter_count * sizeof(std::uint64_t);
   }
-  LiveEdge& take_edge(LiveStep& from, Key key) {
+  void take_edge(LiveStep& from, Key key) {
     if (from.latest_key != (key | era_)) [[unlikely]] {
       return take_other_edge(from, key);
     }
     from.branch.repeat();
-    return *from.latest_edge;
   }
-  LiveEdge& take_other_edge(LiveStep& from, Key key);
+  void take_other_edge(LiveStep& from, Key key);
   LiveEdge& find_edge(LiveStep& from, Key key);
   LiveEdge* add_edge(LiveStep& from, Key key);
   LiveStep* find_step(std::uint32_t node, Key key);
@@ -255,7 +255,11 @@ class Folder::Lane {
 
  private:
   void follow_edge(Key key, Nanoseconds time) {
-    folder_.take_edge(*current_, key).deltas.add(time - std::exchange(last_time_, time), folder_.graph_);
+    folder_.take_edge(*current_, key);
+    const Nanoseconds delta = time - std::exchange(last_time_, time);
+    if (!current_->latest_tally.add(delta)) [[unlikely]] {
+      current_->latest_edge->deltas.add_unusual(current_->latest_tally, delta, folder_.graph_);
+    }
   }
 
   Folder& folder_;

@@ -33,7 +33,8 @@ void Folder::save_node(PieceQueue& out, const LiveNode& node) {
   for (const std::uint64_t counter : node.counters) out.number(counter);
 }
 
-std::size_t Folder::save_step(PieceQueue& out, const LiveStep& step, bool then_leaves) {
+std::size_t Folder::save_step(PieceQueue& out, LiveStep& step, bool then_leaves) {
+  if (step.latest_edge != nullptr) step.latest_edge->deltas.tally() = step.latest_tally;
   out.number(step.node);
   out.number(step.index);
   if (step.index == 0) {

@@ -124,36 +124,33 @@ OnlineHistogram::Cell OnlineHistogram::Cell::split() {
   return upper;
 }
 
-void OnlineHistogram::widen(Nanoseconds delta) {
-  usual_low_ = std::min(usual_low_, delta);
-  max_ = std::max(max_, delta);
-}
-
-void OnlineHistogram::add_unusual(Nanoseconds delta, Budget& budget) {
+void OnlineHistogram::add_unusual(Tally& tally, Nanoseconds delta, Budget& budget) {
   constexpr Nanoseconds kLeastToGrow = 100'000;
   constexpr Nanoseconds kLeastShare = 2048;
-  if (cells_) return place(delta);
-  widen(delta);
-  const std::uint64_t count = count_at_pick_;
+  const std::uint64_t count = tally.count_at_pick;
+  if (count == kHasCells) return place(tally, delta);
+  tally.usual_low = std::min(tally.usual_low, delta);
+  tally.max = std::max(tally.max, delta);
   if (count < kSamples) {
     samples_[count] = sample_of(delta);
     budget.memory += count < Histogram::kBins ? sizeof(Histogram::Bin) : 0;
-    if (++count_at_pick_ < kSamples) return;
+    if (++tally.count_at_pick < kSamples) return;
   }
-  usual_span_ = static_cast<std::uint32_t>(std::min<Nanoseconds>(max_ - usual_low_, UINT32_MAX - 1) + 1);
-  if (until_pick_ != 0 && --until_pick_ != 0) return;
+  tally.usual_span =
+      static_cast<std::uint32_t>(std::min<Nanoseconds>(tally.max - tally.usual_low, UINT32_MAX - 1) + 1);
+  if (tally.until_pick != 0 && --tally.until_pick != 0) return;
 
-  const std::uint64_t luck = mix_hash(count, sum_);
+  const std::uint64_t luck = mix_hash(count, tally.sum);
   if (count >= kSamples) samples_[(luck >> 32U) % kSamples] = sample_of(delta);
-  if (sum_ - max_ >= std::max(kLeastToGrow, budget.whole / kLeastShare)) {
+  if (tally.sum - tally.max >= std::max(kLeastToGrow, budget.whole / kLeastShare)) {
     budget.memory += sizeof(Cells);
-    return grow();
+    return grow(tally);
   }
   // At these strides, every sample so far is as likely as any other to be among those kept.
   const std::uint64_t stride = std::min<std::uint64_t>(count / kSamples, INT32_MAX);
   const auto until_pick = static_cast<std::uint32_t>(stride / 2 + ((luck >> 48U) * stride >> 16U) + 1);
-  until_pick_ = until_pick;
-  count_at_pick_ += until_pick;
+  tally.until_pick = until_pick;
+  tally.count_at_pick += until_pick;
 }
 
 /// The extremes once each, and the samples for all between.
@@ -180,7 +177,8 @@ std::span<Histogram::Bin> OnlineHistogram::weigh(const Samples& samples, const H
   return std::span{bins}.first(size);
 }
 
-void OnlineHistogram::grow() {
+[[gnu::noinline]] void OnlineHistogram::grow(Tally& tally) {
+  tally_ = tally;
   const Histogram all = totals();
   Bins bins;
   std::array<Cell, kCells> cells;
@@ -190,19 +188,20 @@ void OnlineHistogram::grow() {
     if (bin.count > 0) cells[last].add(bin.mean, bin.count);
   }
   cells_ = std::make_unique<Cells>();
-  usual_span_ = 0;
-  until_pick_ = 1;
-  install(cells);
+  tally.usual_span = 0;
+  tally.until_pick = 1;
+  tally.count_at_pick = kHasCells;
+  choose_usual_range(tally, install(cells));
 }
 
-void OnlineHistogram::place(Nanoseconds delta) {
+[[gnu::noinline]] void OnlineHistogram::place(Tally& tally, Nanoseconds delta) {
   Cells& cells = *cells_;
   std::uint32_t times = 1;
-  if (until_pick_ == 0) {
+  if (tally.until_pick == 0) {
     // A fixed stride would pick the same passes of any loop whose length it divides.
-    const auto jitter = static_cast<std::uint32_t>(mix_hash(0, sum_) >> 48U) * cells.mean_stride >> 16U;
-    until_pick_ = cells.mean_stride / 2 + jitter + 1;
-    times = std::exchange(cells.stride, until_pick_);
+    const auto jitter = static_cast<std::uint32_t>(mix_hash(0, tally.sum) >> 48U) * cells.mean_stride >> 16U;
+    tally.until_pick = cells.mean_stride / 2 + jitter + 1;
+    times = std::exchange(cells.stride, tally.until_pick);
   }
   // Four ways twice, without branches: deltas are too noisy to predict.
   const auto floors_passed = [&](std::size_t first, std::size_t stride) {
@@ -214,10 +213,10 @@ void OnlineHistogram::place(Nanoseconds delta) {
   const std::size_t quarter = 4 * floors_passed(0, 4);
   cells.cell[quarter + floors_passed(quarter, 1)].add(delta, times);
   cells.until_rebalance -= times;
-  if (cells.until_rebalance <= 0) rebalance();
+  if (cells.until_rebalance <= 0) choose_usual_range(tally, rebalance());
 }
 
-void OnlineHistogram::rebalance() {
+std::uint64_t OnlineHistogram::rebalance() {
   std::vector<Cell> cells;
   cells.reserve(kCells);
   std::ranges::copy_if(cells_->cell, std::back_inserter(cells),
@@ -242,21 +241,21 @@ void OnlineHistogram::rebalance() {
     const Cell upper = cells[fullest].split();
     cells.insert(cells.begin() + static_cast<std::ptrdiff_t>(fullest) + 1, upper);
   }
-  install(cells);
+  return install(cells);
 }
 
-void OnlineHistogram::install(std::span<const Cell> cells) {
+std::uint64_t OnlineHistogram::install(std::span<const Cell> cells) {
   std::uint64_t count = 0;
   for (std::size_t i = 0; i < kCells; ++i) {
     cells_->cell[i] = i < cells.size() ? cells[i] : Cell{};
     count += cells_->cell[i].count;
   }
   cells_->until_rebalance = static_cast<std::int64_t>(count / 4);
-  choose_usual_range(count);
+  return count;
 }
 
 /// The range lies within the extremes so far, and leaves out the long samples that carry much of a sum.
-void OnlineHistogram::choose_usual_range(std::uint64_t count) {
+void OnlineHistogram::choose_usual_range(Tally& tally, std::uint64_t count) {
   constexpr std::uint64_t kLeastCount = 2048;
   constexpr std::uint64_t kSamplesPerStride = 512;
   constexpr std::uint64_t kLongestStride = 128;
@@ -270,16 +269,18 @@ void OnlineHistogram::choose_usual_range(std::uint64_t count) {
     longest = std::max(longest, cell.max);
   }
   const Nanoseconds high = std::min({longest, 4 * median + 64, kLongestUsual});
-  usual_low_ = cells_->cell.front().min;
-  usual_span_ = high < usual_low_ ? 0 : static_cast<std::uint32_t>(high - usual_low_ + 1);
+  tally.usual_low = cells_->cell.front().min;
+  tally.usual_span = high < tally.usual_low ? 0 : static_cast<std::uint32_t>(high - tally.usual_low + 1);
   cells_->mean_stride = static_cast<std::uint32_t>(std::min(count / kSamplesPerStride, kLongestStride));
 }
 
 Histogram OnlineHistogram::totals() const {
-  if (!cells_) return {count_at_pick_ - until_pick_, sum_, std::min(usual_low_, max_), max_};
+  if (!cells_)
+    return {tally_.count_at_pick - tally_.until_pick, tally_.sum, std::min(tally_.usual_low, tally_.max),
+            tally_.max};
   Cell all;
   for (const Cell& cell : cells_->cell) all.absorb(cell);
-  return {all.count + cells_->stride - until_pick_, sum_, all.min, all.max};
+  return {all.count + cells_->stride - tally_.until_pick, tally_.sum, all.min, all.max};
 }
 
 std::span<Histogram::Bin> OnlineHistogram::weigh_cells(Bins& room) const {
@@ -289,8 +290,8 @@ std::span<Histogram::Bin> OnlineHistogram::weigh_cells(Bins& room) const {
   }
   const std::span<Histogram::Bin> bins = std::span{room}.first(size);
   // The usual samples since the last pick are few, and are taken for the median.
-  bins[size / 2].count += cells_->stride - until_pick_;
-  if (cells_->mean_stride > 1) scale_to_sum(bins, cells_->cell.front().min, sum_);
+  bins[size / 2].count += cells_->stride - tally_.until_pick;
+  if (cells_->mean_stride > 1) scale_to_sum(bins, cells_->cell.front().min, tally_.sum);
   return bins;
 }
 

@@ -28,15 +28,29 @@ class OnlineHistogram {
     Nanoseconds whole = 0;   ///< All their sums.
   };
 
-  void add(Nanoseconds delta, Budget& budget) {
-    sum_ += delta;
-    if (delta - usual_low_ >= usual_span_ || --until_pick_ == 0) [[unlikely]] {
-      add_unusual(delta, budget);
+  /// All that most samples need to read. A caller may work on a copy, and put it back for the other
+  /// functions.
+  struct Tally {
+    Nanoseconds sum = 0;
+    Nanoseconds usual_low = UINT64_MAX;  ///< Until there are cells, the minimum.
+    std::uint32_t usual_span = 0;
+    std::uint32_t until_pick = 0;
+    // Until there are cells.
+    Nanoseconds max = 0;
+    std::uint64_t count_at_pick = 0;
+
+    /// If false, add_unusual() has to follow.
+    bool add(Nanoseconds delta) {
+      sum += delta;
+      return delta - usual_low < usual_span && --until_pick != 0;
     }
-  }
+  };
+
+  Tally& tally() { return tally_; }
+  void add_unusual(Tally& tally, Nanoseconds delta, Budget& budget);
   void add(Nanoseconds delta) {
     Budget unshared;
-    add(delta, unshared);
+    if (!tally_.add(delta)) add_unusual(tally_, delta, unshared);
   }
 
   [[nodiscard]] Histogram finish(std::uint32_t location) const;
@@ -49,6 +63,8 @@ class OnlineHistogram {
  private:
   static constexpr std::size_t kCells = 16;
   static constexpr std::size_t kSamples = 32;
+  /// As the count at the next pick.
+  static constexpr std::uint64_t kHasCells = UINT64_MAX;
 
   struct Cell {
     std::uint64_t count = 0;
@@ -81,22 +97,15 @@ class OnlineHistogram {
   static std::span<Histogram::Bin> weigh(const Samples& samples, const Histogram& totals, Bins& bins);
   [[nodiscard]] Histogram totals() const;
   std::span<Histogram::Bin> weigh_cells(Bins& bins) const;
-  void add_unusual(Nanoseconds delta, Budget& budget);
-  void widen(Nanoseconds delta);
-  void grow();
-  void place(Nanoseconds delta);
-  void rebalance();
-  void install(std::span<const Cell> cells);
-  void choose_usual_range(std::uint64_t count);
+  void grow(Tally& tally);
+  void place(Tally& tally, Nanoseconds delta);
+  // These two return the count.
+  std::uint64_t rebalance();
+  std::uint64_t install(std::span<const Cell> cells);
+  void choose_usual_range(Tally& tally, std::uint64_t count);
 
-  Nanoseconds sum_ = 0;
-  Nanoseconds usual_low_ = UINT64_MAX;  ///< Until there are cells, the minimum.
-  std::uint32_t usual_span_ = 0;
-  std::uint32_t until_pick_ = 0;
+  Tally tally_;
   std::unique_ptr<Cells> cells_;
-  // Until there are cells.
-  Nanoseconds max_ = 0;
-  std::uint64_t count_at_pick_ = 0;
   Samples samples_{};
 };
 

@@ -57,9 +57,9 @@ class ValueFolder {
     if (count_ != 0) runs().add(value_, std::exchange(count_, 0), memory);
   }
 
+  std::unique_ptr<RunFolder> runs_;
   std::int64_t value_ = 0;
   std::uint64_t count_ = 0;
-  std::unique_ptr<RunFolder> runs_;
 };
 
 inline Pattern fold_values(std::span<const std::int64_t> values, Ending ending) {
