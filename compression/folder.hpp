@@ -173,8 +173,9 @@ class Folder final : public EventSink {
   static void save_node(PieceQueue& out, const LiveNode& node);
   /// Returns the memory that was counted for it.
   static std::size_t save_step(PieceQueue& out, LiveStep& step, bool then_leaves);
-  void copy_step(LiveStep& step);
-  void copy_next_step();
+  /// These two as well, or 0 if it is copied already.
+  std::size_t copy_step(LiveStep& step);
+  std::size_t copy_next_step();
   void copy_around(LiveStep& step);
   [[nodiscard]] std::size_t node_memory() const {
     return kNodeMemory + 2 * setup_.counter_count * sizeof(std::uint64_t);

@@ -5,7 +5,9 @@
 namespace tracefold {
 namespace {
 
-constexpr std::size_t kStepsInSlice = 64;
+/// Work is measured by the memory that is counted for what is saved.
+constexpr std::size_t kSlice = std::size_t{96} * 1024;
+constexpr std::size_t kLeastWork = 256;
 
 }  // namespace
 
@@ -103,7 +105,10 @@ bool Folder::settle() {
   if (saved_->has_piece()) {
     setup_.spill->append(saved_->next_block());
   } else {
-    for (std::size_t step = 0; step < kStepsInSlice && retired_ && !saved_->has_piece(); ++step) save_next();
+    const std::size_t before = retired_ ? retired_->memory : 0;
+    for (std::size_t least = 0;
+         retired_ && !saved_->has_piece() && before - retired_->memory + least < kSlice; least += kLeastWork)
+      save_next();
   }
   return !retired_ && !saved_->has_piece();
 }
@@ -120,10 +125,10 @@ void Folder::start_copy(BlockSink& out) {
   }
 }
 
-void Folder::copy_step(LiveStep& step) {
-  if (std::exchange(step.era, era_ != 0) == (era_ != 0)) return;
+std::size_t Folder::copy_step(LiveStep& step) {
+  if (std::exchange(step.era, era_ != 0) == (era_ != 0)) return 0;
   step.latest_key = kNoKey;
-  save_step(copy_->pieces, step, std::exchange(step.ends_copy, false));
+  return save_step(copy_->pieces, step, std::exchange(step.ends_copy, false));
 }
 
 /// A node's totals go with its entry.
@@ -132,9 +137,10 @@ void Folder::copy_around(LiveStep& step) {
   copy_step(step);
 }
 
-void Folder::copy_next_step() {
-  copy_step((retired_ ? retired_->steps : graph_.steps)[copy_->next_step++]);
+std::size_t Folder::copy_next_step() {
+  const std::size_t work = copy_step((retired_ ? retired_->steps : graph_.steps)[copy_->next_step++]);
   if (--copy_->steps_left == 0) copy_->pieces.close_piece();
+  return work;
 }
 
 bool Folder::continue_copy() {
@@ -143,8 +149,8 @@ bool Folder::continue_copy() {
   if (pieces.has_piece()) {
     copy_->out->append(pieces.next_block());
   } else {
-    for (std::size_t step = 0; step < kStepsInSlice && copy_->steps_left > 0 && !pieces.has_piece(); ++step)
-      copy_next_step();
+    for (std::size_t work = 0; work < kSlice && copy_->steps_left > 0 && !pieces.has_piece();)
+      work += kLeastWork + copy_next_step();
   }
   if (copy_->steps_left == 0 && !pieces.has_piece()) copy_.reset();
   return !copy_;

@@ -177,6 +177,21 @@ std::span<Histogram::Bin> OnlineHistogram::weigh(const Samples& samples, const H
   return std::span{bins}.first(size);
 }
 
+/// Of samples that stand for many, the middle one of each bin. A mean of several would be no nearer the
+/// truth, and would have more values for a file to tell apart.
+std::span<Histogram::Bin> OnlineHistogram::choose(const Samples& samples, const Histogram& totals,
+                                                  Bins& bins) {
+  constexpr std::size_t kEach = kSamples / Histogram::kBins;
+  if (totals.count <= 2 * kSamples) return weigh(samples, totals, bins);
+  const Samples rising = sorted(samples, kSamples);
+  for (std::size_t bin = 0; bin < Histogram::kBins; ++bin) {
+    const std::size_t middle = kEach * bin + (bin < Histogram::kBins / 2 ? kEach / 2 : (kEach - 1) / 2);
+    bins[bin] = {(totals.count + bin) / Histogram::kBins,
+                 std::clamp(delta_of(rising[middle]), totals.min, totals.max)};
+  }
+  return std::span{bins}.first(Histogram::kBins);
+}
+
 [[gnu::noinline]] void OnlineHistogram::grow(Tally& tally) {
   tally_ = tally;
   const Histogram all = totals();
@@ -299,7 +314,7 @@ Histogram OnlineHistogram::finish(std::uint32_t location) const {
   Histogram result = totals();
   result.min_location = result.max_location = location;
   Bins bins;
-  result.balance(cells_ ? weigh_cells(bins) : weigh(samples_, result, bins));
+  result.balance(cells_ ? weigh_cells(bins) : choose(samples_, result, bins));
   fit_to_sum(result);
   return result;
 }
@@ -342,7 +357,7 @@ Histogram OnlineHistogram::read(PieceReader& in) {
     Samples samples{};
     if (result.count > 2)
       in.numbers(std::span{samples}.first(std::min<std::uint64_t>(result.count, kSamples)));
-    bins = weigh(samples, result, room);
+    bins = choose(samples, result, room);
   } else {
     Wide binned = 0;
     for (Histogram::Bin& bin : bins) {

@@ -95,6 +95,7 @@ class OnlineHistogram {
   using Bins = std::array<Histogram::Bin, kSamples + 2>;
 
   static std::span<Histogram::Bin> weigh(const Samples& samples, const Histogram& totals, Bins& bins);
+  static std::span<Histogram::Bin> choose(const Samples& samples, const Histogram& totals, Bins& bins);
   [[nodiscard]] Histogram totals() const;
   std::span<Histogram::Bin> weigh_cells(Bins& bins) const;
   void grow(Tally& tally);

@@ -30,7 +30,7 @@ struct alignas(std::max_align_t) Header {
 /// The start of a slab, which is aligned to its size. Blocks are cut from what follows.
 struct alignas(std::max_align_t) Slab {
   ThreadHeap* owner;
-  Slab* older;                ///< Of the same owner.
+  Slab* older;  ///< Of the same owner.
   std::size_t cut_bytes;
   std::size_t found_free;     ///< While another thread trims.
   std::atomic<bool> is_full;  ///< Until then, the owner may cut more.
@@ -118,7 +118,8 @@ Header* block_at(Slab& slab, std::size_t offset) {
 }
 
 Header* cut(Slab& slab, std::size_t size) {
-  return new (block_at(slab, std::exchange(slab.cut_bytes, slab.cut_bytes + sizeof(Header) + size))) Header{size, nullptr};
+  return new (block_at(slab, std::exchange(slab.cut_bytes, slab.cut_bytes + sizeof(Header) + size)))
+      Header{size, nullptr};
 }
 
 ThreadHeap* thread_heap() noexcept {
@@ -127,7 +128,8 @@ ThreadHeap* thread_heap() noexcept {
   }
   Slab* const slab = new_slab();
   if (slab != nullptr)
-    slab->owner = own_heap = new (cut(*slab, rounded_up(sizeof(ThreadHeap))) + 1) ThreadHeap{{}, {}, slab, 0, false, nullptr};
+    slab->owner = own_heap =
+        new (cut(*slab, rounded_up(sizeof(ThreadHeap))) + 1) ThreadHeap{{}, {}, slab, 0, false, nullptr};
   return own_heap;
 }
 
@@ -159,32 +161,59 @@ Header* take_large(std::size_t size) noexcept {
   return pages == nullptr ? nullptr : new (pages) Header{size, nullptr};
 }
 
+/// The whole pages between two offsets.
+void drop_pages(Slab& slab, std::size_t from, std::size_t to) {
+  const auto page = static_cast<std::size_t>(getpagesize());
+  const std::size_t first = (sizeof(Slab) + from + page - 1) / page * page;
+  const std::size_t end = (sizeof(Slab) + to) / page * page;
+  if (first < end) madvise(reinterpret_cast<std::byte*>(&slab) + first, end - first, MADV_DONTNEED);
+}
+
+std::size_t after_block(Slab& slab, std::size_t offset) {
+  return offset + sizeof(Header) + block_at(slab, offset)->size;
+}
+
+std::size_t after_free_blocks(Slab& slab, std::size_t offset) {
+  while (offset < slab.cut_bytes && block_at(slab, offset)->next_own != nullptr)
+    offset = after_block(slab, offset);
+  return offset;
+}
+
+/// Lists its free blocks again, but for long rows of them. Those become one that is in no list, and has no
+/// pages. False if all are free.
+bool trim_slab(ThreadHeap& heap, Slab& slab) {
+  constexpr std::size_t kLongRow = std::size_t{8} * 1024;
+  for (std::size_t at = 0; at < slab.cut_bytes;) {
+    const std::size_t end = after_free_blocks(slab, at);
+    if (end - at == slab.cut_bytes && slab.is_full) return false;
+    if (end - at >= kLongRow) {
+      block_at(slab, at)->size = end - at - sizeof(Header);
+      drop_pages(slab, at + sizeof(Header), end);
+      at = end;
+    }
+    for (; at < end; at = after_block(slab, at)) add_own(heap, block_at(slab, at));
+    if (at < slab.cut_bytes) at = after_block(slab, at);
+  }
+  return slab.cut_bytes > 0 || !slab.is_full;
+}
+
 /// Goes through the slabs, which is far quicker than following the lists, and leaves those in order.
 void trim_own(ThreadHeap& heap) {
   heap.own = {};
   for (Slab** link = &heap.slab; *link != nullptr;) {
-    Slab& slab = **link;
-    const auto is_free = [&slab](std::size_t at) { return block_at(slab, at)->next_own != nullptr; };
-    const auto after = [&slab](std::size_t at) { return at + sizeof(Header) + block_at(slab, at)->size; };
-    std::size_t at = 0;
-    while (at < slab.cut_bytes && is_free(at)) at = after(at);
-    if (at == slab.cut_bytes && slab.is_full) {
-      *link = slab.older;
-      munmap(&slab, kSlabBytes);
-      continue;
+    if (trim_slab(heap, **link)) {
+      link = &(*link)->older;
+    } else {
+      munmap(std::exchange(*link, (*link)->older), kSlabBytes);
     }
-    for (at = 0; at < slab.cut_bytes; at = after(at)) {
-      if (is_free(at)) add_own(heap, block_at(slab, at));
-    }
-    link = &slab.older;
   }
 }
 
 /// A slab stays in its owner's list, so its first page has to stay too.
 void trim_borrowed(ThreadHeap& heap) {
-  const auto page = static_cast<std::size_t>(getpagesize());
   for (Header* block : heap.borrowed) {
-    for (; block != nullptr; block = next_foreign(block)) slab_of(block)->found_free += sizeof(Header) + block->size;
+    for (; block != nullptr; block = next_foreign(block))
+      slab_of(block)->found_free += sizeof(Header) + block->size;
   }
   for (Header*& first : heap.borrowed) {
     for (Header** link = &first; *link != nullptr;) {
@@ -193,7 +222,7 @@ void trim_borrowed(ThreadHeap& heap) {
       if (slab.is_full && slab.found_free == slab.cut_bytes) {
         *link = next_foreign(*link);
         slab.cut_bytes = slab.found_free -= bytes;
-        if (slab.cut_bytes == 0) madvise(reinterpret_cast<std::byte*>(&slab) + page, kSlabBytes - page, MADV_DONTNEED);
+        if (slab.cut_bytes == 0) drop_pages(slab, 0, kSlabBytes - sizeof(Slab));
       } else {
         link = &next_foreign(*link);
         slab.found_free = 0;
@@ -220,7 +249,8 @@ void tracefold::share_private_heap() noexcept {
 
 void* operator new(std::size_t size) {
   if (size > SIZE_MAX / 2) throw std::bad_alloc{};
-  Header* const block = size <= kLargest ? take_small(rounded_up(std::max<std::size_t>(size, 1))) : take_large(size);
+  Header* const block =
+      size <= kLargest ? take_small(rounded_up(std::max<std::size_t>(size, 1))) : take_large(size);
   if (block == nullptr) throw std::bad_alloc{};
   return block + 1;
 }

@@ -14,6 +14,13 @@ if(TRACEFOLD_SANITIZE)
   return()
 endif()
 
+# A program of its own, since the heap replaces operator new.
+add_executable(heap_test heap/heap_test.cpp)
+target_include_directories(heap_test PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(heap_test PRIVATE tracefold_private_heap Threads::Threads)
+add_test(NAME heap COMMAND heap_test)
+set_tests_properties(heap PROPERTIES LABELS unit TIMEOUT 60)
+
 # The first Python on PATH need not be the one that has the system's packages.
 set(TRACEFOLD_TEST_PYTHON /usr/bin/python3 CACHE FILEPATH "A Python with pytest, otf2, zstandard and xxhash")
 file(GLOB modules CONFIGURE_DEPENDS e2e/test_*.py)

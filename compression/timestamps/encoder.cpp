@@ -17,7 +17,7 @@ constexpr std::size_t kMostContexts = kMostSeries / 2 - kSpareEvents;
 /// Periods take the series no further than this, which is 2 MiB of them.
 constexpr std::size_t kMostSeriesWithPeriods = kMostSeries / 4;
 /// Beyond a few, each context takes the memory of so many values.
-constexpr std::size_t kFewContexts = 2048;
+constexpr std::size_t kFewContexts = 8192;
 constexpr std::size_t kValuesPerContext = 16;
 constexpr std::size_t kLatticeSample = 256;
 
@@ -178,7 +178,7 @@ void TimestampEncoder::plan_contexts(std::uint64_t clock_step) {
   std::uint32_t total = 0;
   for (const Context& context : contexts_) {
     // Among thousands of contexts, the rare ones gain too little from a period to pay for the search.
-    const bool is_rare = contexts_.size() > kFewContexts && context.events < contexts_.size() / 32;
+    const bool is_rare = contexts_.size() > kFewContexts / 4 && context.events < contexts_.size() / 32;
     const std::uint32_t size =
         bound_ != 0 ? context.events : std::min<std::uint32_t>(context.events, is_rare ? 0 : kPeriodSample);
     windows.push_back({0 - (context.events - size) / 2, size, std::exchange(total, total + size)});

@@ -75,11 +75,11 @@ TEST_CASE("a spill is spread over many drains, and loses no event") {
   CHECK(events == watch.events);
 }
 
-TEST_CASE("a loop over 3,500 call paths does not spill by default") {
+TEST_CASE("a loop over 5,000 call paths does not spill by default") {
   SpillWatch watch{Folder::kDefaultMemory};
-  for (RegionId call = 0; call < 100 * 3500; ++call) {
-    watch.add(EventKind::Enter, call % 3500);
-    watch.add(EventKind::Leave, call % 3500);
+  for (RegionId call = 0; call < 100 * 5000; ++call) {
+    watch.add(EventKind::Enter, call % 5000);
+    watch.add(EventKind::Leave, call % 5000);
   }
   CHECK(!watch.folder.has_spilled());
 }

@@ -84,6 +84,37 @@ TEST_CASE("bins follow a distribution that moves away from its first samples") {
   }
 }
 
+TEST_CASE("a histogram that stays small favours no part of the run, and no pass of a loop") {
+  const bool is_periodic = GENERATE(false, true);
+  constexpr int kRuns = 400;
+  std::array<double, Histogram::kBins> means{};
+  for (std::uint64_t seed = 0; seed < kRuns; ++seed) {
+    Random random{seed};
+    Samples samples;
+    for (std::uint64_t i = 0; i < 800; ++i)
+      samples.push_back((is_periodic ? i % 8 : i / 100) * 10 + 20 + random.below(10));
+    const Histogram histogram = histogram_of(samples);
+    for (std::size_t bin = 0; bin < means.size(); ++bin)
+      means[bin] += static_cast<double>(histogram.bins.at(bin).mean) / kRuns;
+  }
+  for (std::size_t bin = 0; bin + 1 < means.size(); ++bin)
+    CHECK(means[bin] == Approx(24.5 + 10.0 * static_cast<double>(bin)).margin(4));
+}
+
+TEST_CASE("only a histogram with a share of the time takes memory for cells") {
+  const auto memory_for = [](Nanoseconds delta, Nanoseconds whole) {
+    OnlineHistogram online;
+    OnlineHistogram::Budget budget{.whole = whole};
+    for (int i = 0; i < 1000; ++i) {
+      if (!online.tally().add(delta)) online.add_unusual(online.tally(), delta, budget);
+    }
+    return budget.memory;
+  };
+  CHECK(memory_for(30, 0) == Histogram::kBins * sizeof(Histogram::Bin));
+  CHECK(memory_for(1000, 1'000'000'000) > 500);
+  CHECK(memory_for(1000, 10'000'000'000) == memory_for(30, 0));
+}
+
 TEST_CASE("merged histograms know who held the extremes") {
   Histogram merged = histogram_of({20, 30}, 0);
   merged.merge(histogram_of({10, 25}, 1));
