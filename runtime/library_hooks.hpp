@@ -42,11 +42,7 @@ template <std::size_t N>
   Word* const out = state.cursor;
   const bool has_room = out < state.limit;
   if (has_room) [[likely]] {
-    out[0] = header;
-    [&]<std::size_t... I>(std::index_sequence<I...>) { ((out[2 + I] = words[I]), ...); }
-    (std::make_index_sequence<N>{});
-    out[1] = time();
-    std::atomic_ref{state.cursor}.store(out + 2 + N, std::memory_order_release);
+    write_record(state, out, header, time, words);
   }
   std::atomic_signal_fence(std::memory_order_seq_cst);
   state.activity = Activity::Idle;
@@ -61,6 +57,7 @@ class LibraryHooks {
 
   [[nodiscard]] Nesting nesting() const { return state_.nesting; }
   void set_nesting(Nesting nesting) const { state_.nesting = nesting; }
+  [[nodiscard]] Waits* waits() const { return state_.waits; }
   /// If so, the session's clock is read_counter().
   [[nodiscard]] bool is_fast() const { return state_.limit != nullptr; }
 
