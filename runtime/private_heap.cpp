@@ -61,6 +61,7 @@ struct ThreadHeap {
   std::size_t freed_since_trim;
   std::atomic<bool> is_shared;
   std::atomic<Header*> given_back;
+  ThreadHeap* left_before;
 };
 
 /// The link of a free block that is not in its owner's lists.
@@ -86,6 +87,8 @@ void take_back(ThreadHeap& heap, std::size_t most) {
     block = heap.given_back;
   }
 }
+
+constinit std::atomic<ThreadHeap*> last_left = nullptr;
 
 /// A pointer, since libraries that are loaded late have little room for variables of each thread.
 [[gnu::tls_model("initial-exec")]] constinit thread_local ThreadHeap* own_heap = nullptr;
@@ -128,8 +131,8 @@ ThreadHeap* thread_heap() noexcept {
   }
   Slab* const slab = new_slab();
   if (slab != nullptr)
-    slab->owner = own_heap =
-        new (cut(*slab, rounded_up(sizeof(ThreadHeap))) + 1) ThreadHeap{{}, {}, slab, 0, false, nullptr};
+    slab->owner = own_heap = new (cut(*slab, rounded_up(sizeof(ThreadHeap))) + 1)
+        ThreadHeap{{}, {}, slab, 0, false, nullptr, nullptr};
   return own_heap;
 }
 
@@ -231,16 +234,28 @@ void trim_borrowed(ThreadHeap& heap) {
   }
 }
 
+void trim(ThreadHeap& heap) {
+  constexpr std::size_t kWorthTrimming = std::size_t{1} << 20U;
+  take_back(heap, SIZE_MAX);
+  if (heap.freed_since_trim < kWorthTrimming) return;
+  heap.freed_since_trim = 0;
+  trim_own(heap);
+  trim_borrowed(heap);
+}
+
 }  // namespace
 
 void tracefold::trim_private_heap() noexcept {
-  constexpr std::size_t kWorthTrimming = std::size_t{1} << 20U;
-  if (own_heap == nullptr) return;
-  take_back(*own_heap, SIZE_MAX);
-  if (own_heap->freed_since_trim < kWorthTrimming) return;
-  own_heap->freed_since_trim = 0;
-  trim_own(*own_heap);
-  trim_borrowed(*own_heap);
+  if (own_heap != nullptr) trim(*own_heap);
+  for (ThreadHeap* heap = last_left; heap != nullptr; heap = heap->left_before) trim(*heap);
+}
+
+void tracefold::leave_private_heap() noexcept {
+  ThreadHeap* const heap = std::exchange(own_heap, nullptr);
+  if (heap == nullptr) return;
+  heap->left_before = last_left;
+  while (!last_left.compare_exchange_weak(heap->left_before, heap)) {
+  }
 }
 
 void tracefold::share_private_heap() noexcept {

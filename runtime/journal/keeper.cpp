@@ -7,6 +7,7 @@
 
 #include "model/team.hpp"
 #include "runtime/own_work.hpp"
+#include "runtime/private_heap.hpp"
 
 namespace tracefold::journal {
 namespace {
@@ -47,7 +48,9 @@ bool Keeper::start(Duties duties) {
   pthread_attr_setstacksize(&attributes, stack_bytes());
   const SignalHold inherited;
   const auto run = [](void* keeper) -> void* {
+    if (share_private_heap != nullptr) share_private_heap();
     static_cast<Keeper*>(keeper)->run();
+    if (leave_private_heap != nullptr) leave_private_heap();
     return nullptr;
   };
   is_running_ = pthread_create(&thread_, &attributes, run, this) == 0;

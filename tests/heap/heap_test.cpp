@@ -90,11 +90,27 @@ void free_in_shared_thread() {
   check(resident() - before < 30 * kMiB, "what a shared thread frees is used again");
 }
 
+void free_after_shared_thread() {
+  std::mt19937 random{4};
+  Blocks blocks;
+  const long before = resident();
+  std::jthread{[&] {
+    tracefold::share_private_heap();
+    refill(blocks, random);
+    thin_out(blocks, random, 2);
+    tracefold::leave_private_heap();
+  }}.join();
+  thin_out(blocks, random, 0);
+  tracefold::trim_private_heap();
+  check(resident() - before < 2 * kMiB, "a heap that is left is trimmed");
+}
+
 }  // namespace
 
 int main() {
   trim_again_and_again(false);
   trim_again_and_again(true);
+  free_after_shared_thread();
   free_in_shared_thread();
   return failures == 0 ? 0 : 1;
 }
