@@ -5,7 +5,9 @@
 namespace tracefold {
 namespace {
 
-constexpr std::size_t kStepsInSlice = 64;
+/// Work is measured by the memory that is counted for what is saved.
+constexpr std::size_t kSlice = std::size_t{96} * 1024;
+constexpr std::size_t kLeastWork = 256;
 
 }  // namespace
 
@@ -20,7 +22,8 @@ void Folder::retire_graph() {
   for (; callers_.size() > 1; callers_.pop_back()) take_edge(*callers_.back(), kLeaveKey);
   if (!saved_) saved_.emplace();
   save_head(*saved_);
-  retired_ = Retired{std::move(graph_.nodes), std::move(graph_.steps), graph_.memory};
+  retired_ =
+      Retired{std::move(graph_.nodes), std::move(graph_.steps), std::move(graph_.edges), graph_.memory};
   graph_ = {};
 }
 
@@ -32,7 +35,8 @@ void Folder::save_node(PieceQueue& out, const LiveNode& node) {
   for (const std::uint64_t counter : node.counters) out.number(counter);
 }
 
-std::size_t Folder::save_step(PieceQueue& out, const LiveStep& step, bool then_leaves) {
+std::size_t Folder::save_step(PieceQueue& out, LiveStep& step, bool then_leaves) {
+  if (step.latest_edge != nullptr) step.latest_edge->deltas.tally() = step.latest_tally;
   out.number(step.node);
   out.number(step.index);
   if (step.index == 0) {
@@ -41,14 +45,19 @@ std::size_t Folder::save_step(PieceQueue& out, const LiveStep& step, bool then_l
     for (const std::uint32_t number : {static_cast<std::uint32_t>(step.kind), step.site, step.callee})
       out.number(number);
   }
+  const std::uint32_t edges = step.last_edge == nullptr ? 0 : step.last_edge->index + 1;
   std::optional<std::int64_t> way_out;
-  if (then_leaves) way_out = std::ranges::find(step.edges, kLeaveKey, &LiveEdge::key) - step.edges.begin();
-  const bool adds_edge = way_out == std::ssize(step.edges);
-  std::size_t freed = kStepMemory + memory_of(step.edges);
-  out.number(step.edges.size() + (adds_edge ? 1 : 0));
-  for (const LiveEdge& edge : step.edges) {
-    out.number(edge.target_index);
-    freed += edge.deltas.save(out);
+  if (then_leaves) {
+    const LiveEdge* edge = step.first_edge;
+    while (edge != nullptr && edge->key != kLeaveKey) edge = edge->next;
+    way_out = edge == nullptr ? edges : edge->index;
+  }
+  const bool adds_edge = way_out == edges;
+  std::size_t freed = kStepMemory + edges * (kEdgeMemory - sizeof(LiveEdge));
+  out.number(edges + (adds_edge ? 1 : 0));
+  for (const LiveEdge* edge = step.first_edge; edge != nullptr; edge = edge->next) {
+    out.number(edge->target_index);
+    freed += edge->deltas.save(out);
   }
   if (adds_edge) {
     out.number(Edge::kReturn);
@@ -60,20 +69,25 @@ std::size_t Folder::save_step(PieceQueue& out, const LiveStep& step, bool then_l
 }
 
 void Folder::save_next() {
-  auto& [nodes, steps, memory] = *retired_;
+  auto& [nodes, steps, edges, memory] = *retired_;
+  if (steps.empty()) {
+    for (std::size_t left = 8; left > 0 && !edges.empty(); --left, edges.pop_front())
+      memory -= std::min(memory, sizeof(LiveEdge));
+    if (edges.empty()) retired_.reset();
+    return;
+  }
   if (copy_ && copy_->steps_left > 0) {
     if (copy_->next_step == 0) copy_next_step();
     --copy_->next_step;
   }
   memory -= std::min(memory, save_step(*saved_, steps.front(), false));
+  for (LiveEdge* edge = steps.front().first_edge; edge != nullptr; edge = edge->next) edge->deltas.discard();
   if (steps.front().index == 0) {
     memory -= std::min(memory, node_memory());
     nodes.pop_front();
   }
   steps.pop_front();
-  if (!steps.empty()) return;
-  retired_.reset();
-  saved_->close_piece();
+  if (steps.empty()) saved_->close_piece();
 }
 
 void Folder::save_rest() {
@@ -91,7 +105,10 @@ bool Folder::settle() {
   if (saved_->has_piece()) {
     setup_.spill->append(saved_->next_block());
   } else {
-    for (std::size_t step = 0; step < kStepsInSlice && retired_ && !saved_->has_piece(); ++step) save_next();
+    const std::size_t before = retired_ ? retired_->memory : 0;
+    for (std::size_t least = 0;
+         retired_ && !saved_->has_piece() && before - retired_->memory + least < kSlice; least += kLeastWork)
+      save_next();
   }
   return !retired_ && !saved_->has_piece();
 }
@@ -99,7 +116,7 @@ bool Folder::settle() {
 void Folder::start_copy(BlockSink& out) {
   if (current_ == nullptr || copy_ || retired_ || (saved_ && saved_->has_piece()))
     throw Error{"a folder cannot be copied while it is closed, spilling or being copied"};
-  Copy& copy = copy_.emplace(Copy{.out = &out, .steps_left = graph_.steps.size()});
+  Copy& copy = copy_.emplace(out, graph_.steps.size());
   save_head(copy.pieces);
   era_ ^= kEraBit;
   current_->ends_copy = true;
@@ -108,10 +125,10 @@ void Folder::start_copy(BlockSink& out) {
   }
 }
 
-void Folder::copy_step(LiveStep& step) {
-  if (std::exchange(step.era, era_ != 0) == (era_ != 0)) return;
+std::size_t Folder::copy_step(LiveStep& step) {
+  if (std::exchange(step.era, era_ != 0) == (era_ != 0)) return 0;
   step.latest_key = kNoKey;
-  save_step(copy_->pieces, step, std::exchange(step.ends_copy, false));
+  return save_step(copy_->pieces, step, std::exchange(step.ends_copy, false));
 }
 
 /// A node's totals go with its entry.
@@ -120,9 +137,10 @@ void Folder::copy_around(LiveStep& step) {
   copy_step(step);
 }
 
-void Folder::copy_next_step() {
-  copy_step((retired_ ? retired_->steps : graph_.steps)[copy_->next_step++]);
+std::size_t Folder::copy_next_step() {
+  const std::size_t work = copy_step((retired_ ? retired_->steps : graph_.steps)[copy_->next_step++]);
   if (--copy_->steps_left == 0) copy_->pieces.close_piece();
+  return work;
 }
 
 bool Folder::continue_copy() {
@@ -131,8 +149,8 @@ bool Folder::continue_copy() {
   if (pieces.has_piece()) {
     copy_->out->append(pieces.next_block());
   } else {
-    for (std::size_t step = 0; step < kStepsInSlice && copy_->steps_left > 0 && !pieces.has_piece(); ++step)
-      copy_next_step();
+    for (std::size_t work = 0; work < kSlice && copy_->steps_left > 0 && !pieces.has_piece();)
+      work += kLeastWork + copy_next_step();
   }
   if (copy_->steps_left == 0 && !pieces.has_piece()) copy_.reset();
   return !copy_;

@@ -40,6 +40,8 @@ Bytes get_compressed(ByteReader& in, Allowance& allowance) {
   return plain;
 }
 
+Number take_number(ByteReader& in) { return {static_cast<Slot>(in.number()), in.number(), in.number()}; }
+
 std::uint64_t code_number(NumberModel& model, Number number) {
   return number.slot == Slot::Even
              ? model.code_below(number.hint, number.value)
@@ -48,13 +50,22 @@ std::uint64_t code_number(NumberModel& model, Number number) {
 
 }  // namespace
 
-void PacketWriter::add(Number number) {
-  if (++count_ > kMostModelled && std::exchange(is_modelled_, false)) {
-    for (const Number& earlier : std::exchange(few_, {}))
-      many_[static_cast<std::size_t>(earlier.slot)].number(earlier.value);
+void PacketWriter::stop_modelling() {
+  is_modelled_ = false;
+  const Bytes few = std::move(few_);
+  for (ByteReader in{{few.data(), few_used_}}; !in.at_end();) {
+    const Number earlier = take_number(in);
+    many_[static_cast<std::size_t>(earlier.slot)].number(earlier.value);
   }
-  if (is_modelled_) return few_.push_back(number);
-  many_[static_cast<std::size_t>(number.slot)].number(number.value);
+}
+
+void PacketWriter::add(Number number) {
+  if (++count_ > kMostModelled && is_modelled_) stop_modelling();
+  if (!is_modelled_) return many_[static_cast<std::size_t>(number.slot)].number(number.value);
+  if (few_used_ + 3 * kMaxVarintBytes > few_.size()) few_.resize(2 * few_.size() + 256);
+  std::uint8_t* const first = &few_[few_used_];
+  *first = static_cast<std::uint8_t>(number.slot);
+  few_used_ += static_cast<std::size_t>(put_varint(put_varint(first + 1, number.hint), number.value) - first);
 }
 
 Bytes PacketWriter::finish() {
@@ -70,7 +81,7 @@ Bytes PacketWriter::finish() {
   put_compressed(out, texts_.bytes(), level_for_text(texts_.bytes().size()));
   BitCoder coder;
   NumberModel model{coder, count_};
-  for (const Number& number : few_) code_number(model, number);
+  for (ByteReader in{{few_.data(), few_used_}}; !in.at_end();) code_number(model, take_number(in));
   out.raw(coder.finish());
   return out.take();
 }

@@ -5,6 +5,7 @@
 #include "format/tfold/graph_codec.hpp"
 #include "format/tfold/packet.hpp"
 #include "format/tfold/series.hpp"
+#include "model/heap_trim.hpp"
 
 namespace tracefold::tfold {
 namespace {
@@ -88,14 +89,21 @@ Bytes part_sections(FoldedTrace trace, const Definitions& definitions, TimingMod
   graph.number(static_cast<std::uint64_t>(form));
   if (form >= PartForm::Listed) graph.blob(encode_members(trace));
   const std::size_t head_size = graph.bytes().size();
-  graph.raw(encode_graph(trace, definitions));
-  Bytes statistics = encode_statistics(trace, statistics_form(form));
-  const double ceiling =
-      ceiling_for(trace) + ceiling_for_numbers(statistics, trace.members.size()) +
-      ceiling_for_numbers(ByteSpan{graph.bytes()}.subspan(head_size), trace.members.size());
+  PacketWriter graph_numbers{!trace.is_stretch};
+  PacketWriter statistics_numbers{!trace.is_stretch};
+  encode_graph(graph_numbers, trace, definitions);
+  encode_statistics(statistics_numbers, trace, statistics_form(form));
+  double ceiling = ceiling_for(trace);
+  const std::size_t members = trace.members.size();
   // Only rank 0 is sure to know all locations.
   const std::size_t locations = trace.members.back().location + 1;
+  // Coding takes megabytes of its own.
   trace = {};
+  release_freed_memory();
+  graph.raw(graph_numbers.finish());
+  Bytes statistics = statistics_numbers.finish();
+  ceiling += ceiling_for_numbers(statistics, members) +
+             ceiling_for_numbers(ByteSpan{graph.bytes()}.subspan(head_size), members);
   const Allowance granted{graph.bytes().size() + statistics.size(),
                           is_only_part ? limits::kUnfoldedForFree : 0};
   granted.pad(statistics, ceiling, [&](Allowance& allowance) {

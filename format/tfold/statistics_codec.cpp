@@ -23,8 +23,10 @@ bool is_end(const FlowNode& node, const Edge& edge) {
 
 void put_groups(NumberSink& out, SeriesHistory& history, const FoldedTrace& trace, const Edge& edge,
                 StatisticsForm form) {
-  out.put(Slot::Groups, edge.timing.values.size() - 1);
-  if (edge.timing.values.size() == 1) return;
+  // One member spares a look at every edge.
+  const std::size_t count = trace.members.size() == 1 ? 1 : edge.timing.values.size();
+  out.put(Slot::Groups, count - 1);
+  if (count == 1) return;
   Values groups;
   std::vector<bool> known;
   for (const std::uint32_t group : trace.choices(edge.timing)) {
@@ -147,8 +149,7 @@ bool can_be_counted_from_loops(const FoldedTrace& trace) {
   return !trace.is_stretch && flow_classes(trace).size() * steps <= kMostStepsCounted;
 }
 
-Bytes encode_statistics(const FoldedTrace& trace, StatisticsForm form) {
-  PacketWriter out{!trace.is_stretch};
+void encode_statistics(NumberSink& out, const FoldedTrace& trace, StatisticsForm form) {
   SeriesHistory history;
   if (form.has_histograms) {
     for_each_edge(trace, [&](const FlowNode& /*node*/, const Step& /*step*/, const Edge& edge) {
@@ -168,7 +169,6 @@ Bytes encode_statistics(const FoldedTrace& trace, StatisticsForm form) {
     }
     put_totals(out, node);
   }
-  return out.finish();
 }
 
 void decode_statistics(ByteSpan bytes, StatisticsForm form, std::size_t counter_count, FoldedTrace& trace,
