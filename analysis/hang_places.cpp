@@ -73,9 +73,9 @@ class PlaceFinder {
 
   /// Tries peers as they are and as distances, first with tags and communicators and then without.
   [[nodiscard]] std::vector<Crowd> variants_of(const Crowd& crowd) const {
-    std::vector<bool> peers_agree;
-    for (std::size_t i = 0; i < crowd.front()->waits.size(); ++i)
-      peers_agree.push_back(all_agree(crowd, [i](const Stop& stop) { return stop.waits[i].peer; }));
+    std::vector<bool> peers_agree(crowd.front()->waits.size());
+    for (std::size_t i = 0; i < peers_agree.size(); ++i)
+      peers_agree[i] = all_agree(crowd, [i](const Stop& stop) { return stop.waits[i].peer; });
     const auto split_by = [&](bool distances, bool details) {
       return split(crowd, [&](const Stop& stop) {
         Key key;
@@ -185,7 +185,7 @@ std::string ranks_text(const RankList& ranks) {
   RankList shown;
   for (const RankList::Run& run : std::span{ranks.runs()}.first(std::min(kMostRuns, ranks.runs().size())))
     shown.append(run);
-  const std::string text = (shown.size() == 1 ? "rank " : "ranks ") + shown.to_string();
+  std::string text = (shown.size() == 1 ? "rank " : "ranks ") + shown.to_string();
   if (ranks.runs().size() <= kMostRuns) return text;
   return text + " and " + count_text(static_cast<std::uint64_t>(ranks.size() - shown.size())) + " more";
 }

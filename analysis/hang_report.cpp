@@ -159,6 +159,7 @@ class Explainer {
 
   static RankList guests_of(const Meeting& meeting) {
     std::vector<int> ranks;
+    ranks.reserve(meeting.guests.size());
     for (const Meeting::Guest& guest : meeting.guests) ranks.push_back(static_cast<int>(guest.stop->rank));
     return list_of(std::move(ranks));
   }
