@@ -27,6 +27,14 @@ note::Awaited awaited_at(const Waits& waits, std::size_t at) {
   return {word_at(waits, at), word_at(waits, at + 1)};
 }
 
+/// False for a note that is damaged, or was read while it changed.
+bool is_whole(const Waits& waits, note::Head head) {
+  std::uint64_t sum = head.word + (head.state() == note::State::Polls ? word_at(waits, note::kFirstPoll) : 0);
+  for (std::size_t i = 0; i < std::min(head.count(), note::kMostListed); ++i)
+    sum += awaited_at(waits, note::kList + 2 * i).sum();
+  return sum == word_at(waits, note::kCheck);
+}
+
 bool accepts(const Wait& receive, Rank sender, const Wait& send) {
   return (receive.kind == note::Kind::Receive || receive.kind == note::Kind::Matched ||
           receive.kind == note::Kind::Exchange) &&
@@ -75,6 +83,7 @@ void Scene::add_stop(const Whereabouts::Thread& thread) {
 void Scene::read_note(Stop& stop) {
   const Waits& waits = stop.seen->waits;
   const note::Head head{word_at(waits, note::kHead)};
+  if (!is_whole(waits, head)) return;
   const bool is_current = head.state() == note::State::Blocks
                               ? !stop.call.empty() && note::mark_of(stop.call) == head.call()
                               : head.state() == note::State::Polls && read_polls(stop, head);
@@ -104,7 +113,8 @@ bool Scene::read_polls(Stop& stop, note::Head head) {
   const double pause = (static_cast<double>(thread.ticks_at_last_sign) - static_cast<double>(latest)) *
                        thread.nanoseconds_per_tick;
   constexpr double kLongest = 1e18;
-  if (latest < first || !(length > 0 && length < kLongest) || pause > std::min(length, kLongestPauseInPolls))
+  if (latest < first || !(length > 0 && length < kLongest) ||
+      pause > std::min(length, kLongestPauseInPolls) || pause < -kLongestPauseInPolls)
     return false;
   if (!stop.call.empty()) stop.stack = stop.stack.first(stop.stack.size() - 1);
   stop.call = name->second;
@@ -199,9 +209,9 @@ void Scene::find_the_held(Nanoseconds skew) {
     stop.is_held = is_there && !stop.call.empty() && stop.length >= patience_;
     if (!stop.is_held) continue;
     if (stop.call == "MPI_Finalize") fates_[stop.rank] = Fate::Finalizing;
-    // It is written word by word, so only a thread that stands still is sure to have a whole one.
     const note::Awaited sent = awaited_at(stop.seen->waits, note::kLatestSend);
-    if (sent.kind() == note::Kind::Send) stop.latest_send = read_wait(stop.rank, sent);
+    if (sent.kind() == note::Kind::Send && sent.sum() == word_at(stop.seen->waits, note::kLatestSend + 2))
+      stop.latest_send = read_wait(stop.rank, sent);
   }
 }
 
@@ -226,7 +236,7 @@ Scene::Count Scene::count_of(Rank rank, CommId comm) const {
   const auto own_number = static_cast<std::int64_t>(std::ranges::find(known, comm) - known.begin());
   // Words without any note may be those of a thread that had no room for them.
   Count count{.is_exact = std::ranges::any_of(stops_of(rank), [](const Stop& stop) {
-                return !stop.seen->outlives_others && stop.seen->waits.words[note::kSerial] != 0;
+                return !stop.seen->outlives_others && stop.seen->waits.words[note::kCheck] != 0;
               })};
   if (own_number == std::ssize(known)) return count;
   for (const Stop& stop : stops_of(rank)) {

@@ -11,6 +11,8 @@
 
 namespace tracefold {
 
+struct HangReport;
+
 /// Summed over all ranks and threads. Inclusive figures count a recursion once.
 struct RegionTotals {
   RegionId region = 0;
@@ -35,8 +37,8 @@ void update_facts(const RunFile& file, RunFacts& facts);
 /// `run` is an experiment directory or one of its files.
 Report report_on(const std::filesystem::path& run);
 
-/// Shows the first `limit` regions.
-void write_text(std::ostream& out, const Report& report, std::size_t limit);
-void write_json(std::ostream& out, const Report& report);
+/// Shows the first `limit` regions. `hang` is for a job that has not finished.
+void write_text(std::ostream& out, const Report& report, std::size_t limit, const HangReport* hang = nullptr);
+void write_json(std::ostream& out, const Report& report, const HangReport* hang = nullptr);
 
 }  // namespace tracefold

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/hang_report.hpp"
 #include "analysis/report.hpp"
 #include "analysis/report_intrusion.hpp"
 #include "analysis/report_table.hpp"
@@ -66,7 +67,7 @@ Json json_of(const Definitions& definitions, const Gap& gap) {
 
 }  // namespace
 
-void write_text(std::ostream& out, const Report& report, std::size_t limit) {
+void write_text(std::ostream& out, const Report& report, std::size_t limit, const HangReport* hang) {
   Nanoseconds total = 0;
   Traffic traffic;
   for (const RegionTotals& totals : report.regions) {
@@ -74,6 +75,7 @@ void write_text(std::ostream& out, const Report& report, std::size_t limit) {
     traffic.add(totals.traffic);
   }
   write_summary(out, report, total);
+  if (hang != nullptr) write_text(out << '\n', *hang);
 
   Table rows{{"share", "exclusive", "inclusive", "visits"}};
   // Kinds of traffic come in pairs, which are shown or left out together.
@@ -107,7 +109,7 @@ void write_text(std::ostream& out, const Report& report, std::size_t limit) {
   write_gaps(out, report, std::max<std::size_t>(limit / kRegionsPerHistogram, 1));
 }
 
-void write_json(std::ostream& out, const Report& report) {
+void write_json(std::ostream& out, const Report& report, const HangReport* hang) {
   const Definitions& definitions = report.definitions;
   Json regions = Json::array();
   for (const RegionTotals& totals : report.regions) {
@@ -134,6 +136,7 @@ void write_json(std::ostream& out, const Report& report) {
             {"seconds", to_seconds(definitions.wall_time())},
             {"complete", definitions.run.complete},
             {"warnings", definitions.run.warnings}};
+  if (hang != nullptr) json.update(json_of(*hang));
   json.update(intrusion_json(definitions));
   json["regions"] = std::move(regions);
   json["histograms"] = std::move(histograms);

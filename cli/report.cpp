@@ -2,8 +2,10 @@
 
 #include <iostream>
 
+#include "analysis/hang_report.hpp"
 #include "cli/command.hpp"
 #include "cli/temporary_folder.hpp"
+#include "model/error.hpp"
 #include "runtime/recovery/recovery.hpp"
 
 namespace tracefold::cli {
@@ -22,12 +24,20 @@ int report(const Arguments& arguments) {
   const std::size_t rows = arguments.count("--top").value_or(kDefaultRows);
   const std::filesystem::path run = arguments.text("RUN");
   const std::optional<std::filesystem::path> unfinished = unfinished_directory(run);
-  const Report result =
-      unfinished && !journal::has_results(*unfinished) ? preview_of(*unfinished) : report_on(run);
+  std::optional<HangReport> hang;
+  std::string problem;
+  try {
+    if (unfinished) hang = explain_whereabouts(journal::read_whereabouts(*unfinished));
+  } catch (const Error& error) {
+    problem = error.what();
+  }
+  Report result = unfinished && !journal::has_results(*unfinished) ? preview_of(*unfinished) : report_on(run);
+  if (!problem.empty())
+    result.definitions.run.warnings.push_back("where the ranks are is not known: " + problem);
   if (arguments.has("--json")) {
-    write_json(std::cout, result);
+    write_json(std::cout, result, hang ? &*hang : nullptr);
   } else {
-    write_text(std::cout, result, rows == 0 ? SIZE_MAX : rows);
+    write_text(std::cout, result, rows == 0 ? SIZE_MAX : rows, hang ? &*hang : nullptr);
   }
   return 0;
 }
@@ -39,7 +49,7 @@ Command report_command() {
       "report",
       "Show where the time went",
       "Works on a profile, a trace or a folded trace. Exclusive time leaves out callees; counters include "
-      "them.",
+      "them. For a job that is running or was killed, it first shows what blocks it and where each rank is.",
       {run_argument(), json_flag(), {"--top", "N", "Show N regions in the table, or all for 0 (default 40)"}},
       report};
 }

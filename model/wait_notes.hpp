@@ -50,6 +50,7 @@ struct Awaited {
   [[nodiscard]] constexpr std::int64_t comm() const { return static_cast<std::int64_t>(what) >> 32U; }
   [[nodiscard]] constexpr std::int64_t peer() const { return static_cast<std::int64_t>(whom) >> 32U; }
   [[nodiscard]] constexpr std::int64_t tag() const { return static_cast<std::int32_t>(whom); }
+  [[nodiscard]] constexpr std::uint64_t sum() const { return what + whom; }
   bool operator==(const Awaited&) const = default;
 };
 
@@ -75,14 +76,14 @@ struct Head {
   [[nodiscard]] constexpr std::size_t count() const { return word >> 32U; }
 };
 
-inline constexpr std::size_t kMostListed = 44;
+inline constexpr std::size_t kMostListed = 43;
 inline constexpr std::size_t kCountSlots = 32;
 
 // Where things are among the words.
 inline constexpr std::size_t kHead = 0;
-inline constexpr std::size_t kSerial = 1;      ///< Counts the notes.
-inline constexpr std::size_t kLatestSend = 2;  ///< An Awaited, which outlasts its call.
-inline constexpr std::size_t kList = 4;
+inline constexpr std::size_t kCheck = 1;       ///< The sum of the head, the list, and the first poll's time.
+inline constexpr std::size_t kLatestSend = 2;  ///< An Awaited, which outlasts its call, and then its sum.
+inline constexpr std::size_t kList = 6;
 inline constexpr std::size_t kFirstPoll = kList + 2 * kMostListed;  ///< In ticks, as are the next two.
 inline constexpr std::size_t kLatestPoll = kFirstPoll + 1;
 inline constexpr std::size_t kNextListing = kFirstPoll + 2;

@@ -2,6 +2,7 @@
 #include <chrono>
 #include <thread>
 
+#include "model/wait_notes.hpp"
 #include "runtime/own_work.hpp"
 #include "runtime/session.hpp"
 #include "runtime/thread_recorder.hpp"
@@ -54,7 +55,7 @@ bool ThreadRecorder::advance_checkpoint() {
     seal_of_decoded_ += sum_of({before, decoded_});
     // Those of a later call than the state's would be worse than none.
     Waits waits = slot_ == nullptr ? Waits{} : waits_in(*slot_);
-    if (!fresh_records().empty()) waits = {};
+    if (!fresh_records().empty()) note::drop_blocking_note(waits);
     const journal::ThreadState state = journal_state();
     if (!journal_->commit(state, catalog().notes(), sinks_) || !journal_->needs_checkpoint(state))
       return true;

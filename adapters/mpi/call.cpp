@@ -12,7 +12,7 @@ CommInfo Call::look_up(MPI_Comm handle) {
 }
 
 void Call::list_polled(note::Awaited awaited) noexcept {
-  if (const NoteWriter writer{Hooks{}.waits()}) writer.list_polled(awaited);
+  if (NoteWriter writer{Hooks{}.waits()}) writer.list_polled(awaited);
 }
 
 void Call::note_failure_of(const LibraryCall& function) {

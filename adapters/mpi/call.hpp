@@ -105,7 +105,7 @@ class Call {
 
   /// Before a call that may block: notes what it waits for.
   void await(const auto&... awaited) {
-    if (const NoteWriter writer = notes()) [[likely]] {
+    if (NoteWriter writer = notes()) [[likely]] {
       writer.begin();
       std::size_t count = 0;
       (writer.list(count++, awaited), ...);
@@ -130,7 +130,7 @@ class Call {
   /// After a poll that found nothing. If this is true, what it polled for has to be listed.
   [[nodiscard]] bool polled_in_vain() {
     ends_note_ = false;
-    const NoteWriter writer = notes();
+    NoteWriter writer = notes();
     return writer && writer.note_poll(note::Head::of(note::State::Polls, mark_,
                                                      may_overlap() ? note::Head::kAmongThreads : 0),
                                       returned_);

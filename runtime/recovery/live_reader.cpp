@@ -5,6 +5,7 @@
 
 #include <memory>
 
+#include "model/wait_notes.hpp"
 #include "runtime/journal/layout.hpp"
 
 namespace tracefold::journal {
@@ -118,6 +119,7 @@ class SlotReader {
     thread.has_all_records = find_records(*slot_, thread);
     contents_.is_damaged |= !thread.has_all_records;
     if (thread.has_all_records) thread.waits = head.waits;
+    if (later.seal != head.seal) note::drop_blocking_note(thread.waits);
     return true;
   }
 

@@ -33,7 +33,7 @@ class Finder {
     found_.definitions.run = stored_.facts();
     // A process is there for up to a beat after its last.
     constexpr Nanoseconds kBeat = 250'000'000;
-    found_.skew = kBeat + (latest_ - std::min(earliest_, latest_));
+    found_.skew = kBeat;
     return std::move(found_);
   }
 
@@ -57,6 +57,8 @@ class Finder {
         found_.ranks.back() = Life::Unknown;
       }
     }
+    for (Whereabouts::Thread& thread : std::span{found_.threads}.last(records.size()))
+      thread.outlives_others = records.size() < numbers.size();
     if (!records.empty()) return records;
     ++locations_;
     return {{&no_catalog_, {.begin = begin}}};
@@ -77,11 +79,9 @@ class Finder {
     decoder->decode(live->records, process.scale());
     const Nanoseconds seen =
         std::max(checkpointed ? live->state.written.time : process.last_sign(), last_event_.time);
-    earliest_ = std::min(earliest_, process.since_1970(seen));
-    latest_ = std::max(latest_, process.since_1970(seen));
 
-    Whereabouts::Thread& thread =
-        found_.threads.emplace_back(Whereabouts::Thread{locations_++, {}, live->waits});
+    Whereabouts::Thread& thread = found_.threads.emplace_back(
+        Whereabouts::Thread{locations_++, {}, live->waits, process.since_1970(seen)});
     std::vector<Event> open = decoder->open_regions();
     if (open.size() > kDeepestShown) open.erase(open.begin() + 1, open.end() - kDeepestShown);
     for (const Event& enter : open)
@@ -103,8 +103,6 @@ class Finder {
   std::vector<std::unique_ptr<RecordDecoder>> decoders_;
   Catalog no_catalog_;
   std::uint32_t locations_ = 0;
-  Nanoseconds earliest_ = UINT64_MAX;
-  Nanoseconds latest_ = 0;
 };
 
 }  // namespace

@@ -3,7 +3,6 @@ import contextlib
 import json
 import os
 import signal
-import subprocess
 import time
 
 import pytest
@@ -48,14 +47,12 @@ class HungJob:
             with contextlib.suppress(ProcessLookupError):
                 os.kill(pid, signal.SIGKILL)
         self.process.terminate()
-        self.process.wait()
+        self.shop.finish(self.process, status=None)
 
 
 @contextlib.contextmanager
 def hung(shop, mpi, ranks, *command):
-    process = subprocess.Popen([str(word) for word in (*launcher(mpi, ranks), *command)], cwd=shop.folder,
-                               env=shop.environment | {"TRACEFOLD_DIR": "run"}, stdin=subprocess.DEVNULL)
-    job = HungJob(shop, process)
+    job = HungJob(shop, shop.start(*launcher(mpi, ranks), *command, dir="run"))
     try:
         yield job
     finally:

@@ -62,9 +62,10 @@ class Job {
   void block(int thread, const std::string& call, const std::vector<Awaited>& awaited,
              std::uint64_t flags = 0, Nanoseconds length = kLong) {
     enter(thread, call, length);
-    writer(thread).begin();
-    for (std::size_t i = 0; i < awaited.size(); ++i) writer(thread).list(i, awaited[i]);
-    writer(thread).publish(Head::of(note::State::Blocks, note::mark_of(call), flags).plus(awaited.size()));
+    mpi::NoteWriter notes = writer(thread);
+    notes.begin();
+    for (std::size_t i = 0; i < awaited.size(); ++i) notes.list(i, awaited[i]);
+    notes.publish(Head::of(note::State::Blocks, note::mark_of(call), flags).plus(awaited.size()));
   }
 
   void meet(int thread, const std::string& call, std::uint32_t number, int comm = 0,
@@ -426,6 +427,16 @@ TEST_CASE("hang: no rank of a deadlock ever goes on", "[hang]") {
   CHECK(deadlocks > 100);
 }
 
+TEST_CASE("hang: a flipped bit in a note takes the note away", "[hang]") {
+  const std::size_t word =
+      GENERATE(as<std::size_t>{}, note::kHead, note::kCheck, note::kList, note::kList + 1);
+  for (unsigned bit = 0; bit < 64; ++bit) {
+    Job job = pair_in_deadlock();
+    job.at(0).waits.words[word] ^= static_cast<std::int64_t>(std::uint64_t{1} << bit);
+    REQUIRE(job.report().places.at(0).waits.empty());
+  }
+}
+
 TEST_CASE("hang: any words give a report", "[hang]") {
   std::mt19937_64 random{11};
   const auto small = [&random] { return static_cast<int>(random() % 9) - 4; };
@@ -439,7 +450,7 @@ TEST_CASE("hang: any words give a report", "[hang]") {
         one = Awaited::of(static_cast<Kind>(random() % 11), small(), small(), small());
       run % 5 == 0 && !awaited.empty() ? job.poll(rank, awaited) : job.block(rank, "MPI_Waitall", awaited);
       for (std::int64_t& word : job.at(rank).waits.words)
-        word ^= static_cast<std::int64_t>(random() % 8 == 0 ? random() >> random() % 64 : 0);
+        word ^= static_cast<std::int64_t>(random() % 16 == 0 ? random() >> random() % 64 : 0);
       job.seen.ranks[static_cast<std::size_t>(rank)] = static_cast<Life>(random() % 8 % 3);
     }
     std::int64_t placed = 0;

@@ -97,8 +97,7 @@ class HandlesBefore {
 };
 
 /// Adds to a note's list, and returns how long that is now.
-inline std::size_t list_unless_finished(const NoteWriter& writer, std::size_t count,
-                                        const note::Awaited& awaited) {
+inline std::size_t list_unless_finished(NoteWriter& writer, std::size_t count, const note::Awaited& awaited) {
   if (awaited.kind() == note::Kind::Finished) return count;
   writer.list(count, awaited);
   return count + 1;
@@ -106,7 +105,7 @@ inline std::size_t list_unless_finished(const NoteWriter& writer, std::size_t co
 
 /// Looks up only as many as can be listed. `awaited_at` takes an index.
 void await_requests(Call& call, std::span<const MPI_Request> handles, auto awaited_at) {
-  const NoteWriter writer = call.notes();
+  NoteWriter writer = call.notes();
   if (!writer) return;
   writer.begin();
   std::size_t count = 0;
@@ -302,10 +301,10 @@ class WaitedRequests {
 /// it. `entries` has room for each request. The `arguments` are those of `real`.
 int complete_all(Call& call, std::span<const MPI_Request> requests, ActiveRequests::Entry** entries,
                  const MPI_Status* statuses, auto* real, auto... arguments) {
-  const NoteWriter writer = call.notes();
+  NoteWriter writer = call.notes();
   std::size_t count = 0;
   if (writer) writer.begin();
-  Call::requests().hold_awaited(requests, entries, [&count, writer](const note::Awaited& awaited) {
+  Call::requests().hold_awaited(requests, entries, [&count, &writer](const note::Awaited& awaited) {
     if (writer) count = list_unless_finished(writer, count, awaited);
   });
   if (writer) writer.publish(call.blocking_head().plus(count));
