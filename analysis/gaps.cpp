@@ -14,7 +14,7 @@ namespace {
 
 constexpr std::size_t kMostGaps = 1000;
 constexpr std::size_t kMostCallsListed = 200'000;  ///< In all call paths together, for deep recursions.
-constexpr std::size_t kMostBytesOfNames = std::size_t{1} << 28U;  ///< Likewise, for long names.
+constexpr std::size_t kMostBytesOfNames = std::size_t{1} << 26U;  ///< Likewise, for long names.
 
 RankList ranks_in(const Variants<Histogram>& timing, std::uint32_t group, const Definitions& definitions) {
   RankList ranks;

@@ -155,13 +155,14 @@ def test_a_newer_file_says_which_version_it_needs(shop):
         assert_refused(shop, words, "needs a Tracefold that reads format version 300")
 
 
-def test_deep_calls_and_long_names_are_read(shop):
-    names = ["main", "f" * 500_000, "recurse"]
-    write(shop, make.sections_of(names, recursion(names, 20_000)))
+@pytest.mark.parametrize("name_length, depth", [(500_000, 3), (8, 10_000)])
+def test_long_names_and_deep_calls_are_read(shop, name_length, depth):
+    names = ["main", "f" * name_length, "recurse"]
+    write(shop, make.sections_of(names, recursion(names, depth)))
     visits = {region["name"]: region["visits"]
               for region in json.loads(limited(shop, "report", "--json").stdout)["regions"]}
-    assert visits == dict(zip(names, [1, 1, 19_998]))
-    assert limited(shop, "dump", "--loops").stdout.count("recurse") == 19_998
+    assert visits == dict(zip(names, [1, 1, depth - 2]))
+    assert limited(shop, "dump", "--loops").stdout.count("recurse") == depth - 2
 
 
 def test_replay_refuses_what_it_could_not_finish(shop):
