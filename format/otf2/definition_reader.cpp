@@ -48,8 +48,7 @@ class Translator {
   }
 
  private:
-  /// For a copy.
-  const std::string& text(OTF2_StringRef id) { return archive_.copies.charged(raw_.text(id)); }
+  std::string text(OTF2_StringRef id) { return archive_.copies.copy_of(raw_.text(id)); }
 
   /// MPI's ranks come first, each with the thread that stands for it; any others follow by their ids.
   void add_processes() {
@@ -263,7 +262,7 @@ void CopyBudget::charge(std::size_t bytes) {
     throw Error{"its names and groups take more than " + std::to_string(kMostMebibytes) + " MiB"};
 }
 
-const std::string& CopyBudget::charged(const std::string& text) {
+std::string CopyBudget::copy_of(const std::string& text) {
   charge(text.size());
   return text;
 }

@@ -11,7 +11,7 @@ namespace tracefold::otf2 {
 class CopyBudget {
  public:
   void charge(std::size_t bytes);
-  const std::string& charged(const std::string& text);
+  std::string copy_of(const std::string& text);
 
  private:
   std::size_t bytes_ = 0;

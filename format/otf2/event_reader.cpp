@@ -57,7 +57,7 @@ class EventReader final : public RecordListener {
     CopyBudget budget;
     std::vector command{archive_.raw.text(name)};
     for (const OTF2_StringRef word : std::span{arguments, count})
-      command.push_back(budget.charged(archive_.raw.text(word)));
+      command.push_back(budget.copy_of(archive_.raw.text(word)));
     if (definitions.run.command.empty()) definitions.run.command = command;
     if (command != definitions.run.command)
       stream_.lose(Losses::kChanges, "PROGRAM_BEGIN given the first rank's command");

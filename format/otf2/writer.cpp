@@ -107,15 +107,11 @@ void write_contents(Destination& destination, Team& team, const Definitions& def
   });
 }
 
-void write_checksums(Destination& destination) noexcept {
-  try {
-    const Anchor anchor = Anchor::read(destination.anchor.path);
-    destination.checksums.anchor = anchor.checksum;
-    destination.checksums.global_definitions = checksum_of(MappedFile{anchor.global_definitions()}.bytes());
-    destination.checksums.write(anchor);
-  } catch (const std::exception&) {
-    // The archive is whole without them, and must not be lost for their sake.
-  }
+void write_checksums(Destination& destination) {
+  const Anchor anchor = Anchor::read(destination.anchor.path);
+  destination.checksums.anchor = anchor.checksum;
+  destination.checksums.global_definitions = checksum_of(MappedFile{anchor.global_definitions()}.bytes());
+  destination.checksums.write(anchor);
 }
 
 }  // namespace
@@ -152,7 +148,8 @@ void write(const std::filesystem::path& directory, Team& team, const Definitions
     ErrorCapture::check_quiet_failures("closing the archive");
   });
   const bool is_whole = all_agree(team, !failure);
-  if (is_whole && team.is_root()) write_checksums(destination);
+  // The archive must not be lost for the sake of its checksums, so their failure is dropped.
+  if (is_whole && team.is_root()) FirstFailure{}.attempt([&] { write_checksums(destination); });
   if (!is_whole && team.is_root() && is_created) {
     std::error_code ignored;
     for (const char* name : {"traces.otf2", "traces.def", "traces"})

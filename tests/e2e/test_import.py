@@ -132,7 +132,8 @@ def test_bad_input_is_named(shop):
     (shop / "text.otf2").write_text("no archive")
     events = shop / "ring/traces/1.evt"
     events.write_bytes(events.read_bytes()[:9000])
-    for words, expected in [(["ring"], "ring/traces/1.evt: the file is cut short"), (["text.otf2"], "text.otf2: "), (["absent"], "absent"),
+    for words, expected in [(["ring"], "ring/traces/1.evt: the file is cut short"), (["text.otf2"], "text.otf2: "),
+                            (["absent"], "absent"),
                             (["ring", "--timing", "fast"], "histogram, exact, or a bound")]:
         [message] = shop.run("tracefold", "import", *words, "-o", "in.tfold", status=2).stderr.splitlines()
         assert expected in message

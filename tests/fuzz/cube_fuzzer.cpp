@@ -12,7 +12,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
       static_cast<void>(definitions.regions[contents.profile.tree()[visit.path].region]);
     static_cast<void>(definitions.global_end());
   } catch (const Error&) {
-    // A refusal is a right answer.
+    return 0;  // A refusal is a right answer.
   }
   return 0;
 }

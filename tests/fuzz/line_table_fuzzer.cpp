@@ -11,7 +11,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
       if (const auto row = table.row_at(address + size)) static_cast<void>(table.file_name(row->file));
     }
   } catch (const Error&) {
-    // A refusal is a right answer.
+    return 0;  // A refusal is a right answer.
   }
   return 0;
 }

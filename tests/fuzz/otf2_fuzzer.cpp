@@ -46,7 +46,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     profile_of(
         *otf2::open(folder.path / kNames[0], size % 2 == 0 ? otf2::Detail::Events : otf2::Detail::Records));
   } catch (const Error&) {
-    // A refusal is a right answer.
+    return 0;  // A refusal is a right answer.
   }
   return 0;
 }
