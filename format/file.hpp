@@ -37,6 +37,7 @@ class Descriptor {
 /// Device and inode, which show whether a descriptor still stands for the same file.
 using FileIdentity = std::pair<std::uint64_t, std::uint64_t>;
 FileIdentity identity_of(int descriptor);
+FileIdentity identity_at(const std::filesystem::path& path);
 
 /// Both return false, with errno set, unless all bytes were moved.
 bool write_at(const Descriptor& file, ByteSpan bytes, std::uint64_t offset);
@@ -77,7 +78,7 @@ class MappedFile {
   std::size_t size_ = 0;
 };
 
-/// Runs `read`, and puts the path in front of any Error that it throws.
+/// Runs `read`, and puts the path in front of any failure that the file can cause.
 template <class Read>
 auto naming_file(const std::filesystem::path& path, Read read) {
   try {
@@ -86,6 +87,8 @@ auto naming_file(const std::filesystem::path& path, Read read) {
     throw Error{path.string() + ": " + error.what()};
   } catch (const std::bad_alloc&) {
     throw Error{path.string() + ": there is not enough memory to read it"};
+  } catch (const std::out_of_range&) {
+    throw Error{path.string() + ": the file is damaged (it refers to something that it does not define)"};
   }
 }
 

@@ -8,6 +8,10 @@
 
 namespace tracefold {
 
+// Until a run is finished, its directory has this folder with this file in it.
+inline constexpr std::string_view kJournalName = "journal";
+inline constexpr std::string_view kJobName = "job";
+
 enum class FileKind : std::uint8_t { Profile, Otf2, Folded };
 
 struct RunFile {
@@ -18,6 +22,9 @@ struct RunFile {
 /// Finds a run's file of the first of the `wanted` kinds that it has. `run` is an experiment directory or
 /// any file in it; a file of a wanted kind is always taken itself. Throws an Error that says what is missing.
 RunFile find_run_file(const std::filesystem::path& run, std::initializer_list<FileKind> wanted);
+
+/// The experiment directory of `run`, if its job has not written all its results and has left a journal.
+std::optional<std::filesystem::path> unfinished_directory(const std::filesystem::path& run);
 
 /// The manifest beside a file that has its usual name. It knows of faults that came after that file was
 /// written. The warnings among the file's `own` facts are kept, and a damaged manifest adds one.
