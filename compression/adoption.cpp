@@ -62,7 +62,8 @@ void adopt(FoldedTrace& trace, const LocationIds& ids, std::span<const Membershi
 
     for (Step& step : node.steps) {
       adopt_step(step, ids, memberships);
-      if (step.callee != 0 && node.steps.size() > 2) step.twin = step_twins.find_or_add(std::uint64_t{step.callee} << 32U | step.site, none)++;
+      if (step.callee != 0 && node.steps.size() > 2)
+        step.twin = step_twins.find_or_add(std::uint64_t{step.callee} << 32U | step.site, none)++;
     }
   }
 }

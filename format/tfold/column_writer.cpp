@@ -96,7 +96,8 @@ bool put_gaps(Attempt& attempt, const ColumnChoice& choice, const std::vector<Ro
 
 void ColumnWriter::put_table(NumberSink& out, const Values& table, ColumnKind kind) const {
   constexpr std::size_t kLongestKnown = 64;
-  const bool counts_up = kind.use == ColumnKind::kBranch && table.size() > 2 && table.size() <= kLongestKnown &&
+  const bool counts_up = kind.use == ColumnKind::kBranch && table.size() > 2 &&
+                         table.size() <= kLongestKnown &&
                          std::ranges::equal(table, std::views::iota(std::int64_t{0}, std::ssize(table)));
   if (!counts_up) return put_series(out, nullptr, table, kind.hint);
   const auto [entry, is_new] = counting_tables_.try_emplace({table.size(), kind.hint});

@@ -83,7 +83,8 @@ class TimestampWriter final : public EventSink {
     std::vector<Pattern*> originals;
     for (FlowNode& node : trace.nodes) {
       for (Step& step : node.steps) {
-        if (Pattern& pattern = step.branch.values.front().pattern; !pattern.empty()) originals.push_back(&pattern);
+        if (Pattern& pattern = step.branch.values.front().pattern; !pattern.empty())
+          originals.push_back(&pattern);
       }
     }
     branches_.reserve(originals.size());
@@ -204,10 +205,12 @@ class FileWriter {
     constexpr std::size_t kLarge = std::size_t{1} << 20U;
     Bytes packed;
     {
-      TimestampWriter timestamps{recording, timing_, definitions_.counters.size(), output_, [&](FoldedTrace trace) {
-        if (is_own_part(trace) || memory_of(trace) < kLarge) return take(std::move(trace));
-        packed = pack(trace);
-      }};
+      TimestampWriter timestamps{recording, timing_, definitions_.counters.size(), output_,
+                                 [&](FoldedTrace trace) {
+                                   if (is_own_part(trace) || memory_of(trace) < kLarge)
+                                     return take(std::move(trace));
+                                   packed = pack(trace);
+                                 }};
       recording.feed(timestamps);
       timestamps.finish();
     }
