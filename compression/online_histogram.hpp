@@ -97,7 +97,7 @@ class OnlineHistogram {
   static std::span<Histogram::Bin> weigh(const Samples& samples, const Histogram& totals, Bins& bins);
   static std::span<Histogram::Bin> choose(const Samples& samples, const Histogram& totals, Bins& bins);
   [[nodiscard]] Histogram totals() const;
-  std::span<Histogram::Bin> weigh_cells(Bins& bins) const;
+  std::span<Histogram::Bin> weigh_cells(Bins& room) const;
   void grow(Tally& tally);
   void place(Tally& tally, Nanoseconds delta);
   // These two return the count.

@@ -52,7 +52,7 @@ std::uint64_t code_number(NumberModel& model, Number number) {
 
 void PacketWriter::stop_modelling() {
   is_modelled_ = false;
-  const Bytes few = std::move(few_);
+  const Bytes few = std::exchange(few_, {});
   for (ByteReader in{{few.data(), few_used_}}; !in.at_end();) {
     const Number earlier = take_number(in);
     many_[static_cast<std::size_t>(earlier.slot)].number(earlier.value);

@@ -7,6 +7,7 @@
 #include <fstream>
 #include <random>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include "runtime/private_heap.hpp"
@@ -75,7 +76,7 @@ void free_in_shared_thread() {
     std::mt19937 random{2};
     for (int round = 0; round < kRounds; ++round) {
       turn.arrive_and_wait();
-      Blocks taken = std::move(blocks);
+      Blocks taken = std::exchange(blocks, {});
       turn.arrive_and_wait();
       thin_out(taken, random, 0);
     }
