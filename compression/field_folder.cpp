@@ -43,7 +43,7 @@ Column FieldFolder::read(PieceReader& in, FieldRole role, std::uint64_t visits) 
   for (std::uint64_t left = role == FieldRole::Peer ? in.number() : 1; left > 0; --left)
     column.table.push_back(in.signed_number());
   column.pattern = ValueFolder::read(in, Ending::Endless);
-  if (column.table.empty() || count > visits || checked_length(column.pattern) >= count)
+  if (column.table.empty() || count > visits || check_pattern(column.pattern) >= count)
     throw Error{"a field does not have a value for each visit"};
   if (role == FieldRole::Plain) fold_ramps(column, count - 1);
   column.scale = factor_out(column.pattern);

@@ -1,5 +1,6 @@
 // How a saved graph comes back as a FoldedTrace. It may be from a journal, so nothing in it is trusted.
 #include "compression/folder.hpp"
+#include "compression/limits.hpp"
 
 namespace tracefold {
 namespace {
@@ -95,7 +96,7 @@ class StretchReader {
     edge.target = in_.index(kNone, "an edge");
     Histogram deltas = OnlineHistogram::read(in_);
     std::uint64_t& events = trace_.members.front().events;
-    require(deltas.count < kMostValues - events && deltas.sum <= INT64_MAX - trace_.length.whole,
+    require(deltas.count <= limits::kEventsOfThread - events && deltas.sum <= INT64_MAX - trace_.length.whole,
             "a stretch is too long");
     events += deltas.count;
     node.exclusive += deltas.sum;
@@ -113,7 +114,7 @@ class StretchReader {
     require(branch.empty() ? step.edges.size() == 1 : !step.edges.empty(), kMismatch);
     if (branch.empty())
       return count_of(step.edges.front()) + (step.edges.front().target == Edge::kReturn ? 1 : 0);
-    const std::uint64_t visits = checked_length(branch);
+    const std::uint64_t visits = check_pattern(branch);
     taken_.assign(step.edges.size(), 0);
     tally(branch, [this](std::int64_t edge, std::uint64_t times) {
       require(static_cast<std::uint64_t>(edge) < taken_.size(), kMismatch);

@@ -7,7 +7,6 @@
 #include <utility>
 #include <vector>
 
-#include "compression/run_folder.hpp"
 #include "model/flat_map.hpp"
 
 namespace tracefold {
@@ -17,10 +16,13 @@ constexpr Nanoseconds kLongestUsual = 2000;
 
 __extension__ using Wide = unsigned __int128;
 
+/// Years of events, and no product with a number of samples overflows.
+constexpr std::uint64_t kMostCount = std::uint64_t{1} << 56U;
+
 bool is_possible(const Histogram& histogram) {
   if (histogram.count == 0) return histogram.sum == 0 && histogram.min == 0 && histogram.max == 0;
   const Wide others = histogram.count - 1;
-  return histogram.count < kMostValues && histogram.min <= histogram.max && histogram.max <= INT64_MAX &&
+  return histogram.count <= kMostCount && histogram.min <= histogram.max && histogram.max <= INT64_MAX &&
          others * histogram.min + histogram.max <= histogram.sum &&
          histogram.sum <= others * histogram.max + histogram.min;
 }

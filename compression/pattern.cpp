@@ -17,7 +17,7 @@ std::uint64_t take_checked_number(const std::uint8_t*& at) {
 
 }  // namespace
 
-void check_pattern(const Pattern& pattern) {
+std::uint64_t check_pattern(const Pattern& pattern) {
   ByteReader values{pattern.values};
   std::array<std::uint64_t, limits::kLoopDepth + 1> repeats;
   repeats.front() = 1;
@@ -41,6 +41,7 @@ void check_pattern(const Pattern& pattern) {
     }
   }
   if (depth != 0 || !values.at_end()) throw Error{"a value stream does not end where it should"};
+  return length;
 }
 
 void tally(const Pattern& pattern, const std::function<void(std::int64_t, std::uint64_t)>& visit) {

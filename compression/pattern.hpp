@@ -24,7 +24,8 @@ struct Pattern {
 };
 
 /// Throws unless loops are balanced and not empty, every run has its value, and all is within the limits.
-void check_pattern(const Pattern& pattern);
+/// Returns how many values it spells out.
+std::uint64_t check_pattern(const Pattern& pattern);
 
 /// Calls `visit(value, times)` for each run, with `times` multiplied out over the loops around it.
 void tally(const Pattern& pattern, const std::function<void(std::int64_t, std::uint64_t)>& visit);

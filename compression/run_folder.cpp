@@ -2,6 +2,8 @@
 
 #include <cstring>
 
+#include "compression/limits.hpp"
+
 namespace tracefold {
 namespace {
 
@@ -18,7 +20,7 @@ constexpr std::uint32_t kFolded = 2;
 constexpr std::uint32_t kAfterKept = 2;
 
 std::uint64_t checked_count(std::uint64_t count) {
-  if (count == 0 || count >= kMostValues) throw Error{"the length of a run is out of range"};
+  if (count == 0 || count > limits::kEventsOfThread) throw Error{"the length of a run is out of range"};
   return count;
 }
 
@@ -46,28 +48,6 @@ bool ends_in_repeat(ByteSpan backlog) {
 }
 
 }  // namespace
-
-std::uint64_t checked_length(const Pattern& pattern) {
-  std::array<std::uint64_t, 64> passes;
-  passes.front() = 1;
-  std::size_t depth = 0;
-  std::uint64_t length = 0;
-  for (ByteReader shape{pattern.shape}; !shape.at_end();) {
-    const std::uint64_t token = shape.number();
-    std::uint64_t times = 0;
-    if (token == Pattern::kLoopEnd) {
-      --depth;
-    } else if (__builtin_mul_overflow(passes[depth], token / 2, &times) || times >= kMostValues - length ||
-               depth + 1 == passes.size()) {
-      throw Error{"a value stream is too long"};
-    } else if (token % 2 == 1) {
-      passes[++depth] = times;
-    } else {
-      length += times;
-    }
-  }
-  return length;
-}
 
 void RunFolder::add_new(std::int64_t value, std::uint64_t count, std::size_t& memory) {
   if (!finder_ && backlog_used_ + kLongestRun <= backlog_.size()) {

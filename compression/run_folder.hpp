@@ -7,12 +7,6 @@
 
 namespace tracefold {
 
-/// No stream or stretch that is read back may have this many, so that no count overflows.
-inline constexpr std::uint64_t kMostValues = std::uint64_t{1} << 56U;
-
-/// How many values a pattern spells out. Throws if they are too many, or its loops too deep for that.
-std::uint64_t checked_length(const Pattern& pattern);
-
 /// Folds a sequence of runs, and spends little on one that does not repeat.
 ///
 /// A LoopFinder takes tens of nanoseconds and tens of bytes for each run that it cannot predict. So runs wait

@@ -61,7 +61,8 @@ struct ThreadHeap {
   std::size_t freed_since_trim;
   std::atomic<bool> is_shared;
   std::atomic<Header*> given_back;
-  ThreadHeap* left_before;
+  std::atomic<bool> is_left;  ///< Whoever clears this may work on the heap.
+  ThreadHeap* shared_before;
 };
 
 /// The link of a free block that is not in its owner's lists.
@@ -88,10 +89,11 @@ void take_back(ThreadHeap& heap, std::size_t most) {
   }
 }
 
-constinit std::atomic<ThreadHeap*> last_left = nullptr;
+constinit std::atomic<ThreadHeap*> last_shared = nullptr;
 
 /// A pointer, since libraries that are loaded late have little room for variables of each thread.
 [[gnu::tls_model("initial-exec")]] constinit thread_local ThreadHeap* own_heap = nullptr;
+[[gnu::tls_model("initial-exec")]] constinit thread_local ThreadHeap* left_heap = nullptr;
 
 void* try_to_map(std::size_t size) noexcept {
   void* pages = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -132,7 +134,7 @@ ThreadHeap* thread_heap() noexcept {
   Slab* const slab = new_slab();
   if (slab != nullptr)
     slab->owner = own_heap = new (cut(*slab, rounded_up(sizeof(ThreadHeap))) + 1)
-        ThreadHeap{{}, {}, slab, 0, false, nullptr, nullptr};
+        ThreadHeap{{}, {}, slab, 0, false, nullptr, false, nullptr};
   return own_heap;
 }
 
@@ -247,19 +249,31 @@ void trim(ThreadHeap& heap) {
 
 void tracefold::trim_private_heap() noexcept {
   if (own_heap != nullptr) trim(*own_heap);
-  for (ThreadHeap* heap = last_left; heap != nullptr; heap = heap->left_before) trim(*heap);
-}
-
-void tracefold::leave_private_heap() noexcept {
-  ThreadHeap* const heap = std::exchange(own_heap, nullptr);
-  if (heap == nullptr) return;
-  heap->left_before = last_left;
-  while (!last_left.compare_exchange_weak(heap->left_before, heap)) {
+  for (ThreadHeap* heap = last_shared; heap != nullptr; heap = heap->shared_before) {
+    if (!heap->is_left.exchange(false)) continue;
+    trim(*heap);
+    heap->is_left = true;
   }
 }
 
 void tracefold::share_private_heap() noexcept {
-  if (ThreadHeap* const heap = thread_heap()) heap->is_shared = true;
+  if (left_heap != nullptr) {
+    while (!left_heap->is_left.exchange(false)) usleep(1000);
+    own_heap = std::exchange(left_heap, nullptr);
+  }
+  ThreadHeap* const heap = thread_heap();
+  if (heap == nullptr || heap->is_shared.exchange(true)) return;
+  heap->shared_before = last_shared;
+  while (!last_shared.compare_exchange_weak(heap->shared_before, heap)) {
+  }
+}
+
+void tracefold::leave_private_heap() noexcept {
+  if (own_heap == nullptr || !own_heap->is_shared) return;
+  // It has borrowed nothing, so this touches no other heap.
+  trim(*own_heap);
+  left_heap = std::exchange(own_heap, nullptr);
+  left_heap->is_left = true;
 }
 
 void* operator new(std::size_t size) {

@@ -51,6 +51,8 @@ void ThreadRecorder::commit() {
 /// One short slice, and true once there is nothing more to do.
 bool ThreadRecorder::advance_checkpoint() {
   if (!journal_->is_checkpointing()) {
+    // Decoding all the while would build a second graph in this thread's heap.
+    if (sinks_.folder && !sinks_.folder->live().settle()) return false;
     const Word* const before = decoded_;
     decode_buffer({});
     seal_of_decoded_ += sum_of({before, decoded_});

@@ -48,9 +48,7 @@ bool Keeper::start(Duties duties) {
   pthread_attr_setstacksize(&attributes, stack_bytes());
   const SignalHold inherited;
   const auto run = [](void* keeper) -> void* {
-    if (share_private_heap != nullptr) share_private_heap();
     static_cast<Keeper*>(keeper)->run();
-    if (leave_private_heap != nullptr) leave_private_heap();
     return nullptr;
   };
   is_running_ = pthread_create(&thread_, &attributes, run, this) == 0;
@@ -70,6 +68,7 @@ void Keeper::run() {
   const Nanoseconds started = monotonic_now();
   Nanoseconds due = started;
   while (sleep_a_beat(stop_)) {
+    const HeapSharing sharing;
     FirstFailure{}.attempt(duties_.beat);
     const Nanoseconds now = monotonic_now();
     if (now < due) continue;

@@ -72,9 +72,9 @@ void free_in_shared_thread() {
   Blocks blocks;
   std::barrier turn{2};
   const std::jthread helper{[&] {
-    tracefold::share_private_heap();
     std::mt19937 random{2};
     for (int round = 0; round < kRounds; ++round) {
+      const tracefold::HeapSharing sharing;
       turn.arrive_and_wait();
       Blocks taken = std::exchange(blocks, {});
       turn.arrive_and_wait();
@@ -96,10 +96,9 @@ void free_after_shared_thread() {
   Blocks blocks;
   const long before = resident();
   std::jthread{[&] {
-    tracefold::share_private_heap();
+    const tracefold::HeapSharing sharing;
     refill(blocks, random);
     thin_out(blocks, random, 2);
-    tracefold::leave_private_heap();
   }}.join();
   thin_out(blocks, random, 0);
   tracefold::trim_private_heap();
