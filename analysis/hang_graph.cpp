@@ -43,7 +43,7 @@ void WaitGraph::find_meetings() {
   // Those without a number are told apart by their call.
   std::map<std::tuple<CommId, std::int64_t, std::string_view>, std::vector<Meeting::Guest>> found;
   for (const Stop& stop : scene_.stops()) {
-    if (scene_.fate(stop.rank) == Fate::Gone) continue;
+    if (scene_.fate(stop.rank) == Fate::Gone || stop.silence != 0) continue;
     for (const Wait& wait : stop.waits) {
       if (wait.kind == note::Kind::Collective && wait.comm != kNone && wait.comm != kSelfComm)
         found[{wait.comm, wait.tag, wait.tag == 0 ? wait.collective : ""}].push_back({&stop, &wait});
@@ -72,12 +72,14 @@ void WaitGraph::call_roll(Meeting& meeting) const {
     // started.
     const auto lead = static_cast<std::int32_t>(count.collectives - meeting.number);
     const bool has_started = meeting.number != 0 && count.collectives != 0 && lead >= 0;
+    const bool is_silent =
+        scene_.fate(rank) == Fate::Gone || std::ranges::any_of(scene_.stops_of(rank), &Stop::silence);
     const bool may_be_inside = std::ranges::any_of(scene_.stops_of(rank), [&meeting](const Stop& stop) {
       return stop.waits.empty() && stop.call == meeting.guests.front().wait->collective;
     });
-    if (scene_.fate(rank) == Fate::Unknown || (may_be_inside && scene_.fate(rank) != Fate::Gone)) {
+    if (scene_.fate(rank) == Fate::Unknown || (may_be_inside && !is_silent)) {
       meeting.unknown.push_back(member);
-    } else if (has_started && (lead > 0 || scene_.fate(rank) != Fate::Gone)) {
+    } else if (has_started && (lead > 0 || !is_silent)) {
       meeting.started.push_back(member);
     } else {
       meeting.missing.push_back(member);

@@ -91,7 +91,7 @@ class PlaceFinder {
       const std::vector<Crowd> fixed = split_by(false, details);
       const std::vector<Crowd> relative = split_by(true, details);
       if (std::min(fixed.size(), relative.size()) <= kMostVariants)
-        return fixed.size() <= relative.size() ? fixed : relative;
+        return fixed.size() <= relative.size() || crowd.size() <= 2 ? fixed : relative;
     }
     return {crowd};
   }

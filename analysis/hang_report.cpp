@@ -82,6 +82,11 @@ class Explainer {
 
   /// "in MPI_Recv at app.c:12"
   [[nodiscard]] std::string where(const Stop& stop) const {
+    if (scene_.fate(stop.rank) == Fate::Gone) return "dead, last seen " + place_of(stop);
+    return stop.silence == 0 ? place_of(stop) : "giving no sign of life, last seen " + place_of(stop);
+  }
+
+  [[nodiscard]] std::string place_of(const Stop& stop) const {
     if (stop.stack.empty()) return stop.polls ? fmt::format("polling with {}", stop.call) : "outside MPI";
     const Region& region = scene_.definitions().regions.at(stop.stack.back().region);
     const std::string function = region.role == RegionRole::Program ? "" : " in " + region.name;
@@ -97,8 +102,7 @@ class Explainer {
     if (scene_.fate(rank) == Fate::Unknown) return "without a journal here";
     if (stops.empty()) return scene_.fate(rank) == Fate::Gone ? "no longer running" : "outside MPI";
     const auto in_mpi = std::ranges::find_if(stops, [](const Stop& stop) { return !stop.call.empty(); });
-    const std::string place = where(in_mpi == stops.end() ? stops.front() : *in_mpi);
-    return scene_.fate(rank) == Fate::Gone ? "dead, last seen " + place : place;
+    return where(in_mpi == stops.end() ? stops.front() : *in_mpi);
   }
 
   [[nodiscard]] std::string step_text(const Step& step) const {
@@ -332,7 +336,8 @@ class Explainer {
     }
     const std::string patience = duration_text(to_seconds(scene_.patience()));
     if (held.empty())
-      return add("none", {}, "nothing shows a hang in MPI: no thread has waited there for " + patience);
+      return add("none", {},
+                 "nothing shows a hang in MPI: no thread with a journal has waited there for " + patience);
     if (!finalizing.empty() && !others.empty()) {
       const RankList waiting{finalizing};
       return add(

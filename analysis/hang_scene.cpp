@@ -10,7 +10,8 @@ namespace {
 
 /// Added to the skew. A shorter wait says nothing about a hang.
 constexpr Nanoseconds kPatience = 1'000'000'000;
-/// The ranks of a job that is killed end within this, and none of them counts as gone.
+/// The ranks of a job that is killed end within this, and none of them counts as gone. A running rank that is
+/// silent for longer has been stopped, or is cut off.
 constexpr Nanoseconds kLongestEnding = 5'000'000'000;
 /// A thread that has not polled for so long has gone on to something else.
 constexpr double kLongestPauseInPolls = 2e9;
@@ -196,17 +197,19 @@ void Scene::find_the_gone(const Whereabouts& whereabouts) {
 }
 
 void Scene::find_the_held(Nanoseconds skew) {
-  Nanoseconds earliest = UINT64_MAX;
   Nanoseconds latest = 0;
-  for (const Stop& stop : stops_) {
-    if (fate(stop.rank) != Fate::Alive) continue;
-    earliest = std::min(earliest, stop.seen->seen_at);
-    latest = std::max(latest, stop.seen->seen_at);
+  for (const Stop& stop : stops_) latest = std::max(latest, stop.seen->seen_at);
+  Nanoseconds earliest = latest;
+  for (Stop& stop : stops_) {
+    if (latest - stop.seen->seen_at > kLongestEnding) stop.silence = latest - stop.seen->seen_at;
+    if (fate(stop.rank) == Fate::Alive && stop.silence == 0)
+      earliest = std::min(earliest, stop.seen->seen_at);
   }
-  patience_ = kPatience + skew + (latest - std::min(earliest, latest));
+  patience_ = kPatience + skew + (latest - earliest);
   for (Stop& stop : stops_) {
     const bool is_there = fate(stop.rank) == Fate::Alive || fate(stop.rank) == Fate::Finalizing;
-    stop.is_held = is_there && !stop.call.empty() && stop.length >= patience_;
+    stop.is_held = is_there && stop.silence == 0 && !stop.call.empty() &&
+                   stop.length >= patience_ - (latest - stop.seen->seen_at);
     if (!stop.is_held) continue;
     if (stop.call == "MPI_Finalize") fates_[stop.rank] = Fate::Finalizing;
     const note::Awaited sent = awaited_at(stop.seen->waits, note::kLatestSend);
@@ -218,12 +221,15 @@ void Scene::find_the_held(Nanoseconds skew) {
 void Scene::match_messages() {
   for (Stop& sender : stops_) {
     for (Wait& send : sender.waits) {
-      if (send.kind != note::Kind::Send || send.peer < 0 || fate(sender.rank) == Fate::Gone) continue;
+      if (send.kind != note::Kind::Send || send.peer < 0 || fate(sender.rank) == Fate::Gone ||
+          sender.silence != 0)
+        continue;
       const auto peer = static_cast<Rank>(send.peer);
       for (std::size_t at = first_stops_[peer]; at < first_stops_[peer + 1] && fate(peer) != Fate::Gone;
            ++at) {
         for (Wait& receive : stops_[at].waits) {
-          if (accepts(receive, sender.rank, send)) send.looks_matched = receive.looks_matched = true;
+          if (stops_[at].silence == 0 && accepts(receive, sender.rank, send))
+            send.looks_matched = receive.looks_matched = true;
         }
       }
     }

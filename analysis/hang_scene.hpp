@@ -35,6 +35,7 @@ struct Stop {
   std::span<const Whereabouts::OpenCall> stack;  ///< Without a call that polls.
   std::string_view call;                         ///< Empty outside MPI.
   Nanoseconds length = 0;
+  Nanoseconds silence = 0;  ///< If it was last seen long before the others: by how much.
   bool polls = false;
   bool is_held = false;  ///< In MPI, for long enough that all such threads were so at one moment.
   bool among_threads = false;

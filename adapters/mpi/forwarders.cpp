@@ -3,13 +3,25 @@
 #include <mutex>
 #include <string>
 
+#include "adapters/mpi/call_table.hpp"
+
 namespace tracefold::mpi {
+namespace {
+
+/// The journal knows the table's calls by their addresses. Any other's name may lie in a library that is
+/// unloaded before the end.
+const LibraryCall* lasting(const LibraryCall& call) {
+  if (const std::optional<std::size_t> index = index_of_call(call.name)) return &row_at(*index).call;
+  return new LibraryCall{(new std::string{call.name})->c_str(), call.role, call.milestone};
+}
+
+}  // namespace
 
 void ForwardingTarget::warn() noexcept {
   if (has_warned.exchange(true)) return;
   FirstFailure{}.attempt([this] {
     mpi_host().note_gap(
-        std::string{call.name} +
+        std::string{call->name} +
         " is only timed, because Tracefold was built for a version of this MPI library without it");
   });
 }
@@ -20,12 +32,11 @@ void* forwarder_for(const LibraryCall& call, void* real, Forwarding how) {
   for (std::size_t number = 0; number < kStubCount; ++number) {
     ForwardingTarget& target = forwarding_targets[number];
     if (target.real == nullptr) {
-      // The name may lie in a library that is unloaded before the end.
-      target.call = {(new std::string{call.name})->c_str(), call.role, call.milestone};
+      target.call = lasting(call);
       target.how = how;
       target.real = real;
     }
-    if (target.real == real && std::string_view{target.call.name} == call.name) return stub(number);
+    if (target.real == real && std::string_view{target.call->name} == call.name) return stub(number);
   }
   return real;
 }

@@ -26,7 +26,7 @@ void* forwarder_for(const LibraryCall& call, void* real, Forwarding how);
 
 struct ForwardingTarget {
   std::atomic<void*> real;  ///< Set last.
-  LibraryCall call;
+  const LibraryCall* call;
   Forwarding how;
   std::atomic<bool> has_warned;
 
@@ -48,7 +48,7 @@ class ForwardedCall {
     // A binding is called only by the program, even from within another binding.
     is_recorded_ = target.how == Forwarding::Binding || before_ != Nesting::InBinding;
     hooks_.set_nesting(target.how == Forwarding::Binding ? Nesting::InBinding : Nesting::InCall);
-    if (is_recorded_) hooks_.enter(target.call, address_of(frame), address_of(site));
+    if (is_recorded_) hooks_.enter(*target.call, address_of(frame), address_of(site));
     wrapper_state.returned_in_binding = kNow;
   }
   ForwardedCall(const ForwardedCall&) = delete;

@@ -25,7 +25,7 @@ class HungJob:
     def report_once(self, is_ready):
         deadline = time.monotonic() + TIME_LIMIT
         while True:
-            time.sleep(0.3)
+            time.sleep(0.2)
             result = self.shop.run("tracefold", "report", "run", "--json", status=None)
             if result.returncode == 0 and is_ready(report := json.loads(result.stdout)):
                 return report
@@ -75,9 +75,12 @@ def place_of(report, ranks):
 
 
 def test_cycles_are_named_while_the_job_runs_and_after_it_is_killed(shop, mpi, program):
+    # Rank 4 has a request beside those that it waits for, which leaves a doubt.
     with hung(shop, mpi, 8, program, "receives", "sends", "waits", "polls") as job:
-        live = job.report_with(("deadlock", "0,1"), ("deadlock", "2,3"), ("deadlock", "4,5"), ("wait_cycle", "6,7"),
+        live = job.report_with(("deadlock", "0,1"), ("deadlock", "2,3"), ("wait_cycle", "4,5"), ("wait_cycle", "6,7"),
                                ("tag_mismatch", "5"), ("missing_from_collective", "5"))
+        # A killed job's calls end at its last sign of life, which is a little earlier.
+        job.report_once(lambda report: all(place["min_seconds"] > 2 for place in report["places"]))
     for report in live, shop.json("report", "run"):
         assert findings_of(report) == findings_of(live)
         waits = waits_of(report)

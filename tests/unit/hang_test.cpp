@@ -151,7 +151,10 @@ TEST_CASE("hang: what can still end is no deadlock", "[hang]") {
   SECTION("a request of another kind") { job.block(0, "MPI_Waitall", {from(1), Awaited{}}); }
   SECTION("a message on its way") { job.block(0, "MPI_Send", {to(1, 5)}); }
   SECTION("a call shorter than the skew") { job.block(0, "MPI_Recv", {from(1)}, 0, 4 * kSecond); }
-  SECTION("a call that began after the other was seen") { job.at(0).seen_at += kLong; }
+  SECTION("a call that began after the other was seen") {
+    job.block(0, "MPI_Recv", {from(1)}, 0, 8 * kSecond);
+    job.at(0).seen_at += 4 * kSecond;
+  }
   SECTION("a rank without a journal") { job.seen.ranks[1] = Life::Unknown; }
   SECTION("a thread that runs") {
     job.block(0, "MPI_Recv", {from(1)}, Head::kAmongThreads);
@@ -277,6 +280,16 @@ TEST_CASE("hang: a rank has died only if others outlived it", "[hang]") {
   CHECK(job.kinds() == Texts{"dead_peer"});
   job.block(0, "MPI_Recv", {from(op::kAnyPeer)});
   CHECK(job.kinds() == Texts{"no_sender"});
+}
+
+TEST_CASE("hang: a rank that was stopped long ago does not hide who waits for it", "[hang]") {
+  Job job = pair_in_deadlock();
+  job.block(1, "MPI_Send", {to(0, 5)});
+  job.at(0).seen_at += 2 * kLong;
+  CHECK(job.finding() ==
+        "Rank 0 waits for rank 1, which is giving no sign of life, last seen in MPI_Send at app.c:12.");
+  for (const int rank : {0, 1}) job.meet(rank, "MPI_Barrier", 1);
+  CHECK(job.report().missing_from_collectives.at(0).missing == RankList::range(1, 1));
 }
 
 TEST_CASE("hang: the report of 100,000 ranks is short", "[hang]") {
