@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <new>
 #include <string_view>
 #include <utility>
 
@@ -42,7 +43,8 @@ FileIdentity identity_at(const std::filesystem::path& path);
 bool write_at(const Descriptor& file, ByteSpan bytes, std::uint64_t offset);
 bool read_at(const Descriptor& file, std::span<std::uint8_t> bytes, std::uint64_t offset);
 
-/// Appears under its name only when it is whole.
+/// Appears under its name only when it is whole, and then replaces what was there. Until then it has a name
+/// that was free and ends in ".partial".
 class OutputFile {
  public:
   explicit OutputFile(std::filesystem::path path);
@@ -51,6 +53,8 @@ class OutputFile {
   ~OutputFile();
 
   void write(ByteSpan bytes);
+  /// Replaces bytes that are written already.
+  void rewrite(ByteSpan bytes, std::uint64_t offset);
   void commit();
 
  private:
@@ -74,13 +78,17 @@ class MappedFile {
   std::size_t size_ = 0;
 };
 
-/// Runs `read`, and puts the path in front of any Error that it throws.
+/// Runs `read`, and puts the path in front of any failure that the file can cause.
 template <class Read>
 auto naming_file(const std::filesystem::path& path, Read read) {
   try {
     return read();
   } catch (const Error& error) {
     throw Error{path.string() + ": " + error.what()};
+  } catch (const std::bad_alloc&) {
+    throw Error{path.string() + ": there is not enough memory to read it"};
+  } catch (const std::out_of_range&) {
+    throw Error{path.string() + ": the file is damaged (it refers to something that it does not define)"};
   }
 }
 

@@ -2,8 +2,6 @@
 
 #include <zstd.h>
 
-#include <memory>
-
 namespace tracefold::tfold {
 namespace {
 
@@ -30,29 +28,19 @@ void put_compressed(ByteWriter& out, const Bytes& plain, int level) {
   out.blob(helps ? ByteSpan{packed}.first(size) : ByteSpan{plain});
 }
 
-Bytes get_compressed(ByteReader& in) {
+Bytes get_compressed(ByteReader& in, Allowance& allowance) {
   const std::uint64_t plain_size = in.number();
   const ByteSpan payload = in.blob();
   if (plain_size == 0) return {payload.begin(), payload.end()};
-
-  // The output grows with what zstd really delivers, so that a wrong size cannot exhaust memory.
-  const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context{ZSTD_createDCtx(), ZSTD_freeDCtx};
-  Bytes plain;
-  ZSTD_inBuffer input{payload.data(), payload.size(), 0};
-  for (std::size_t filled = 0; filled == plain.size() && filled <= plain_size;) {
-    plain.resize(2 * filled + (std::size_t{1} << 16U));
-    ZSTD_outBuffer output{plain.data(), plain.size(), filled};
-    const std::size_t status = ZSTD_decompressStream(context.get(), &output, &input);
-    if (ZSTD_isError(status) != 0)
-      throw Error{std::string{"zstd refuses its data: "} + ZSTD_getErrorName(status)};
-    filled = output.pos;
-    if (status == 0 && filled == plain_size) {
-      plain.resize(filled);
-      return plain;
-    }
-  }
-  throw Error{"compressed data has the wrong size"};
+  allowance.spend(plain_size, 2);  // Texts are copied out of it.
+  Bytes plain(plain_size);
+  const std::size_t size = ZSTD_decompress(plain.data(), plain.size(), payload.data(), payload.size());
+  if (ZSTD_isError(size) != 0) throw Error{std::string{"zstd refuses its data: "} + ZSTD_getErrorName(size)};
+  if (size != plain_size) throw Error{"compressed data has the wrong size"};
+  return plain;
 }
+
+Number take_number(ByteReader& in) { return {static_cast<Slot>(in.number()), in.number(), in.number()}; }
 
 std::uint64_t code_number(NumberModel& model, Number number) {
   return number.slot == Slot::Even
@@ -62,13 +50,22 @@ std::uint64_t code_number(NumberModel& model, Number number) {
 
 }  // namespace
 
-void PacketWriter::add(Number number) {
-  if (++count_ > kMostModelled && std::exchange(is_modelled_, false)) {
-    for (const Number& earlier : std::exchange(few_, {}))
-      many_[static_cast<std::size_t>(earlier.slot)].number(earlier.value);
+void PacketWriter::stop_modelling() {
+  is_modelled_ = false;
+  const Bytes few = std::move(few_);
+  for (ByteReader in{{few.data(), few_used_}}; !in.at_end();) {
+    const Number earlier = take_number(in);
+    many_[static_cast<std::size_t>(earlier.slot)].number(earlier.value);
   }
-  if (is_modelled_) return few_.push_back(number);
-  many_[static_cast<std::size_t>(number.slot)].number(number.value);
+}
+
+void PacketWriter::add(Number number) {
+  if (++count_ > kMostModelled && is_modelled_) stop_modelling();
+  if (!is_modelled_) return many_[static_cast<std::size_t>(number.slot)].number(number.value);
+  if (few_used_ + 3 * kMaxVarintBytes > few_.size()) few_.resize(2 * few_.size() + 256);
+  std::uint8_t* const first = &few_[few_used_];
+  *first = static_cast<std::uint8_t>(number.slot);
+  few_used_ += static_cast<std::size_t>(put_varint(put_varint(first + 1, number.hint), number.value) - first);
 }
 
 Bytes PacketWriter::finish() {
@@ -84,16 +81,17 @@ Bytes PacketWriter::finish() {
   put_compressed(out, texts_.bytes(), level_for_text(texts_.bytes().size()));
   BitCoder coder;
   NumberModel model{coder, count_};
-  for (const Number& number : few_) code_number(model, number);
+  for (ByteReader in{{few_.data(), few_used_}}; !in.at_end();) code_number(model, take_number(in));
   out.raw(coder.finish());
   return out.take();
 }
 
-PacketReader::PacketReader(ByteSpan packet) {
+PacketReader::PacketReader(ByteSpan packet, Allowance& allowance) : allowance_{allowance} {
   ByteReader in{packet};
   const std::uint64_t head = in.number();
   remaining_ = head / 2;
-  unpacked_ = get_compressed(in);
+  allowance.spend(remaining_, sizeof(std::uint64_t));
+  unpacked_ = get_compressed(in, allowance);
   texts_ = ByteReader{unpacked_};
   if (head % 2 == 1) {
     NumberSource::in_range(remaining_, kMostModelled + 1, "the count of numbers");
@@ -111,8 +109,19 @@ std::uint64_t PacketReader::take(Slot slot, std::uint64_t hint) {
   return model_ ? code_number(*model_, {slot, hint, 0}) : many_[static_cast<std::size_t>(slot)].number();
 }
 
+std::vector<std::string> PacketReader::get_texts() {
+  allowance_.spend(ByteReader{texts_}.count(), sizeof(std::string));
+  return texts_.texts();
+}
+
 void PacketReader::finish() const {
   if (remaining_ != 0 || !texts_.at_end()) throw Error{"a section holds more than it should"};
+}
+
+double ceiling_for_numbers(ByteSpan packet, std::size_t members) {
+  constexpr double kBytesPerValue = 64;
+  const std::uint64_t numbers = ByteReader{packet}.number() / 2;
+  return kBytesPerValue * static_cast<double>(numbers) * static_cast<double>(members);
 }
 
 }  // namespace tracefold::tfold
