@@ -230,7 +230,7 @@ class Explainer {
                                     return wait.is_message() || wait.kind == note::Kind::Collective;
                                   });
       if (waits_for_rank && !stop.among_threads && !stop.polls) return nullptr;
-      if (!waits_for_rank && busy == nullptr) busy = &stop;
+      if (!waits_for_rank && (busy == nullptr || (!busy->call.empty() && stop.call.empty()))) busy = &stop;
     }
     return busy;
   }

@@ -8,6 +8,7 @@ import time
 import pytest
 
 from harness import TIME_LIMIT, launcher, line_of
+from mortal import wait_until
 
 WORLD = "MPI_COMM_WORLD"
 
@@ -15,6 +16,13 @@ WORLD = "MPI_COMM_WORLD"
 @pytest.fixture(scope="module")
 def program(module_shop, mpi):
     return module_shop.build(f"mpicc.{mpi}", "hangs.c", "-g", "-pthread")
+
+
+def is_running(pid):
+    with contextlib.suppress(OSError), open(f"/proc/{pid}/status") as status:
+        text = status.read()
+        return "State:\tZ" not in text or "Threads:\t1\n" not in text
+    return False
 
 
 class HungJob:
@@ -48,6 +56,7 @@ class HungJob:
                 os.kill(pid, signal.SIGKILL)
         self.process.terminate()
         self.shop.finish(self.process, status=None)
+        wait_until(lambda: not any(map(is_running, family)))
 
 
 @contextlib.contextmanager
