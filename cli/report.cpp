@@ -20,9 +20,22 @@ Report preview_of(const std::filesystem::path& directory) {
   return report_on(folder.path());
 }
 
+int report_where(const std::filesystem::path& run, bool as_json) {
+  const std::optional<std::filesystem::path> unfinished = unfinished_directory(run);
+  if (!unfinished) throw Error{run.string() + ": it has no journal, which only a running or killed job has"};
+  const HangReport hang = explain_whereabouts(journal::read_whereabouts(*unfinished));
+  if (as_json) {
+    write_object(std::cout, json_of(hang));
+  } else {
+    write_text(std::cout, hang);
+  }
+  return 0;
+}
+
 int report(const Arguments& arguments) {
   const std::size_t rows = arguments.count("--top").value_or(kDefaultRows);
   const std::filesystem::path run = arguments.text("RUN");
+  if (arguments.has("--where")) return report_where(run, arguments.has("--json"));
   const std::optional<std::filesystem::path> unfinished = unfinished_directory(run);
   std::optional<HangReport> hang;
   std::string problem;
@@ -50,7 +63,10 @@ Command report_command() {
       "Show where the time went",
       "Works on a profile, a trace or a folded trace. Exclusive time leaves out callees; counters include "
       "them. For a job that is running or was killed, it first shows what blocks it and where each rank is.",
-      {run_argument(), json_flag(), {"--top", "N", "Show N regions in the table, or all for 0 (default 40)"}},
+      {run_argument(),
+       json_flag(),
+       {"--top", "N", "Show N regions in the table, or all for 0 (default 40)"},
+       {"--where", "", "Show only where the ranks of an unfinished job are"}},
       report};
 }
 

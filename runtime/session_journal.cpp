@@ -56,6 +56,7 @@ std::optional<std::string> Session::claim_directory(Team& team) {
     }
   } catch (const std::exception&) {
     journal_failure_ = errno != 0 ? errno : ENOMEM;
+    job.id = 0;
   }
   ByteWriter out;
   out.number(job.id);
@@ -69,6 +70,8 @@ std::optional<std::string> Session::claim_directory(Team& team) {
 }
 
 void Session::open_journal(std::uint32_t rank, bool may_have_keeper) noexcept {
+  if (job_id_ == 0) return;  // Without the job's file, nothing could be recovered.
+  const SignalHold signals;
   try {
     fs::path folder = directory_.path() / kJournalName;
     try {

@@ -41,8 +41,8 @@ void Journal::note(ByteSpan note) noexcept {
 }
 
 void Journal::note_modules(std::span<const std::uint64_t> instrumented) {
+  const SignalHold signals;
   const auto is_new = [this](const Module& module) {
-    const SignalHold signals;
     const std::scoped_lock lock{mutex_};
     return module_starts_.insert(module.start).second;
   };
@@ -64,6 +64,7 @@ void Journal::note_modules(std::span<const std::uint64_t> instrumented) {
 }
 
 void Journal::note_unload(const Module& module, Ticks when) {
+  const SignalHold signals;
   note(unload_note(module, when));
   const std::scoped_lock lock{mutex_};
   module_starts_.erase(module.start);

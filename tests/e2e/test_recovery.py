@@ -193,10 +193,13 @@ def test_recovery_can_be_killed_and_repeated(shop, commands):
 def test_recovery_leaves_running_and_finished_jobs_alone(shop, commands):
     with Job(shop, commands["mpich"], 10, "wait", dir="run") as job:
         assert "still running (ranks 0,1)" in shop.run("tracefold", "recover", "run", status=2).stderr
+        where = json.loads(shop.run("tracefold", "report", "run", "--where", "--json").stdout)
+        assert where["places"] and "regions" not in where
         (shop / "go").touch()
         assert (job.finish().stdout, job.finish().stderr) == ("done\n", "")
     assert "nothing to recover" in shop.run("tracefold", "recover", "run").stdout
     assert sorted(os.listdir(shop / "run")) == ["manifest.json", "profile.cubex"] and shop.json("report", "run")["complete"]
+    assert "no journal" in shop.run("tracefold", "report", "run", "--where", status=2).stderr
     assert "No such file" in shop.run("tracefold", "recover", "absent", status=2).stderr
 
 

@@ -129,6 +129,30 @@ struct Recording {
 
 }  // namespace
 
+TEST_CASE("a decoder that is restored at any drain goes on as the first would have") {
+  const RandomRecords records{GENERATE(1U, 2U)};
+  const std::span<const Word> words = std::span{records.words}.first(records.drains.at(12));
+  const TickScale scale{0, 0, std::uint64_t{1} << TickScale::kRateShift};
+  const RecordDecoder::Setup setup{.stack_low = 10, .stack_high = 1000};
+  for (const std::size_t cut : std::span{records.drains}.first(12)) {
+    EventStore whole;
+    RecordDecoder first{setup, 0, whole};
+    first.decode(words.first(cut), scale);
+    REQUIRE(first.event_count() == whole.events.size());
+    ByteWriter saved;
+    first.save(saved);
+    EventStore pieced = whole;
+    RecordDecoder second{setup, 0, pieced};
+    second.restore(first.catalog().notes(), saved.bytes());
+    for (RecordDecoder* decoder : {&first, &second}) {
+      decoder->decode(words.subspan(cut), scale);
+      decoder->close(0, {});
+    }
+    CHECK((pieced.events == whole.events));
+    CHECK(second.summary() == first.summary());
+  }
+}
+
 TEST_CASE("each mode's own loop gives what the general path gives") {
   const std::uint64_t seed = GENERATE(range(0U, 4U));
   const Mode mode = GENERATE(Mode::Profile, Mode::Folded, Mode::Trace, Mode::Exact);
