@@ -75,7 +75,8 @@ bool read_at(const Descriptor& file, std::span<std::uint8_t> bytes, std::uint64_
 
 OutputFile::OutputFile(std::filesystem::path path) : path_{std::move(path)} {
   for (unsigned taken = 0; !file_.is_open(); ++taken) {
-    partial_path_ = path_.string() + (taken == 0 ? "" : "." + std::to_string(taken)) + ".partial";
+    partial_path_ =
+        path_.string() + (taken == 0 ? "" : "." + std::to_string(taken)) + std::string{kPartialEnding};
     file_ = Descriptor{open(partial_path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)};
     if (!file_.is_open() && errno != EEXIST) throw system_failure("cannot create " + path_.string());
   }

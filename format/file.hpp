@@ -43,8 +43,10 @@ FileIdentity identity_at(const std::filesystem::path& path);
 bool write_at(const Descriptor& file, ByteSpan bytes, std::uint64_t offset);
 bool read_at(const Descriptor& file, std::span<std::uint8_t> bytes, std::uint64_t offset);
 
+inline constexpr std::string_view kPartialEnding = ".tracefold-partial";
+
 /// Appears under its name only when it is whole, and then replaces what was there. Until then it has a name
-/// that was free and ends in ".partial".
+/// that was free and has that ending.
 class OutputFile {
  public:
   explicit OutputFile(std::filesystem::path path);

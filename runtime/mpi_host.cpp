@@ -51,6 +51,11 @@ class SessionHost final : public MpiHost {
     FirstFailure{}.attempt([text] { say(text); });
   }
 
+  void note_call(const LibraryCall& call) noexcept override {
+    const OwnWork own_work;
+    session_.note_call(call);
+  }
+
   bool join(Team& team, std::string_view library) noexcept override { return session_.join(team, library); }
 
   void note_communicator(const Communicator& communicator) noexcept override {

@@ -34,6 +34,9 @@ class MpiHost {
   /// Prints at once, for when there may be no end of the run at which to do so.
   virtual void say_now(std::string_view text) noexcept = 0;
 
+  /// For the journal, before the first record of a function that is not in the table of calls.
+  virtual void note_call(const LibraryCall& call) noexcept = 0;
+
   /// Collective. False if the job records nothing.
   virtual bool join(Team& team, std::string_view library) noexcept = 0;
   /// For the journal: each communicator once, in the order of their ids, and only after join().

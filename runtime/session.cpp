@@ -93,6 +93,8 @@ void Session::create(char** environment) noexcept {
     unload_history();  // Made here, so that no drain has to.
     auto* session = new Session{load_settings(environment)};
     start_filtering(session->settings_, environment);
+    if (const Filter* filter = filter_in_use(); filter != nullptr && !filter->warning().empty())
+      session->warn(filter->warning());
     session->start_up_ = monotonic_now() - session->clock_.start_time();
     the_session = session;
   } catch (const std::exception& error) {
@@ -114,14 +116,16 @@ Session::Session(Settings settings)
       phase_{settings_.modes.any() ? Phase::Recording : Phase::Over} {
   for (const std::string& warning : settings_.warnings) warn(warning);
   pthread_key_create(&thread_exit_key, end_thread);
-  // The child of a fork shares the parent's files and may hold its locks, so it records nothing.
-  pthread_atfork(nullptr, nullptr, [] {
-    tracefold_hook_state.activity = Activity::Deaf;
-    tracefold_hook_state.waits = nullptr;
-    pthread_setspecific(thread_exit_key, nullptr);
-    instance()->journal_ = nullptr;
-    instance()->phase_ = Phase::Over;
-  });
+  pthread_atfork(nullptr, nullptr, leave_to_parent);
+}
+
+void Session::leave_to_parent() noexcept {
+  if (instance() == nullptr) return;
+  tracefold_hook_state.activity = Activity::Deaf;
+  tracefold_hook_state.waits = nullptr;
+  pthread_setspecific(thread_exit_key, nullptr);
+  instance()->journal_ = nullptr;
+  instance()->phase_ = Phase::Over;
 }
 
 const Settings& Session::settings_for_sinks() {
@@ -170,6 +174,15 @@ void Session::note_unload(const Module& module, Ticks when) {
   // First, since a thread's notes may refer to it as soon as it is in the list.
   if (journal::Journal* const journal = journal_) journal->note_unload(module, when);
   tracefold::note_unload(module, when);
+}
+
+void Session::note_call(const LibraryCall& call) noexcept {
+  if (!is_recording()) return;
+  FirstFailure{}.attempt([&] {
+    const std::scoped_lock lock{threads_mutex_};
+    further_calls_.push_back(&call);
+    if (journal::Journal* const journal = journal_) journal->note(journal::calls_note(std::array{&call}));
+  });
 }
 
 void Session::note_communicator(const Communicator& communicator) noexcept {

@@ -32,6 +32,9 @@ class Session {
   /// Null while it is too early to create one.
   static Session* instance() noexcept;
 
+  /// The child of a fork shares the parent's files and may hold its locks, so it records nothing.
+  static void leave_to_parent() noexcept;
+
   /// The calling thread's new recorder, or null if it is not to record.
   ThreadRecorder* start_thread(HookState& state) noexcept;
 
@@ -39,6 +42,7 @@ class Session {
   /// Shows the filter and the journal the code that was loaded since the last call. It may call malloc.
   void notice_new_code() noexcept;
   void note_unload(const Module& module, Ticks when);
+  void note_call(const LibraryCall& call) noexcept;
   void note_communicator(const Communicator& communicator) noexcept;
 
   /// Collective: makes this process part of an MPI job. False if the job records nothing.
@@ -127,6 +131,7 @@ class Session {
 
   std::mutex threads_mutex_;
   std::vector<std::unique_ptr<ThreadRecorder>> threads_;
+  std::vector<const LibraryCall*> further_calls_;  ///< Not in the finder's table.
   CounterSource* counter_source_ = nullptr;
   std::vector<std::string> counter_names_;
 

@@ -8,8 +8,7 @@
 namespace tracefold::mpi {
 namespace {
 
-/// The journal knows the table's calls by their addresses. Any other's name may lie in a library that is
-/// unloaded before the end.
+/// The journal knows calls by their addresses, and a name may lie in a library that is unloaded early.
 const LibraryCall* lasting(const LibraryCall& call) {
   if (const std::optional<std::size_t> index = index_of_call(call.name)) return &row_at(*index).call;
   return new LibraryCall{(new std::string{call.name})->c_str(), call.role, call.milestone};
@@ -19,6 +18,7 @@ const LibraryCall* lasting(const LibraryCall& call) {
 
 void ForwardingTarget::warn() noexcept {
   if (has_warned.exchange(true)) return;
+  mpi_host().note_call(*call);
   FirstFailure{}.attempt([this] {
     mpi_host().note_gap(
         std::string{call->name} +

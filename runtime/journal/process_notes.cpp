@@ -6,7 +6,7 @@ namespace tracefold::journal {
 namespace {
 
 /// The numbers are stored in journals.
-enum class Note : std::uint8_t { Start, Counters, Joined, Module, Unload, Communicator, Warning };
+enum class Note : std::uint8_t { Start, Counters, Joined, Module, Unload, Communicator, Warning, Calls };
 
 template <class Enumeration>
 void put_choice(ByteWriter& out, Enumeration value) {
@@ -58,6 +58,18 @@ RankList get_ranks(ByteReader& in, std::int64_t ranks) {
   return list;
 }
 
+void put_calls(ByteWriter& out, std::span<const LibraryCall* const> calls) {
+  out.number(calls.size());
+  Word address = 0;
+  for (const LibraryCall* call : calls) {
+    out.number(address_of(call) - address);
+    address = address_of(call);
+    out.text(call->name);
+    put_choice(out, call->role);
+    put_choice(out, call->milestone);
+  }
+}
+
 }  // namespace
 
 Bytes start_note(const Clock& clock, const std::vector<std::string>& command,
@@ -68,15 +80,13 @@ Bytes start_note(const Clock& clock, const std::vector<std::string>& command,
        {std::uint64_t{clock.uses_counter()}, clock.start().ticks, clock.start().time})
     out.number(number);
   out.texts(command);
-  out.number(library_calls.size());
-  Word address = 0;
-  for (const LibraryCall* call : library_calls) {
-    out.number(address_of(call) - address);
-    address = address_of(call);
-    out.text(call->name);
-    put_choice(out, call->role);
-    put_choice(out, call->milestone);
-  }
+  put_calls(out, library_calls);
+  return out.take();
+}
+
+Bytes calls_note(std::span<const LibraryCall* const> library_calls) {
+  ByteWriter out = note_of(Note::Calls);
+  put_calls(out, library_calls);
   return out.take();
 }
 
@@ -84,6 +94,10 @@ void ProcessNotes::read_start(ByteReader& in) {
   identity = ProcessIdentity::get(in);
   clock = Clock{in.number() != 0, {in.number(), in.number()}};
   command = in.texts();
+  read_calls(in);
+}
+
+void ProcessNotes::read_calls(ByteReader& in) {
   Word address = 0;
   for (std::size_t left = in.count(); left > 0; --left) {
     address += in.number();
@@ -177,8 +191,9 @@ Bytes warning_note(std::string_view text, Loss loss) {
 ProcessNotes::ProcessNotes(BlockSource& notes, std::size_t ranks) {
   for (ByteSpan block; !(block = notes.next_block()).empty();) {
     ByteReader in{block};
-    switch (get_choice(in, Note::Warning, "a kind of note")) {
+    switch (get_choice(in, Note::Calls, "a kind of note")) {
       case Note::Start: read_start(in); break;
+      case Note::Calls: read_calls(in); break;
       case Note::Counters: counters = in.texts(); break;
       case Note::Joined:
         offset = {in.number(), in.signed_number()};

@@ -25,6 +25,7 @@ struct ModuleFile {
 
 Bytes start_note(const Clock& clock, const std::vector<std::string>& command,
                  std::span<const LibraryCall* const> library_calls);
+Bytes calls_note(std::span<const LibraryCall* const> library_calls);
 Bytes counters_note(const std::vector<std::string>& counters);
 Bytes joined_note(ClockOffset offset, std::uint32_t mpi_thread);
 Bytes module_note(const ModuleFile& file);
@@ -57,6 +58,7 @@ class ProcessNotes {
 
  private:
   void read_start(ByteReader& in);
+  void read_calls(ByteReader& in);
   void read_unload(ByteReader& in);
   void read_communicator(ByteReader& in, std::size_t ranks);
 

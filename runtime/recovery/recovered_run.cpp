@@ -10,7 +10,8 @@
 namespace tracefold::journal {
 
 RecoveredRun::RecoveredRun(const std::filesystem::path& directory) : stored_{directory} {
-  stored_.warn(stored_.running_ranks().empty()
+  const bool is_over = stored_.running_ranks().empty();
+  stored_.warn(is_over
                    ? "the job did not finish; this is what its journal holds, with the open regions ended "
                      "where it stops"
                    : "the job is still running; this is what it has recorded so far");
@@ -19,7 +20,9 @@ RecoveredRun::RecoveredRun(const std::filesystem::path& directory) : stored_{dir
   });
   if (!losses_.ranks.empty()) {
     stored_.warn(
-        "the journal lacks the last events of " + ranks_text(losses_.ranks) +
+        (is_over ? "the journal lacks the last events of "
+                 : "the journal does not yet have the latest events of ") +
+        ranks_text(losses_.ranks) +
         (losses_.longest == 0 ? "" : fmt::format(", for up to {:.3f} s", to_seconds(losses_.longest))));
   }
   Intrusion intrusion = std::move(united_.definitions.run.intrusion);

@@ -20,7 +20,8 @@ constexpr std::string_view kDoneName = "done";
 
 /// Other nodes may bring a file of the same name at the same time.
 void bring(const fs::path& source, const fs::path& target) {
-  const fs::path partial = target.string() + "." + host_name() + "-" + std::to_string(getpid()) + ".partial";
+  const fs::path partial =
+      target.string() + "." + host_name() + "-" + std::to_string(getpid()) + std::string{kPartialEnding};
   std::error_code error;
   fs::copy_file(source, partial, fs::copy_options::overwrite_existing, error);
   if (!error) fs::rename(partial, target, error);
@@ -68,10 +69,7 @@ void write_archive(RecoveredRun& run, const fs::path& directory) {
 void remove_halves(const fs::path& directory) {
   for (const fs::directory_entry& entry :
        std::vector<fs::directory_entry>{fs::directory_iterator{directory}, {}}) {
-    const std::string name = entry.path().filename();
-    const auto is_of = [&name](std::string_view result) { return name.find(result) <= 1; };
-    if (name.ends_with(".partial") && (is_of(kProfileName) || is_of(kFoldedName) || is_of(kManifestName)))
-      fs::remove(entry);
+    if (entry.path().string().ends_with(kPartialEnding)) fs::remove(entry);
   }
 }
 

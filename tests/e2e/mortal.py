@@ -43,7 +43,8 @@ class Job:
         self.finish()
 
     def progress(self):
-        return [Progress(*row) for row in struct.iter_unpack("qqq", (self.shop / "progress").read_bytes()[:24 * self.ranks])]
+        rows = (self.shop / "progress").read_bytes()[:24 * self.ranks]
+        return [Progress(*row) for row in struct.iter_unpack("qqq", rows)]
 
     def kill(self, number=signal.SIGKILL, ranks=None):
         for rank, progress in enumerate(self.progress()):

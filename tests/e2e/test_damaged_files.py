@@ -96,12 +96,12 @@ def test_what_would_expand_without_end_is_refused(shop, run):
 
 @pytest.mark.parametrize("words", WRITERS, ids=" ".join)
 def test_only_one_of_several_commands_gets_a_name(shop, run, words):
-    (shop / "out.partial").write_text("mine")
+    (shop / "out.tracefold-partial").write_text("mine")
     (shop / "link").symlink_to("nowhere")
     for taken in ("run/traces.otf2", "run", "link"):
         assert f"{taken}: it already" in refusal(shop, *words, "run/traces.otf2", "-o", taken)
     rivals = [subprocess.Popen(["tracefold", *words, "run/traces.otf2", "-o", "out"], cwd=shop.folder,
                                env=shop.environment, stdout=subprocess.DEVNULL) for _ in range(4)]
     assert sorted(rival.wait() for rival in rivals) == [0, 2, 2, 2]
-    assert sorted(os.listdir(shop.folder)) == ["link", "out", "out.partial", "run"]
-    assert (shop / "out.partial").read_text() == "mine"
+    assert sorted(os.listdir(shop.folder)) == ["link", "out", "out.tracefold-partial", "run"]
+    assert (shop / "out.tracefold-partial").read_text() == "mine"

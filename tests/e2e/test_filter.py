@@ -50,6 +50,14 @@ def test_fortran_goes_by_the_names_in_the_report(shop: Workshop) -> None:
     assert shop.regions("run").keys() == {"a", "heat", "kept"}
 
 
+def test_a_filter_that_may_be_cut_short_is_used_with_a_warning(shop: Workshop) -> None:
+    (shop / "a.c").write_text("void f(void) {} int main(void) { f(); }")
+    (shop / "cut").write_text("SCOREP_REGION_NAMES_BEGIN EXCLUDE f")
+    shop.run("tracefold", "gcc", "a.c", "-o", "a")
+    assert "cut: it ends before SCOREP_REGION_NAMES_END" in shop.run("./a", dir="run", filter="cut").stderr
+    assert shop.regions("run").keys() == {"a", "main"}
+
+
 def test_a_stripped_function_goes_by_its_place(shop: Workshop) -> None:
     (shop / "a.c").write_text("void f(void) {} int main(void) { f(); f(); }")
     shop.run("tracefold", "gcc", "-s", "a.c", "-o", "a")

@@ -9,8 +9,9 @@ import time
 import pytest
 
 import mortal
-from harness import ALL_MODES, MPI_LIBRARIES, PROJECT, RESULT_FILES, line_of, messages_in
+from harness import ALL_MODES, MPI_LIBRARIES, PROJECT, RESULT_FILES, launcher, line_of, messages_in
 from mortal import LEAVES_PER_STEP, Job, wait_until
+from small_programs import compile_text
 
 KILLS = int(os.environ.get("KILLS", 12))
 EVERYTHING = {"mode": ALL_MODES, "timing": "exact", "dir": "run"}
@@ -95,7 +96,8 @@ def test_summaries_have_all_that_came_long_before_a_kill(shop, commands, library
         assert "still running" in shop.json("report", "run")["warnings"][0]
     assert len(recover(shop)["warnings"]) == 1
     profile, folded = shop.json("report", "run/profile.cubex"), shop.json("report", "run/trace.tfold")
-    figures = [{region["name"]: (region["visits"], region["muted"], region["counters"], round(region["exclusive_seconds"], 7))
+    figures = [{region["name"]: (region["visits"], region["muted"], region["counters"],
+                                 round(region["exclusive_seconds"], 7))
                 for region in report["regions"]} for report in (profile, folded)]
     assert figures[0] == figures[1] and figures[0]["meet_fate"][0] == 1
     if throttle == "on":
@@ -157,13 +159,45 @@ def test_plugins_at_one_address_keep_their_names(shop):
         shop.run("tracefold", "gcc", "-shared", "-fPIC", f"{name}.c", "-o", f"{name}.so")
     (shop / "host.c").write_text("""#include <dlfcn.h>
         #include <signal.h>
-        void* use(const char* path) { void* plugin = dlopen(path, RTLD_NOW); ((void (*)(void))dlsym(plugin, "entry"))(); return plugin; }
+        void* use(const char* path) {
+          void* plugin = dlopen(path, RTLD_NOW);
+          return ((void (*)(void))dlsym(plugin, "entry"))(), plugin;
+        }
         int main(void) { dlclose(use("./a.so")); dlclose(use("./b.so")); use("./a.so"); raise(SIGKILL); }""")
     shop.run("tracefold", "gcc", "host.c")
     shop.run("./a.out", mode="trace", dir="run", status=-signal.SIGKILL)
     shop.run("rm", "a.so", "b.so")
     recover(shop)
     assert [visits_in(shop, "run")[name] for name in ("in_a", "in_b")] == [6000, 3000]
+
+
+def test_a_function_of_a_newer_library_is_recovered_by_name(shop):
+    compile_text(shop, "int PMPI_Init(void) { return 1; } int PMPI_Novel(void) { return 0; } "
+                       "int MPI_Novel(void) { return 0; }", "libnewer.so", "gcc", "-shared", "-fPIC")
+    program = compile_text(shop, """#include <mpi.h>
+        #include <signal.h>
+        int MPI_Novel(void);
+        int main(void) { MPI_Init(0, 0); MPI_Novel(); MPI_Novel(); raise(SIGKILL); }""",
+                           "user", "tracefold-mpicc.mpich", "-lmpich", shop / "libnewer.so")
+    shop.run(*launcher("mpich", 1), program, mode="trace", dir="run", status=None)
+    assert any("MPI_Novel is only timed" in warning for warning in recover(shop)["warnings"])
+    assert visits_in(shop, "run") == {"user": 1, "main": 1, "MPI_Init": 1, "MPI_Novel": 2}
+
+
+@pytest.mark.parametrize("birth", ["_Fork() ?: (child(0), _exit(0), 0)", "clone(child, stack + 65536, SIGCHLD, 0)"])
+def test_a_child_without_fork_handlers_leaves_the_journal_alone(shop, birth):
+    program = compile_text(shop, f"""#define _GNU_SOURCE
+        #include <sched.h>
+        #include <sys/wait.h>
+        #include <unistd.h>
+        static char stack[65536];
+        void in_child(void) {{}}
+        int child(void* unused) {{ for (int i = 0; i < 9000; ++i) in_child(); return 0; }}
+        int main(void) {{ int status = 1; waitpid({birth}, &status, 0); if (status == 0) raise(SIGKILL); }}""",
+                           "parent", "tracefold-gcc")
+    shop.run(program, mode="trace", dir="run", status=-signal.SIGKILL)
+    assert len(recover(shop)["warnings"]) == 1
+    assert visits_in(shop, "run") == {"parent": 1, "main": 1}
 
 
 def test_the_filter_applies_to_the_last_records_too(shop, commands):
@@ -198,7 +232,8 @@ def test_recovery_leaves_running_and_finished_jobs_alone(shop, commands):
         (shop / "go").touch()
         assert (job.finish().stdout, job.finish().stderr) == ("done\n", "")
     assert "nothing to recover" in shop.run("tracefold", "recover", "run").stdout
-    assert sorted(os.listdir(shop / "run")) == ["manifest.json", "profile.cubex"] and shop.json("report", "run")["complete"]
+    assert sorted(os.listdir(shop / "run")) == ["manifest.json", "profile.cubex"]
+    assert shop.json("report", "run")["complete"]
     assert "no journal" in shop.run("tracefold", "report", "run", "--where", status=2).stderr
     assert "No such file" in shop.run("tracefold", "recover", "absent", status=2).stderr
 
@@ -258,7 +293,8 @@ def test_a_damaged_journal_is_refused_or_its_good_part_is_read(shop, commands, s
         data = bytearray((shop / "run/journal" / name).read_bytes())
         place = chance.choice([index for index, byte in enumerate(data) if byte])
         data[place] ^= 1 << chance.randrange(8)
-        (shop / "run/journal" / name).write_bytes(chance.choice([data, data, data[:place], chance.randbytes(len(data))]))
+        damaged = chance.choice([data, data, data[:place], chance.randbytes(len(data))])
+        (shop / "run/journal" / name).write_bytes(damaged)
         result = shop.run("tracefold", "recover", "run", status=None)
         if result.returncode != 0:
             assert result.returncode == 2 and f"run/journal/{name}: " in result.stderr

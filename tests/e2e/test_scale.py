@@ -106,4 +106,4 @@ def test_stretches_that_the_disk_refuses_stay_in_memory(shop, random_calls):
     result = shop.run(*launcher("openmpi", 1), "sh", "-c", f"ulimit -f 12000; exec {random_calls} paths 300000",
                       mode="folded", folding_memory="4MiB", dir="run")
     info = shop.json("info", "run")
-    assert "stayed in memory" in result.stderr and info["complete"] and info["events"] > 600_000
+    assert "the journal could not be kept" in result.stderr and info["complete"] and info["events"] > 600_000

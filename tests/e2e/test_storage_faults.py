@@ -12,8 +12,8 @@ from mortal import LEAVES_PER_STEP, Job, wait_until
 
 EVERYTHING = {"mode": ALL_MODES, "timing": "exact"}
 IN_NAMESPACE = ["unshare", "--map-root-user", "--mount"]
-needs_mounts = pytest.mark.skipif(subprocess.run([*IN_NAMESPACE, "mount", "-t", "tmpfs", "none", "/mnt"]).returncode != 0,
-                                  reason="no file system can be mounted here")
+CAN_MOUNT = subprocess.run([*IN_NAMESPACE, "mount", "-t", "tmpfs", "none", "/mnt"]).returncode == 0
+needs_mounts = pytest.mark.skipif(not CAN_MOUNT, reason="no file system can be mounted here")
 
 
 @pytest.fixture(scope="module")
@@ -83,7 +83,8 @@ def test_no_file_is_mapped_where_that_may_not_be_safe(shop, commands):
     (errno.EDQUOT, 0, -1), (errno.ENOSPC, 0, 1), (errno.EIO, 200, 0), (errno.EDQUOT, 200, -1), (errno.ESTALE, 200, 1)])
 def test_writes_that_fail_cost_one_warning(shop, commands, faulty_storage, error, writes, rank):
     steps = 16_000
-    command = through(commands[MPI_LIBRARIES[rank]], "env", f"LD_PRELOAD={faulty_storage}", f"FAULT={error} {writes} {rank}")
+    command = through(commands[MPI_LIBRARIES[rank]], "env", f"LD_PRELOAD={faulty_storage}",
+                      f"FAULT={error} {writes} {rank}")
     assert os.strerror(error) in only_warning(shop.run(*command, steps, dir="run", **EVERYTHING))
     assert check_what_is_left(shop, "run", 2 * steps) == ([] if (writes, rank) == (0, -1) else RESULT_FILES)
 
@@ -109,7 +110,8 @@ def test_a_file_size_limit_costs_one_warning(shop, commands, limit):
     assert check_what_is_left(shop, "run", 12_000) or limit < 400_000
 
 
-@pytest.mark.parametrize("change, results", [("rm -r run", "run"), ("mv run moved && mkdir run && touch run/theirs", "run-2")])
+@pytest.mark.parametrize("change, results",
+                         [("rm -r run", "run"), ("mv run moved && mkdir run && touch run/theirs", "run-2")])
 @pytest.mark.parametrize("library", [None, "openmpi"])
 def test_a_directory_that_goes_is_made_again(shop, commands, library, change, results):
     result = shop.run(*commands[library], 900, f"!{change}", 300, dir="run", **EVERYTHING)

@@ -1,4 +1,5 @@
-// Makes a journal of its input, with all checksums right, and recovers it. journal_seeds.py writes such inputs.
+// Makes a journal of its input, with all checksums right, and recovers it. journal_seeds.py writes such
+// inputs.
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>

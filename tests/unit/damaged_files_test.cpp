@@ -281,15 +281,15 @@ TEST_CASE("damaged: a filter has limits, and says if it may be cut") {
 TEST_CASE(
     "damaged: a file with the name of our temporary is left alone, and a failed commit leaves nothing") {
   const ScratchFolder folder;
-  write_file(folder / "out.partial", as_bytes("mine"));
-  fs::create_symlink("absent", folder / "out.1.partial");
+  write_file(folder / "out.tracefold-partial", as_bytes("mine"));
+  fs::create_symlink("absent", folder / "out.1.tracefold-partial");
   for (const std::string_view text : {"older", "newer"}) {
     OutputFile file{folder / "out"};
     file.write(as_bytes(text));
     file.commit();
     CHECK(as_text(read_file(folder / "out")) == text);
   }
-  CHECK(as_text(read_file(folder / "out.partial")) == "mine");
+  CHECK(as_text(read_file(folder / "out.tracefold-partial")) == "mine");
   fs::create_directory(folder / "folder");
   CHECK_THROWS_WITH(OutputFile{folder / "folder"}.commit(), Contains("Is a directory"));
   CHECK(std::distance(fs::directory_iterator{folder.path()}, {}) == 4);
