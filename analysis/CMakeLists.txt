@@ -2,4 +2,5 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 tracefold_room(analysis
   SOURCES ${sources}
   USES model compression format
-  LIBRARIES fmt::fmt-header-only nlohmann_json::nlohmann_json)
+  LIBRARIES fmt::fmt nlohmann_json::nlohmann_json
+  PRECOMPILE <fmt/format.h>)

@@ -142,7 +142,7 @@ void note_for_hooks(std::span<const std::string> option, CompilerRequest& reques
     add_to(request.assembler_options);
   // With -gdwarf-N itself, the assembler would describe its input as the source.
   if (is_one_of(word, {"-gdwarf-2", "-gdwarf-3", "-gdwarf-4", "-gdwarf-5"}))
-    request.assembler_options.push_back(std::string{"-fdebug-default-version="} + word.back());
+    request.assembler_options.push_back(std::string{"-fdebug-default-version="}.append(1, word.back()));
 }
 
 }  // namespace

@@ -1,7 +1,12 @@
+# Parsing the standard library is a third of the work of compiling a file. Further arguments are further headers.
+function(tracefold_precompile target)
+  target_precompile_headers(${target} PRIVATE ${PROJECT_SOURCE_DIR}/cmake/standard_library.hpp ${ARGN})
+endfunction()
+
 # A room is a top-level folder and a target. It sees the headers of the rooms that it USES and no others,
 # so a wrong dependency fails to compile.
 function(tracefold_room name)
-  cmake_parse_arguments(PARSE_ARGV 1 ROOM "" "" "SOURCES;USES;LIBRARIES")
+  cmake_parse_arguments(PARSE_ARGV 1 ROOM "" "" "SOURCES;USES;LIBRARIES;PRECOMPILE")
   set(door ${PROJECT_BINARY_DIR}/rooms/${name})
   file(MAKE_DIRECTORY ${door})
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${door}/${name} SYMBOLIC)
@@ -10,6 +15,7 @@ function(tracefold_room name)
     add_library(tracefold_${name} STATIC ${ROOM_SOURCES})
     target_include_directories(tracefold_${name} PUBLIC ${door})
     target_link_libraries(tracefold_${name} PUBLIC ${ROOM_USES} PRIVATE ${ROOM_LIBRARIES})
+    tracefold_precompile(tracefold_${name} ${ROOM_PRECOMPILE})
   else()
     add_library(tracefold_${name} INTERFACE)
     target_include_directories(tracefold_${name} INTERFACE ${door})

@@ -62,7 +62,7 @@ void start_filtering(const Settings& settings, char** environment) {
   use_filter(std::move(*filter));
   // A recorded program that this one starts in another directory would otherwise be stopped.
   // A shell has a setenv of its own, which does not work yet.
-  const std::string name = std::string{kFilterVariable} + "=";
+  const std::string name = std::string{kFilterVariable}.append("=");
   static auto* const entry = new std::string{name + std::filesystem::absolute(settings.filter_path).string()};
   for (; *environment != nullptr; ++environment) {
     if (std::string_view{*environment}.starts_with(name)) *environment = entry->data();

@@ -165,7 +165,7 @@ bool ThreadRecorder::drain() noexcept {
     const bool changes_buffer = slot_ != nullptr && !fresh_records().empty();
     restart_in(changes_buffer ? slot_->buffers[buffer_ == slot_->buffers[0].data() ? 1 : 0].data() : buffer_);
     if (!has_keeper_ && (journal_->is_checkpointing() || journal_->has_long_tail())) {
-      advance_checkpoint();
+      advance_checkpoint(true);
       journal_->write_pieces();
     }
   } catch (...) {

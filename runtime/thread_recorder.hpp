@@ -85,7 +85,7 @@ class ThreadRecorder {
   void move_to_slot() noexcept;
   [[nodiscard]] journal::ThreadState journal_state() const;
   void commit();
-  bool advance_checkpoint();
+  bool advance_checkpoint(bool takes_fresh_records);
   void checkpoint_at_once();
   void leave_journal() noexcept;
 

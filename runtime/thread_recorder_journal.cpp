@@ -49,12 +49,11 @@ void ThreadRecorder::commit() {
 }
 
 /// One short slice, and true once there is nothing more to do.
-bool ThreadRecorder::advance_checkpoint() {
+bool ThreadRecorder::advance_checkpoint(bool takes_fresh_records) {
   if (!journal_->is_checkpointing()) {
-    // Decoding all the while would build a second graph in this thread's heap.
     if (sinks_.folder && !sinks_.folder->live().settle()) return false;
     const Word* const before = decoded_;
-    decode_buffer({});
+    if (takes_fresh_records) decode_buffer({});
     seal_of_decoded_ += sum_of({before, decoded_});
     // Those of a later call than the state's would be worse than none.
     Waits waits = slot_ == nullptr ? Waits{} : waits_in(*slot_);
@@ -72,7 +71,7 @@ bool ThreadRecorder::advance_checkpoint() {
 /// Leaves no record undecoded that was there before.
 void ThreadRecorder::checkpoint_at_once() {
   for (int rounds = journal_->is_checkpointing() ? 2 : 1; rounds > 0;) {
-    if (advance_checkpoint()) --rounds;
+    if (advance_checkpoint(true)) --rounds;
     journal_->write_pieces();
   }
 }
@@ -83,7 +82,9 @@ void ThreadRecorder::checkpoint() noexcept {
     std::unique_lock lock{mutex_};
     if (closed_ || !journal_) return;
     try {
-      is_done = advance_checkpoint();
+      // Decoding for a busy thread would build a second graph in this thread's heap.
+      constexpr Nanoseconds kIdleAfter = 100'000'000;
+      is_done = advance_checkpoint(monotonic_now() > decoded_at_.time + kIdleAfter);
       // The file system may be slow, and only a thread without a keeper writes pieces of its own.
       if (has_keeper_) lock.unlock();
       journal_->write_pieces();

@@ -1,6 +1,9 @@
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit_tests ${unit_sources} ../adapters/papi/kernel_events.cpp ../adapters/papi/kernel_group.cpp)
 target_link_libraries(unit_tests PRIVATE tracefold_adapters tracefold_cli Catch2::Catch2 Threads::Threads)
+tracefold_precompile(unit_tests <catch2/catch.hpp>)
+target_compile_options(unit_tests PRIVATE -O1)
+set_source_files_properties(unit/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS -O0)
 add_test(NAME unit COMMAND unit_tests)
 set_tests_properties(unit PROPERTIES LABELS unit TIMEOUT 600)
 

@@ -5,7 +5,9 @@ namespace {
 
 using timestamps::ContextState;
 
-[[noreturn, gnu::noinline]] void fail_late() { throw Error{"a timestamp does not fit in 64 bits"}; }
+[[noreturn, gnu::noinline]] void fail_late() {
+  throw Error{"a block of timestamps has a time beyond 64 bits"};
+}
 
 }  // namespace
 
