@@ -93,7 +93,8 @@ std::string wait_text(const HangReport::Wait& wait, std::size_t ranks) {
       break;
     case note::Kind::Window: text = has_peer ? "the memory of " + peer : "other ranks"; break;
     case note::Kind::File: text = "a read or write"; break;
-    default: text = "something that is not recorded";
+    default:
+      text = wait.communicator.empty() ? "something that is not recorded" : "ranks that are not known,";
   }
   return printable(wait.communicator.empty() ? text : text + " on " + wait.communicator);
 }
@@ -109,8 +110,8 @@ std::string heading_of(const Place& place, bool names_threads) {
       place.call.empty() ? "outside MPI" : (place.polls ? "polling with " : "in ") + place.call;
   if (place.has_died) return printable(fmt::format("{}: died {}", text, doing));
   if (place.call.empty() && !place.callpath.empty())
-    return printable(fmt::format("{}: outside MPI, in a call of {} that has lasted {}", text,
-                                 place.callpath.back().name, length));
+    return printable(fmt::format("{}: outside MPI, in a call of {}{}", text, place.callpath.back().name,
+                                 place.longest == 0 ? "" : " that has lasted " + length));
   return printable(fmt::format("{}: {} for {}", text, doing, length));
 }
 

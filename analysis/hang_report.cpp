@@ -53,6 +53,8 @@ class Explainer {
   Explainer(const Scene& scene, HangReport& report) : scene_{scene}, graph_{scene}, report_{report} {}
 
   void explain() {
+    add_aborts();
+    add_first_to_end(Fate::Alive);
     for (const std::vector<Step>& cycle : graph_.cycles()) add_cycle(cycle);
     for (const Meeting& meeting : graph_.meetings()) add_mismatch(meeting);
     for (const Stop& stop : scene_.stops()) add_envelope_mismatch(stop);
@@ -63,6 +65,7 @@ class Explainer {
     for (const Meeting& meeting : graph_.meetings()) add_overtaking(meeting);
     add_awaited_ranks(Fate::Alive, "busy_peer");
     add_awaited_ranks(Fate::Unknown, "unknown_peer");
+    if (report_.findings.empty()) add_first_to_end(Fate::Gone);
     if (report_.findings.empty()) add_summary();
   }
 
@@ -103,6 +106,29 @@ class Explainer {
     if (stops.empty()) return scene_.fate(rank) == Fate::Gone ? "no longer running" : "outside MPI";
     const auto in_mpi = std::ranges::find_if(stops, [](const Stop& stop) { return !stop.call.empty(); });
     return where(in_mpi == stops.end() ? stops.front() : *in_mpi);
+  }
+
+  void add_aborts() {
+    Groups places;
+    std::vector<int> ranks;
+    for (const Stop& stop : scene_.stops()) {
+      if (stop.call != "MPI_Abort") continue;
+      places[place_of(stop)].push_back(ranks.emplace_back(static_cast<int>(stop.rank)));
+    }
+    if (!ranks.empty()) add("abort", list_of(ranks), "the program has ended the job: " + groups_text(places));
+  }
+
+  /// A launcher ends the others soon after one has crashed.
+  void add_first_to_end(Fate fate) {
+    const Scene::Ending& ending = scene_.first_ending();
+    if (ending.ranks.empty() || !report_.findings.empty()) return;
+    const auto first = static_cast<Rank>(ending.ranks.front());
+    if (scene_.fate(first) != fate) return;
+    const RankList ranks{ending.ranks};
+    add("first_to_end", ranks,
+        fmt::format("{} ended first, about {} before the others were last seen. Rank {} was {}",
+                    ranks_text(ranks), duration_text(to_seconds(ending.lead)), first,
+                    place_of(scene_.stops_of(first).front())));
   }
 
   [[nodiscard]] std::string step_text(const Step& step) const {
@@ -203,8 +229,9 @@ class Explainer {
       for (const Stop& sender : scene_.stops_of(peer)) {
         const auto waiting = std::ranges::find_if(sender.waits, is_near_miss);
         if (waiting != sender.waits.end()) return add_near_miss(stop, receive, *waiting, true);
-        // Among several requests, this one may have been received long ago.
-        if (stop.waits.size() == 1 && sender.latest_send && is_near_miss(*sender.latest_send))
+        // Among several receives, this one may have got its message long ago.
+        if (std::ranges::count(stop.waits, note::Kind::Receive, &Wait::kind) == 1 && sender.latest_send &&
+            is_near_miss(*sender.latest_send))
           return add_near_miss(stop, receive, *sender.latest_send, false);
       }
     }
@@ -326,6 +353,9 @@ class Explainer {
     std::vector<int> held;
     std::vector<int> finalizing;
     Groups others;
+    Nanoseconds shortest = UINT64_MAX;
+    for (const Stop& stop : scene_.stops())
+      shortest = stop.is_held ? std::min(shortest, stop.length) : shortest;
     for (Rank rank = 0; rank < scene_.ranks(); ++rank) {
       if (scene_.fate(rank) == Fate::Finalizing) {
         finalizing.push_back(static_cast<int>(rank));
@@ -346,7 +376,7 @@ class Explainer {
     }
     const RankList waiting{held};
     add("long_wait", waiting,
-        subject(waiting, "has", "have") + " been in MPI for over " + patience +
+        subject(waiting, "has", "have") + " been in MPI for at least " + duration_text(to_seconds(shortest)) +
             ", but nothing shows that this cannot end");
   }
 

@@ -194,6 +194,24 @@ void Scene::find_the_gone(const Whereabouts& whereabouts) {
       fates_[rank] = Fate::Gone;
     }
   }
+  find_the_first_to_end(whereabouts, last_signs);
+}
+
+void Scene::find_the_first_to_end(const Whereabouts& whereabouts,
+                                  const std::vector<Nanoseconds>& last_signs) {
+  std::vector<Rank> order;
+  for (Rank rank = 0; rank < ranks(); ++rank) {
+    if (!stops_of(rank).empty()) order.push_back(rank);
+  }
+  std::ranges::sort(order, {}, [&last_signs](Rank rank) { return last_signs[rank]; });
+  for (std::size_t count = 1; 2 * count <= order.size(); ++count) {
+    if (whereabouts.ranks[order[count - 1]] != Whereabouts::Life::Ended) return;
+    const Nanoseconds lead = last_signs[order[count]] - last_signs[order[count - 1]];
+    if (lead <= 2 * whereabouts.skew) continue;
+    first_ending_ = {{order.begin(), order.begin() + static_cast<std::ptrdiff_t>(count)}, lead};
+    std::ranges::sort(first_ending_.ranks);
+    return;
+  }
 }
 
 void Scene::find_the_held(Nanoseconds skew) {

@@ -65,6 +65,13 @@ class Scene {
     return stops().subspan(first_stops_[rank], first_stops_[rank + 1] - first_stops_[rank]);
   }
 
+  /// Those that have ended clearly before all others were last seen, if they are at most half of the job.
+  struct Ending {
+    std::vector<int> ranks;
+    Nanoseconds lead = 0;
+  };
+  [[nodiscard]] const Ending& first_ending() const { return first_ending_; }
+
   // For the communicator of a Wait.
   [[nodiscard]] std::span<const int> members(CommId comm) const { return groups_.at(comm).members; }
   /// Those that `rank` can name as peers.
@@ -90,12 +97,14 @@ class Scene {
   std::optional<Wait> read_wait(Rank rank, const note::Awaited& awaited);
   CommId usable_comm(Rank rank, std::int64_t own_number);
   void find_the_gone(const Whereabouts& whereabouts);
+  void find_the_first_to_end(const Whereabouts& whereabouts, const std::vector<Nanoseconds>& last_signs);
   void find_the_held(Nanoseconds skew);
   void match_messages();
 
   const Definitions& definitions_;
   Nanoseconds patience_ = 0;
   std::vector<Fate> fates_;
+  Ending first_ending_;
   std::vector<Stop> stops_;
   std::vector<std::size_t> first_stops_;
   std::unordered_map<CommId, Group> groups_;

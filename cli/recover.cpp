@@ -3,6 +3,7 @@
 #include "cli/command.hpp"
 #include "format/run_files.hpp"
 #include "model/text.hpp"
+#include "runtime/journal/layout.hpp"
 #include "runtime/recovery/recovery.hpp"
 
 namespace tracefold::cli {
@@ -29,7 +30,9 @@ int recover(const Arguments& arguments) {
   for (const std::string& warning : manifest.run.warnings)
     std::cout << "warning: " << printable(warning) << '\n';
   std::cout << "Its folder '" << kJournalName
-            << "' still tells 'tracefold report' where each rank was, and may be deleted.\n";
+            << (journal::has_finished(*directory)
+                    ? "' may be deleted.\n"
+                    : "' still tells 'tracefold report' where each rank was, and may be deleted.\n");
   return 0;
 }
 

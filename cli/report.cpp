@@ -6,6 +6,7 @@
 #include "cli/command.hpp"
 #include "cli/temporary_folder.hpp"
 #include "model/error.hpp"
+#include "runtime/journal/layout.hpp"
 #include "runtime/recovery/recovery.hpp"
 
 namespace tracefold::cli {
@@ -23,6 +24,7 @@ Report preview_of(const std::filesystem::path& directory) {
 int report_where(const std::filesystem::path& run, bool as_json) {
   const std::optional<std::filesystem::path> unfinished = unfinished_directory(run);
   if (!unfinished) throw Error{run.string() + ": it has no journal, which only a running or killed job has"};
+  if (journal::has_finished(*unfinished)) throw Error{run.string() + ": its job has finished"};
   const HangReport hang = explain_whereabouts(journal::read_whereabouts(*unfinished));
   if (as_json) {
     write_object(std::cout, json_of(hang));
@@ -40,7 +42,8 @@ int report(const Arguments& arguments) {
   std::optional<HangReport> hang;
   std::string problem;
   try {
-    if (unfinished) hang = explain_whereabouts(journal::read_whereabouts(*unfinished));
+    if (unfinished && !journal::has_finished(*unfinished))
+      hang = explain_whereabouts(journal::read_whereabouts(*unfinished));
   } catch (const Error& error) {
     problem = error.what();
   }

@@ -21,6 +21,8 @@ struct KindFacts {
 constexpr std::array<KindFacts, 3> kKinds{
     {{kProfileName, "profile"}, {kOtf2Name, "trace"}, {kFoldedName, "folded"}}};
 
+constexpr std::string_view kNotFinished = "the job is still running, or ended before MPI_Finalize was over";
+
 const KindFacts& facts_of(FileKind kind) { return kKinds[static_cast<std::size_t>(kind)]; }
 
 bool is_there(const fs::path& path) {
@@ -67,24 +69,26 @@ RunFile find_in(const fs::path& directory, std::initializer_list<FileKind> wante
   for (const FileKind kind : wanted) {
     if (is_there(directory / facts_of(kind).file)) return {kind, directory / facts_of(kind).file};
   }
-  if (unfinished_directory(directory) &&
-      std::ranges::none_of(kKinds, [&](const KindFacts& kind) { return is_there(directory / kind.file); })) {
+  const bool has_results =
+      std::ranges::any_of(kKinds, [&](const KindFacts& kind) { return is_there(directory / kind.file); });
+  if (!has_results && unfinished_directory(directory)) {
     throw Error{directory.string() +
                 ": the run is not complete: its job is still running, or did not finish. "
                 "'tracefold report' shows what there is, and 'tracefold recover' writes its files"};
   }
-  if (is_there(directory / kManifestName)) {
-    if (const RunFacts facts = read_run_facts(directory / kManifestName); !facts.complete) {
-      const std::string why = facts.warnings.empty()
-                                  ? "the job is still running, or ended before MPI_Finalize"
-                                  : joined(facts.warnings, "; ");
-      throw Error{directory.string() + ": the run is not complete and has no results to read: " + why};
-    }
-  }
-  throw Error{directory.string() + ": it holds no " + what_is_needed(wanted)};
+  const std::string lack = directory.string() + ": it holds no " + what_is_needed(wanted);
+  if (!is_there(directory / kManifestName)) throw Error{lack};
+  const RunFacts facts = read_run_facts(directory / kManifestName);
+  if (facts.complete) throw Error{lack};
+  const std::string why = facts.warnings.empty() ? std::string{kNotFinished} : joined(facts.warnings, "; ");
+  if (has_results) throw Error{lack + ", and the run is not complete: " + why};
+  throw Error{directory.string() +
+              ": the run is not complete, and has neither results nor a journal: " + why};
 }
 
 }  // namespace
+
+std::string_view file_name_of(FileKind kind) { return facts_of(kind).file; }
 
 RunFile find_run_file(const fs::path& run, std::initializer_list<FileKind> wanted) {
   if (run.empty()) throw Error{"the name of the run is empty"};
@@ -98,9 +102,9 @@ RunFile find_run_file(const fs::path& run, std::initializer_list<FileKind> wante
 
 std::optional<fs::path> unfinished_directory(const fs::path& run) {
   std::error_code ignored;
-  const std::optional<fs::path> directory = fs::is_directory(run, ignored) ? run
-                                            : run.empty()                  ? std::nullopt
-                                                                           : directory_around(run);
+  std::optional<fs::path> directory = fs::is_directory(run, ignored) ? run
+                                      : run.empty()                  ? std::nullopt
+                                                                     : directory_around(run);
   if (!directory || !is_there(*directory / kJournalName / kJobName)) return std::nullopt;
   try {
     // A kill may come between the last manifest and the removal of the journal.
@@ -120,6 +124,7 @@ std::optional<RunFacts> manifest_beside(const RunFile& file, const RunFacts& own
     // It may be another tool's, and the results do not depend on it.
     facts.warnings.push_back(std::string{error.what()} + "; it is ignored");
   }
+  if (!facts.complete && facts.warnings.empty() && own.complete) facts.warnings.emplace_back(kNotFinished);
   facts.complete = facts.complete && own.complete;
   const std::set<std::string> known(facts.warnings.begin(), facts.warnings.end());
   std::ranges::copy_if(own.warnings, std::back_inserter(facts.warnings),

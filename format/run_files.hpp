@@ -14,6 +14,9 @@ inline constexpr std::string_view kJobName = "job";
 
 enum class FileKind : std::uint8_t { Profile, Otf2, Folded };
 
+/// In an experiment directory.
+std::string_view file_name_of(FileKind kind);
+
 struct RunFile {
   FileKind kind;
   std::filesystem::path path;

@@ -25,7 +25,7 @@ struct Whereabouts {
 
   struct Thread {
     std::uint32_t location = 0;
-    std::vector<OpenCall> stack;   ///< The program region first. Of a very deep one, only the inner end.
+    std::vector<OpenCall> stack;   ///< The program region first.
     Waits waits;                   ///< With the process's own numbers: see Process::communicators.
     Nanoseconds seen_at = 0;       ///< Its last sign of life, since 1970.
     bool outlives_others = false;  ///< Whether any thread of its process has ended.

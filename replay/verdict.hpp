@@ -29,6 +29,7 @@ struct Verdict {
     std::uint64_t calls = 0;
   };
 
+  bool is_complete = true;  ///< The recording.
   Comparison whole;
   std::vector<Comparison> ranks;
   Comparison other_threads;     ///< Their MPI time, which is in no total.

@@ -125,6 +125,7 @@ void write_json(std::ostream& out, const Verdict& verdict) {
   json["paused_seconds"] = verdict.paused;
   json["hook_seconds"] = verdict.hooks;
   json["behind_seconds"] = verdict.behind;
+  json["complete"] = verdict.is_complete;
   json["skipped"] = verdict.skipped;
   Json& ranks = json["by_rank"] = Json::array();
   for (const Verdict::Comparison& times : verdict.ranks) {

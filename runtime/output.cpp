@@ -92,6 +92,18 @@ Unwritten write_outputs(Team& team, const Settings& settings, const std::filesys
     }
   };
 
+  const auto make_way = [&](bool is_wanted, std::string_view name) {
+    if (!is_wanted || !team.is_root()) return;
+    FirstFailure{}.attempt([&] {
+      if (const std::string move = move_aside(directory / name); !move.empty())
+        warnings.add(move, Loss::None);
+    });
+  };
+
+  make_way(settings.modes.profile, kProfileName);
+  make_way(settings.modes.folded, kFoldedName);
+  for (const std::string_view name : {kOtf2Name, {"traces.def"}, {"traces"}})
+    make_way(settings.modes.trace, name);
   publish_warnings();
   // Smallest first, in case the disk fills.
   if (settings.modes.profile) write(kProfileName, [&](const auto& path) { write_profile(team, path, run); });
@@ -105,6 +117,20 @@ Unwritten write_outputs(Team& team, const Settings& settings, const std::filesys
   if (team.is_root()) warnings.add_quietly(explanation, Loss::Events);
   publish_warnings();
   return {true, explanation};
+}
+
+std::string move_aside(const std::filesystem::path& path) {
+  const auto is_taken = [](const std::filesystem::path& name) {
+    std::error_code ignored;
+    return exists(symlink_status(name, ignored));
+  };
+  if (!is_taken(path)) return {};
+  std::filesystem::path aside = path.string() + ".old";
+  for (int number = 2; is_taken(aside); ++number) aside = path.string() + ".old-" + std::to_string(number);
+  if (rename(path.c_str(), aside.c_str()) != 0)
+    throw system_failure("cannot move " + path.string() + " aside");
+  return "moved " + path.string() + ", which was not a whole result of this run, to " +
+         aside.filename().string();
 }
 
 void describe_results(Manifest& manifest, const Definitions& definitions,

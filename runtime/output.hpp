@@ -18,6 +18,10 @@ struct Unwritten {
 Unwritten write_outputs(Team& team, const Settings& settings, const std::filesystem::path& directory,
                         UnifiedRun& run, Warnings& warnings);
 
+/// Gives whatever has the name of a result another name. Returns a sentence about it, or nothing if it is not
+/// there.
+std::string move_aside(const std::filesystem::path& path);
+
 /// Fills in the hosts, the regions, and the files that are in `directory`.
 void describe_results(Manifest& manifest, const Definitions& definitions,
                       const std::filesystem::path& directory);

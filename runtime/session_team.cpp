@@ -177,10 +177,12 @@ void Session::write_results(Team& team, std::span<const Communicator> communicat
   const Unwritten unwritten = write_outputs(team, settings, directory_.path(), run, warnings_);
   const bool needs_journal = has_journal && (unwritten.any || !has_all_threads);
   // The journal has what such a thread did until then, and these files have not.
-  for (const std::string_view name : {kProfileName, kFoldedName}) {
+  for (const std::string_view name : {kProfileName, kFoldedName, kOtf2Name}) {
     if (team.is_root() && needs_journal && !has_all_threads)
       FirstFailure{}.attempt([&] { journal::mark_replaceable(directory_.path(), name); });
   }
+  if (team.is_root() && needs_journal)
+    FirstFailure{}.attempt([&] { journal::mark_finished(directory_.path()); });
   std::string manifest_fault;
   const auto write_last_manifest = [&] {
     try {

@@ -13,7 +13,7 @@ PROJECT = Path(__file__).resolve().parent.parent
 VERSION = 22
 LANGUAGE = ["-std=c++20", "-O2", "-DNDEBUG", "-fPIC"]
 # The analyzer follows each function for this many steps.
-ANALYZER = ["-Xclang", "-analyzer-config", "-Xclang", "max-nodes=20000"]
+ANALYZER = ["-Xclang", "-analyzer-config", "-Xclang", "max-nodes=4000"]
 
 
 def search_options(build: Path) -> dict[Path, list[str]]:

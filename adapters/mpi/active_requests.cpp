@@ -15,9 +15,10 @@ ActiveRequests::Entry& ActiveRequests::search(const List& list, const MPI_Reques
   if (address < list.lowest || address > list.highest) return *list.oldest;
   Entry* forward = list.oldest;
   Entry* backward = list.newest;
-  for (int step = 0; step < kReach && forward != nullptr; ++step) {
+  for (int step = 0; step < kReach; ++step) {
     if (forward->variable == variable) return *forward;
     if (backward->variable == variable) return *backward;
+    if (forward->newer == nullptr) break;
     forward = forward->newer;
     backward = backward->older;
   }

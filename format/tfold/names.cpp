@@ -22,7 +22,7 @@ std::vector<std::string> get_name_series(PacketReader& in, std::size_t length) {
     const std::size_t index = NumberSource::in_range(pick, distinct.size() + 1, "a string");
     const std::string& name =
         index == distinct.size() ? distinct.emplace_back(in.get_text()) : distinct[index];
-    in.allowance().spend(sizeof name + name.size());
+    in.allowance().spend(sizeof(std::string) + name.size());
     names.push_back(name);
   }
   return names;

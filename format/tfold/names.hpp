@@ -31,7 +31,7 @@ class NameReader {
   std::string get(std::uint64_t hint) {
     const std::uint32_t number = in_.get_index(Slot::Name, texts_.size() + 1, "a string", hint);
     const std::string& text = number == 0 ? texts_.emplace_back(in_.get_text()) : texts_[number - 1];
-    in_.allowance().spend(sizeof text + text.size());
+    in_.allowance().spend(sizeof(std::string) + text.size());
     return text;
   }
 

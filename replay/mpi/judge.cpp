@@ -72,6 +72,7 @@ bool judge(std::span<const ThreadTimes> threads, const Definitions& definitions,
     verdict.behind = seconds[0];
     verdict.other_threads = {{.mpi = seconds[1]}, {.mpi = seconds[2]}};
     verdict.skipped = skipped;
+    verdict.is_complete = definitions.run.complete;
     verdict.options = options;
     (options.as_json ? write_json : write_text)(std::cout, verdict);
     std::cout.flush();

@@ -132,9 +132,10 @@ class Replay {
     if (any_rank_failed()) return false;
     if (would_hang()) {
       if (rank_ == 0)
-        say(options_.path +
-            ": some sends or receives lack their other half, whose call failed or was only timed, so a "
-            "replay would hang");
+        say(options_.path + ": some sends or receives lack their other half, " +
+            (is_complete() ? "whose call failed or was only timed"
+                           : "because the recording is not complete") +
+            ", so a replay would hang");
       return false;
     }
     if (!plan_.sharing) return true;
@@ -180,9 +181,12 @@ class Replay {
     return first < ranks_;
   }
 
+  [[nodiscard]] bool is_complete() const { return file_->definitions().run.complete; }
+
   /// Unmatched messages alone are no reason: the program itself may have left some unreceived.
   [[nodiscard]] bool would_hang() const {
-    std::array<std::uint64_t, 2> sums{plan_.message_balance, plan_.may_lack_messages ? 1U : 0U};
+    std::array<std::uint64_t, 2> sums{plan_.message_balance,
+                                      plan_.may_lack_messages || !is_complete() ? 1U : 0U};
     PMPI_Allreduce(MPI_IN_PLACE, sums.data(), sums.size(), MPI_UINT64_T, MPI_SUM, MPI_COMM_WORLD);
     return sums[0] != 0 && sums[1] != 0;
   }
@@ -201,6 +205,8 @@ class Replay {
 
   /// Collective.
   void announce(const std::map<std::string, std::uint64_t>& skipped) const {
+    if (rank_ == 0 && !is_complete())
+      say("warning: the recording is not complete, so this replays and compares only what it has");
     std::vector<std::string> names;
     names.reserve(skipped.size());
     for (const auto& [name, count] : skipped) names.push_back(name + " (" + std::to_string(count) + ")");

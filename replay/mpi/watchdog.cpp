@@ -148,6 +148,8 @@ std::string Watchdog::describe(const RecordedCall& call) const {
   } else if (const auto in = call.find<op::Receive>()) {
     text += fmt::format(" from peer {} with tag {}", in->peer, in->tag);
   }
+  if (!backstage_.file.definitions().run.complete)
+    return text + "; the recording is not complete, and its ranks may end at different points";
   return text + (sends(call)
                      ? "; if the program relied on its library to buffer that message, replay it under that "
                        "library, or raise this one's eager limit"

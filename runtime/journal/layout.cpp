@@ -22,6 +22,15 @@ void mark_replaceable(const std::filesystem::path& directory, std::string_view n
     OutputFile{recovery_folder(directory) / fmt::format("{}.replaceable", name)}.commit();
 }
 
+void mark_finished(const std::filesystem::path& directory) {
+  OutputFile{directory / kJournalName / "finished"}.commit();
+}
+
+bool has_finished(const std::filesystem::path& directory) {
+  std::error_code ignored;
+  return std::filesystem::exists(directory / kJournalName / "finished", ignored);
+}
+
 bool is_replaceable(const std::filesystem::path& directory, std::string_view name) {
   return std::filesystem::exists(recovery_folder(directory) / fmt::format("{}.replaceable", name));
 }

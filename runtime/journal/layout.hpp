@@ -36,6 +36,10 @@ std::filesystem::path recovery_folder(const std::filesystem::path& directory);
 void mark_replaceable(const std::filesystem::path& directory, std::string_view name);
 bool is_replaceable(const std::filesystem::path& directory, std::string_view name);
 
+/// For a job that has come to its end, and keeps its journal because some results could not be written.
+void mark_finished(const std::filesystem::path& directory);
+bool has_finished(const std::filesystem::path& directory);
+
 // The streams of a rank's log. Of a pair, one is written anew while the other is whole.
 inline constexpr spool::StreamId kProcessNotes = 0;
 inline constexpr std::array<spool::StreamId, 2> kPulses{1, 2};

@@ -5,25 +5,42 @@
 #include "format/cube/writer.hpp"
 #include "format/otf2/writer.hpp"
 #include "format/tfold/writer.hpp"
+#include "model/text.hpp"
 #include "runtime/log_mender.hpp"
 
 namespace tracefold::journal {
 
-RecoveredRun::RecoveredRun(const std::filesystem::path& directory) : stored_{directory} {
+namespace {
+
+std::string first_warning(bool is_over, bool has_finished, const std::vector<FileKind>& kept_files) {
+  if (!is_over) return "the job is still running; this is what it has recorded so far";
+  std::string text =
+      has_finished ? "the job finished, but could not write all its results" : "the job did not finish";
+  text += "; this is what its journal holds, with the open regions ended where it stops";
+  std::vector<std::string> names;
+  names.reserve(kept_files.size());
+  for (const FileKind kind : kept_files) names.emplace_back(file_name_of(kind));
+  if (!names.empty())
+    text += ". The job wrote " + joined(names, " and ") + " itself, and no loss in the journal affects that";
+  return text;
+}
+
+}  // namespace
+
+RecoveredRun::RecoveredRun(const std::filesystem::path& directory, std::vector<FileKind> kept_files)
+    : stored_{directory}, kept_files_{std::move(kept_files)} {
   const bool is_over = stored_.running_ranks().empty();
-  stored_.warn(is_over
-                   ? "the job did not finish; this is what its journal holds, with the open regions ended "
-                     "where it stops"
-                   : "the job is still running; this is what it has recorded so far");
+  stored_.warn(first_warning(is_over, has_finished(directory), kept_files_));
   united_ = stored_.unite(std::bind_front(&RecoveredRun::recover_threads, this), [this] {
     while (named_threads_ < threads_.size()) threads_[named_threads_++].forget_catalog();
   });
   if (!losses_.ranks.empty()) {
-    stored_.warn(
-        (is_over ? "the journal lacks the last events of "
-                 : "the journal does not yet have the latest events of ") +
-        ranks_text(losses_.ranks) +
-        (losses_.longest == 0 ? "" : fmt::format(", for up to {:.3f} s", to_seconds(losses_.longest))));
+    stored_.warn((is_over ? "the journal lacks the last events of "
+                          : "the journal does not yet have the latest events of ") +
+                 ranks_text(losses_.ranks) +
+                 (losses_.longest == 0 || losses_.is_unbounded
+                      ? ""
+                      : fmt::format(", for up to {:.3f} s", to_seconds(losses_.longest))));
   }
   Intrusion intrusion = std::move(united_.definitions.run.intrusion);
   intrusion.filter = job().settings.filter_path;
@@ -40,8 +57,10 @@ std::vector<ThreadRecord> RecoveredRun::recover_threads(std::uint32_t rank, cons
       const RecoveredThread& thread = own.emplace_back(*process, number, job().settings.keeps_events());
       if (thread.has_damaged_log())
         stored_.warn_of_damage(process->paths().log, "the file is damaged or cut short");
-      if (thread.lacks_slot() && !process->paths().live.empty() && !process->is_running())
-        stored_.warn_of_damage(process->paths().live, "the file is damaged or cut short");
+      if (thread.lacks_slot() && !process->paths().live.empty() && !process->live().is_damaged &&
+          !process->is_running())
+        stored_.warn_of_damage(process->paths().live,
+                               "the file is damaged or cut short, or there was no room for it");
       has_lost |= thread.missing_time() > 0 || thread.lacks_slot();
       losses_.longest = std::max(losses_.longest, thread.missing_time());
     } catch (const Error& error) {
@@ -53,6 +72,7 @@ std::vector<ThreadRecord> RecoveredRun::recover_threads(std::uint32_t rank, cons
       }))
     stored_.warn_of_damage(process->paths().log, "a thread is missing from it");
   if (has_lost) losses_.ranks.push_back(rank);
+  losses_.is_unbounded |= process != nullptr && process->live().log_failure != 0;
   if (std::ranges::none_of(own, &RecoveredThread::is_main)) own.emplace_back(begin);
   const std::uint32_t mpi_thread = process != nullptr ? process->notes().mpi_thread : kNone;
   std::ranges::stable_sort(own, {}, [mpi_thread](const RecoveredThread& thread) {
@@ -123,6 +143,7 @@ void RecoveredRun::write_folded(const std::filesystem::path& path) {
     });
   };
   std::vector<tfold::Recording> recordings;
+  recordings.reserve(threads_.size());
   for (std::uint32_t location = 0; location < threads_.size(); ++location) {
     recordings.push_back(
         {location, threads_[location].summary().begin, !ids_of(location).kept_counters.empty(), false,

@@ -9,10 +9,12 @@ namespace tracefold::journal {
 /// What the journals of an unfinished run hold, ready to be written as the normal files.
 class RecoveredRun {
  public:
-  explicit RecoveredRun(const std::filesystem::path& directory);
+  /// `kept_files` are those that the job has written itself.
+  explicit RecoveredRun(const std::filesystem::path& directory, std::vector<FileKind> kept_files = {});
 
   [[nodiscard]] const Job& job() const { return stored_.job(); }
   [[nodiscard]] const Definitions& definitions() const { return united_.definitions; }
+  [[nodiscard]] const std::vector<FileKind>& kept_files() const { return kept_files_; }
   /// Whether the journals hold enough for it, even if the job was not asked for it.
   [[nodiscard]] bool can_write(FileKind kind) const;
   void write(FileKind kind, const std::filesystem::path& directory);
@@ -21,6 +23,7 @@ class RecoveredRun {
   struct Losses {
     RankList ranks;
     Nanoseconds longest = 0;
+    bool is_unbounded = false;  ///< A log has stopped, and its signs of life with it.
   };
 
   std::vector<ThreadRecord> recover_threads(std::uint32_t rank, const StoredProcess* process,
@@ -36,6 +39,7 @@ class RecoveredRun {
   void write_folded(const std::filesystem::path& path);
 
   StoredJob stored_;
+  std::vector<FileKind> kept_files_;
   std::deque<RecoveredThread> threads_;  ///< By location.
   std::size_t named_threads_ = 0;
   Losses losses_;

@@ -7,16 +7,12 @@
 
 #include "runtime/clock_sync.hpp"
 #include "runtime/journal/saved_symbols.hpp"
-#include "runtime/output.hpp"
-#include "runtime/recovery/recovered_run.hpp"
+#include "runtime/recovery/result_files.hpp"
 
 namespace tracefold::journal {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// In the recovery's folder, while all files are written.
-constexpr std::string_view kDoneName = "done";
 
 /// Other nodes may bring a file of the same name at the same time.
 void bring(const fs::path& source, const fs::path& target) {
@@ -40,36 +36,6 @@ void wait_for_the_end(const fs::path& directory) {
                   std::to_string(kLongestSilence / 1'000'000'000) + " s of silence"};
     }
     std::this_thread::sleep_for(std::chrono::milliseconds{50});
-  }
-}
-
-void write_file(RecoveredRun& run, FileKind kind, const fs::path& directory, std::string_view name) {
-  if (fs::exists(directory / name) && !is_replaceable(directory, name)) return;
-  mark_replaceable(directory, name);
-  run.write(kind, directory);
-}
-
-/// An archive is many files. Its anchor goes first and comes last, so that no reader meets half of one.
-void write_archive(RecoveredRun& run, const fs::path& directory) {
-  const fs::path work = recovery_folder(directory) / "otf2";
-  fs::remove_all(work);
-  fs::create_directory(work);
-  run.write(FileKind::Otf2, work);
-  fs::remove(directory / kOtf2Name);
-  for (const fs::directory_entry& entry :
-       std::vector<fs::directory_entry>{fs::directory_iterator{work}, {}}) {
-    if (entry.path().filename() == kOtf2Name) continue;
-    fs::remove_all(directory / entry.path().filename());
-    fs::rename(entry, directory / entry.path().filename());
-  }
-  fs::rename(work / kOtf2Name, directory / kOtf2Name);
-  fs::remove(work);
-}
-
-void remove_halves(const fs::path& directory) {
-  for (const fs::directory_entry& entry :
-       std::vector<fs::directory_entry>{fs::directory_iterator{directory}, {}}) {
-    if (entry.path().string().ends_with(kPartialEnding)) fs::remove(entry);
   }
 }
 
@@ -111,21 +77,9 @@ Manifest recover(const fs::path& directory) {
   wait_for_the_end(directory);
   gather(directory);
   try {
-    const fs::path work = recovery_folder(directory);
     fs::remove(directory / kJournalName / kReserveName);
-    RecoveredRun run{directory};
-    remove_halves(directory);
-    fs::create_directory(work);
-    fs::remove(work / kDoneName);
-    const Modes modes = run.job().settings.modes;
-    if (modes.profile) write_file(run, FileKind::Profile, directory, kProfileName);
-    if (modes.folded) write_file(run, FileKind::Folded, directory, kFoldedName);
-    if (modes.trace) write_archive(run, directory);
-    Manifest manifest = run.job().manifest;
-    manifest.run = run.definitions().run;
-    describe_results(manifest, run.definitions(), directory);
-    write_manifest(directory / kManifestName, manifest);
-    OutputFile{work / kDoneName}.commit();
+    RecoveredRun run{directory, files_of_job(directory)};
+    Manifest manifest = write_results(run, directory);
     manifest.regions = {};
     return manifest;
   } catch (const fs::filesystem_error& error) {
@@ -136,7 +90,7 @@ Manifest recover(const fs::path& directory) {
 bool has_results(const fs::path& directory) {
   std::error_code ignored;
   return fs::exists(directory / kProfileName, ignored) || fs::exists(directory / kFoldedName, ignored) ||
-         fs::exists(recovery_folder(directory) / kDoneName, ignored);
+         is_recovered(directory);
 }
 
 void write_preview(const fs::path& directory, const fs::path& elsewhere) {

@@ -35,7 +35,7 @@ StoredProcess::StoredProcess(RankPaths paths, std::uint64_t key, std::size_t ran
   spool::BlockReader notes = log_.read(kProcessNotes);
   notes_ = std::make_unique<ProcessNotes>(notes, ranks);
   read_pulse();
-  find_last_sign();
+  find_last_sign(ranks);
 }
 
 void StoredProcess::read_pulse() {
@@ -49,15 +49,20 @@ void StoredProcess::read_pulse() {
   }
 }
 
-void StoredProcess::find_last_sign() {
+void StoredProcess::find_last_sign(std::size_t ranks) {
   latest_reading_ = pulse_.clock;
   for (const auto& [number, thread] : live_.threads) {
     if (thread.state.written.time > latest_reading_.time) latest_reading_ = thread.state.written;
   }
   last_sign_ = latest_reading_.time;
   is_running_ = notes_->identity.seems_alive(since_1970(last_sign_));
-  if (notes_->identity.is_alive().value_or(false) && !live_.threads.empty())
-    last_sign_ += realtime_now() - std::min(realtime_now(), since_1970(last_sign_));
+  if (!notes_->identity.is_alive().value_or(false) || live_.threads.empty()) return;
+  // Each of several ranks has a keeper. If that is silent, the rank is stopped, and does not wait in its
+  // call.
+  constexpr Nanoseconds kLongestBetweenBeats = 1'000'000'000;
+  const Nanoseconds now = realtime_now();
+  const Nanoseconds silence = now - std::min(now, since_1970(last_sign_));
+  if (ranks == 1 || silence < kLongestBetweenBeats) last_sign_ += silence;
 }
 
 std::vector<std::uint32_t> StoredProcess::threads() const {

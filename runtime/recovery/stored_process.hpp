@@ -58,7 +58,7 @@ class StoredProcess {
 
  private:
   void read_pulse();
-  void find_last_sign();
+  void find_last_sign(std::size_t ranks);
 
   RankPaths paths_;
   // The live file is read first, since the log of a running process must have all that it refers to.

@@ -8,8 +8,6 @@
 namespace tracefold::journal {
 namespace {
 
-constexpr std::size_t kDeepestShown = 1000;
-
 /// Keeps only the time of the last.
 struct LastEvent final : EventSink {
   Nanoseconds time = 0;
@@ -41,6 +39,8 @@ class Finder {
   std::vector<ThreadRecord> threads_of(std::uint32_t /*rank*/, const StoredProcess* process,
                                        Nanoseconds begin) {
     using Life = Whereabouts::Life;
+    // It has gone on since its journal stopped.
+    if (process != nullptr && process->live().log_failure != 0) process = nullptr;
     found_.ranks.push_back(process == nullptr      ? Life::Unknown
                            : process->is_running() ? Life::Running
                                                    : Life::Ended);
@@ -82,9 +82,7 @@ class Finder {
 
     Whereabouts::Thread& thread = found_.threads.emplace_back(
         Whereabouts::Thread{locations_++, {}, live->waits, process.since_1970(seen)});
-    std::vector<Event> open = decoder->open_regions();
-    if (open.size() > kDeepestShown) open.erase(open.begin() + 1, open.end() - kDeepestShown);
-    for (const Event& enter : open)
+    for (const Event& enter : decoder->open_regions())
       thread.stack.push_back({enter.region, enter.site, seen - std::min(seen, enter.time)});
     constexpr Ticks kMany = Ticks{1} << 30U;
     const ClockReading reading = process.latest_reading();

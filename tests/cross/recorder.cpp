@@ -97,6 +97,7 @@ void start_recording_thread() noexcept {
   recorder = std::make_unique<Recorder>(tracefold_hook_state);
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): that ends the check, as it should.
 void append_slowly(Word header, Ticks /*ticks*/, std::span<const Word> words,
                    std::string_view name) noexcept {
   const Ticks ticks = read_counter();

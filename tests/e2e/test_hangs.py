@@ -9,6 +9,7 @@ import pytest
 
 from harness import TIME_LIMIT, launcher, line_of
 from mortal import wait_until
+from small_programs import compile_text
 
 WORLD = "MPI_COMM_WORLD"
 
@@ -139,3 +140,58 @@ def test_fortran_calls_say_what_they_wait_for(shop, mpi):
     assert waits_of(report) == {("0", "0"): ("MPI_Barrier", ("collective", None, None)),
                                 ("1", "0"): ("MPI_Wait", ("receive", 0, 5))}
     assert place_of(report, "1")["sites"][-1] == f"hang.f90:{line_of('hang.f90', 'MPI_Wait')}"
+
+
+def pids_in(shop):
+    files = [shop / f"pid.{rank}" for rank in (0, 1)]
+    wait_until(lambda: all(file.exists() and file.read_text() for file in files))
+    return [int(file.read_text()) for file in files]
+
+
+def pair_program(shop, mpi, first, second):
+    """Each rank writes its pid, and then does its part."""
+    return compile_text(shop, f"""#include <mpi.h>
+        #include <signal.h>
+        #include <stdio.h>
+        #include <unistd.h>
+        #define WORLD MPI_COMM_WORLD
+        int main(void) {{
+          int rank;
+          MPI_Request requests[2];
+          MPI_Init(0, 0);
+          MPI_Comm_rank(WORLD, &rank);
+          FILE* file = fopen(rank == 0 ? "pid.0" : "pid.1", "w");
+          fprintf(file, "%d", getpid()), fclose(file);
+          if (rank == 0) {{ {first}; }} else {{ {second}; }}
+          return MPI_Finalize();
+        }}""", "pair", f"tracefold-mpicc.{mpi}", "-w")
+
+
+RECEIVE = "MPI_Recv(0, 0, MPI_INT, 1 - rank, 0, WORLD, MPI_STATUS_IGNORE)"
+SEND = "MPI_Send(0, 0, MPI_INT, 1 - rank, 0, WORLD)"
+
+
+def test_a_stopped_rank_is_not_part_of_a_deadlock(shop):
+    program = pair_program(shop, "openmpi", f"{RECEIVE}; {SEND}",
+                           f'while (access("go", F_OK) != 0) usleep(1000); {SEND}; {RECEIVE}')
+    with hung(shop, "openmpi", 2, program) as job:
+        job.report_once(lambda report: waits_of(report).get(("0", "0")) == ("MPI_Recv", ("receive", 1, 0)))
+        os.kill(pids_in(shop)[0], signal.SIGSTOP)
+        (shop / "go").touch()
+        report = job.report_once(lambda report: findings_of(report) != [("none", "")])
+    assert findings_of(report) == [("busy_peer", "1")] and "no sign of life" in report["findings"][0]["text"]
+
+
+def test_a_halo_exchange_with_a_wrong_tag_gets_the_hint(shop):
+    halo = "MPI_Irecv(0, 0, MPI_INT, 1 - rank, 1, WORLD, requests); " \
+           "MPI_Isend(0, 0, MPI_INT, 1 - rank, 1 + rank, WORLD, requests + 1); " \
+           "MPI_Waitall(2, requests, MPI_STATUSES_IGNORE)"
+    with hung(shop, "openmpi", 2, pair_program(shop, "openmpi", halo, halo)) as job:
+        report = job.report_once(lambda report: ("tag_mismatch", "0") in findings_of(report))
+    assert "rank 0 waits for a message with tag 1 from rank 1" in report["findings"][0]["text"]
+
+
+@pytest.mark.parametrize("end, kind", [("raise(SIGKILL)", "first_to_end"), ("MPI_Abort(WORLD, 3)", "abort")])
+def test_the_rank_that_ended_the_job_is_named(shop, end, kind):
+    shop.run(*launcher("openmpi", 2), pair_program(shop, "openmpi", RECEIVE, end), dir="run", status=None)
+    assert findings_of(shop.json("report", "run")) == [(kind, "1")]

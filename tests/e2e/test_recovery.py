@@ -135,6 +135,7 @@ def test_a_deep_stack_is_recovered(shop, commands):
     shop.run(*commands[None], 100, "deep", status=-signal.SIGKILL, **EVERYTHING)
     recover(shop)
     assert [visits_in(shop, f"run/{name}")["descend"] for name in RESULT_FILES] == [3000] * 3
+    assert shop.json("report", "run")["places"][0]["callpath"].count("descend") == 3000
 
 
 def test_a_process_ends_with_its_last_thread(shop, commands):
@@ -222,6 +223,53 @@ def test_recovery_can_be_killed_and_repeated(shop, commands):
     assert sorted(os.listdir(shop / "run")) == sorted(os.listdir(shop / "undisturbed"))
     for name in ("trace.tfold", "traces/0.evt", "traces/1.evt"):
         assert (shop / "run" / name).read_bytes() == (shop / "undisturbed" / name).read_bytes()
+
+
+def test_nothing_of_the_users_is_overwritten(shop, commands):
+    names = ["profile.cubex", "trace.tfold", "traces.otf2", "traces/notes"]
+    plant = "mkdir run/traces; " + "; ".join(f"echo mine >run/{name}" for name in names)
+    assert "traces, which was not a whole result" in shop.run(*commands[None], 10, f"!{plant}", **EVERYTHING).stderr
+    assert [(shop / "run" / name).read_text() for name in ("profile.cubex.old", "traces.old/notes")] == ["mine\n"] * 2
+    assert [visits_in(shop, f"run/{name}")["step"] for name in RESULT_FILES] == [10] * 3
+
+    shop.run(*commands[None], 10, "kill", status=-signal.SIGKILL, **EVERYTHING)
+    shop.run("sh", "-c", plant)
+    for _ in range(2):
+        recover(shop)
+        assert [visits_in(shop, f"run/{name}")["step"] for name in RESULT_FILES] == [10] * 3
+    kept = [f"{name}.old" for name in names[:-1]] + names[-1:]
+    assert [(shop / "run" / name).read_text() for name in kept] == ["mine\n"] * 4
+
+
+def test_a_second_recovery_does_not_replace_more_by_less(shop, commands):
+    shop.run(*commands["mpich"], 900, "kill", status=None, **EVERYTHING)
+    recover(shop)
+    (shop / "run/journal/1.log").unlink()
+    assert "Those are kept" in shop.run("tracefold", "recover", "run", status=2).stderr
+    assert [visits_in(shop, f"run/{name}")["step"] for name in RESULT_FILES] == [1800] * 3
+
+
+def test_other_commands_say_what_a_recovered_run_lacks(shop):
+    program = compile_text(shop, """#include <mpi.h>
+        #include <signal.h>
+        int main(int count, char** words) {
+          MPI_Request request;
+          MPI_Init(0, 0);
+          MPI_Barrier(MPI_COMM_WORLD);
+          if (count > 1) MPI_Isend(0, 0, MPI_INT, 0, 0, MPI_COMM_WORLD, &request);
+          raise(SIGKILL);
+        }""", "cut", "tracefold-mpicc.mpich")
+    alone = launcher("mpich", 1)
+    shop.run(*alone, program, mode="folded", timing="exact", dir="run", status=None)
+    recover(shop)
+    result = shop.run(*alone, "tracefold", "replay", "run", "--json")
+    assert "the recording is not complete" in result.stderr and not json.loads(result.stdout)["complete"]
+    shop.run(*alone, program, "send", mode="folded", timing="exact", dir="run", status=None)
+    recover(shop)
+    assert "because the recording is not complete" in shop.run(*alone, "tracefold", "replay", "run", status=2).stderr
+    shop.run(*alone, program, mode="trace", dir="run", status=None)
+    recover(shop)
+    assert "it holds no trace.tfold" in shop.run("tracefold", "replay", "run", status=2).stderr
 
 
 def test_recovery_leaves_running_and_finished_jobs_alone(shop, commands):

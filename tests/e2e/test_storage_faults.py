@@ -38,10 +38,11 @@ def only_warning(result):
     return message
 
 
-def check_what_is_left(shop, run, all_steps):
+def check_what_is_left(shop, run, all_steps, was_killed=False):
     """Every file opens, and has all steps or says that it has not."""
     if (shop / run / "journal/job").exists():
-        shop.run("tracefold", "recover", run)
+        assert ("the job finished" in shop.run("tracefold", "recover", run).stdout) != was_killed
+        assert not shop.json("report", run).get("places")
     found = [name for name in RESULT_FILES if (shop / run / name).exists()]
     for name in found:
         report = shop.json("report", f"{run}/{name}")
@@ -98,8 +99,9 @@ def test_a_journal_that_fails_costs_a_profile_nothing(shop, commands, faulty_sto
 def test_a_kill_after_the_journal_has_failed_leaves_its_first_part(shop, commands, faulty_storage):
     command = through(commands[None], "env", f"LD_PRELOAD={faulty_storage}", f"FAULT={errno.ENOSPC} 40 -1")
     shop.run(*command, 9000, "kill", dir="run", status=None, **EVERYTHING)
-    assert check_what_is_left(shop, "run", 9000) == RESULT_FILES
-    assert "No space left on device" in shop.json("report", "run")["warnings"][1]
+    assert check_what_is_left(shop, "run", 9000, was_killed=True) == RESULT_FILES
+    _, cause, loss = shop.json("report", "run")["warnings"]
+    assert "No space left on device" in cause and loss == "the journal lacks the last events of rank 0"
     assert 100 < shop.regions("run")["step"]["visits"] < 9000
 
 

@@ -21,6 +21,7 @@ using Streams = std::array<std::vector<Bytes>, kStreams>;
 Streams write_streams(const std::filesystem::path& path, Random& random) {
   Spool spool{create_file(path), kKey};
   std::vector<SpoolStream> streams;
+  streams.reserve(kStreams);
   for (spool::StreamId id = 0; id < kStreams; ++id)
     streams.emplace_back(spool, SpoolStream::Overflow::Lost, id);
   Streams written;
