@@ -35,3 +35,7 @@ foreach(module IN LISTS modules)
   add_test(NAME ${name} COMMAND ${TRACEFOLD_TEST_PYTHON} -B -m pytest -q -p no:cacheprovider -rs ${module})
   set_tests_properties(${name} PROPERTIES LABELS e2e TIMEOUT 900 ENVIRONMENT "BUILD_DIR=${PROJECT_BINARY_DIR}")
 endforeach()
+# These compare times, so no other test may take their cores.
+set(timed clocks commands counters export functions hangs other_readers replay_timing score)
+list(TRANSFORM timed PREPEND e2e.)
+set_tests_properties(${timed} PROPERTIES RUN_SERIAL ON)
