@@ -55,7 +55,7 @@ def write_ring(path, ranks, steps, resolution=2_595_123_457, extras=None):
                 extras(trace, out, now + 5000, call, world, team)
 
 
-@pytest.mark.parametrize("anchor", SAMPLES, ids=lambda anchor: anchor.parent.name)
+@pytest.mark.parametrize("anchor", SAMPLES, ids=[anchor.parent.name for anchor in SAMPLES])
 def test_score_p(shop, anchor):
     [warning] = round_trip(shop, anchor)
     assert "definitions are not kept" in warning
