@@ -222,8 +222,8 @@ std::vector<std::vector<WaitGraph::Step>> WaitGraph::cycles() const {
     if (reached_from[at] != start) continue;
     std::vector<Step>& cycle = found.emplace_back(1, steps_[at]);
     while (cycle.back().target != at) cycle.push_back(steps_[cycle.back().target]);
-    std::ranges::rotate(
-        cycle, std::ranges::min_element(cycle, {}, [](const Step& step) { return step.stop->rank; }));
+    const auto lowest = std::ranges::min_element(cycle, {}, [](const Step& step) { return step.stop->rank; });
+    std::rotate(cycle.begin(), lowest, cycle.end());
   }
   return found;
 }

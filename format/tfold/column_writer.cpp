@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <numeric>
-#include <ranges>
 
 #include "compression/row.hpp"
 #include "format/tfold/column_codec.hpp"
@@ -96,9 +95,10 @@ bool put_gaps(Attempt& attempt, const ColumnChoice& choice, const std::vector<Ro
 
 void ColumnWriter::put_table(NumberSink& out, const Values& table, ColumnKind kind) const {
   constexpr std::size_t kLongestKnown = 64;
+  const auto is_gap = [](std::int64_t value, std::int64_t next) { return next != value + 1; };
   const bool counts_up = kind.use == ColumnKind::kBranch && table.size() > 2 &&
-                         table.size() <= kLongestKnown &&
-                         std::ranges::equal(table, std::views::iota(std::int64_t{0}, std::ssize(table)));
+                         table.size() <= kLongestKnown && table.front() == 0 &&
+                         std::ranges::adjacent_find(table, is_gap) == table.end();
   if (!counts_up) return put_series(out, nullptr, table, kind.hint);
   const auto [entry, is_new] = counting_tables_.try_emplace({table.size(), kind.hint});
   if (is_new) put_series(entry->second, nullptr, table, kind.hint);

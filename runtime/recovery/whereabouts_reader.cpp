@@ -46,8 +46,8 @@ class Finder {
                                                    : Life::Ended);
     std::vector<std::uint32_t> numbers =
         process != nullptr ? process->threads() : std::vector<std::uint32_t>{};
-    std::ranges::stable_partition(
-        numbers, [process](std::uint32_t number) { return number == process->notes().mpi_thread; });
+    std::stable_partition(numbers.begin(), numbers.end(),
+                          [process](std::uint32_t number) { return number == process->notes().mpi_thread; });
     std::vector<ThreadRecord> records;
     for (const std::uint32_t number : numbers) {
       try {
