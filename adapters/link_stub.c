@@ -8,3 +8,5 @@ void __fentry__(void) {}
 void __return__(void) {}
 void tracefold_region_begin(void) {}
 void tracefold_region_end(void) {}
+void tracefold_progress(void) {}
+void tracefold_phase(void) {}

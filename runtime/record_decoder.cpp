@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "model/markers.hpp"
 #include "runtime/plain_records.hpp"
 
 namespace tracefold {
@@ -250,7 +251,7 @@ const Word* RecordDecoder::decode_other(const Word* record, Nanoseconds time) {
   } else {
     const std::string_view name{reinterpret_cast<const char*>(record + 4), payload_of(record[0])};
     counters += words_for(name.size());
-    if (setup_.excludes_user_region && setup_.excludes_user_region(name)) {
+    if (setup_.excludes_user_region && !is_marker(name) && setup_.excludes_user_region(name)) {
       ++dropped_user_records_;
     } else if (type == RecordType::UserBegin) {
       begin_user(name, record, {time, as_values(counters)});

@@ -108,9 +108,12 @@ bool was_redirected(const ElfImage& image) {
 LoadedCode look_at_loaded_code() {
   // Those without hooks. with_loaded_images() lets one thread at it at a time.
   static auto& plain = *new std::set<std::pair<ElfW(Addr), std::string>>;
+  static constexpr auto is_annotation = [](std::string_view name) {
+    return name == "tracefold_region_begin" || name == "tracefold_progress" || name == "tracefold_phase";
+  };
   const auto is_hook = [](const char* name) {
     return (name[0] == '_' && name[1] == '_' && is_enter_hook(name)) ||
-           (name[0] == 't' && std::strcmp(name, "tracefold_region_begin") == 0);
+           (name[0] == 't' && is_annotation(name));
   };
   LoadedCode code;
   with_loaded_images([&](Images images) {

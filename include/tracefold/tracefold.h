@@ -13,6 +13,13 @@ void tracefold_region_begin(const char* name);
 /* Ends the innermost open region of that name. A mismatch gets a warning and never stops the program. */
 void tracefold_region_end(const char* name);
 
+/* One step of the outer loop is done. `tracefold analyze` shows each rank's effort step by step. */
+void tracefold_progress(void);
+
+/* Labels what the calling thread does from now on, until the next label. The name is copied, up to 256 bytes.
+ */
+void tracefold_phase(const char* name);
+
 #ifdef __cplusplus
 }
 
