@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <span>
 
 #include "model/bytes.hpp"
@@ -20,6 +21,14 @@ class EventSink {
   virtual void consume(std::span<const Event> events) = 0;
 };
 
+/// Gives one location's events as they are asked for, so that many locations can be read side by side.
+class EventBatches {
+ public:
+  virtual ~EventBatches() = default;
+  /// Valid until the next call; empty at the end.
+  virtual std::span<const Event> next() = 0;
+};
+
 /// A stored trace.
 class EventSource {
  public:
@@ -29,6 +38,8 @@ class EventSource {
   [[nodiscard]] virtual bool has_timestamps() const = 0;
   /// `location` indexes definitions().locations.
   virtual void read(std::uint32_t location, EventSink& sink) = 0;
+  /// The location cannot be read in any other way meanwhile.
+  virtual std::unique_ptr<EventBatches> batches_of(std::uint32_t location) = 0;
 };
 
 /// Feeds the events of one location, with the run's ids, to a sink.

@@ -102,7 +102,7 @@ class EventReader final : public RecordListener {
     stream_.add(op::Cancelled{i64(request)});
   }
   void on_collective_start(std::uint64_t request) {
-    if (reading_.detail != Detail::Records) return;
+    if (reading_.detail == Detail::Events) return;
     stream_.add(op::CollectiveStart{{kUnknown, kUnknown, static_cast<op::CollectiveKind>(kUnknown), kUnknown,
                                      kUnknown, kUnknown, kUnknown, kUnknown, kUnknown},
                                     i64(request)});
@@ -274,21 +274,37 @@ void listen_to_all(OTF2_EvtReaderCallbacks* callbacks) {
 
 }  // namespace
 
-std::uint64_t read_events(OTF2_Reader* reader, OTF2_EvtReader* events, const LocationReading& reading,
-                          EventSink& sink) {
+struct RecordPump::Parts {
+  OTF2_Reader* reader;
+  OTF2_EvtReader* events;
+  LocationReading reading;
+  EventReader target;
+
+  Parts(OTF2_Reader* archive, OTF2_EvtReader* file, const LocationReading& what, EventSink& sink)
+      : reader{archive}, events{file}, reading{what}, target{reading, sink} {}
+};
+
+RecordPump::RecordPump(OTF2_Reader* reader, OTF2_EvtReader* events, const LocationReading& reading,
+                       EventSink& sink)
+    : parts_{std::make_unique<Parts>(reader, events, reading, sink)} {
   const std::unique_ptr<OTF2_EvtReaderCallbacks, decltype(&OTF2_EvtReaderCallbacks_Delete)> callbacks{
       OTF2_EvtReaderCallbacks_New(), OTF2_EvtReaderCallbacks_Delete};
   listen_to_all(checked(callbacks.get(), "reading events"));
-  EventReader target{reading, sink};
   check(OTF2_Reader_RegisterEvtCallbacks(reader, events, callbacks.get(),
-                                         static_cast<RecordListener*>(&target)),
+                                         static_cast<RecordListener*>(&parts_->target)),
         "reading events");
-  std::uint64_t records = 0;
-  const OTF2_ErrorCode code = OTF2_Reader_ReadAllLocalEvents(reader, events, &records);
-  target.failure.rethrow();
+}
+
+RecordPump::~RecordPump() = default;
+
+bool RecordPump::pump(std::uint64_t most) {
+  std::uint64_t count = 0;
+  const OTF2_ErrorCode code = OTF2_Reader_ReadLocalEvents(parts_->reader, parts_->events, most, &count);
+  parts_->target.failure.rethrow();
   check(code, "reading events");
-  target.finish();
-  return records;
+  records_ += count;
+  if (count < most) parts_->target.finish();
+  return count == most;
 }
 
 }  // namespace tracefold::otf2

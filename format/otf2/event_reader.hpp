@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <set>
 
 #include "format/otf2/event_stream.hpp"
@@ -18,8 +19,22 @@ struct LocationReading {
   UnfinishedWrites& writes;
 };
 
-/// Gives the sink the records of `events` as balanced events; returns how many records there were.
-std::uint64_t read_events(OTF2_Reader* reader, OTF2_EvtReader* events, const LocationReading& reading,
-                          EventSink& sink);
+/// Gives a sink the records of `events` as balanced events.
+class RecordPump {
+ public:
+  RecordPump(OTF2_Reader* reader, OTF2_EvtReader* events, const LocationReading& reading, EventSink& sink);
+  RecordPump(const RecordPump&) = delete;
+  RecordPump& operator=(const RecordPump&) = delete;
+  ~RecordPump();
+
+  /// Reads up to that many records. False once the sink has had the last event.
+  bool pump(std::uint64_t most = UINT64_MAX);
+  [[nodiscard]] std::uint64_t records() const { return records_; }
+
+ private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+  std::uint64_t records_ = 0;
+};
 
 }  // namespace tracefold::otf2

@@ -28,6 +28,43 @@ class LocationSurvey final : public EventSink {
   Location& location_;
 };
 
+struct EventReaderCloser {
+  OTF2_Reader* reader;
+  void operator()(OTF2_EvtReader* events) const {
+    OTF2_Reader_CloseEvtReader(reader, events);
+    ErrorCapture::forget();
+  }
+};
+using OpenEvents = std::unique_ptr<OTF2_EvtReader, EventReaderCloser>;
+
+class PumpedBatches final : public EventBatches, private EventSink {
+ public:
+  PumpedBatches(OpenEvents file, const LocationReading& reading)
+      : file_{std::move(file)}, pump_{file_.get_deleter().reader, file_.get(), reading, *this} {}
+
+  std::span<const Event> next() override {
+    constexpr std::uint64_t kRecordsAtOnce = 128;
+    events_.clear();
+    values_.clear();
+    while (has_more_ && events_.empty()) has_more_ = pump_.pump(kRecordsAtOnce);
+    const std::int64_t* values = values_.data();
+    for (Event& event : events_) event.data = std::exchange(values, values + event.size);
+    return events_;
+  }
+
+ private:
+  void consume(std::span<const Event> events) override {
+    events_.insert(events_.end(), events.begin(), events.end());
+    for (const Event& event : events) values_.insert(values_.end(), event.data, event.data + event.size);
+  }
+
+  OpenEvents file_;
+  RecordPump pump_;
+  bool has_more_ = true;
+  std::vector<Event> events_;
+  std::vector<std::int64_t> values_;
+};
+
 class Reader final : public EventSource {
  public:
   Reader(const std::filesystem::path& anchor, Detail detail) : inspection_{anchor}, detail_{detail} {
@@ -39,6 +76,9 @@ class Reader final : public EventSource {
   [[nodiscard]] const Definitions& definitions() const override { return archive_.definitions; }
   [[nodiscard]] bool has_timestamps() const override { return true; }
   void read(std::uint32_t location, EventSink& sink) override { read_location(location, sink); }
+  std::unique_ptr<EventBatches> batches_of(std::uint32_t location) override {
+    return std::make_unique<PumpedBatches>(open_events(location), reading_of(location));
+  }
 
  private:
   void open_archive() {
@@ -153,19 +193,25 @@ class Reader final : public EventSource {
     check(OTF2_Reader_CloseDefReader(reader_.get(), local), "closing a definition file");
   }
 
+  OpenEvents open_events(std::uint32_t location) {
+    return {checked(OTF2_Reader_GetEvtReader(reader_.get(), archive_.origin.locations[location].id),
+                    "opening an event file"),
+            {reader_.get()}};
+  }
+
+  LocationReading reading_of(std::uint32_t location) {
+    return {archive_, location, detail_, notes_[location],
+            writes_[archive_.definitions.locations[location].rank]};
+  }
+
   /// The sink may throw to stop early, and the location can still be read again.
   void read_location(std::uint32_t location, EventSink& sink) {
     const OTF2_LocationRef id = archive_.origin.locations[location].id;
     naming_file(anchor_.events(id), [&] {
-      const auto close = [this](OTF2_EvtReader* events) {
-        OTF2_Reader_CloseEvtReader(reader_.get(), events);
-        ErrorCapture::forget();
-      };
-      const std::unique_ptr<OTF2_EvtReader, decltype(close)> events{
-          checked(OTF2_Reader_GetEvtReader(reader_.get(), id), "opening an event file"), close};
-      const LocationReading reading{archive_, location, detail_, notes_[location],
-                                    writes_[archive_.definitions.locations[location].rank]};
-      const std::uint64_t records = read_events(reader_.get(), events.get(), reading, sink);
+      const OpenEvents events = open_events(location);
+      RecordPump pump{reader_.get(), events.get(), reading_of(location), sink};
+      pump.pump();
+      const std::uint64_t records = pump.records();
       const std::uint64_t announced = archive_.raw.locations[id].records;
       if (records < announced)
         throw Error{fmt::format("it has {} records, but {} announces {}", records,

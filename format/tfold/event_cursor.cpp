@@ -70,25 +70,26 @@ void EventCursor::start_block() {
 }
 
 /// Decodes straight into the batch, which an EventBatcher would have to copy.
-[[gnu::flatten]] void EventCursor::read_all(EventSink& sink) {
-  constexpr std::uint64_t kBatch = 128;
-  std::array<Event, kBatch> events;
-  std::array<std::int64_t, kBatch * kMaxValues> values{};
-  while (passed_ != next_stop_ || prepare()) {
-    const std::span batch{events.data(), std::min(kBatch, next_stop_ - passed_)};
-    passed_ += batch.size();
-    Expander& expander = *expander_;
-    TimestampDecoder* const timestamps = timestamps_ ? &*timestamps_ : nullptr;
-    std::int64_t* free_values = values.data();
-    for (Event& event : batch) {
-      expander.next(event);
-      if (timestamps != nullptr) timestamps->stamp(expander.exit(), event);
-      const std::span own = event.values();
-      event.data = free_values;
-      for (const std::int64_t value : own) *free_values++ = value;
-    }
-    sink.consume(batch);
+[[gnu::flatten]] std::span<const Event> EventCursor::read_batch(Batch& room) {
+  if (passed_ == next_stop_ && !prepare()) return {};
+  const std::span batch{room.events.data(), std::min(Batch::kSize, next_stop_ - passed_)};
+  passed_ += batch.size();
+  Expander& expander = *expander_;
+  TimestampDecoder* const timestamps = timestamps_ ? &*timestamps_ : nullptr;
+  std::int64_t* free_values = room.values.data();
+  for (Event& event : batch) {
+    expander.next(event);
+    if (timestamps != nullptr) timestamps->stamp(expander.exit(), event);
+    const std::span own = event.values();
+    event.data = free_values;
+    for (const std::int64_t value : own) *free_values++ = value;
   }
+  return batch;
+}
+
+void EventCursor::read_all(EventSink& sink) {
+  Batch room;
+  for (std::span batch = read_batch(room); !batch.empty(); batch = read_batch(room)) sink.consume(batch);
 }
 
 void EventCursor::seek_event(std::uint64_t event, Prefix& prefix) {

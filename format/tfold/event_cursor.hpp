@@ -40,6 +40,13 @@ class EventCursor {
     return repeats;
   }
 
+  struct Batch {
+    static constexpr std::uint64_t kSize = 128;
+    std::array<Event, kSize> events;
+    std::array<std::int64_t, kSize * kMaxValues> values{};
+  };
+  /// Empty at the end.
+  std::span<const Event> read_batch(Batch& room);
   void read_all(EventSink& sink);
 
   /// That of the current part.

@@ -45,6 +45,16 @@ FoldedTrace with_rebuilt_histograms(const Reader& reader, const FoldedTrace& bar
   return trace;
 }
 
+class CursorBatches final : public EventBatches {
+ public:
+  CursorBatches(const Reader& reader, std::uint32_t location) : cursor_{reader, location} {}
+  std::span<const Event> next() override { return cursor_.read_batch(batch_); }
+
+ private:
+  EventCursor cursor_;
+  EventCursor::Batch batch_;
+};
+
 }  // namespace
 
 Reader::Reader(std::filesystem::path path, std::uint64_t unfolded_for_free)
@@ -172,6 +182,10 @@ std::vector<Profile> Reader::location_profiles() const {
 
 void Reader::read(std::uint32_t location, EventSink& sink) {
   naming_file(path_, [&] { EventCursor{*this, location}.read_all(sink); });
+}
+
+std::unique_ptr<EventBatches> Reader::batches_of(std::uint32_t location) {
+  return std::make_unique<CursorBatches>(*this, location);
 }
 
 }  // namespace tracefold::tfold

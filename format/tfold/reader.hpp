@@ -25,6 +25,7 @@ class Reader final : public EventSource {
   [[nodiscard]] const Definitions& definitions() const override { return definitions_; }
   [[nodiscard]] bool has_timestamps() const override { return timing_.keeps_timestamps; }
   void read(std::uint32_t location, EventSink& sink) override;
+  std::unique_ptr<EventBatches> batches_of(std::uint32_t location) override;
 
   /// Checks all checksums.
   void verify() const;

@@ -11,17 +11,6 @@ using namespace tracefold::test;
 
 namespace {
 
-class RunSource final : public EventSource {
- public:
-  explicit RunSource(const SyntheticRun& run) : run_{run} {}
-  [[nodiscard]] const Definitions& definitions() const override { return run_.definitions; }
-  [[nodiscard]] bool has_timestamps() const override { return true; }
-  void read(std::uint32_t location, EventSink& sink) override { feed(run_.events[location], sink); }
-
- private:
-  const SyntheticRun& run_;
-};
-
 Messages messages_of(int ranks, const std::function<void(Script&)>& program) {
   const SyntheticRun run{ranks, program};
   RunSource source{run};

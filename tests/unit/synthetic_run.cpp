@@ -226,6 +226,28 @@ void SyntheticRun::write_tfold(const std::filesystem::path& path, TimingMode tim
   }
 }
 
+std::unique_ptr<EventBatches> RunSource::batches_of(std::uint32_t location) {
+  class OneByOne final : public EventBatches {
+   public:
+    explicit OneByOne(const Events& events) : rest_{events} {}
+
+    std::span<const Event> next() override {
+      if (rest_.empty()) return {};
+      const StoredEvent& stored = rest_.front();
+      rest_ = rest_.subspan(1);
+      event_ = {stored.time,          stored.values.data(), stored.region,
+                stored.site,          stored.kind,          static_cast<std::uint8_t>(stored.values.size()),
+                stored.pause_is_last, stored.pause};
+      return {&event_, 1};
+    }
+
+   private:
+    std::span<const StoredEvent> rest_;
+    Event event_;
+  };
+  return std::make_unique<OneByOne>(events_[location]);
+}
+
 void random_program(Script& script, std::uint64_t seed) {
   ProgramGenerator generator{script, seed};
   generator.block(4)();

@@ -59,6 +59,22 @@ struct SyntheticRun {
   void write_tfold(const std::filesystem::path& path, TimingMode timing = {}) const;
 };
 
+class RunSource final : public EventSource {
+ public:
+  explicit RunSource(const SyntheticRun& run) : RunSource{run.definitions, run.events} {}
+  RunSource(const Definitions& definitions, const std::vector<Events>& events)
+      : definitions_{definitions}, events_{events} {}
+
+  [[nodiscard]] const Definitions& definitions() const override { return definitions_; }
+  [[nodiscard]] bool has_timestamps() const override { return true; }
+  void read(std::uint32_t location, EventSink& sink) override { feed(events_[location], sink); }
+  std::unique_ptr<EventBatches> batches_of(std::uint32_t location) override;
+
+ private:
+  const Definitions& definitions_;
+  const std::vector<Events>& events_;
+};
+
 /// Nested calls, loops and branches, whose trip counts and arguments are constant, periodic, rising, tied
 /// to the rank or random. All ranks run the program that `seed` gives.
 void random_program(Script& script, std::uint64_t seed);
