@@ -5,6 +5,7 @@ project(Tracefold VERSION ${version} LANGUAGES C CXX ASM)
 
 option(BUILD_TESTING "Build the tests" ON)
 option(TRACEFOLD_WERROR "Treat compiler warnings as errors" OFF)
+option(TRACEFOLD_UNITY "Compile several files as one, for a quicker build from clean" ON)
 option(TRACEFOLD_FUZZ "Build for libFuzzer, as scripts/fuzz does; needs Clang" OFF)
 set(TRACEFOLD_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
 

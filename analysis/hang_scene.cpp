@@ -16,9 +16,9 @@ constexpr Nanoseconds kLongestEnding = 5'000'000'000;
 /// A thread that has not polled for so long has gone on to something else.
 constexpr double kLongestPauseInPolls = 2e9;
 
-constexpr std::array<std::string_view, 9> kPolls{"MPI_Test",     "MPI_Testall",  "MPI_Testany",
-                                                 "MPI_Testsome", "MPI_Iprobe",   "MPI_Improbe",
-                                                 "MPI_Win_test", "MPI_Parrived", "MPI_Request_get_status"};
+constexpr std::array<std::string_view, 9> kPollingCalls{
+    "MPI_Test",    "MPI_Testall",  "MPI_Testany",  "MPI_Testsome",          "MPI_Iprobe",
+    "MPI_Improbe", "MPI_Win_test", "MPI_Parrived", "MPI_Request_get_status"};
 
 std::uint64_t word_at(const Waits& waits, std::size_t at) {
   return static_cast<std::uint64_t>(waits.words[at]);
@@ -58,7 +58,7 @@ Scene::Scene(const Whereabouts& whereabouts)
   for (const Region& region : definitions_.regions) {
     if (region.paradigm == Paradigm::Mpi) calls_.emplace(note::mark_of(region.name), region.name);
   }
-  for (const std::string_view poll : kPolls) calls_[note::mark_of(poll)] = poll;
+  for (const std::string_view poll : kPollingCalls) calls_[note::mark_of(poll)] = poll;
   for (const Whereabouts::Thread& thread : whereabouts.threads) add_stop(thread);
   std::ranges::stable_sort(stops_, {}, &Stop::rank);
   for (const Stop& stop : stops_) ++first_stops_[stop.rank + 1];
@@ -104,7 +104,7 @@ void Scene::read_note(Stop& stop) {
 bool Scene::read_polls(Stop& stop, note::Head head) {
   const Whereabouts::Thread& thread = *stop.seen;
   const auto name = calls_.find(head.call());
-  const bool is_inside = std::ranges::find(kPolls, stop.call) != kPolls.end();
+  const bool is_inside = std::ranges::find(kPollingCalls, stop.call) != kPollingCalls.end();
   if (head.count() == 0 || name == calls_.end() ||
       !(is_inside || stop.call.empty() || stop.call == "MPI_Wtime"))
     return false;

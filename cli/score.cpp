@@ -12,7 +12,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t kDefaultRows = 20;
+constexpr std::size_t kScoredRows = 20;
 constexpr const char* kOutputOption = "-o,--output";
 constexpr const char* kHeading =
     "# Proposed by tracefold score: functions that are hot and short.\n"
@@ -64,7 +64,7 @@ FilterEffect propose(const Score& score, const std::optional<Filter>& given,
 }
 
 int score(const Arguments& arguments) {
-  const std::size_t rows = arguments.count("--top").value_or(kDefaultRows);
+  const std::size_t rows = arguments.count("--top").value_or(kScoredRows);
   std::optional<NewOutput> output;
   if (arguments.has(kOutputOption))
     output.emplace(arguments.required(kOutputOption, "the filter file to write"), NewOutput::Kind::File);

@@ -1,4 +1,5 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 tracefold_room(compression
   SOURCES ${sources}
-  USES model)
+  USES model
+  ALONE decoder encoder event_log folder online_histogram walker)

@@ -9,6 +9,7 @@ foreach(library IN LISTS TRACEFOLD_MPI_LIBRARIES)
   add_executable(tracefold_replay_${library} ${mpi_sources})
   target_link_libraries(tracefold_replay_${library} PRIVATE tracefold_replay tracefold_${library}_library Threads::Threads)
   tracefold_precompile(tracefold_replay_${library} [["replay/mpi/handlers.hpp"]])
+  tracefold_unite(tracefold_replay_${library})
   # MPICH's MPI_STATUSES_IGNORE is a small address, which GCC takes for an array of no size.
   target_compile_options(tracefold_replay_${library} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-stringop-overflow>)
   set_target_properties(tracefold_replay_${library} PROPERTIES

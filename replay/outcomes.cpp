@@ -12,7 +12,7 @@ constexpr std::int64_t kReachPerReceive = 4;
 /// No search is started for a thread's first few: short threads come by the thousand.
 constexpr std::uint64_t kListedPerEnder = 16;
 
-std::uint64_t key_of(std::int64_t request) { return static_cast<std::uint64_t>(request); }
+std::uint64_t request_key(std::int64_t request) { return static_cast<std::uint64_t>(request); }
 
 Outcomes::Outcome outcome_of(EventKind kind, const std::int64_t* fields) {
   if (kind != EventKind::ReceiveDone) return {.cancelled = kind == EventKind::Cancelled};
@@ -32,15 +32,15 @@ void Outcomes::Index::note(std::uint32_t location, const RecordedCall::Operation
     if (posted.request == op::kNoRequest) return;
     own_range_ = range_of_request(posted.request);
     if (posted.peer == op::kAnyPeer || posted.tag == op::kAnyTag)
-      open_with_wildcard_.find_or_add(key_of(posted.request), [] { return true; });
+      open_with_wildcard_.find_or_add(request_key(posted.request), [] { return true; });
     reach_ = std::max(reach_, kReachPerReceive * static_cast<std::int64_t>(open_with_wildcard_.size()));
     return;
   }
   const std::int64_t request = request_ended_by(operation.kind, operation.fields.data());
   if (request <= op::kNoRequest) return;
   const bool may_have_wildcard =
-      range_of_request(request) != own_range_ || open_with_wildcard_.find(key_of(request)) != nullptr;
-  open_with_wildcard_.erase(key_of(request));
+      range_of_request(request) != own_range_ || open_with_wildcard_.find(request_key(request)) != nullptr;
+  open_with_wildcard_.erase(request_key(request));
   std::vector<Ender>& enders = enders_[range_of_request(request)];
   if (enders.empty() || enders.back().location != location) enders.push_back({location});
   Ender& ender = enders.back();
@@ -60,7 +60,7 @@ void Outcomes::read_on(Search& search, std::int64_t request) {
     if (ended <= op::kNoRequest || range_of_request(ended) != range_of_request(request)) continue;
     search.highest = std::max(search.highest, ended);
     if (ended > request - index_.reach_)
-      found_.find_or_add(key_of(ended), [&event] { return outcome_of(event.kind, event.data); });
+      found_.find_or_add(request_key(ended), [&event] { return outcome_of(event.kind, event.data); });
     if (ended == request) return;
   }
 }
@@ -75,7 +75,7 @@ std::optional<Outcomes::Outcome> Outcomes::search(std::int64_t request) {
     tidy_at_ = 2 * found_.size() + static_cast<std::size_t>(index_.reach_);
   }
   for (const Index::Ender& ender : enders->second) {
-    if (found_.find(key_of(request)) != nullptr) break;
+    if (found_.find(request_key(request)) != nullptr) break;
     if (request > ender.highest) searches_.erase(ender.location);
     if (request < ender.lowest || request > ender.highest) continue;
     auto begun = searches_.find(ender.location);
@@ -85,7 +85,7 @@ std::optional<Outcomes::Outcome> Outcomes::search(std::int64_t request) {
               .first;
     read_on(begun->second, request);
   }
-  const Outcome* found = found_.find(key_of(request));
+  const Outcome* found = found_.find(request_key(request));
   return found == nullptr ? std::nullopt : std::optional{*found};
 }
 

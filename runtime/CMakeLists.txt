@@ -3,7 +3,8 @@ list(FILTER sources EXCLUDE REGEX "/private_heap[.]cpp$")
 tracefold_room(runtime
   SOURCES ${sources}
   USES model compression format
-  LIBRARIES PkgConfig::LIBDW fmt::fmt-header-only Threads::Threads ${CMAKE_DL_LIBS})
+  LIBRARIES PkgConfig::LIBDW fmt::fmt-header-only Threads::Threads ${CMAKE_DL_LIBS}
+  ALONE hooks record_decoder sinks thread_recorder)
 
 # Only for the libraries that are loaded into a program.
 tracefold_objects(private_heap SOURCES private_heap.cpp)

@@ -21,8 +21,11 @@ def search_options(build: Path) -> dict[Path, list[str]]:
     options = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
         words = shlex.split(entry["command"])
-        options[Path(entry["file"]).resolve()] = [word for before, word in zip(words, words[1:])
-                                                  if re.match("-[DI]|-isystem", word) or before == "-isystem"]
+        file = Path(entry["file"])
+        members = re.findall('#include "(.*)"', file.read_text()) if file.parent.name == "Unity" else [file]
+        for member in members:
+            options[Path(member).resolve()] = [word for before, word in zip(words, words[1:])
+                                               if re.match("-[DI]|-isystem", word) or before == "-isystem"]
     return options
 
 

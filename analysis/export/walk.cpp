@@ -11,10 +11,10 @@ namespace {
 
 using Kind = Milestone::Kind;
 
-class Walker {
+class MilestoneWalk {
  public:
-  Walker(Outline& outline, const Definitions& definitions, const Selection& selection,
-         std::optional<Pace> pace)
+  MilestoneWalk(Outline& outline, const Definitions& definitions, const Selection& selection,
+                std::optional<Pace> pace)
       : outline_{outline},
         selection_{selection},
         walk_{{}, pace, std::vector<Nanoseconds>(definitions.locations.size())},
@@ -207,7 +207,7 @@ class Walker {
 }  // namespace
 
 Walk walk_recorded(Outline& outline, const Definitions& definitions, const Selection& selection) {
-  return Walker{outline, definitions, selection, std::nullopt}.run();
+  return MilestoneWalk{outline, definitions, selection, std::nullopt}.run();
 }
 
 /// Ranks draw their slow moments independently, so they wait for each other more than they did. From level 2
@@ -223,7 +223,8 @@ Walk walk_synthesized(Outline& outline, const Definitions& definitions, const Se
   Walk walk;
   const auto attempt = [&](double level) -> Trial {
     walk =
-        Walker{outline, definitions, selection, Pace{std::min(level, 1.0), std::max(level - 1, 0.0)}}.run();
+        MilestoneWalk{outline, definitions, selection, Pace{std::min(level, 1.0), std::max(level - 1, 0.0)}}
+            .run();
     return {level, walk.overrun};
   };
   Trial high = attempt(2);

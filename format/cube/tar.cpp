@@ -19,7 +19,7 @@ constexpr HeaderField kMode{100, 8};
 constexpr HeaderField kOwner{108, 8};
 constexpr HeaderField kGroup{116, 8};
 constexpr HeaderField kSize{124, 12};
-constexpr HeaderField kTime{136, 12};
+constexpr HeaderField kModified{136, 12};
 constexpr HeaderField kChecksum{148, 7};
 constexpr HeaderField kType{156, 1};
 constexpr HeaderField kFormat{257, 8};
@@ -67,7 +67,7 @@ Header header_for(const std::string& name, std::uint64_t size, std::uint64_t che
   put_number(header, kOwner, 0);
   put_number(header, kGroup, 0);
   put_number(header, kSize, size);
-  put_number(header, kTime, static_cast<std::uint64_t>(std::time(nullptr)));
+  put_number(header, kModified, static_cast<std::uint64_t>(std::time(nullptr)));
   put_text(header, kType, "0");
   put_text(header, kFormat, {"ustar\00000", kFormat.size});
   ByteWriter seal;

@@ -135,7 +135,7 @@ int await_partition(MPI_Request request, int partition) {
   return MPI_SUCCESS;
 }
 
-void poll(Stage& stage, const RecordedCall& call) {
+void poll_partition(Stage& stage, const RecordedCall& call) {
   int arrived = 0;
   if (const std::optional<op::Partitions> found = call.find<op::Partitions>()) {
     MPI_Request request = request_of(stage, *found, call);
@@ -158,7 +158,7 @@ void add_partitioned(Handlers& handlers) {
     {"MPI_Psend_init", on<op::Persist>(set_up<true>)}, {"MPI_Precv_init", on<op::Persist>(set_up<false>)},
 #if MPI_VERSION >= 4
         {"MPI_Pready", marking(mark_one)}, {"MPI_Pready_range", marking(mark_range)},
-        {"MPI_Pready_list", marking(MarkList{})}, {"MPI_Parrived", poll},
+        {"MPI_Pready_list", marking(MarkList{})}, {"MPI_Parrived", poll_partition},
 #endif
   });
 }

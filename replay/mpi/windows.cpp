@@ -74,7 +74,7 @@ void create_dynamic(WindowCreation& creation) {
                       creation.comm);
 }
 
-Handler creating(void (*make)(WindowCreation&)) {
+Handler creating_window(void (*make)(WindowCreation&)) {
   return on<op::WindowCreate>(
       [make](Stage& stage, const op::WindowCreate& recorded, const RecordedCall& /*call*/) {
         auto& windows = stage.shared<Windows>();
@@ -174,10 +174,10 @@ void sync_memory(Stage& stage, const RecordedCall& /*call*/) {
 
 void add_windows(Handlers& handlers) {
   handlers.insert({
-      {"MPI_Win_create", creating(create)},
-      {"MPI_Win_allocate", creating(allocate)},
-      {"MPI_Win_allocate_shared", creating(allocate_shared)},
-      {"MPI_Win_create_dynamic", creating(create_dynamic)},
+      {"MPI_Win_create", creating_window(create)},
+      {"MPI_Win_allocate", creating_window(allocate)},
+      {"MPI_Win_allocate_shared", creating_window(allocate_shared)},
+      {"MPI_Win_create_dynamic", creating_window(create_dynamic)},
       {"MPI_Win_free", on<op::WindowFree>(free_window)},
       {"MPI_Win_attach", attaching(MPI_Win_attach, PMPI_Win_detach)},
       {"MPI_Win_detach", attaching(PMPI_Win_attach, MPI_Win_detach)},

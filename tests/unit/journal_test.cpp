@@ -132,9 +132,9 @@ TEST_CASE("a directory is in use while its owner lives, or while one on another 
   std::filesystem::create_directory(folder / std::string{kJournalName});
   CHECK(is_in_use(folder.path()));
 
-  Job job{.owner = ProcessIdentity::own(),
-          .settings = {.modes = {.trace = true}},
-          .manifest = {.run = {.command = {"a"}}, .ranks = 1}};
+  journal::Job job{.owner = ProcessIdentity::own(),
+                   .settings = {.modes = {.trace = true}},
+                   .manifest = {.run = {.command = {"a"}}, .ranks = 1}};
   CHECK(job.owner.is_alive() == true);
   ++job.owner.start;
   write_job(folder.path(), job);

@@ -10,38 +10,38 @@ using namespace tracefold::test;
 namespace {
 
 constexpr LibraryCall kInit{"I", RegionRole::Function, LibraryCall::Milestone::StartsMpi};
-constexpr LibraryCall kSend{"S", RegionRole::PointToPoint};
+constexpr LibraryCall kSendCall{"S", RegionRole::PointToPoint};
 constexpr LibraryCall kFinalize{"F", RegionRole::Function, LibraryCall::Milestone::EndsMpi};
 
 /// Plays a thread's hooks. A function's address is a letter; records come a nanosecond apart, and the
 /// counter, if there is one, is ten times the time.
-class Thread {
+class FedThread {
  public:
   /// With `drains_often`, the buffer is drained and overwritten after every record.
-  Thread(bool drains_often, std::size_t counters) : counters_{counters}, drains_often_{drains_often} {}
+  FedThread(bool drains_often, std::size_t counters) : counters_{counters}, drains_often_{drains_often} {}
 
-  Thread& enter(char function, Word frame) {
+  FedThread& enter(char function, Word frame) {
     return add(header_of(RecordType::FunctionEnter, static_cast<Word>(function)), {frame, 1});
   }
-  Thread& leave(Word frame) { return add(header_of(RecordType::FunctionLeave), {frame}); }
-  Thread& enter_at(char function, Word frame, Word site) {
+  FedThread& leave(Word frame) { return add(header_of(RecordType::FunctionLeave), {frame}); }
+  FedThread& enter_at(char function, Word frame, Word site) {
     return add(header_of(RecordType::AddressedEnter, static_cast<Word>(function)), {frame, site});
   }
-  Thread& leave_at(char function, Word frame) {
+  FedThread& leave_at(char function, Word frame) {
     return add(header_of(RecordType::AddressedLeave, static_cast<Word>(function)), {frame});
   }
-  Thread& begin(char name, Word frame) {
+  FedThread& begin(char name, Word frame) {
     return add(header_of(RecordType::UserBegin, 1), {frame, 1, static_cast<Word>(name)});
   }
-  Thread& end(char name, Word frame) {
+  FedThread& end(char name, Word frame) {
     return add(header_of(RecordType::UserEnd, 1), {frame, 1, static_cast<Word>(name)});
   }
-  Thread& call(const LibraryCall& function, Word frame) { return enter(function, frame).leave_library(); }
-  Thread& enter(const LibraryCall& function, Word frame) {
+  FedThread& call(const LibraryCall& function, Word frame) { return enter(function, frame).leave_library(); }
+  FedThread& enter(const LibraryCall& function, Word frame) {
     return add(header_of(RecordType::LibraryEnter, address_of(&function)), {frame, 1});
   }
-  Thread& leave_library() { return add(header_of(RecordType::LibraryLeave), {}); }
-  Thread& pause(Word length) {
+  FedThread& leave_library() { return add(header_of(RecordType::LibraryLeave), {}); }
+  FedThread& pause(Word length) {
     records_.insert(records_.end(), {header_of(RecordType::Pause), time_ + length, time_});
     time_ += length;
     return *this;
@@ -74,7 +74,7 @@ class Thread {
     return source.paradigm == Paradigm::Mpi ? source.library_call->name : source.name;
   }
 
-  Thread& add(Word header, std::initializer_list<Word> words) {
+  FedThread& add(Word header, std::initializer_list<Word> words) {
     records_.insert(records_.end(), {header, ++time_});
     records_.insert(records_.end(), words);
     records_.insert(records_.end(), counters_, time_ * 10);
@@ -97,15 +97,15 @@ class Thread {
 
 TEST_CASE("the decoder balances a thread's records") {
   const bool drains_often = GENERATE(false, true);
-  Thread thread{drains_often, GENERATE(0U, 1U)};
+  FedThread thread{drains_often, GENERATE(0U, 1U)};
 
   SECTION("a call inside a call counts once, and only pauses between calls are taken out") {
     thread.call(kInit, 800)
         .pause(10)
-        .enter(kSend, 800)
+        .enter(kSendCall, 800)
         .enter('c', 700)
         .pause(100)
-        .call(kSend, 600)
+        .call(kSendCall, 600)
         .leave(700);
     CHECK(thread.leave_library().call(kFinalize, 800).tree() == "I()S(c(S()))F()");
     CHECK(thread.decoder.summary().mpi_time == 105);
@@ -167,10 +167,10 @@ TEST_CASE("the decoder balances a thread's records") {
     CHECK_THAT(thread.warnings[1], Catch::Contains("'Q' was ended while it was not open"));
   }
   SECTION("MPI time counts between Init and Finalize") {
-    CHECK(thread.call(kSend, 900)
+    CHECK(thread.call(kSendCall, 900)
               .call(kInit, 900)
-              .call(kSend, 900)
-              .call(kSend, 900)
+              .call(kSendCall, 900)
+              .call(kSendCall, 900)
               .call(kFinalize, 900)
               .tree() == "S()I()S()S()F()");
     CHECK(thread.decoder.summary().mpi_span == 5);
