@@ -14,8 +14,6 @@ struct RunVisits {
   /// By region, then rank, up to the last rank that has any.
   std::vector<std::vector<std::uint64_t>> by_rank;
   std::vector<CartesianDimension> grid{};  ///< Of the first Cartesian communicator.
-
-  void count(std::uint32_t rank, RegionId region, std::uint64_t visits);
 };
 
 /// `run` is an experiment directory or one of its files.

@@ -13,15 +13,21 @@ struct Option {
   std::string name;   ///< "--json", or "RUN" for a required positional argument.
   std::string value;  ///< What follows it, for the help; empty for a flag.
   std::string help;
+  bool repeats = false;  ///< Whether it may be given several times.
 };
 
 class Arguments {
  public:
   std::map<std::string, std::string> given;
+  std::map<std::string, std::vector<std::string>> repeated;
   std::vector<std::string> rest;
 
   [[nodiscard]] bool has(const std::string& name) const { return given.contains(name); }
   [[nodiscard]] const std::string& text(const std::string& name) const { return given.at(name); }
+  /// The values of an option that repeats, in their order.
+  [[nodiscard]] std::vector<std::string> all(const std::string& name) const {
+    return repeated.contains(name) ? repeated.at(name) : std::vector<std::string>{};
+  }
   /// Throws if the option is absent.
   [[nodiscard]] const std::string& required(const std::string& name, const std::string& meaning) const;
   /// Nothing if the option is absent; throws unless it is a whole number of at least 0.

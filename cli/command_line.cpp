@@ -30,6 +30,10 @@ void describe(CLI::App& app, const Command& command, Arguments& arguments) {
     if (option.name.starts_with("-") && option.value.empty()) {
       parser->add_flag_callback(
           option.name, [store] { store(""); }, option.help);
+    } else if (option.repeats) {
+      parser->add_option(option.name, arguments.repeated[option.name], option.help)
+          ->type_name(option.value)
+          ->allow_extra_args(false);
     } else {
       parser->add_option_function<std::string>(option.name, store, option.help)
           ->type_name(option.value)

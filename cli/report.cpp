@@ -1,12 +1,16 @@
 #include "analysis/report.hpp"
 
+#include <algorithm>
 #include <iostream>
 
 #include "analysis/hang_report.hpp"
+#include "analysis/report/output.hpp"
 #include "cli/command.hpp"
 #include "cli/temporary_folder.hpp"
 #include "model/error.hpp"
+#include "model/text.hpp"
 #include "runtime/journal/layout.hpp"
+#include "runtime/messages.hpp"
 #include "runtime/recovery/recovery.hpp"
 
 namespace tracefold::cli {
@@ -18,7 +22,9 @@ constexpr std::size_t kDefaultRows = 40;
 Report preview_of(const std::filesystem::path& directory) {
   const TemporaryFolder folder;
   journal::write_preview(directory, folder.path());
-  return report_on(folder.path());
+  Report report = report_on(folder.path());
+  report.mpi.source = (directory / kJournalName).string();
+  return report;
 }
 
 int report_where(const std::filesystem::path& run, bool as_json) {
@@ -34,7 +40,45 @@ int report_where(const std::filesystem::path& run, bool as_json) {
   return 0;
 }
 
+/// Nothing without --csv.
+std::optional<reporting::CsvTable> csv_table_in(const Arguments& arguments) {
+  if (!arguments.has("--table"))
+    return arguments.has("--csv") ? std::optional{reporting::CsvTable::Profile} : std::nullopt;
+  const std::vector<std::string> names{"ranks", "sites", "matrix", "sizes"};
+  const auto name = std::ranges::find(names, arguments.text("--table"));
+  if (name == names.end())
+    throw Error{"--table '" + printable(arguments.text("--table")) + "' is not valid; use " +
+                joined(names, ", ")};
+  return static_cast<reporting::CsvTable>(1 + (name - names.begin()));
+}
+
+void check_combination(const Arguments& arguments) {
+  const auto refuse = [&arguments](const std::string& option, std::initializer_list<const char*> others) {
+    for (const char* other : others) {
+      if (arguments.has(option) && (arguments.has(other) || !arguments.all(other).empty()))
+        throw Error{option + " does not go with " + other};
+    }
+  };
+  refuse("--csv", {"--json", "--top"});
+  refuse("--table", {"--tree", "--by-rank", "--metric"});
+  refuse("--where", {"--csv", "--tree", "--by-rank", "--metric"});
+  if (arguments.has("--table") && !arguments.has("--csv")) throw Error{"--table needs --csv"};
+  if (arguments.has("--by-rank") && !arguments.has("--csv") && !arguments.has("--json"))
+    throw Error{"--by-rank needs --csv or --json"};
+}
+
+/// A CSV file has no place for them.
+void say_warnings(const Report& report, reporting::CsvTable table) {
+  if (!report.definitions.run.complete) say("warning: the run's data is not complete");
+  for (const std::string& warning : report.definitions.run.warnings) say("warning: " + printable(warning));
+  const bool is_by_rank = table == reporting::CsvTable::Profile || table == reporting::CsvTable::MpiRanks;
+  for (const std::string& note : is_by_rank ? report.profile.doubts() : report.mpi.notes)
+    say(printable(note));
+}
+
 int report(const Arguments& arguments) {
+  check_combination(arguments);
+  const std::optional<reporting::CsvTable> table = csv_table_in(arguments);
   const std::size_t rows = arguments.count("--top").value_or(kDefaultRows);
   const std::filesystem::path run = arguments.text("RUN");
   if (arguments.has("--where")) return report_where(run, arguments.has("--json"));
@@ -50,10 +94,18 @@ int report(const Arguments& arguments) {
   Report result = unfinished && !journal::has_results(*unfinished) ? preview_of(*unfinished) : report_on(run);
   if (!problem.empty())
     result.definitions.run.warnings.push_back("where the ranks are is not known: " + problem);
-  if (arguments.has("--json")) {
-    write_json(std::cout, result, hang ? &*hang : nullptr);
+  const reporting::View view{
+      arguments.has("--tree") ? reporting::Sheet::Layout::Tree : reporting::Sheet::Layout::Flat,
+      arguments.has("--by-rank"),
+      rows == 0 ? SIZE_MAX : rows,
+      {result.definitions, arguments.all("--metric")}};
+  if (table) {
+    write_csv(std::cout, result, view, *table);
+    say_warnings(result, *table);
+  } else if (arguments.has("--json")) {
+    write_json(std::cout, result, view, hang ? &*hang : nullptr);
   } else {
-    write_text(std::cout, result, rows == 0 ? SIZE_MAX : rows, hang ? &*hang : nullptr);
+    write_text(std::cout, result, view, hang ? &*hang : nullptr);
   }
   return 0;
 }
@@ -68,7 +120,12 @@ Command report_command() {
       "them. For a job that is running or was killed, it first shows what blocks it and where each rank is.",
       {run_argument(),
        json_flag(),
-       {"--top", "N", "Show N regions in the table, or all for 0 (default 40)"},
+       {"--tree", "", "Show call paths, and not regions"},
+       {"--metric", "NAME=FORMULA", "Add a column such as 'rate=bytes/time'; may be repeated", true},
+       {"--top", "N", "Show N rows of the profile and N/4 of the other tables, or all for 0 (default 40)"},
+       {"--csv", "", "Print the whole profile as CSV and nothing else"},
+       {"--table", "NAME", "With --csv, print this MPI table instead: ranks, sites, matrix or sizes"},
+       {"--by-rank", "", "With --csv or --json, give each rank's own rows"},
        {"--where", "", "Show only where the ranks of an unfinished job are"}},
       report};
 }

@@ -74,7 +74,7 @@ Region region_from(const pugi::xml_node& element) {
 
 class Reader {
  public:
-  Reader(ByteSpan file, const VisitObserver& observer) : members_{list_members(file)}, observer_{observer} {}
+  Reader(ByteSpan file, Listener* listener) : members_{list_members(file)}, listener_{listener} {}
 
   Contents read() {
     pugi::xml_document document;
@@ -85,6 +85,7 @@ class Reader {
     read_program(cube.child("program"));
     read_attributes(cube);
     orders_ = {row_order(children_, false), row_order(children_, true)};
+    if (listener_ != nullptr) listener_->begin(result_.definitions, result_.profile.tree());
     for (const auto& [element, slot] : metrics) read_values(element, slot);
     if (!cube.find_child_by_attribute("attr", "key", kCompleteKey)) doubt_times();
     return std::move(result_);
@@ -118,7 +119,7 @@ class Reader {
     for (auto path = static_cast<PathId>(in_callees.size() - 1); path > CallTree::kTop; --path) {
       const double own = to_seconds(profile.totals(path).inclusive);
       in_callees[profile.tree()[path].parent] += own;
-      if (in_callees[path] <= 1.01 * own + 1e-6) continue;
+      if (in_callees[path] <= 1.01 * own + 1e-6 || profile.totals(path).inclusive == UINT64_MAX) continue;
       return warn("'" + result_.definitions.regions[profile.tree()[path].region].name +
                   "' has less time than its callees, so the file may be damaged");
     }
@@ -253,6 +254,8 @@ class Reader {
 
   void add_value(PathId path, Location& location, std::size_t slot, std::uint64_t value) {
     if (value == 0) return;
+    if (slot == kTime || slot == kMinTime || slot == kMaxTime) value = to_nanoseconds(value);
+    if (listener_ != nullptr) listener_->value(location.rank, path, slot, value);
     PathTotals& totals = result_.profile.totals(path);
     switch (slot) {
       case kVisits:
@@ -260,15 +263,13 @@ class Reader {
         add_to(events_, value);
         add_to(events_, value);
         location.events += 2 * value;
-        if (observer_) observer_(location.rank, result_.profile.tree()[path].region, value);
         break;
       case kTime:
-        add_to(totals.inclusive, to_nanoseconds(value));
-        if (result_.profile.tree()[path].parent == CallTree::kTop)
-          add_to(location.duration, to_nanoseconds(value));
+        totals.inclusive += std::min(value, UINT64_MAX - totals.inclusive);
+        if (result_.profile.tree()[path].parent == CallTree::kTop) add_to(location.duration, value);
         break;
-      case kMinTime: totals.shortest = std::min(totals.shortest, to_nanoseconds(value)); break;
-      case kMaxTime: totals.longest = std::max(totals.longest, to_nanoseconds(value)); break;
+      case kMinTime: totals.shortest = std::min(totals.shortest, value); break;
+      case kMaxTime: totals.longest = std::max(totals.longest, value); break;
       default:
         (slot < kFixedMetrics ? totals.traffic.bytes[slot - kFirstTraffic]
                               : result_.profile.counters(path)[slot - kFixedMetrics]) += value;
@@ -276,7 +277,7 @@ class Reader {
   }
 
   Members members_;
-  const VisitObserver& observer_;
+  Listener* listener_;
   std::unordered_map<unsigned, RegionId> region_ids_;
   Contents result_{Definitions{}, Profile{}, {}};
   // By node of the file's call tree, which may name one call path twice.
@@ -288,11 +289,11 @@ class Reader {
 
 }  // namespace
 
-Contents parse(ByteSpan file, const VisitObserver& observer) { return Reader{file, observer}.read(); }
+Contents parse(ByteSpan file, Listener* listener) { return Reader{file, listener}.read(); }
 
-Contents read(const std::filesystem::path& path, const VisitObserver& observer) {
+Contents read(const std::filesystem::path& path, Listener* listener) {
   const MappedFile file{path};
-  return naming_file(path, [&] { return parse(file.bytes(), observer); });
+  return naming_file(path, [&] { return parse(file.bytes(), listener); });
 }
 
 }  // namespace tracefold::cube

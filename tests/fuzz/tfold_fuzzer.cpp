@@ -9,7 +9,8 @@
 #include "analysis/export/otf2_export.hpp"
 #include "analysis/inventory.hpp"
 #include "analysis/loop_dump.hpp"
-#include "analysis/report.hpp"
+#include "analysis/report/output.hpp"
+#include "analysis/report/reading.hpp"
 #include "analysis/score.hpp"
 #include "format/tfold/event_cursor.hpp"
 #include "format/tfold/numbers.hpp"
@@ -120,8 +121,11 @@ void attempt(const std::function<void()>& command) {
 void read_folded(const tfold::Reader& reader, bool is_small) {
   std::ostringstream out;
   attempt([&] {
-    const Report report{reader.definitions(), totals_by_region(reader.profile()), longest_gaps(reader)};
-    write_text(out, report, 8);
+    // Sizes that never repeat are read for seconds.
+    Report report =
+        read_graph(reader, is_small ? reporting::Purpose::Everything : reporting::Purpose::Visits);
+    report.gaps = longest_gaps(reader);
+    write_text(out, report, reporting::View{.rows = 8});
   });
   const auto last = static_cast<std::uint32_t>(reader.definitions().locations.size() - 1);
   attempt([&] { dump_loops(out, reader, last); });
@@ -146,7 +150,7 @@ void run_command(std::size_t choice, const fs::path& path, const Folder& folder)
   };
   Progress progress{"dumping", 0};
   switch (choice % 8) {
-    case 0: return write_json(out, report_on(path));
+    case 0: return write_json(out, report_on(path), reporting::View{reporting::Sheet::Layout::Tree, true});
     case 1: {
       Inventory inventory = inventory_of(path);
       if (trace.events->has_timestamps()) inventory.messages = match_messages(*trace.events).counts;

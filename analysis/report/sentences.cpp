@@ -1,0 +1,110 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "analysis/report/output.hpp"
+#include "analysis/report/text_parts.hpp"
+#include "analysis/units.hpp"
+#include "model/text.hpp"
+
+namespace tracefold::reporting {
+namespace {
+
+using Sentences = std::vector<std::string>;
+
+void on_wall_time(Sentences& sentences, const Definitions& definitions) {
+  if (definitions.processes.size() < 2) return;
+  const std::vector<Nanoseconds> times = wall_times(definitions);
+  const auto slowest = std::ranges::max_element(times);
+  const auto fastest = std::ranges::min_element(times);
+  if (time_text(*slowest) == time_text(*fastest)) {
+    sentences.push_back(fmt::format("Every rank ran for {}.", time_text(*slowest)));
+    return;
+  }
+  sentences.push_back(fmt::format("Rank {} ran longest, for {}, and rank {} shortest, for {}.",
+                                  slowest - times.begin(), time_text(*slowest), fastest - times.begin(),
+                                  time_text(*fastest)));
+}
+
+void on_regions(Sentences& sentences, const Definitions& definitions, const Sheet& flat) {
+  constexpr std::size_t kNamed = 3;
+  constexpr unsigned kLeastPart = 100;
+  const Sum all = all_time(flat);
+  std::vector<std::string> names;
+  for (std::size_t row = 0; row < std::min(kNamed, flat.rows().size()); ++row) {
+    const Sum time = flat.totals().at(row, kTime, Scope::Exclusive);
+    if (time == 0 || (row > 0 && time < all / kLeastPart)) break;
+    names.push_back(
+        fmt::format("{} ({})", definitions.regions[flat.rows()[row].region].name, percent_text(time, all)));
+  }
+  if (names.empty()) return;
+  std::string text = "The most time went to " + names.front();
+  if (names.size() > 1) text += ", then to " + joined(std::span{names}.subspan(1), " and ");
+  sentences.push_back(text + ".");
+}
+
+/// Time in MPI is left out, since there it is mostly the effect.
+void on_imbalance(Sentences& sentences, const Report& report, const Sheet& flat) {
+  constexpr double kLeastShare = 0.02;
+  const Definitions& definitions = report.definitions;
+  const std::vector<Spread> spreads = flat.spreads(kTime, Scope::Exclusive);
+  std::optional<std::size_t> worst;
+  double most = kLeastShare * static_cast<double>(definitions.wall_time());
+  for (std::size_t row = 0; row < spreads.size(); ++row) {
+    const double excess = static_cast<double>(spreads[row].max) - spreads[row].mean;
+    if (excess <= most || definitions.regions[flat.rows()[row].region].paradigm == Paradigm::Mpi) continue;
+    most = excess;
+    worst = row;
+  }
+  if (!worst) return;
+  const Spread& spread = spreads[*worst];
+  sentences.push_back(
+      fmt::format("The ranks differ most in {}: {} spent {}{} there, and the mean is {}.",
+                  definitions.regions[flat.rows()[*worst].region].name,
+                  spread.max_rank == kNone ? "some" : fmt::format("rank {}", spread.max_rank),
+                  report.profile.certainty_by_rank(kTime) == Certainty::Estimated ? "about " : "",
+                  time_text(spread.max), duration_text(spread.mean / 1e9)));
+}
+
+void on_mpi_time(Sentences& sentences, const MpiSummary& mpi) {
+  if (mpi.sites.empty()) return;
+  std::string text = "Apart from its start and end, MPI took " +
+                     percent_text(mpi.total.mpi, mpi.total.application) + " of the time";
+  if (mpi.by_rank.size() > 1) {
+    const auto on_rank = [&mpi](const auto share) {
+      return fmt::format("{} on rank {}", percent_text(share->mpi, share->application),
+                         share - mpi.by_rank.begin());
+    };
+    text += fmt::format(": from {}{} to {}", mpi.is_by_rank_estimated ? "about " : "",
+                        on_rank(std::ranges::min_element(mpi.by_rank, {}, &MpiShare::share)),
+                        on_rank(std::ranges::max_element(mpi.by_rank, {}, &MpiShare::share)));
+  }
+  sentences.push_back(text + ".");
+  const CallSite& top = mpi.sites.front();
+  sentences.push_back(fmt::format("Of that, {} went to {}, in {}.", percent_text(top.time, mpi.total.mpi),
+                                  top.label(), counted(top.calls, "call")));
+}
+
+void on_messages(Sentences& sentences, const MpiSummary& mpi) {
+  if (mpi.sizes.empty()) return;
+  const SizeClass all = all_messages(mpi);
+  const SizeClass& commonest = *std::ranges::max_element(mpi.sizes, {}, &SizeClass::messages);
+  sentences.push_back(fmt::format("The run sent {} with {} in all; {} of them had {}.",
+                                  counted(all.messages, "point-to-point message"), size_text(all.bytes),
+                                  percent_text(commonest.messages, all.messages), range_text(commonest)));
+}
+
+}  // namespace
+
+std::vector<std::string> sentences_on(const Report& report, const Sheet& flat) {
+  Sentences sentences;
+  on_wall_time(sentences, report.definitions);
+  on_regions(sentences, report.definitions, flat);
+  on_imbalance(sentences, report, flat);
+  on_mpi_time(sentences, report.mpi);
+  on_messages(sentences, report.mpi);
+  for (std::string& sentence : sentences) sentence = printable(sentence);
+  return sentences;
+}
+
+}  // namespace tracefold::reporting
