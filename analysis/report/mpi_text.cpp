@@ -58,7 +58,7 @@ void write_sites_by_time(std::ostream& out, const MpiSummary& mpi, std::size_t l
                      site.has_extremes ? time_text(site.longest) : "-", printable(site.label())});
   }
   write_table(out << "\nMPI call sites by time\n", table);
-  write_more(out, limit, mpi.sites.size(), "sites");
+  write_more(out, limit, mpi.sites.size(), "site");
 }
 
 void write_sites_by_bytes(std::ostream& out, const MpiSummary& mpi, std::size_t limit) {
@@ -87,7 +87,7 @@ void write_sites_by_bytes(std::ostream& out, const MpiSummary& mpi, std::size_t 
     for (std::vector<std::string>& row : table) row.erase(row.begin() + 2, row.end() - 1);
   }
   write_table(out << "\nMPI call sites by bytes\n", table);
-  write_more(out, limit, flows.size(), "rows");
+  write_more(out, limit, flows.size(), "row");
 }
 
 std::string block_text(std::size_t first, std::size_t size, std::size_t ranks) {
@@ -119,7 +119,7 @@ void write_matrix(std::ostream& out, const MessageMatrix& matrix, std::size_t ra
     table.push_back({size_text(cell->bytes), count_text(cell->messages),
                      name(cell->sender) + " to " + name(cell->receiver)});
   write_table(out << "\nPairs by bytes\n", table);
-  write_more(out, limit, matrix.cells().size(), "pairs");
+  write_more(out, limit, matrix.cells().size(), "pair");
 }
 
 void write_sizes(std::ostream& out, const MpiSummary& mpi) {

@@ -71,13 +71,14 @@ void on_mpi_time(Sentences& sentences, const MpiSummary& mpi) {
   std::string text = "Apart from its start and end, MPI took " +
                      percent_text(mpi.total.mpi, mpi.total.application) + " of the time";
   if (mpi.by_rank.size() > 1) {
-    const auto on_rank = [&mpi](const auto share) {
-      return fmt::format("{} on rank {}", percent_text(share->mpi, share->application),
-                         share - mpi.by_rank.begin());
-    };
-    text += fmt::format(": from {}{} to {}", mpi.is_by_rank_estimated ? "about " : "",
-                        on_rank(std::ranges::min_element(mpi.by_rank, {}, &MpiShare::share)),
-                        on_rank(std::ranges::max_element(mpi.by_rank, {}, &MpiShare::share)));
+    const auto least = std::ranges::min_element(mpi.by_rank, {}, &MpiShare::share);
+    const auto most = std::ranges::max_element(mpi.by_rank, {}, &MpiShare::share);
+    const std::string low = percent_text(least->mpi, least->application);
+    const std::string high = percent_text(most->mpi, most->application);
+    text += mpi.is_by_rank_estimated
+                ? fmt::format(": from about {} to {} on single ranks", low, high)
+                : fmt::format(": from {} on rank {} to {} on rank {}", low, least - mpi.by_rank.begin(), high,
+                              most - mpi.by_rank.begin());
   }
   sentences.push_back(text + ".");
   const CallSite& top = mpi.sites.front();
@@ -89,9 +90,10 @@ void on_messages(Sentences& sentences, const MpiSummary& mpi) {
   if (mpi.sizes.empty()) return;
   const SizeClass all = all_messages(mpi);
   const SizeClass& commonest = *std::ranges::max_element(mpi.sizes, {}, &SizeClass::messages);
-  sentences.push_back(fmt::format("The run sent {} with {} in all; {} of them had {}.",
-                                  counted(all.messages, "point-to-point message"), size_text(all.bytes),
-                                  percent_text(commonest.messages, all.messages), range_text(commonest)));
+  sentences.push_back(fmt::format(
+      "The run sent {} with {} together; {} of them had {}.", counted(all.messages, "point-to-point message"),
+      size_text(all.bytes), mpi.sizes.size() == 1 ? "all" : percent_text(commonest.messages, all.messages),
+      range_text(commonest)));
 }
 
 }  // namespace

@@ -3,6 +3,27 @@
 #include <algorithm>
 
 namespace tracefold::reporting {
+namespace {
+
+/// Ranks share a histogram only where that misplaces less than this part of the run, outside MPI.
+constexpr Nanoseconds kPartThatFoldingKeeps = 50;
+
+struct Extreme {
+  Sum value = 0;
+  Nanoseconds lead = UINT64_MAX;  ///< Over the runner-up.
+  std::uint32_t rank = kNone;
+
+  void offer(Sum other, std::uint32_t other_rank, bool is_beyond) {
+    const Sum distance = std::max(other, value) - std::min(other, value);
+    if (rank != kNone)
+      lead = static_cast<Nanoseconds>(std::min<Sum>(distance, is_beyond ? UINT64_MAX : lead));
+    if (rank != kNone && !is_beyond) return;
+    value = other;
+    rank = other_rank;
+  }
+};
+
+}  // namespace
 
 Sheet::Sheet(const Definitions& definitions, const RunProfile& profile, Layout layout)
     : definitions_{definitions}, profile_{profile} {
@@ -65,29 +86,29 @@ std::vector<Spread> Sheet::spreads(Metric metric, Scope scope) const {
   const Certainty certainty = profile_.certainty_by_rank(metric);
   if (certainty == Certainty::Unknown) return {};
   const std::size_t ranks = definitions_.processes.size();
-  std::vector<Spread> spreads(rows_.size(), {.min = ~Sum{0}});
+  std::vector<Extreme> lows(rows_.size());
+  std::vector<Extreme> highs(rows_.size());
   for (std::uint32_t rank = 0; rank < ranks; ++rank) {
     const Values own = by_row(profile_.of_rank(rank, metric, scope), scope);
     for (std::size_t row = 0; row < own.size(); ++row) {
-      const auto offer = [&](bool is_beyond, Sum& extreme, std::uint32_t& holder) {
-        if (is_beyond || rank == 0) {
-          extreme = own[row];
-          holder = rank;
-        } else if (own[row] == extreme && certainty == Certainty::Estimated) {
-          holder = kNone;
-        }
-      };
-      Spread& spread = spreads[row];
-      offer(own[row] < spread.min, spread.min, spread.min_rank);
-      offer(own[row] > spread.max, spread.max, spread.max_rank);
+      lows[row].offer(own[row], rank, own[row] < lows[row].value);
+      highs[row].offer(own[row], rank, own[row] > highs[row].value);
     }
   }
-  for (std::size_t row = 0; row < spreads.size(); ++row) {
-    // Estimates are rounded down, so the true mean can lie a little above them.
-    Spread& spread = spreads[row];
+  const auto holder_of = [&,
+                          margin = definitions_.wall_time() / kPartThatFoldingKeeps](const Extreme& extreme) {
+    // A rank that was never there has a true 0.
+    const bool is_alone = extreme.value == 0 || extreme.lead == extreme.value;
+    return certainty == Certainty::Exact || is_alone || extreme.lead > margin ? extreme.rank : kNone;
+  };
+  std::vector<Spread> spreads;
+  spreads.reserve(rows_.size());
+  for (std::size_t row = 0; row < rows_.size(); ++row) {
     const Sum total = totals_.at(row, metric, scope);
-    spread.max = std::max(spread.max, (total + ranks - 1) / ranks);
-    spread.mean = static_cast<double>(total) / static_cast<double>(ranks);
+    // Estimates are rounded down, so the true mean can lie a little above them.
+    spreads.push_back({lows[row].value, std::max(highs[row].value, (total + ranks - 1) / ranks),
+                       static_cast<double>(total) / static_cast<double>(ranks), holder_of(lows[row]),
+                       holder_of(highs[row])});
   }
   return spreads;
 }

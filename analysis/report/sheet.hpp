@@ -30,7 +30,7 @@ struct Spread {
   Sum min = 0;
   Sum max = 0;
   double mean = 0;
-  /// The lowest rank that has it; or kNone if that is an estimate which several share.
+  /// The lowest rank that has it; or kNone if estimates are too close to tell.
   std::uint32_t min_rank = 0;
   std::uint32_t max_rank = 0;
 };

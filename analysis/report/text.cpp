@@ -85,7 +85,7 @@ class ProfileTable {
     Table table{titles()};
     for (const std::size_t row : rows_to_show(sheet_, view_.rows)) table.push_back(cells_of(row));
     write_table(out, table);
-    write_more(out, view_.rows, sheet_.rows().size(), is_tree_ ? "call paths" : "regions");
+    write_more(out, view_.rows, sheet_.rows().size(), is_tree_ ? "call path" : "region");
     if (report_.definitions.locations.size() < 2) return;
     out << "\nThe table sums over all ranks and threads"
         << (spreads_.empty() ? ".\n" : "; min, mean and max are of one rank's inclusive time.\n");

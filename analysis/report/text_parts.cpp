@@ -23,9 +23,9 @@ std::string range_text(const SizeClass& sizes) {
                      size_text(std::max(sizes.most, sizes.most + 1)));
 }
 
-void write_more(std::ostream& out, std::size_t shown, std::size_t all, std::string_view nouns) {
+void write_more(std::ostream& out, std::size_t shown, std::size_t all, std::string_view noun) {
   if (all > shown)
-    out << fmt::format("... and {} more {}; --top 0 shows all\n", count_text(all - shown), nouns);
+    out << fmt::format("... and {}; --top 0 shows all\n", counted(all - shown, "more " + std::string{noun}));
 }
 
 std::vector<Nanoseconds> wall_times(const Definitions& definitions) {

@@ -19,7 +19,7 @@ std::string counted(std::uint64_t count, std::string_view noun);
 /// "512 B to under 1.00 KiB"
 std::string range_text(const SizeClass& sizes);
 /// The line after a table that shows only some of its rows.
-void write_more(std::ostream& out, std::size_t shown, std::size_t all, std::string_view nouns);
+void write_more(std::ostream& out, std::size_t shown, std::size_t all, std::string_view noun);
 
 /// By rank: that of its longest thread.
 std::vector<Nanoseconds> wall_times(const Definitions& definitions);

@@ -52,9 +52,10 @@ def test_any_part_of_a_run_names_it(shop, run, part):
 
 def test_the_report_is_a_table_by_falling_time(shop, run):
     lines = shop.run("tracefold", "report", run, "--top", 3).stdout.splitlines()
-    assert "2 ranks" in lines[0] and lines[2].split()[:4] == ["share", "exclusive", "inclusive", "visits"]
-    shares = [float(line.split("%")[0]) for line in lines[3:6]]
-    assert shares == sorted(shares, reverse=True) and "more regions" in lines[6]
+    top = lines.index("", 2) + 1  # After the sentences.
+    assert "2 ranks" in lines[0] and lines[top].split()[:4] == ["share", "exclusive", "inclusive", "visits"]
+    shares = [float(line.split("%")[0]) for line in lines[top + 1:top + 4]]
+    assert shares == sorted(shares, reverse=True) and "more regions" in lines[top + 4]
 
 
 def test_info_accounts_for_every_byte_and_event(shop, run):
