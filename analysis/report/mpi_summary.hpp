@@ -16,6 +16,7 @@ struct Sizes {
   std::uint64_t count = 0;
   std::uint64_t min = UINT64_MAX;
   std::uint64_t max = 0;
+  bool operator==(const Sizes&) const = default;
 };
 
 /// One function, called from one line; or from one region, if the file has no lines.
@@ -49,6 +50,7 @@ struct SizeClass {
   std::uint64_t most = 0;
   std::uint64_t messages = 0;
   std::uint64_t bytes = 0;
+  bool operator==(const SizeClass&) const = default;
 };
 
 struct MpiSummary {
