@@ -11,6 +11,8 @@ namespace {
 
 /// Sizes that are truly random take room in the file, and are worth reading however many they are.
 constexpr std::uint64_t kOperationsPerByte = 16;
+/// Each thread goes through the whole graph that it shares.
+constexpr std::uint64_t kMostStepsOfThreads = std::uint64_t{1} << 29U;
 
 std::uint64_t part_of(std::uint64_t total, std::uint64_t part, std::uint64_t whole) {
   return whole == 0 ? 0 : static_cast<std::uint64_t>(Sum{total} * std::min(part, whole) / whole);
@@ -55,13 +57,12 @@ class GraphCollector {
     const std::uint32_t first_rank = rank_of(trace.members.front().location);
     is_of_one_rank_ = first_rank == rank_of(trace.members.back().location);
     add_totals(trace, first_rank);
-    if (!is_of_one_rank_) {
-      profile_.doubt(kFirstCounter, profile_.metric_count(), Certainty::Unknown,
-                     "The counters of single ranks are not known from histograms; a profile has them.");
-    }
-    const bool needs_visits = !is_of_one_rank_ && profile_.certainty_by_rank(kVisits) != Certainty::Unknown;
-    if (!needs_visits && !(counts_operations_ && std::ranges::any_of(trace.nodes, has_operations))) return;
+    if (!is_of_one_rank_) doubt_shared(trace);
+    const bool needs_visits = !is_of_one_rank_ && (purpose_ == Purpose::Visits ||
+                                                   profile_.certainty_by_rank(kVisits) != Certainty::Unknown);
+    const bool has_any_operations = std::ranges::any_of(trace.nodes, has_operations);
     for (const std::vector<std::uint32_t>& alike : flow_classes(trace)) {
+      if (!needs_visits && !(counts_operations_ && has_any_operations)) break;
       const FlowCounts counts = flow_counts(trace, trace.members[alike.front()].location);
       std::vector<std::uint32_t> operating;
       for (std::uint32_t id = 1; id < counts.size(); ++id) {
@@ -70,10 +71,23 @@ class GraphCollector {
       for (const std::uint32_t member : alike) {
         const std::uint32_t location = trace.members[member].location;
         if (needs_visits) add_visits_and_times(trace, counts, location);
+        if (!counts_operations_) continue;
         for (const std::uint32_t id : operating) add_operations(trace.nodes[id], id, counts[id], location);
       }
     }
     operations_.forget_steps();
+  }
+
+  void doubt_shared(const FoldedTrace& trace) {
+    for (const FlowNode& node : trace.nodes)
+      steps_of_threads_ += Sum{node.steps.size()} * trace.members.size();
+    if (steps_of_threads_ > kMostStepsOfThreads) {
+      profile_.doubt(
+          0, profile_.metric_count(), Certainty::Unknown,
+          "There are no figures by rank, since there are too many threads times calls in the graph.");
+    }
+    profile_.doubt(kFirstCounter, profile_.metric_count(), Certainty::Unknown,
+                   "The counters of single ranks are not known from histograms; a profile has them.");
   }
 
   void find_paths(const FoldedTrace& trace) {
@@ -190,6 +204,7 @@ class GraphCollector {
   OperationCounter operations_;
   bool counts_operations_;
   bool are_times_rounded_ = false;
+  Sum steps_of_threads_ = 0;
   std::map<CallSite*, CallLengths> lengths_;
   // Of the current part; the lists are by node.
   bool is_of_one_rank_ = false;

@@ -30,7 +30,7 @@ Report read_by_kind(const RunFile& file, Purpose purpose) {
 Report empty_report(Definitions definitions, Purpose purpose) {
   using ByRank = RunProfile::ByRank;
   const ByRank kept = purpose == Purpose::Everything ? ByRank::All
-                      : purpose == Purpose::Visits   ? ByRank::Visits
+                      : purpose == Purpose::Visits   ? ByRank::VisitsOfRegions
                                                      : ByRank::Nothing;
   Report report{std::move(definitions)};
   report.profile = RunProfile{report.definitions, kept};

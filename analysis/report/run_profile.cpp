@@ -1,6 +1,7 @@
 #include "analysis/report/run_profile.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "analysis/headroom.hpp"
 #include "compression/limits.hpp"
@@ -27,7 +28,7 @@ RunProfile::RunProfile(const Definitions& definitions, ByRank kept)
       ranks_{definitions.processes.size()},
       by_rank_(kFirstCounter + definitions.counters.size()),
       certainties_(by_rank_.size(), kept == ByRank::All ? Certainty::Exact : Certainty::Unknown) {
-  if (kept == ByRank::Visits) certainties_[kVisits] = Certainty::Exact;
+  if (kept == ByRank::VisitsOfRegions) visits_of_regions_.resize(definitions.regions.size());
 }
 
 std::uint64_t RunProfile::measured(Metric metric, PathId path) const {
@@ -68,8 +69,6 @@ PathId RunProfile::child(PathId parent, RegionId region) {
 
 void RunProfile::check_room() {
   const double cells = static_cast<double>(times_.size()) * static_cast<double>(ranks_);
-  if (kept_ == ByRank::Visits && std::has_single_bit(times_.size()))
-    require_memory(2 * cells * sizeof(std::uint64_t), "the visits of each rank");
   if (kept_ != ByRank::All ||
       cells * static_cast<double>(kUsualMetrics + sums_.counter_count()) <= kMostValuesByRank)
     return;
@@ -97,8 +96,19 @@ void RunProfile::add_extremes(PathId path, Nanoseconds shortest, Nanoseconds lon
   sums_.totals(path).add({.shortest = shortest, .longest = longest});
 }
 
+void RunProfile::add_visits(std::uint32_t rank, RegionId region, std::uint64_t visits) {
+  std::vector<std::uint64_t>& own = visits_of_regions_[region];
+  if (own.empty() && std::has_single_bit(++visited_regions_))
+    require_memory(2 * static_cast<double>(visited_regions_ * ranks_) * sizeof(std::uint64_t),
+                   "the visits of each rank");
+  if (rank >= own.size()) own.resize(std::size_t{rank} + 1);
+  own[rank] += visits;
+}
+
 void RunProfile::add_to_rank(std::uint32_t rank, Metric metric, PathId path, std::uint64_t value) {
-  if (value == 0 || certainties_[metric] == Certainty::Unknown) return;
+  if (value == 0 || path == CallTree::kTop) return;
+  if (kept_ == ByRank::VisitsOfRegions && metric == kVisits) add_visits(rank, tree()[path].region, value);
+  if (certainties_[metric] == Certainty::Unknown) return;
   by_rank_[metric].resize(ranks_);
   std::vector<std::uint64_t>& own = by_rank_[metric][rank];
   if (path >= own.size()) own.resize(tree().size());

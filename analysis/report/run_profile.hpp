@@ -33,7 +33,7 @@ using Values = std::vector<Sum>;
 class RunProfile {
  public:
   /// What is kept for each rank.
-  enum class ByRank : std::uint8_t { Nothing, Visits, All };
+  enum class ByRank : std::uint8_t { Nothing, VisitsOfRegions, All };
 
   RunProfile() = default;
   RunProfile(const Definitions& definitions, ByRank kept);
@@ -47,6 +47,8 @@ class RunProfile {
   [[nodiscard]] Certainty certainty_by_rank(Metric metric) const { return certainties_[metric]; }
   /// Sentences that say why some certainty is not Exact.
   [[nodiscard]] const std::vector<std::string>& doubts() const { return doubts_; }
+  /// With VisitsOfRegions: by region, then rank, up to the last rank that has any.
+  std::vector<std::vector<std::uint64_t>> take_visits_of_regions() { return std::move(visits_of_regions_); }
   /// The totals, and the shortest and longest visits. Throws if the time does not fit.
   [[nodiscard]] Profile narrowed() &&;
 
@@ -62,6 +64,7 @@ class RunProfile {
  private:
   [[nodiscard]] std::uint64_t measured(Metric metric, PathId path) const;
   void check_room();
+  void add_visits(std::uint32_t rank, RegionId region, std::uint64_t visits);
 
   Profile sums_;  ///< Its times have wrapped.
   Values times_{0};
@@ -69,6 +72,8 @@ class RunProfile {
   std::size_t ranks_ = 0;
   /// By metric, rank and path. Each list ends where only zeros would follow.
   std::vector<std::vector<std::vector<std::uint64_t>>> by_rank_;
+  std::vector<std::vector<std::uint64_t>> visits_of_regions_;
+  std::size_t visited_regions_ = 0;
   std::vector<Certainty> certainties_;
   std::vector<std::string> doubts_;
 };

@@ -90,10 +90,13 @@ void on_messages(Sentences& sentences, const MpiSummary& mpi) {
   if (mpi.sizes.empty()) return;
   const SizeClass all = all_messages(mpi);
   const SizeClass& commonest = *std::ranges::max_element(mpi.sizes, {}, &SizeClass::messages);
-  sentences.push_back(fmt::format(
-      "The run sent {} with {} together; {} of them had {}.", counted(all.messages, "point-to-point message"),
-      size_text(all.bytes), mpi.sizes.size() == 1 ? "all" : percent_text(commonest.messages, all.messages),
-      range_text(commonest)));
+  const std::string sizes = mpi.sizes.size() == 1
+                                ? "each had " + range_text(commonest)
+                                : fmt::format("the commonest size was {} ({})", range_text(commonest),
+                                              percent_text(commonest.messages, all.messages));
+  sentences.push_back(fmt::format("The run sent {} with {} together; {}.",
+                                  counted(all.messages, "point-to-point message"), size_text(all.bytes),
+                                  sizes));
 }
 
 }  // namespace

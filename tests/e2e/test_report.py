@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import tarfile
 from collections import Counter
+from operator import itemgetter
 from xml.etree import ElementTree
 
 import otf2
@@ -113,17 +114,26 @@ def test_the_times_of_sites_and_ranks_are_those_of_the_events(shop, run):
 
 def test_all_files_give_one_tree_and_one_spread(shop, run, mpi):
     profile, trace, folded = (report(shop, run / file, "--tree", "--by-rank") for file in RESULT_FILES)
-    # OTF2 has no counters for the start and the end of the program.
-    assert profile["tree"] == folded["tree"] and profile["tree"][1:] == trace["tree"][1:]
-    assert [row for row in profile["tree_by_rank"] if row["id"]] == [row for row in trace["tree_by_rank"] if row["id"]]
-    assert (profile["tree_spread"], profile["slowest_rank"]) == (trace["tree_spread"], trace["slowest_rank"])
-    for key in ("tree_spread", "tree_by_rank"):
-        assert profile[key] == folded[key] or mpi == "openmpi"
+
+    def rows(result, key, pick=lambda row: row):
+        """By call path and rank. The hostile names are left out, since XML cannot hold them all."""
+        paths, count = paths_of(result["tree"]), len(result["tree"])
+        return {(paths[i % count][1:], i // count): pick({name: row[name] for name in row.keys() - {"id", "parent"}})
+                for i, row in enumerate(result[key]) if result["tree"][i % count]["paradigm"] != "user"}
+
+    def without_counters(row):
+        """OTF2 has none for the start and the end of the program."""
+        return {name: row[name] for name in row if "counters" not in name or row["depth"] > 0}
+
+    for key in ("tree", "tree_spread", "tree_by_rank"):
+        assert rows(profile, key, without_counters) == rows(trace, key, without_counters)
+        assert rows(profile, key) == rows(folded, key) or (mpi == "openmpi" and key != "tree")
+    assert profile["slowest_rank"] == trace["slowest_rank"] == folded["slowest_rank"]
     if mpi == "openmpi":
         assert all(row["estimated"] and row["counters"] == {CLOCK: None} for row in folded["tree_by_rank"])
         assert "~" in shop.run("tracefold", "report", run / "trace.tfold").stdout
-    for key in ("visits", "bytes_sent", "inclusive_bytes_received"):
-        assert [row[key] for row in profile["tree_by_rank"]] == [row[key] for row in folded["tree_by_rank"]]
+    counts = itemgetter("visits", "bytes_sent", "inclusive_bytes_received")
+    assert rows(profile, "tree_by_rank", counts) == rows(folded, "tree_by_rank", counts)
     tree = {path[1:]: row for path, row in zip(paths_of(profile["tree"]), profile["tree"])}
     assert [tree[("main",) + ("descend",) * depth]["visits"] for depth in (1, 2, 3, 4)] == [4, 3, 2, 1]
     assert (tree["main", "ring"]["bytes_sent"], tree["main", "ring"]["inclusive_bytes_sent"]) == (0, 15000)
