@@ -62,9 +62,8 @@ Report report_on(const std::filesystem::path& run) {
   if (report.mpi.knows_messages && !sites.empty() &&
       std::ranges::all_of(sites, &std::string::empty, &reporting::CallSite::place)) {
     report.mpi.notes.emplace_back(
-        "OTF2 has no lines of calls, so a site is all calls from one region. A run with "
-        "TRACEFOLD_MODE=folded "
-        "has them.");
+        "This trace has no lines of calls, so a site is all calls from one region. Record with "
+        "TRACEFOLD_MODE=folded to get them.");
   }
   add_shares(report.mpi, report.definitions, report.profile);
   return report;

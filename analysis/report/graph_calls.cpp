@@ -8,8 +8,12 @@
 namespace tracefold::reporting {
 namespace {
 
+/// Two events of one moment can get a stray nanosecond between them, if a drain parts them.
 bool takes_time(const Edge& edge) {
-  return std::ranges::any_of(edge.timing.values, [](const Histogram& group) { return group.sum > 0; });
+  constexpr Nanoseconds kLongestStray = 10;
+  return std::ranges::any_of(edge.timing.values, [](const Histogram& group) {
+    return group.max > (group.sum < group.count / 2 ? kLongestStray : 1);
+  });
 }
 
 /// Whether an edge with time can be reached from another.
@@ -65,8 +69,9 @@ void CallLengths::add(const FlowNode& node) {
   is_split = is_split || has_time_twice(node);
   for (const Step& step : node.steps) {
     for (const Edge& edge : step.edges) {
+      if (!takes_time(edge)) continue;
       for (const Histogram& group : edge.timing.values) {
-        if (group.sum == 0) continue;
+        if (group.count == 0) continue;
         calls += group.count;
         shortest = std::min(shortest, group.min);
         longest = std::max(longest, group.max);

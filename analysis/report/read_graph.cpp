@@ -45,7 +45,8 @@ class GraphCollector {
     for (const auto& [site, lengths] : lengths_) {
       site->has_extremes = !are_times_rounded_ && !lengths.is_split && lengths.calls <= site->calls;
       site->shortest = lengths.calls < site->calls ? 0 : lengths.shortest;
-      site->longest = lengths.longest;
+      site->longest =
+          std::max(lengths.longest, static_cast<Nanoseconds>(site->time / std::max<Sum>(site->calls, 1)));
     }
     report_.mpi = tally_.finish();
     return std::move(report_);

@@ -107,7 +107,7 @@ def test_the_times_of_sites_and_ranks_are_those_of_the_events(shop, run):
             [site] = [site for site in mpi["sites"] if site["function"] == function]
             own = lengths[function]
             assert [site[key] for key in ("calls", "min_seconds", "mean_seconds", "max_seconds")] == pytest.approx(
-                [len(own), min(own), sum(own) / len(own), max(own)], abs=2e-9), (file, function)
+                [len(own), min(own), sum(own) / len(own), max(own)], abs=2e-8), (file, function)
         assert [rank["mpi_seconds"] for rank in mpi["by_rank"]] == pytest.approx(
             [in_mpi[rank] for rank in range(4)], abs=1e-7), file
 

@@ -70,7 +70,8 @@ std::size_t compare_sites(const reporting::MpiSummary& folded, const reporting::
     REQUIRE((own.label() == right.label() && own.caller == right.caller && own.calls == right.calls &&
              own.time == right.time && own.traffic == right.traffic && own.sizes == right.sizes));
     if (!own.has_extremes) continue;
-    REQUIRE((own.shortest == right.shortest && own.longest == right.longest));
+    // Stray nanoseconds before and after the operation are ignored.
+    REQUIRE((right.shortest - own.shortest <= 20 && right.longest - own.longest <= 20));
     ++with_extremes;
   }
   return with_extremes;
@@ -114,6 +115,20 @@ TEST_CASE("report: histograms give no extremes for a call that has time on both 
                          }};
   CHECK(report_from_events(run).mpi.sites.at(0).shortest == 100);
   CHECK_FALSE(report_from_graph(run).mpi.sites.at(0).has_extremes);
+}
+
+TEST_CASE("report: a stray nanosecond does not cost a site its extremes") {
+  const SyntheticRun run{1, [](Script& script) {
+                           for (Nanoseconds call = 0; call < 9; ++call) {
+                             script.enter(kFirstMpiRegion, 1);
+                             script.spend(100 + call);
+                             script.operation(EventKind::SendDone, {0});
+                             script.spend(call == 4 ? 1 : 0);
+                             script.leave();
+                           }
+                         }};
+  const reporting::CallSite site = report_from_graph(run).mpi.sites.at(0);
+  CHECK((site.has_extremes && site.shortest == 100 && site.longest == 108));
 }
 
 TEST_CASE("report: estimates name a rank only if it stands out") {
