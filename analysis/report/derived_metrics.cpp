@@ -20,6 +20,7 @@ bool is_plain_name(std::string_view name) {
 
 DerivedMetrics::DerivedMetrics(const Definitions& definitions, std::span<const std::string> given) {
   std::vector<std::string> known;
+  known.reserve(kFirstCounter + definitions.counters.size() + 1 + given.size());
   for (Metric metric = 0; metric < kFirstCounter + definitions.counters.size(); ++metric)
     known.push_back(metric_name(definitions, metric));
   known.emplace_back("bytes");

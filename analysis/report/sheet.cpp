@@ -84,8 +84,8 @@ Figures Sheet::of_rank(std::uint32_t rank) const { return figures_of(rank); }
 
 std::vector<Spread> Sheet::spreads(Metric metric, Scope scope) const {
   const Certainty certainty = profile_.certainty_by_rank(metric);
-  if (certainty == Certainty::Unknown) return {};
   const std::size_t ranks = definitions_.processes.size();
+  if (certainty == Certainty::Unknown || ranks == 0) return {};
   std::vector<Extreme> lows(rows_.size());
   std::vector<Extreme> highs(rows_.size());
   for (std::uint32_t rank = 0; rank < ranks; ++rank) {

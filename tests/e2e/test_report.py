@@ -79,7 +79,7 @@ def test_call_sites_have_their_lines_counts_and_sizes(shop, run):
         return sites[f"{SOURCE}:{line_of(SOURCE, text)}"]
 
     assert mpi["source"].endswith("trace.tfold") and mpi["notes"] == []
-    assert (at("MPI_Isend")["function"], at("MPI_Isend")["caller"], at("MPI_Isend")["calls"]) == ("MPI_Isend", "ring", 40)
+    assert itemgetter("function", "caller", "calls")(at("MPI_Isend")) == ("MPI_Isend", "ring", 40)
     assert at("MPI_Isend")["sent"] == at("MPI_ANY_SOURCE")["received"] == dict(bytes=15000, count=40, min=100, mean=375,
                                                                                max=800)
     assert at("MPI_Send(out, 0")["sent"] == dict(bytes=0, count=1, min=0, mean=0, max=0)
@@ -148,7 +148,8 @@ def test_a_rank_that_never_visits_counts_as_zero(shop, run, file):
     assert spreads["lonely"]["visits"] == dict(min=0, min_rank=0, mean=0.25, max=1, max_rank=2)
     assert spreads["descend"]["visits"] == dict(min=1, min_rank=0, mean=2.5, max=4, max_rank=3)
     time = spreads["lonely"]["exclusive_seconds"]
-    assert (time["min"], time["max_rank"], time["mean"]) == (0, 2, pytest.approx(time["max"] / 4)) and time["max"] >= 0.05
+    assert (time["min"], time["max_rank"], time["mean"]) == (0, 2, pytest.approx(time["max"] / 4))
+    assert time["max"] >= 0.05
     descend = next(region for region in result["regions"] if region["name"] == "descend")
     assert descend["inclusive_seconds"] == descend["exclusive_seconds"]
 
@@ -267,7 +268,8 @@ def test_a_sample_profile_gives_what_cube_gives(profile, scope):
     for path, row in zip(paths_of(rows), rows):
         own = times[path]
         holders = [own[int(row[f"{scope}_seconds_{end}_rank"])] for end in ("min", "max")]
-        assert [float(row[f"{scope}_seconds{key}"]) for key in ("", "_mean", "_min", "_max")] + holders == pytest.approx(
+        figures = [float(row[f"{scope}_seconds{key}"]) for key in ("", "_mean", "_min", "_max")]
+        assert figures + holders == pytest.approx(
             [sum(own), sum(own) / len(own), *[min(own), max(own)] * 2], rel=1e-5, abs=2e-8 * len(own))
 
 
@@ -285,6 +287,6 @@ def test_a_sample_trace_gives_what_otf2s_own_reader_adds_up(shop, anchor):
                 messages[rank, event.receiver] += 1
     result = report(shop, anchor, "--by-rank")
     found = {(row["name"], row["rank"]): row["inclusive_seconds"] for row in result["regions_by_rank"]}
-    assert {key: found[key] for key in times} == pytest.approx({key: times[key] / resolution for key in times}, abs=2e-8)
-    assert len(sent) == 2 and {(cell["sender"], cell["receiver"]): (cell["messages"], cell["bytes"])
-                               for cell in result["mpi"]["matrix"]} == {pair: (messages[pair], sent[pair]) for pair in sent}
+    assert [found[key] for key in times] == pytest.approx([ticks / resolution for ticks in times.values()], abs=2e-8)
+    matrix = {(cell["sender"], cell["receiver"]): (cell["messages"], cell["bytes"]) for cell in result["mpi"]["matrix"]}
+    assert len(sent) == 2 and matrix == {pair: (messages[pair], sent[pair]) for pair in sent}
