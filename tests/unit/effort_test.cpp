@@ -1,0 +1,469 @@
+#include "analysis/effort/effort.hpp"
+
+#include <catch2/catch.hpp>
+#include <sstream>
+
+#include "format/json_output.hpp"
+#include "format/tfold/reader.hpp"
+#include "model/markers.hpp"
+#include "synthetic_run.hpp"
+
+namespace tracefold::test {
+namespace effort_test {
+
+enum : RegionId { kSolve = 1, kTiny, kProgress, kPhaseA, kPhaseB, kAllreduce, kWait, kIsend, kTest };
+constexpr Nanoseconds kMillisecond = 1'000'000;
+constexpr TimingMode kExact{true, 0};
+using Times = std::vector<Nanoseconds>;
+
+/// Some effort, and then a call that takes 7 us.
+void work_then(Script& script, Nanoseconds work, RegionId call, SiteId site) {
+  script.spend(work);
+  script.enter(call, site);
+  script.spend(7000);
+  script.leave();
+}
+
+/// Only the regions that the program calls are markers.
+SyntheticRun run_of(int ranks, const std::function<void(Script&)>& program) {
+  SyntheticRun run{ranks, program};
+  std::vector<Region>& regions = run.definitions.regions;
+  regions[kSolve].name = "solve";
+  regions[kAllreduce].name = "MPI_Allreduce";
+  regions[kWait].name = "MPI_Wait";
+  regions[kIsend].name = "MPI_Isend";
+  regions[kTest].name = "MPI_Test";
+  for (const Events& events : run.events) {
+    for (const StoredEvent& event : events) {
+      if (event.region == kProgress) regions[kProgress].name = kProgressMarker;
+      if (event.region == kPhaseA) regions[kPhaseA].name = std::string{kPhaseMarker} + "a";
+      if (event.region == kPhaseB) regions[kPhaseB].name = std::string{kPhaseMarker} + "b";
+    }
+  }
+  return run;
+}
+
+/// Each location of a file also as if by a process of its own, which must give the same.
+Effort effort_from(EventSource& source) {
+  const auto measure = [&source](EffortMeters& meters, std::uint32_t location) {
+    const std::unique_ptr<EffortMeter> meter = meters.meter_for(location);
+    if (!meter) return Bytes{};
+    source.read(location, *meter);
+    return meter->finish();
+  };
+  std::vector<Bytes> results;
+  EffortMeters meters{source};
+  for (std::uint32_t location = 0; location < source.definitions().locations.size(); ++location) {
+    results.push_back(measure(meters, location));
+    if (dynamic_cast<tfold::Reader*>(&source) == nullptr) continue;
+    EffortMeters alone{source};
+    CHECK(measure(alone, location) == results.back());
+  }
+  return combine_effort(source.definitions(), results);
+}
+
+Effort effort_from(const SyntheticRun& run) {
+  RunSource source{run};
+  return effort_from(source);
+}
+
+Effort effort_from_file(const SyntheticRun& run, TimingMode timing) {
+  const ScratchFolder folder;
+  run.write_tfold(folder / "run.tfold", timing);
+  tfold::Reader file{folder / "run.tfold"};
+  return timing.keeps_timestamps ? effort_from(file) : effort_without_timestamps(file);
+}
+
+/// The events and an exact file must agree, though their loops are found in different ways.
+Effort effort_both_ways(const SyntheticRun& run) {
+  Effort effort = effort_from(run);
+  CHECK(json_text(json_of(run.definitions, effort_from_file(run, kExact))) ==
+        json_text(json_of(run.definitions, effort)));
+  return effort;
+}
+
+std::string effort_text(const SyntheticRun& run, const Effort& effort) {
+  std::ostringstream out;
+  write_text(out, run.definitions, effort, 10);
+  return out.str();
+}
+
+std::string name_at(const SyntheticRun& run, const Effort& effort, std::size_t region) {
+  return effort::region_text(run.definitions, effort.regions.at(region).key.value());
+}
+
+/// Steps of `load(step, rank)` nanoseconds that end in a collective.
+SyntheticRun stepping(int ranks, int steps, const std::function<double(int, int)>& load) {
+  return run_of(ranks, [&](Script& script) {
+    for (int step = 1; step <= steps; ++step)
+      work_then(script, static_cast<Nanoseconds>(load(step, script.rank)), kAllreduce, 1);
+  });
+}
+
+std::optional<Drift> drift_in(const SyntheticRun& run) { return drift_of(run.definitions, effort_from(run)); }
+
+TEST_CASE("marked steps are split at waits and collectives, without MPI and pauses", "[effort]") {
+  const SyntheticRun run = run_of(2, [](Script& script) {
+    work_then(script, 900'000, kAllreduce, 9);
+    for (Nanoseconds step = 1; step <= 3; ++step) {
+      work_then(script, 1000 * step, kIsend, 1);
+      script.spend(5400);
+      script.enter(kSolve, 2);
+      script.mark_pause(400, false);
+      work_then(script, script.rank == 1 ? 20'000 : 10'000, kWait, 3);
+      script.leave();
+      work_then(script, 700, kAllreduce, 4);
+      work_then(script, 100, kProgress, 5);
+    }
+    work_then(script, 50'000, kAllreduce, 9);
+  });
+  const Effort effort = effort_both_ways(run);
+  CHECK(effort.step_source == Effort::StepSource::Marker);
+  CHECK(effort.steps == 3);
+  REQUIRE(effort.regions.size() == 3);
+  CHECK(name_at(run, effort, 0) == "from tracefold_progress at a.c:5 to MPI_Wait at a.c:3");
+  CHECK(effort.regions[0].cells == Times{17'000, 27'000, 18'000, 28'000});
+  CHECK(name_at(run, effort, 1) == "from MPI_Wait at a.c:3 to MPI_Allreduce at a.c:4");
+  CHECK(effort.regions[1].cells == Times{700, 700, 700, 700});
+  CHECK(effort.regions[2].by_rank == Times{200, 200});
+  CHECK(effort.ranks[0].time == 950'000 + 6000 + 3 * 15'800);
+  CHECK(effort.phases.empty());
+
+  const Json object = json_of(run.definitions, effort);
+  CHECK(object["step_ranges"].dump() == "[[2,2],[3,3]]");
+  CHECK(object["regions"][0]["seconds_by_step"][1][1] == 28e-6);
+  CHECK(object["regions"][0]["to"]["source"] == "a.c:3");
+}
+
+TEST_CASE("more steps than bins are summed in equal ranges", "[effort]") {
+  const auto [ranks, steps, width] =
+      GENERATE(table<int, int, std::uint64_t>({{2, 1024, 1}, {2, 2501, 4}, {700, 95, 2}}));
+  const Effort effort =
+      effort_from(stepping(ranks, steps, [](int step, int rank) { return step * (rank + 1); }));
+  CHECK(effort.ranges.front().first == 2);
+  CHECK(effort.ranges[3].size() == width);
+  CHECK(effort.ranges.back().last == static_cast<std::uint64_t>(steps));
+  Times expected;
+  for (const Effort::Range& range : effort.ranges) {
+    for (std::uint64_t rank = 0; rank < effort.shown.size(); ++rank)
+      expected.push_back((range.first + range.last) * range.size() / 2 * (rank + 1));
+  }
+  CHECK(effort.whole.cells == expected);
+}
+
+TEST_CASE("phases label regions and are summed over the whole run", "[effort]") {
+  const SyntheticRun run = run_of(2, [](Script& script) {
+    script.spend(5000);
+    for (int step = 0; step < 10; ++step) {
+      work_then(script, 0, kPhaseA, 1);
+      work_then(script, script.rank == 0 ? 300'000 : 900'000, kAllreduce, 2);
+      work_then(script, 20'000, kPhaseB, 3);
+      work_then(script, 10'000, kAllreduce, 4);
+      work_then(script, 4000, kProgress, 5);
+    }
+  });
+  const Effort exact = effort_both_ways(run);
+  CHECK(name_at(run, exact, 1) == "from MPI_Allreduce at a.c:2 to tracefold_phase: b at a.c:3, in phase a");
+  for (const Effort& effort : {exact, effort_from_file(run, {})}) {
+    CHECK(effort.steps == 10);
+    REQUIRE(effort.phases.size() == 3);
+    CHECK(effort.phases[0].marker == kPhaseA);
+    CHECK(effort.phases[0].by_rank == Times{3'200'000, 9'200'000});
+    CHECK(effort.phases[1].by_rank == Times{140'000, 140'000});
+    CHECK(effort.phases[2].marker == effort::kNoPhase);
+    CHECK(effort.phases[2].by_rank == Times{5000, 5000});
+  }
+}
+
+TEST_CASE("without markers the steps are the passes of the loop that takes the time", "[effort]") {
+  const auto exchange = [](Script& script, int neighbours, SiteId site) {
+    for (int neighbour = 0; neighbour < neighbours; ++neighbour) {
+      work_then(script, 10, kIsend, site);
+      work_then(script, 10, kWait, site + 1);
+    }
+  };
+  std::function<void(Script&, int)> step_of;
+  std::uint64_t passes_around = 0;
+  SECTION("with no call that comes once in a step") {
+    step_of = [&](Script& script, int /*step*/) {
+      script.spend(kMillisecond);
+      exchange(script, 2 + script.rank, 1);
+      exchange(script, 4, 3);
+    };
+  }
+  SECTION("with a check at every 20th step") {
+    passes_around = 6;
+    step_of = [&](Script& script, int step) {
+      script.spend(kMillisecond);
+      exchange(script, 2, 1);
+      exchange(script, 2, 3);
+      if (step % 20 == 0) work_then(script, 0, kAllreduce, 5);
+    };
+  }
+  SECTION("with a solver that needs more or fewer iterations") {
+    step_of = [&](Script& script, int step) {
+      const int iterations = step % 3 == 0 ? 10 : (step % 7 == 0 ? 25 : 20);
+      for (int left = iterations; left > 0; --left)
+        work_then(script, kMillisecond / static_cast<Nanoseconds>(iterations), kWait, 1);
+      work_then(script, 0, kAllreduce, 5);
+    };
+  }
+  SECTION("with much waiting for many neighbours") {
+    step_of = [&](Script& script, int /*step*/) {
+      script.spend(kMillisecond);
+      for (int neighbour = 0; neighbour < 200; ++neighbour) work_then(script, 0, kWait, 1);
+      work_then(script, 0, kAllreduce, 5);
+    };
+  }
+  SECTION("with polling") {
+    step_of = [&](Script& script, int step) {
+      work_then(script, kMillisecond, kIsend, 1);
+      for (int poll = 0; poll < 200 + step * script.rank; ++poll) work_then(script, 100, kTest, 2);
+    };
+  }
+  const SyntheticRun run = run_of(3, [&](Script& script) {
+    // The lines of an input file, one of which runs the steps.
+    for (int line = 0; line < 500; ++line) {
+      work_then(script, 100, kAllreduce, 20);
+      if (line != 490) continue;
+      script.enter(kSolve, 21);
+      for (int step = 1; step <= 120; ++step) step_of(script, step);
+      script.leave();
+    }
+  });
+  const Effort effort = effort_both_ways(run);
+  CHECK(effort.step_source == Effort::StepSource::Loop);
+  CHECK(effort.loop.head.site == 1);
+  CHECK(effort.loop.passes_around == passes_around);
+  CHECK(effort.steps == 120);
+  REQUIRE(effort.whole.cells.size() == 3 * 119);
+  CHECK(std::ranges::min(effort.whole.cells) >= kMillisecond);
+  CHECK(std::ranges::max(effort.whole.cells) <= kMillisecond + 160);
+  CHECK(effort_from_file(run, {}).steps == 120);
+}
+
+TEST_CASE("the steps go on after the loop's first function is muted", "[effort]") {
+  SyntheticRun run = run_of(2, [](Script& script) {
+    for (int step = 0; step < 100; ++step) {
+      if (step < 30) work_then(script, 0, kTiny, 1);
+      work_then(script, 100, kWait, 2);
+      work_then(script, kMillisecond, kAllreduce, 3);
+    }
+  });
+  run.definitions.run.intrusion.muted.push_back({kTiny, 2});
+  CHECK(effort_from(run).steps == 100);
+}
+
+TEST_CASE("a thread that was folded in stretches has all its steps", "[effort]") {
+  SyntheticRun run = run_of(2, [](Script& script) {
+    Random random{7};
+    for (int step = 0; step < 300; ++step) {
+      work_then(script, kMillisecond, kAllreduce, 1);
+      script.enter(kSolve, 2);
+      for (int call = 0; call < 40; ++call)
+        work_then(script, 10, kIsend, static_cast<SiteId>(random.between(3, 39)));
+      script.leave();
+    }
+  });
+  run.folding_memory = 140'000;
+  REQUIRE(run.fold(0).size() > 1);
+  CHECK(effort_from_file(run, kExact).whole.by_rank == Times(2, 299 * (kMillisecond + 400)));
+  const Effort totals = effort_from_file(run, {});
+  CHECK(totals.whole.by_rank == Times(2, 300 * (kMillisecond + 400)));
+  CHECK(totals.steps == 0);
+  CHECK_THAT(effort_text(run, totals), Catch::Contains("folded in stretches"));
+}
+
+TEST_CASE("ranks whose numbers of steps differ are not compared step by step", "[effort]") {
+  const auto run_with = [](std::vector<int> steps) {
+    return run_of(static_cast<int>(steps.size()), [&](Script& script) {
+      for (int step = 0; step < steps[static_cast<std::size_t>(script.rank)]; ++step)
+        work_then(script, kMillisecond, kProgress, 1);
+    });
+  };
+  SECTION("a manager is left out") {
+    const SyntheticRun run = run_with({3000, 50, 50});
+    const Effort effort = effort_from(run);
+    CHECK(effort.shown == std::vector<std::uint32_t>{1, 2});
+    CHECK(effort.ranges.size() == 49);
+    CHECK_THAT(effort_text(run, effort), Catch::Contains("or none: rank 0."));
+  }
+  SECTION("a killed job is cut to what all did") {
+    const Effort effort = effort_from(run_with({1025, 1024, 1023}));
+    CHECK(effort.is_in_step);
+    CHECK(effort.ranges.back().last == 1022);
+    CHECK(effort.whole.by_rank == Times(3, 1021 * kMillisecond));
+  }
+  SECTION("workers have totals") {
+    const SyntheticRun run = run_with({20, 30, 40});
+    const Effort effort = effort_from(run);
+    CHECK_FALSE(effort.is_in_step);
+    CHECK(effort.whole.by_rank == Times{19 * kMillisecond, 29 * kMillisecond, 39 * kMillisecond});
+    CHECK(json_of(run.definitions, effort)["regions"][0]["seconds_by_step"][19].dump() ==
+          "[null,0.001,0.001]");
+    CHECK_FALSE(drift_of(run.definitions, effort));
+    CHECK_THAT(effort_text(run, effort), Catch::Contains("20 to 40 steps") && !Catch::Contains("mean/step"));
+  }
+  SECTION("one step is none to show") {
+    const SyntheticRun run = run_with({1, 0});
+    CHECK_THAT(effort_text(run, effort_from(run)), Catch::Contains("no steps to show"));
+  }
+}
+
+TEST_CASE("of very many regions the heavy ones stay apart, and no time is lost", "[effort]") {
+  const SiteId sites = GENERATE(12U, 36U);  // Fewer pairs than a rank keeps count of, and more.
+  const SyntheticRun run = run_of(2, [sites](Script& script) {
+    for (int step = 1; step <= 6; ++step) {
+      const auto pairs = [&] {
+        for (SiteId pair = 0; pair < sites * sites; ++pair) {
+          work_then(script, 10, kWait, 1 + pair / sites);
+          work_then(script, 10, kAllreduce, 1 + pair % sites);
+        }
+      };
+      if (sites == 12) pairs();
+      work_then(script, 0, kAllreduce, 37);
+      work_then(script, step > 1 ? kMillisecond : 0, kAllreduce, 38);
+      if (sites != 12) pairs();
+      work_then(script, 0, kProgress, 39);
+    }
+  });
+  const Effort effort = effort_from(run);
+  CHECK(name_at(run, effort, 0) == "from MPI_Allreduce at a.c:37 to MPI_Allreduce at a.c:38");
+  CHECK(effort.regions[0].cells == Times(10, kMillisecond));
+  CHECK_FALSE(effort.regions.back().key);
+  CHECK(effort.whole.cells == Times(10, kMillisecond + 20 * sites * sites));
+}
+
+TEST_CASE("an imbalance that grows is found, with what it costs", "[effort]") {
+  const SyntheticRun run =
+      stepping(4, 200, [](int step, int rank) { return 1e6 + (rank == 2 ? 1e4 * step : 0); });
+  const Drift drift = drift_in(run).value();
+  CHECK_THAT(drift.text, Catch::Contains("grows") && Catch::Contains("-200 (rank 2)"));
+  CHECK(drift.source == "a.c:1");
+  CHECK(drift.seconds == Approx(3 * 1e-5 * (200 * 201 / 2.0 - 1)));
+  const std::string text = effort_text(run, effort_from(run));
+  CHECK_THAT(text, Catch::Contains("176-200    1.47 ms   2.88 ms     2        96%"));
+  CHECK_THAT(text, Catch::Contains("rank 2  |....1111") && Catch::Contains("rank 3  |......."));
+}
+
+TEST_CASE("an imbalance that moves is found, though all ranks do the same in all", "[effort]") {
+  const int ranks = GENERATE(2, 4, 48);
+  const SyntheticRun run = stepping(
+      ranks, 960, [ranks](int step, int rank) { return (step - 1) * ranks / 960 == rank ? 2e6 : 1e6; });
+  const Drift drift = drift_in(run).value();
+  CHECK_THAT(drift.text, Catch::Contains("moves"));
+  CHECK(drift.seconds == Approx(0.959 * (ranks - 1)));
+}
+
+TEST_CASE("drifts that cancel within a step are found between its collectives", "[effort]") {
+  const RegionId between = GENERATE(as<RegionId>{}, kAllreduce, kWait);
+  const SyntheticRun run = run_of(2, [between](Script& script) {
+    for (Nanoseconds step = 1; step <= 100; ++step) {
+      work_then(script, kMillisecond + (script.rank == 0 ? 20'000 * step : 0), between, 1);
+      work_then(script, kMillisecond + (script.rank == 1 ? 20'000 * step : 0), kAllreduce, 2);
+    }
+  });
+  CHECK(drift_in(run).has_value() == (between == kAllreduce));
+}
+
+TEST_CASE("noise, spikes and a constant imbalance are no drift", "[effort]") {
+  for (std::uint64_t seed = 0; seed < 60; ++seed) {
+    Random random{seed};
+    const int ranks = std::array{2, 3, 8, 40}[seed % 4];
+    const int steps = std::array{12, 30, 100, 400, 1500}[seed % 5] / (ranks == 40 ? 2 : 1);
+    const auto noise = [&random] { return static_cast<double>(random.between(700, 1300)) * 1e3; };
+    const std::vector<std::function<double(int, int)>> loads{
+        [&](int /*step*/, int /*rank*/) { return noise(); },
+        [&](int step, int rank) { return noise() * (rank == 1 ? 2 : 1) * (1 + 3.0 * step / steps); },
+        [&](int step, int rank) { return noise() * (step % ranks == rank ? 3 : 1); },
+        [&](int step, int rank) { return noise() * (step % 10 == 0 && rank == 0 ? 20 : 1); },
+        [&](int /*step*/, int /*rank*/) { return noise() * (random.one_in(200) ? 30 : 1); },
+        [&](int step, int rank) { return rank == 0 && step > steps / 4 && step < steps / 2 ? 2e6 : 1e6; }};
+    for (std::size_t load = 0; load < loads.size(); ++load) {
+      CAPTURE(seed, load);
+      CHECK(drift_in(stepping(ranks, steps, loads[load])).value_or(Drift{}).text == "");
+    }
+    CAPTURE(seed);
+    const auto growing = [&](int step, int rank) {
+      return noise() * (rank == 1 ? 1 + 2.0 * step / steps : 1);
+    };
+    if (steps >= 100) CHECK(drift_in(stepping(ranks, steps, growing)));
+  }
+}
+
+TEST_CASE("histograms give totals, and say what is an estimate", "[effort]") {
+  const SyntheticRun run = run_of(3, [](Script& script) {
+    for (Nanoseconds step = 1; step <= 100; ++step) {
+      script.enter(kSolve, 1);
+      script.spend((script.rank == 2 ? 3 : 1) * kMillisecond + step);
+      script.leave();
+      work_then(script, 0, kWait, 2);
+      work_then(script, 100'000, kIsend, 3);
+      work_then(script, 0, kAllreduce, step % 3 == 0 ? 4 : 5);
+    }
+  });
+  const Effort effort = effort_from_file(run, {});
+  CHECK(effort.steps == 100);
+  CHECK(effort.ranges.empty());
+  REQUIRE(effort.regions.size() == 2);
+  CHECK(name_at(run, effort, 0) == "from one of several calls to MPI_Wait at a.c:2");
+  CHECK(effort.regions[0].by_rank == Times{100'005'050, 100'005'050, 300'005'050});
+  CHECK(effort.regions[0].is_estimate);
+  CHECK(effort.regions[0].heaviest_gap.max == 3'000'100);
+  CHECK(name_at(run, effort, 1) == "from MPI_Wait at a.c:2 to one of several calls");
+  CHECK_FALSE(effort.regions[1].is_estimate);
+  CHECK_FALSE(drift_of(run.definitions, effort));
+  CHECK_FALSE(json_of(run.definitions, effort)["regions"][0].contains("seconds_by_step"));
+  CHECK_THAT(effort_text(run, effort),
+             Catch::Contains("~300 ms") && Catch::Contains("TRACEFOLD_TIMING=exact"));
+}
+
+TEST_CASE("names stay text in what effort prints", "[effort]") {
+  SyntheticRun run = run_of(2, [](Script& script) {
+    for (Nanoseconds step = 1; step <= 50; ++step) {
+      work_then(script, 0, kPhaseA, 1);
+      work_then(script, kMillisecond * (script.rank == 0 ? step : 1), kAllreduce, 2);
+    }
+  });
+  run.definitions.regions[kPhaseA].name = std::string{kPhaseMarker} + "{}\x1b[2J\n\"\xff";
+  run.definitions.sites[2].file = "\x1b]0;{0}.c";
+  REQUIRE(drift_in(run));
+  for (const Effort& effort : {effort_from(run), effort_from_file(run, {})}) {
+    CHECK_THAT(effort_text(run, effort), !Catch::Contains("\x1b") && !Catch::Contains("\n\""));
+    CHECK(Json::parse(json_text(json_of(run.definitions, effort)))["phases"][0]["name"] ==
+          "{}\x1b[2J\n\"\uFFFD");
+  }
+}
+
+TEST_CASE("in any program, effort adds up to the time outside MPI", "[effort]") {
+  for (std::uint64_t seed = 0; seed < 15; ++seed) {
+    CAPTURE(seed);
+    SyntheticRun run = random_run(seed);
+    run.definitions.regions[kAllreduce].name = "MPI_Allreduce";
+    run.definitions.regions[kWait].name = "MPI_Wait";
+    if (seed % 3 == 0) run.definitions.regions[kPhaseA].name = kPhaseMarker;
+    Times expected(run.events.size());
+    Nanoseconds with_pauses = 0;
+    for (std::size_t rank = 0; rank < run.events.size(); ++rank) {
+      int idle = 0;
+      Nanoseconds time = run.events[rank].front().time;
+      for (const StoredEvent& event : run.events[rank]) {
+        const Nanoseconds gap = event.time - std::exchange(time, event.time);
+        expected[rank] += idle == 0 ? gap - event.pause : 0;
+        with_pauses += idle == 0 ? gap : 0;
+        if (event.region >= kFirstMpiRegion || (seed % 3 == 0 && event.region == kPhaseA))
+          idle += event.kind == EventKind::Enter ? 1 : -1;
+      }
+    }
+    const Effort effort = effort_from_file(run, kExact);
+    for (const Effort::Rank& rank : effort.ranks) CHECK(rank.time == expected[rank.rank]);
+    for (std::size_t column = 0; column < effort.shown.size(); ++column)
+      CHECK(effort.whole.by_rank[column] <= expected[effort.shown[column]]);
+    const Effort totals = effort_from_file(run, {});
+    CHECK(static_cast<double>(totals.whole.total) == Approx(static_cast<double>(with_pauses)).margin(1000));
+    for (const Effort& each : {effort, totals}) CHECK_THAT(effort_text(run, each), !Catch::Contains("nan"));
+  }
+}
+
+}  // namespace effort_test
+}  // namespace tracefold::test
