@@ -17,6 +17,7 @@ bool starts_with_any(std::string_view name, std::initializer_list<std::string_vi
 /// `name` is in lower case and lacks "mpi_".
 CallKind kind_of_mpi_call(std::string_view name) {
   if (name.ends_with("_c")) name.remove_suffix(2);
+  if (name == "init" || name == "init_thread") return CallKind::Init;
   if (name.ends_with("_init") || name == "reduce_local") return CallKind::Mpi;
   if (starts_with_any(name, {"test", "iprobe", "improbe", "request_get_status", "win_test", "parrived"}))
     return CallKind::Poll;
@@ -28,9 +29,7 @@ CallKind kind_of_mpi_call(std::string_view name) {
   const bool waits =
       starts_with_any(name, {"wait", "recv", "mrecv", "sendrecv", "probe", "mprobe", "win_wait", "bcast",
                              "scatter", "gather", "reduce", "scan", "exscan", "neighbor_"});
-  return waits || is_file_collective || name == "init" || name == "init_thread" || name == "finalize"
-             ? CallKind::Wait
-             : CallKind::Mpi;
+  return waits || is_file_collective || name == "finalize" ? CallKind::Wait : CallKind::Mpi;
 }
 
 }  // namespace

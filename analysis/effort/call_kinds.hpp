@@ -14,6 +14,7 @@ enum class CallKind : std::uint8_t {
   Poll,
   Wait,     ///< Also the collectives that let some ranks go on early.
   Meeting,  ///< A collective that no rank leaves before all have come.
+  Init,     ///< What comes before it is no effort.
   Progress,
   Phase,
   SurplusPhase,  ///< Of a program that has too many to list.

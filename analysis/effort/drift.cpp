@@ -18,10 +18,12 @@ constexpr std::size_t kLeastWindows = 3;
 constexpr std::size_t kLeastRangesInWindow = 3;
 /// Of the slowest rank's lead over the mean. Cores differ by less, and change their speed by less.
 constexpr double kLeastChange = 0.2;
-// What the change has to cost each rank: a part of the steps' wall time, and nanoseconds.
-constexpr double kLeastCostOfGrowth = 0.05;
-constexpr double kLeastCostOfMoving = 0.08;
+// What the change has to cost each rank: nanoseconds, and parts of the slowest ranks' effort, of the steps'
+// wall time and of the run.
 constexpr double kLeastCost = 1e6;
+constexpr double kLeastPartOfEffort = 0.1;
+constexpr double kLeastPartOfSteps = 0.03;
+constexpr double kLeastPartOfRun = 0.01;
 
 double quantile(std::vector<double> values, double share) {
   const auto place =
@@ -49,10 +51,10 @@ struct Change {
 /// Each rank's time as a multiple of the mean, so that work which grows on all ranks alike is no change.
 class Shares {
  public:
-  Shares(const Effort::Region& region, double span)
+  Shares(const Effort::Region& region, double least_cost)
       : region_{region},
         by_rank_(region.by_rank.size()),
-        span_{span},
+        least_cost_{least_cost},
         ranges_{region.cells.size() / by_rank_.size()} {
     for (std::size_t range = 0; range < ranges_; ++range) {
       const std::span times = std::span{region.cells}.subspan(range * by_rank_.size(), by_rank_.size());
@@ -138,8 +140,14 @@ class Shares {
     return growth ? growth : movement_in(levels, windows, busiest);
   }
 
-  [[nodiscard]] bool is_costly(double cost, double least_part) const {
-    return cost >= std::max(least_part * span_, kLeastCost);
+  static double slowest_effort(const std::vector<Level>& levels) {
+    double effort = 0;
+    for (const Level& level : levels) effort += level.share * level.weight;
+    return effort;
+  }
+
+  [[nodiscard]] bool is_costly(double cost, const std::vector<Level>& levels) const {
+    return cost >= std::max(kLeastPartOfEffort * slowest_effort(levels), least_cost_);
   }
 
   /// The lead has to last to the end: a rank that lost its core for a while is no drift.
@@ -154,7 +162,7 @@ class Shares {
     const double start = std::max(usual_from(0), 1.0);
     double cost = 0;
     for (const Level& level : levels) cost += std::max(level.share - start, 0.0) * level.weight;
-    if (usual_from(levels.size() - quarter) - start < kLeastChange || !is_costly(cost, kLeastCostOfGrowth))
+    if (usual_from(levels.size() - quarter) - start < kLeastChange || !is_costly(cost, levels))
       return std::nullopt;
     return Change{false, {0, windows[quarter - 1].end}, {windows[windows.size() - quarter].first, ranges_}};
   }
@@ -162,12 +170,10 @@ class Shares {
   /// It costs what the slowest rank of each window takes beyond the one that is busiest in all.
   [[nodiscard]] std::optional<Change> movement_in(const std::vector<Level>& levels,
                                                   const std::vector<Window>& windows, double busiest) const {
-    double cost = -busiest;
-    for (const Level& level : levels) cost += level.share * level.weight;
     const auto first = std::ranges::max_element(levels, {}, &Level::share);
     const auto second = std::ranges::max_element(
         levels, {}, [&](const Level& level) { return level.slowest == first->slowest ? 0 : level.share; });
-    if (!is_costly(cost, kLeastCostOfMoving) || second->slowest == first->slowest ||
+    if (!is_costly(slowest_effort(levels) - busiest, levels) || second->slowest == first->slowest ||
         second->share < 1 + kLeastChange)
       return std::nullopt;
     return Change{true, windows[static_cast<std::size_t>(std::min(first, second) - levels.begin())],
@@ -176,7 +182,8 @@ class Shares {
 
   const Effort::Region& region_;
   std::vector<std::vector<double>> by_rank_;
-  double span_;
+
+  double least_cost_;
   std::size_t ranges_;
   std::vector<double> means_;  ///< By range.
   std::vector<double> noise_;  ///< By rank.
@@ -240,8 +247,11 @@ std::optional<Drift> drift_of(const Definitions& definitions, const Effort& effo
   if (!effort.is_in_step || effort.shown.size() < 2 || effort.whole.total == 0 ||
       effort.ranges.size() < effort::kLeastWindows * effort::kLeastRangesInWindow)
     return std::nullopt;
+  const double least_cost =
+      std::max({effort::kLeastCost, effort::kLeastPartOfSteps * static_cast<double>(effort.span),
+                effort::kLeastPartOfRun * static_cast<double>(definitions.wall_time())});
   const auto drift_in = [&](const Effort::Region& region) -> std::optional<Drift> {
-    const auto change = effort::Shares{region, static_cast<double>(effort.span)}.find_change();
+    const auto change = effort::Shares{region, least_cost}.find_change();
     return change ? std::optional{effort::described(definitions, effort, region, *change)} : std::nullopt;
   };
   std::optional<Drift> largest = drift_in(effort.whole);

@@ -118,10 +118,12 @@ class EffortWriter {
   static void add_row(Table& table, std::string share, const Spread& spread, std::uint32_t holder,
                       bool is_estimate, std::string name) {
     const std::string mark = is_estimate ? "~" : "";
-    // Ranks that share all their histograms seem equal, so none of them holds the maximum.
-    const bool is_tie = is_estimate && spread.imbalance() < 0.005;
+    // Ranks that share all their histograms only seem equal.
+    if (is_estimate && spread.imbalance() < 0.005)
+      return table.push_back(
+          {std::move(share), duration_text(spread.mean / 1e9), "?", "?", "?", std::move(name)});
     table.push_back({std::move(share), duration_text(spread.mean / 1e9),
-                     mark + duration_text(spread.max / 1e9), is_tie ? "-" : mark + std::to_string(holder),
+                     mark + duration_text(spread.max / 1e9), mark + std::to_string(holder),
                      mark + percent_text(spread.imbalance()), std::move(name)});
   }
 
@@ -142,7 +144,7 @@ class EffortWriter {
     }
     write_limited(table, effort_.regions.size(), "regions");
     if (effort_.whole.is_estimate)
-      out_ << "  ~ marks an estimate: ranks with similar times share a histogram.\n";
+      out_ << "  Ranks with similar times share a histogram, so ~ is an estimate and ? is not known.\n";
   }
 
   void write_phases() {
@@ -219,8 +221,9 @@ class EffortWriter {
             percent_text(turns.excess), lasting_text(turns));
       }
       for (const Effort::Turns::Outlier& outlier : turns.outliers) {
-        out_ << fmt::format("  Round {} took about {:.0f} times as long as the mean, on rank {}.\n",
-                            count_text(outlier.round), outlier.factor, outlier.rank);
+        out_ << fmt::format(
+            "  Round {} took about {:.0f} times as long as the slowest rank usually does, on rank {}.\n",
+            count_text(outlier.round), outlier.factor, outlier.rank);
       }
     }
   }

@@ -132,7 +132,9 @@ class HistogramSummer {
       for (std::size_t index = 0; index < steps[step].edges.size(); ++index) {
         if (flow[step][index] == 0) continue;
         const Edge& edge = steps[step].edges[index];
-        Dealt& dealt = regions_[keys.key_of(node, step, edge)];
+        const RegionKey key = keys.key_of(node, step, edge);
+        if (key.to.is_call() && kinds_[key.to.region] == CallKind::Init) continue;
+        Dealt& dealt = regions_[key];
         for (const std::uint32_t location : locations) {
           const Histogram& gaps = edge.timing.at(location);
           if (is_poll(step) && is_poll(edge.target) && gaps.mean() < RoundCutter::kSpinGap) continue;

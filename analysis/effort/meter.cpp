@@ -31,18 +31,24 @@ class PassCutter {
     }
     const std::uint64_t call = call_key(event.region, event.site);
     const bool* is_inner = is_inner_.find(call);
-    if (is_inner == nullptr) return std::exchange(is_in_pass_, false);
+    if (is_inner == nullptr) return leave_loop();
     const bool was_inner = std::exchange(is_after_inner_, *is_inner);
-    return call == head_ && std::exchange(is_in_pass_, true) && !was_inner;
+    const bool begins_pass = *is_inner ? !was_inner : call == head_;
+    return begins_pass && std::exchange(is_in_pass_, true);
   }
 
   bool ends_at_leave(std::size_t depth) {
     if (matched_ <= depth) return false;
     matched_ = depth;
-    return std::exchange(is_in_pass_, false);
+    return leave_loop();
   }
 
  private:
+  bool leave_loop() {
+    is_after_inner_ = false;
+    return std::exchange(is_in_pass_, false);
+  }
+
   std::vector<RegionId> path_{kNone};
   std::uint64_t head_ = 0;
   FlatMap<std::uint64_t, bool> is_inner_;  ///< Has the calls of the body.
@@ -114,6 +120,10 @@ class StepMeter final : public EffortMeter {
     const Border border = Border::at(event.region, event.site, callers_.empty() ? kNone : callers_.back());
     if (kind == CallKind::Progress) return end_step(border, event.time);
     end_region(border);
+    if (kind == CallKind::Init && result_.steps == 0) {
+      result_.phases.clear();
+      in_phase_ = 0;
+    }
     if (kind < CallKind::Phase) return;
     result_.phases[key_.phase] += std::exchange(in_phase_, 0);
     key_.phase = kind == CallKind::Phase ? event.region : kSeveral;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <set>
 
 #include "analysis/loop_nest.hpp"
 
@@ -11,6 +12,9 @@ namespace {
 constexpr std::uint64_t kLeastPasses = 4;
 /// Work between runs of fewer passes is taken for the rest of a step, and not for an occasional extra.
 constexpr std::uint64_t kLeastInterval = 8;
+
+/// A loop with fewer passes, such as over the runs of a script, gives way to long loops inside it.
+constexpr std::uint64_t kPassesToShowDrift = 10;
 
 using Steps = std::vector<std::uint32_t>;
 using Weights = std::vector<double>;  ///< Nanoseconds by node, with those of its callees.
@@ -55,9 +59,8 @@ class LoopChooser {
   }
 
   [[nodiscard]] std::optional<StepLoop> choose(const StepLoop* model) const {
+    if (std::optional<StepLoop> match = model == nullptr ? std::nullopt : match_of(*model)) return match;
     if (loops_.empty()) return std::nullopt;
-    if (const Loop* match = model == nullptr ? nullptr : match_of(*model))
-      return described(*match, model->name.passes_around);
     const Loop* chosen = &loops_.front();
     std::uint64_t passes_around = 0;
     for (const Loop& loop : std::span{loops_}.subspan(1)) {
@@ -65,7 +68,7 @@ class LoopChooser {
       if (!is_inside(loop, *chosen)) continue;
       // The outer one is a script or a driver, which mostly does something else.
       const bool is_rare = loop.entries < kLeastPasses && 2 * loop.entries <= chosen->passes;
-      if (!is_rare && !is_cut_by_periodic_work(loop, *chosen)) continue;
+      if (!is_rare && !is_cut_by(loop, *chosen)) continue;
       passes_around = is_rare ? 0 : chosen->passes;
       chosen = &loop;
     }
@@ -155,12 +158,33 @@ class LoopChooser {
            });
   }
 
-  /// Work at every 20th step folds as an outer loop around 20 passes. So do 20 messages in each step, but
-  /// the effort does not lie between those.
-  [[nodiscard]] bool is_cut_by_periodic_work(const Loop& loop, const Loop& outer) const {
-    if (loop.node != outer.node || 2 * loop.effort < outer.effort || loop.entries > outer.passes ||
-        loop.passes / kLeastInterval < loop.entries)
-      return false;
+  /// Work at some steps can fold as an outer loop around the steps between. So do many messages in each
+  /// step, but the effort does not lie between those.
+  [[nodiscard]] bool is_cut_by(const Loop& loop, const Loop& outer) const {
+    if (2 * loop.effort < outer.effort || loop.entries > outer.passes) return false;
+    const bool has_long_runs = loop.passes / kLeastInterval >= loop.entries;
+    if (has_long_runs && outer.passes < kPassesToShowDrift) return true;
+    return loop.node == outer.node && (decides_the_end(loop, outer) || (has_long_runs && is_periodic(loop)));
+  }
+
+  /// Whether both loops end at a step of the inner one from which the outer never goes on. The program's own
+  /// test is then there, and the outer loop begins with a branch that the start-up took too.
+  [[nodiscard]] bool decides_the_end(const Loop& loop, const Loop& outer) const {
+    const std::vector<bool> is_inner = members_of(loop);
+    const std::vector<bool> is_outer = members_of(outer);
+    return std::ranges::any_of(loop.steps, [&](std::uint32_t step) {
+      bool ends_both = false;
+      const std::vector<Edge>& edges = nodes_[loop.node].steps[step].edges;
+      for (std::size_t edge = 0; edge < edges.size(); ++edge) {
+        if (flow_.counts[loop.node][step][edge] == 0 || is_inner[edges[edge].target]) continue;
+        if (is_outer[edges[edge].target]) return false;
+        ends_both = true;
+      }
+      return ends_both;
+    });
+  }
+
+  [[nodiscard]] bool is_periodic(const Loop& loop) const {
     const std::vector<std::uint64_t> trips = first_trip_counts(loop);
     if (trips.size() < 3) return false;
     // The first and the last may be cut short, and so may a few where the outer loop starts anew.
@@ -198,7 +222,7 @@ class LoopChooser {
     return trips;
   }
 
-  [[nodiscard]] const Loop* match_of(const StepLoop& model) const {
+  [[nodiscard]] std::optional<StepLoop> match_of(const StepLoop& model) const {
     // A rank that mostly waits for the others to start has less of its time in the steps.
     constexpr double kLeastShare = 0.1;
     const auto distance = [&model](const Loop& loop) {
@@ -207,13 +231,42 @@ class LoopChooser {
     const Loop* same_place = nullptr;
     for (const Loop& loop : loops_) {
       if (loop.time < kLeastShare * loops_.front().time) break;
-      if (distance(loop) == 0) return &loop;
+      if (distance(loop) == 0) {
+        if (StepLoop match = described(loop, model.name.passes_around); match.passes == model.passes)
+          return match;
+      }
       const bool is_near = distance(loop) == 1 && model.passes >= kLeastInterval;
       if ((is_near || (head_of(loop) == model.name.head && path_to(loop.node) == model.path)) &&
           (same_place == nullptr || distance(loop) < distance(*same_place)))
         same_place = &loop;
     }
-    return same_place;
+    // Messages that only some ranks send can tangle the loops, and still leave the model's rule true.
+    if (passes_of(model) == model.passes) return model;
+    if (same_place == nullptr) return std::nullopt;
+    return described(*same_place, model.name.passes_around);
+  }
+
+  /// As many as a meter will count.
+  [[nodiscard]] std::uint64_t passes_of(const StepLoop& loop) const {
+    const std::set<std::uint64_t> inner{loop.inner.begin(), loop.inner.end()};
+    const std::uint64_t head = call_key(loop.name.head.region, loop.name.head.site);
+    std::uint64_t passes = 0;
+    for (std::uint32_t node = 1; node < nodes_.size(); ++node) {
+      if (nodes_[node].region != loop.path.back() || path_to(node) != loop.path) continue;
+      for (std::uint32_t step = 0; step < nodes_[node].steps.size(); ++step) {
+        const std::vector<Edge>& edges = nodes_[node].steps[step].edges;
+        for (std::size_t edge = 0; edge < edges.size(); ++edge) {
+          const std::uint64_t call = key_at(node, edges[edge].target);
+          if (inner.contains(call) ? !inner.contains(key_at(node, step)) : call == head)
+            passes += flow_.counts[node][step][edge];
+        }
+      }
+    }
+    return passes;
+  }
+
+  [[nodiscard]] std::uint64_t key_at(std::uint32_t node, std::uint32_t step) const {
+    return call_key(region_at(node, step), nodes_[node].steps[step].site);
   }
 
   [[nodiscard]] Border head_of(const Loop& loop) const {
@@ -233,15 +286,13 @@ class LoopChooser {
     const auto keys_of = [&](const Steps& steps) {
       std::vector<std::uint64_t> keys;
       keys.reserve(steps.size());
-      for (const std::uint32_t step : steps)
-        keys.push_back(call_key(region_at(loop.node, step), nodes_[loop.node].steps[step].site));
+      for (const std::uint32_t step : steps) keys.push_back(key_at(loop.node, step));
       return keys;
     };
-    return {path_to(loop.node),
-            {head_of(loop), passes_around},
-            keys_of(loop.outer),
-            keys_of(loop.inner),
-            loop.passes};
+    StepLoop found{
+        path_to(loop.node), {head_of(loop), passes_around}, keys_of(loop.outer), keys_of(loop.inner)};
+    found.passes = passes_of(found);
+    return found;
   }
 
   const Flow& flow_;

@@ -13,8 +13,9 @@ namespace tracefold::effort {
 
 constexpr std::uint64_t call_key(RegionId region, SiteId site) { return std::uint64_t{site} << 32U | region; }
 
-/// A loop, in terms that can be followed in the events. A pass begins when the head is called, unless the
-/// call before was one of `inner`. It is over before the next pass, or before a call that is not of `body`.
+/// A loop, in terms that can be followed in the events. A pass begins with the first of a row of calls from
+/// `inner`, or with each call of the head if there are none. It is over before the next pass, or before a
+/// call that is not of `body`.
 struct StepLoop {
   std::vector<RegionId> path;  ///< The call path that it is in, from the program on.
   LoopName name;

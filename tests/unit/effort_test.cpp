@@ -175,6 +175,16 @@ TEST_CASE("phases label regions and are summed over the whole run", "[effort]") 
   }
 }
 
+TEST_CASE("effort begins at the end of MPI_Init", "[effort]") {
+  SyntheticRun run = run_of(1, [](Script& script) {
+    work_then(script, kMillisecond, kTest, 1);
+    for (int step = 0; step < 5; ++step) work_then(script, 1000, kAllreduce, 2);
+  });
+  run.definitions.regions[kTest].name = "MPI_Init_thread";
+  CHECK(effort_from(run).ranks[0].time == 5000);
+  CHECK(effort_from_file(run, {}).whole.total == 5000);
+}
+
 TEST_CASE("without markers the steps are the passes of the loop that takes the time", "[effort]") {
   const auto exchange = [](Script& script, int neighbours, SiteId site) {
     for (int neighbour = 0; neighbour < neighbours; ++neighbour) {
@@ -240,6 +250,22 @@ TEST_CASE("without markers the steps are the passes of the loop that takes the t
   CHECK(std::ranges::min(effort.whole.cells) >= kMillisecond);
   CHECK(std::ranges::max(effort.whole.cells) <= kMillisecond + 160);
   CHECK(effort_from_file(run, {}).steps == 120);
+}
+
+TEST_CASE("a branch that the start-up takes too is not the step loop", "[effort]") {
+  const int runs = GENERATE(1, 5);
+  const SyntheticRun run = run_of(2, [runs](Script& script) {
+    Random random{3};
+    for (int line = 0; line < runs; ++line) {
+      work_then(script, 0, kAllreduce, 9);
+      for (int step = 0; step < 200; ++step) {
+        if (step > 0) work_then(script, 0, kAllreduce, 1);
+        work_then(script, 0, kWait, step == 0 || random.one_in(6) ? 2 : 3);
+        work_then(script, kMillisecond, kWait, 4);
+      }
+    }
+  });
+  CHECK(effort_both_ways(run).steps == 200U * static_cast<unsigned>(runs));
 }
 
 TEST_CASE("the steps go on after the loop's first function is muted", "[effort]") {
@@ -460,6 +486,9 @@ TEST_CASE("in any program, effort adds up to the time outside MPI", "[effort]") 
     for (std::size_t column = 0; column < effort.shown.size(); ++column)
       CHECK(effort.whole.by_rank[column] <= expected[effort.shown[column]]);
     const Effort totals = effort_from_file(run, {});
+    for (const Effort::Rank& rank : totals.ranks) {
+      if (totals.steps > 0) CHECK(rank.steps == effort.ranks[rank.rank].steps);
+    }
     CHECK(static_cast<double>(totals.whole.total) == Approx(static_cast<double>(with_pauses)).margin(1000));
     for (const Effort& each : {effort, totals}) CHECK_THAT(effort_text(run, each), !Catch::Contains("nan"));
   }
