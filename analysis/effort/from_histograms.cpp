@@ -13,16 +13,16 @@ namespace tracefold {
 namespace effort {
 namespace {
 
-/// The time of some edges on each rank that takes them.
+/// The time of some edges on each rank.
 struct Dealt {
-  std::map<std::uint32_t, double> by_column;
+  std::vector<double> by_column;
   double total = 0;
   bool is_estimate = false;
   Histogram heaviest_gap;
 
   void add_to(std::vector<Nanoseconds>& times) const {
-    for (const auto& [column, time] : by_column)
-      times[column] += static_cast<Nanoseconds>(std::llround(time));
+    for (std::size_t column = 0; column < by_column.size(); ++column)
+      times[column] += static_cast<Nanoseconds>(std::llround(by_column[column]));
   }
 };
 
@@ -73,7 +73,7 @@ class HistogramSummer {
         region->key = key;
         region->heaviest_gap = dealt.heaviest_gap;
         for (std::uint32_t column = 0; column < effort_.shown.size(); ++column)
-          region->is_on_rank[column] = dealt.by_column.contains(column);
+          region->is_on_rank[column] = dealt.by_column[column] > 0;
       }
       dealt.add_to(region->by_rank);
       region->is_estimate = region->is_estimate || dealt.is_estimate;
@@ -135,6 +135,7 @@ class HistogramSummer {
         const RegionKey key = keys.key_of(node, step, edge);
         if (key.to.is_call() && kinds_[key.to.region] == CallKind::Init) continue;
         Dealt& dealt = regions_[key];
+        dealt.by_column.resize(effort_.shown.size());
         for (const std::uint32_t location : locations) {
           const Histogram& gaps = edge.timing.at(location);
           if (is_poll(step) && is_poll(edge.target) && gaps.mean() < RoundCutter::kSpinGap) continue;

@@ -257,7 +257,8 @@ class LoopChooser {
         const std::vector<Edge>& edges = nodes_[node].steps[step].edges;
         for (std::size_t edge = 0; edge < edges.size(); ++edge) {
           const std::uint64_t call = key_at(node, edges[edge].target);
-          if (inner.contains(call) ? !inner.contains(key_at(node, step)) : call == head)
+          if (edges[edge].target == Edge::kReturn) continue;
+          if (inner.contains(call) ? step == 0 || !inner.contains(key_at(node, step)) : call == head)
             passes += flow_.counts[node][step][edge];
         }
       }
