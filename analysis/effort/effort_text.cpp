@@ -127,7 +127,7 @@ class EffortWriter {
                      mark + percent_text(spread.imbalance()), std::move(name)});
   }
 
-  void write_limited(Table table, std::size_t count, const char* what) {
+  void write_limited(const Table& table, std::size_t count, const char* what) {
     out_ << '\n';
     write_table(out_, table);
     if (count > limit_) out_ << fmt::format("  ... and {} more {}\n", count - limit_, what);

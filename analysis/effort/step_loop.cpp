@@ -16,6 +16,9 @@ constexpr std::uint64_t kLeastInterval = 8;
 /// A loop with fewer passes, such as over the runs of a script, gives way to long loops inside it.
 constexpr std::uint64_t kPassesToShowDrift = 10;
 
+/// Only a deep recursion has more that matter, and comparing them all would take long.
+constexpr std::size_t kMostLoops = 256;
+
 using Steps = std::vector<std::uint32_t>;
 using Weights = std::vector<double>;  ///< Nanoseconds by node, with those of its callees.
 
@@ -56,6 +59,7 @@ class LoopChooser {
     if (!std::ranges::all_of(loops_, [this](const Loop& loop) { return has_muted_head(loop); }))
       std::erase_if(loops_, [this](const Loop& loop) { return has_muted_head(loop); });
     std::ranges::stable_sort(loops_, std::greater{}, &Loop::time);
+    loops_.resize(std::min(loops_.size(), kMostLoops));
   }
 
   [[nodiscard]] std::optional<StepLoop> choose(const StepLoop* model) const {
@@ -251,8 +255,7 @@ class LoopChooser {
     const std::set<std::uint64_t> inner{loop.inner.begin(), loop.inner.end()};
     const std::uint64_t head = call_key(loop.name.head.region, loop.name.head.site);
     std::uint64_t passes = 0;
-    for (std::uint32_t node = 1; node < nodes_.size(); ++node) {
-      if (nodes_[node].region != loop.path.back() || path_to(node) != loop.path) continue;
+    for (const std::uint32_t node : nodes_at(loop.path)) {
       for (std::uint32_t step = 0; step < nodes_[node].steps.size(); ++step) {
         const std::vector<Edge>& edges = nodes_[node].steps[step].edges;
         for (std::size_t edge = 0; edge < edges.size(); ++edge) {
@@ -264,6 +267,18 @@ class LoopChooser {
       }
     }
     return passes;
+  }
+
+  [[nodiscard]] std::vector<std::uint32_t> nodes_at(const std::vector<RegionId>& path) const {
+    std::vector<std::uint32_t> found;
+    std::vector<std::size_t> matched(nodes_.size(), SIZE_MAX);
+    matched.front() = 0;
+    for (std::uint32_t node = 1; node < nodes_.size(); ++node) {
+      const std::size_t depth = matched[nodes_[node].parent];
+      if (depth < path.size() && path[depth] == nodes_[node].region) matched[node] = depth + 1;
+      if (matched[node] == path.size()) found.push_back(node);
+    }
+    return found;
   }
 
   [[nodiscard]] std::uint64_t key_at(std::uint32_t node, std::uint32_t step) const {

@@ -5,6 +5,7 @@ from statistics import median
 import pytest
 
 from harness import ALL_MODES, BUILD, PROJECT, RESULT_FILES, launcher, line_of
+from test_tfold_limits import PASSES, limited, sending, write
 
 STEPS = 60
 SOLVE = 'solve <&"\033>'
@@ -81,6 +82,13 @@ def test_histograms_give_totals_and_say_what_they_lack(module_shop, runs, run):
     assert [phase["name"] for phase in effort["phases"][:1]] == ([SOLVE] if run == "marked-totals" else [])
     assert "step by step" in effort["needs_exact_timing"][0]
     assert "TRACEFOLD_TIMING=exact" in module_shop.run("tracefold", "analyze", run).stdout
+
+
+def test_the_histograms_of_a_week_are_not_expanded(shop):
+    write(shop, sending(PASSES, ranks=4))
+    effort = json.loads(limited(shop, "analyze", "--json").stdout)["effort"]
+    assert effort["steps"] == PASSES
+    assert sum(region["seconds"] for region in effort["regions"]) == pytest.approx(4 * 5 * PASSES / 1e9)
 
 
 def test_the_load_of_the_example_moves(shop):

@@ -407,7 +407,7 @@ TEST_CASE("noise, spikes and a constant imbalance are no drift", "[effort]") {
         [&](int step, int rank) { return rank == 0 && step > steps / 4 && step < steps / 2 ? 2e6 : 1e6; }};
     for (std::size_t load = 0; load < loads.size(); ++load) {
       CAPTURE(seed, load);
-      CHECK(drift_in(stepping(ranks, steps, loads[load])).value_or(Drift{}).text == "");
+      CHECK_FALSE(drift_in(stepping(ranks, steps, loads[load])));
     }
     CAPTURE(seed);
     const auto growing = [&](int step, int rank) {
