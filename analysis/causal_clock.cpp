@@ -36,12 +36,11 @@ CausalClock::CausalClock(const Messages& messages) : jumps_(messages.ends.size()
 }
 
 Nanoseconds CausalClock::corrected(std::uint32_t location, std::uint64_t event, Nanoseconds time) const {
-  constexpr Nanoseconds kFading = 1000;
   const std::vector<Jump>& jumps = jumps_[location];
   const auto after = std::ranges::upper_bound(jumps, event, {}, &Jump::event);
   if (after == jumps.begin()) return time;
   const Jump& jump = *std::prev(after);
-  return time + jump.shift - std::min(jump.shift, (time - jump.time) / kFading);
+  return time + faded_shift(jump.shift, time - jump.time);
 }
 
 }  // namespace tracefold

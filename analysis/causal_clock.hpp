@@ -1,10 +1,17 @@
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "analysis/messages.hpp"
 
 namespace tracefold {
+
+/// What is left of a correction after that time.
+constexpr Nanoseconds faded_shift(Nanoseconds shift, Nanoseconds elapsed) {
+  constexpr Nanoseconds kFading = 1000;
+  return shift - std::min(shift, elapsed / kFading);
+}
 
 /// Repairs what two clock offsets cannot, where a clock's drift varies. A receive that would end before its
 /// send starts is moved forward, and the events after it follow. The shift then fades, by a thousandth of

@@ -19,6 +19,14 @@ set_target_properties(tracefold_assembler PROPERTIES OUTPUT_NAME as
 install(TARGETS tracefold_assembler DESTINATION lib/tracefold/assembler)
 add_dependencies(tracefold tracefold_assembler)
 
+foreach(library IN LISTS TRACEFOLD_MPI_LIBRARIES)
+  add_executable(tracefold_analyze_${library} analyzer/main.cpp)
+  target_link_libraries(tracefold_analyze_${library} PRIVATE tracefold_cli tracefold_${library}_library)
+  set_target_properties(tracefold_analyze_${library} PROPERTIES
+    OUTPUT_NAME analyze-${library} RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/tracefold)
+  install(TARGETS tracefold_analyze_${library} DESTINATION lib/tracefold)
+endforeach()
+
 # The program takes the compiler from its own name, so a link with any other such name works too.
 set(compilers cc c++ gcc g++ gfortran clang clang++ mpicc mpicxx mpic++ mpif77 mpif90 mpifort)
 foreach(library IN LISTS TRACEFOLD_MPI_LIBRARIES)

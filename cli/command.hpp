@@ -53,6 +53,7 @@ Command dump_command();
 Command export_command();
 Command import_command();
 Command replay_command();
+Command analyze_command();
 Command recover_command();
 Command config_command();
 

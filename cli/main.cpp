@@ -25,7 +25,7 @@ int dispatch(std::vector<std::string> words) {
   Progress::show_on_terminal();
   const int status = run_command_line(
       {run_command(), report_command(), score_command(), info_command(), dump_command(), export_command(),
-       import_command(), replay_command(), recover_command(), config_command()},
+       import_command(), replay_command(), analyze_command(), recover_command(), config_command()},
       words);
   if (!std::cout.flush()) throw system_failure("cannot write the output");
   return status;

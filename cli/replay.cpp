@@ -1,10 +1,9 @@
-#include <algorithm>
 #include <charconv>
 #include <cmath>
-#include <cstdlib>
 
 #include "cli/command.hpp"
 #include "cli/installation.hpp"
+#include "cli/mpi_choice.hpp"
 #include "cli/process.hpp"
 #include "format/run_files.hpp"
 #include "model/error.hpp"
@@ -63,42 +62,9 @@ replay::Options options_of(const Arguments& arguments) {
   return options;
 }
 
-bool is_set(const char* variable) { return std::getenv(variable) != nullptr; }
-
-/// The library whose own mpirun started this process.
-std::optional<std::string> owner_of_launcher() {
-  if (is_set("OMPI_COMM_WORLD_SIZE")) return "openmpi";
-  if (is_set("MPI_LOCALNRANKS")) return "mpich";
-  return std::nullopt;
-}
-
-/// A batch system can start either, but each is usually built for one of these protocols.
-std::string likely_library(const std::vector<std::string>& built) {
-  if (is_set("PMIX_RANK") && has_adapter("openmpi")) return "openmpi";
-  if ((is_set("PMI_RANK") || is_set("PMI_FD") || is_set("PMI_PORT")) && has_adapter("mpich")) return "mpich";
-  return built.front();
-}
-
-std::string library_of(const Arguments& arguments) {
-  const std::vector<std::string> built = built_mpi_libraries();
-  if (built.empty()) throw Error{"this Tracefold was built without MPI, and cannot replay"};
-  const std::optional<std::string> owner = owner_of_launcher();
-  std::string name = arguments.has("--mpi") ? lower_case(trimmed(arguments.text("--mpi")))
-                                            : owner.value_or(likely_library(built));
-  if (std::ranges::find(built, name) == built.end())
-    throw Error{"there is no replayer for the MPI library '" + name + "'; this build has " +
-                joined(built, " and ")};
-  if (owner && *owner != name && launcher_size() > 1) {
-    throw Error{"--mpi asks for " + name + ", but the launcher is that of " + *owner +
-                ", under which each process would be alone; use the mpirun of " + name +
-                ", or leave out --mpi"};
-  }
-  return name;
-}
-
 int start_replay(const Arguments& arguments) {
   replay::Options options = options_of(arguments);
-  const std::string replayer = installed("lib/tracefold/replay-" + library_of(arguments));
+  const std::string replayer = installed("lib/tracefold/replay-" + mpi_library_for(arguments, "replay"));
   options.path = find_run_file(arguments.text("RUN"), {FileKind::Folded}).path;
   std::vector<std::string> words = to_words(options);
   words.insert(words.begin(), replayer);
@@ -116,7 +82,7 @@ Command replay_command() {
       {run_argument(),
        json_flag(),
        {"--tolerance", "PERCENT", "Exit with status 1 if the wall time differs by more, such as 5%"},
-       {"--mpi", "NAME", "openmpi or mpich (default: that of the launcher)"},
+       mpi_option(),
        {"--compute-scale", "FACTOR", "Multiply compute times: 0.5 for processors twice as fast, 0 for none"},
        {"--io-dir", "DIR", "Replay MPI-IO too, on new files in this directory"},
        {"--seed", "NUMBER", "For drawing times from histograms (default 0)"},

@@ -30,12 +30,12 @@ class AnchorWriter {
  public:
   explicit AnchorWriter(const Definitions& definitions) : definitions_{definitions} {}
 
-  std::string write(const CallTree& tree) {
+  std::string write(const CallTree& tree, std::span<const Metric> metrics) {
     line(R"(<?xml version="1.0" encoding="UTF-8"?>)");
     line(R"(<cube version="4.4">)");
     write_attributes();
     line("<doc>\n<mirrors>\n</mirrors>\n</doc>");
-    write_metrics();
+    write_metrics(metrics);
     line("<program>");
     write_regions();
     write_call_tree(tree);
@@ -69,10 +69,10 @@ class AnchorWriter {
     for (const auto& [name, text] : notes_on(definitions_.run.intrusion)) attribute(kNoteKey + name, text);
   }
 
-  void write_metrics() {
+  void write_metrics(std::span<const Metric> metrics) {
     line("<metrics>");
     std::size_t id = 0;
-    for (const Metric& metric : metrics_for(definitions_.counters)) {
+    for (const Metric& metric : metrics) {
       line(R"(<metric id="{}" type="{}">)", id++, metric.inclusive ? "INCLUSIVE" : "EXCLUSIVE");
       line(
           "<disp_name>{0}</disp_name>\n<uniq_name>{1}</uniq_name>\n<dtype>{2}</dtype>\n<uom>{3}</"
@@ -156,8 +156,9 @@ class AnchorWriter {
 
 }  // namespace
 
-std::string anchor_for(const Definitions& definitions, const CallTree& tree) {
-  return AnchorWriter{definitions}.write(tree);
+std::string anchor_for(const Definitions& definitions, const CallTree& tree,
+                       std::span<const Metric> metrics) {
+  return AnchorWriter{definitions}.write(tree, metrics);
 }
 
 }  // namespace tracefold::cube

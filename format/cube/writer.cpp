@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <numeric>
 #include <optional>
 
 #include "format/cube/anchor_writer.hpp"
@@ -57,8 +58,8 @@ std::uint64_t value_of(const Profile& profile, PathId path, std::size_t metric) 
   }
 }
 
-/// Lists every row, but in the sparse form, which is the only one that pyCubexR reads.
-Bytes index_for(std::size_t rows) {
+/// The sparse form is the only one that pyCubexR reads, so it is used even for all rows.
+Bytes index_for(std::span<const std::uint32_t> rows) {
   ByteWriter out;
   const auto put32 = [&out](std::size_t value) {
     for (unsigned shift = 0; shift < 32; shift += 8)
@@ -67,8 +68,8 @@ Bytes index_for(std::size_t rows) {
   out.raw(as_bytes(kIndexMagic));
   put32(1);
   out.raw(Bytes{0, 0, kSparseIndex});
-  put32(rows);
-  for (std::size_t row = 0; row < rows; ++row) put32(row);
+  put32(rows.size());
+  for (const std::uint32_t row : rows) put32(row);
   return out.take();
 }
 
@@ -116,7 +117,9 @@ void write(const std::filesystem::path& path, Team& team, const Definitions& def
   for (std::size_t metric = 0; metric < metrics.size(); ++metric) {
     const std::vector<PathId> rows = row_order(children, metrics[metric].inclusive);
     on_root([&] {
-      add_member(std::to_string(metric) + ".index", index_for(rows.size()));
+      std::vector<std::uint32_t> all(rows.size());
+      std::iota(all.begin(), all.end(), 0);
+      add_member(std::to_string(metric) + ".index", index_for(all));
       add_member(std::to_string(metric) + ".data", as_bytes(kDataMagic));
     });
     for (std::size_t first = 0; first < rows.size(); first += batch_rows) {
@@ -131,10 +134,43 @@ void write(const std::filesystem::path& path, Team& team, const Definitions& def
     }
   }
   on_root([&] {
-    add_member(std::string{kAnchorName}, as_bytes(anchor_for(definitions, tree)));
+    add_member(std::string{kAnchorName}, as_bytes(anchor_for(definitions, tree, metrics)));
     file->commit();
   });
   failure.rethrow();
+}
+
+void write_sparse(const std::filesystem::path& path, const Definitions& definitions, const CallTree& tree,
+                  std::span<const Metric> metrics, std::vector<std::vector<Value>> values) {
+  std::vector<std::uint32_t> row_of(tree.size());
+  std::uint32_t next_row = 0;
+  for (const PathId each : row_order(tree.children(), false)) row_of[each] = next_row++;
+  TarWriter file{path};
+  for (std::size_t metric = 0; metric < metrics.size(); ++metric) {
+    std::vector<Value>& own = values[metric];
+    std::ranges::stable_sort(own, {}, [&](const Value& value) { return row_of[value.path]; });
+    std::vector<std::uint32_t> rows(next_row == 0 ? 0 : 1);
+    for (const Value& value : own) {
+      if (rows.back() != row_of[value.path]) rows.push_back(row_of[value.path]);
+    }
+    file.begin_member(std::to_string(metric) + ".index");
+    file.write(index_for(rows));
+    file.begin_member(std::to_string(metric) + ".data");
+    file.write(as_bytes(kDataMagic));
+    const bool is_whole = std::string_view{metrics[metric].type} == "UINT64";
+    auto next = own.begin();
+    for (const std::uint32_t row : rows) {
+      std::vector<double> sums(definitions.locations.size());
+      for (; next != own.end() && row_of[next->path] == row; ++next) sums[next->location] += next->value;
+      ByteWriter out;
+      for (const double sum : sums)
+        out.fixed64(is_whole ? static_cast<std::uint64_t>(sum) : std::bit_cast<std::uint64_t>(sum));
+      file.write(out.bytes());
+    }
+  }
+  file.begin_member(std::string{kAnchorName});
+  file.write(as_bytes(anchor_for(definitions, tree, metrics)));
+  file.commit();
 }
 
 }  // namespace tracefold::cube

@@ -1,0 +1,108 @@
+#include "analysis/explain/analysis.hpp"
+
+#include <fmt/format.h>
+#include <sys/resource.h>
+
+#include "analysis/explain/findings.hpp"
+#include "analysis/explain/from_totals.hpp"
+#include "analysis/explain/sums.hpp"
+#include "analysis/report.hpp"
+#include "analysis/units.hpp"
+#include "format/tfold/reader.hpp"
+
+namespace tracefold {
+namespace {
+
+/// Each location of an OTF2 archive is a file, and they are read side by side.
+void allow_many_open_files() {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+Efficiency efficiency_from(const Definitions& definitions, const waits::Outcome& outcome) {
+  Efficiency efficiency{.useful = std::vector<double>(definitions.processes.size(), -1), .ideal = 0};
+  const bool is_excerpt = definitions.run.warns_that(kExcerptWarning);
+  for (std::size_t each = 0; each < definitions.locations.size(); ++each) {
+    const Location& location = definitions.locations[each];
+    if (location.thread != 0 || (is_excerpt && location.events <= 2)) continue;
+    const waits::Figures& figures = outcome.threads[each].figures;
+    efficiency.useful[location.rank] = explain::seconds_from(figures.useful);
+    efficiency.span = std::max(efficiency.span, explain::seconds_from(figures.span));
+    efficiency.ideal = std::max(*efficiency.ideal, explain::seconds_from(figures.ideal));
+  }
+  return efficiency;
+}
+
+std::vector<std::string> notes_on_search(const waits::Outcome& outcome) {
+  const waits::Figures sum = explain::summed_figures(outcome);
+  std::vector<std::string> notes;
+  if (sum.corrections > 0) {
+    notes.push_back(fmt::format(
+        "The clocks disagree. Calls that seemed to end before their partner began were moved, by up to {}: "
+        "{}.",
+        duration_text(explain::seconds_from(sum.largest_correction)), count_text(sum.corrections)));
+  }
+  if (sum.unmatched_ends + sum.unmatched_collectives > 0) {
+    notes.push_back(fmt::format(
+        "The trace lacks the other end of some communication, so waiting in it is not counted. Sends and "
+        "receives: {}. Collective calls: {}.",
+        count_text(sum.unmatched_ends), count_text(sum.unmatched_collectives)));
+  }
+  return notes;
+}
+
+}  // namespace
+
+Analysis analysis_of(const Definitions& definitions, waits::Outcome outcome) {
+  Analysis analysis{.definitions = definitions,
+                    .efficiency = efficiency_from(definitions, outcome),
+                    .effort = combine_effort(definitions, outcome.efforts),
+                    .notes = notes_on_search(outcome)};
+  outcome.efforts.clear();
+  analysis.findings = explain::findings_from(definitions, outcome, analysis.efficiency, *analysis.effort);
+  analysis.waits = std::move(outcome);
+  return analysis;
+}
+
+Analyzer::Analyzer(const std::filesystem::path& run)
+    : trace_{find_run_file(run, {FileKind::Folded, FileKind::Otf2, FileKind::Profile}), nullptr} {
+  if (trace_.file.kind == FileKind::Profile) return;
+  allow_many_open_files();
+  trace_ = open_trace(trace_.file.path, otf2::Detail::Requests);
+  if (const std::filesystem::path beside = run / kOtf2Name; !trace_.events->has_timestamps() &&
+                                                            std::filesystem::is_directory(run) &&
+                                                            std::filesystem::exists(beside))
+    trace_ = open_trace(beside, otf2::Detail::Requests);
+}
+
+bool Analyzer::has_timestamps() const {
+  return trace_.events && trace_.events->has_timestamps() &&
+         !trace_.events->definitions().run.warns_that(kSynthesizedWarning);
+}
+
+void Analyzer::require_timestamps() const {
+  if (!has_timestamps()) {
+    throw Error{
+        trace_.file.path.string() +
+        ": it has no measured timestamps; record with TRACEFOLD_TIMING=exact or TRACEFOLD_MODE=trace"};
+  }
+}
+
+Analysis Analyzer::run(Team& team) {
+  auto* const folded = dynamic_cast<tfold::Reader*>(trace_.events.get());
+  if (!has_timestamps())
+    return team.is_root() ? explain::analysis_from_totals(trace_.file, folded) : Analysis{};
+  waits::Outcome outcome = naming_file(trace_.file.path, [&] { return waits::search(team, *trace_.events); });
+  if (!team.is_root()) return {};
+  Analysis analysis = analysis_of(trace_.events->definitions(), std::move(outcome));
+  update_facts(trace_.file, analysis.definitions.run);
+  if (folded != nullptr && folded->timing().bound > 0) {
+    analysis.notes.push_back(fmt::format("Each timestamp may be off by {}, and each wait by twice that.",
+                                         duration_text(to_seconds(folded->timing().bound))));
+  }
+  return analysis;
+}
+
+}  // namespace tracefold

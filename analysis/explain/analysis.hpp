@@ -1,0 +1,65 @@
+// A run explained: its efficiencies, its waits and their causes, and what would help.
+#pragma once
+
+#include <optional>
+
+#include "analysis/effort/effort.hpp"
+#include "analysis/open_trace.hpp"
+#include "analysis/waits/search.hpp"
+
+namespace tracefold {
+
+/// The POP efficiencies, over each rank's first thread from the end of MPI_Init to the start of MPI_Finalize.
+struct Efficiency {
+  double span = 0;              ///< The slowest rank's, in seconds.
+  std::vector<double> useful;   ///< By rank: the seconds outside MPI. Negative for one that an excerpt lacks.
+  std::optional<double> ideal;  ///< The span, had communication taken no time.
+
+  [[nodiscard]] std::size_t ranks() const;
+  [[nodiscard]] double mean_useful() const;
+  [[nodiscard]] std::uint32_t busiest_rank() const;
+  [[nodiscard]] double most_useful() const { return useful[busiest_rank()]; }
+
+  struct Factors {
+    std::optional<double> parallel, load_balance, communication, serialisation, transfer;
+  };
+  [[nodiscard]] Factors factors() const;
+};
+
+struct Finding {
+  std::string kind;
+  std::string problem;  ///< Whole sentences, as is the next. Names in them are made printable.
+  std::string remedy;
+  std::string source;  ///< "file:line", or what is known in its place.
+  double seconds = 0;  ///< What a fix would save at best, summed over ranks.
+};
+
+struct Analysis {
+  Definitions definitions;
+  Efficiency efficiency;
+  std::optional<waits::Outcome> waits;  ///< Only from timestamps.
+  std::optional<Effort> effort;         ///< Only from a trace.
+  std::vector<Finding> findings;        ///< By falling seconds.
+  std::vector<std::string> notes;       ///< Sentences on how far the figures hold.
+  std::vector<std::string> needs_exact_timing;
+};
+
+class Analyzer {
+ public:
+  /// `run` is an experiment directory, of which it takes the file that tells most, or one of its files.
+  explicit Analyzer(const std::filesystem::path& run);
+
+  void require_timestamps() const;
+  /// Collective, as waits::search() is. Only the root gets the analysis.
+  Analysis run(Team& team);
+
+ private:
+  [[nodiscard]] bool has_timestamps() const;
+
+  OpenTrace trace_;  ///< Without events for a profile.
+};
+
+/// From the outcome of the search alone.
+Analysis analysis_of(const Definitions& definitions, waits::Outcome outcome);
+
+}  // namespace tracefold

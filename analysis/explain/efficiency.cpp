@@ -1,0 +1,34 @@
+#include <algorithm>
+
+#include "analysis/explain/analysis.hpp"
+
+namespace tracefold {
+
+std::size_t Efficiency::ranks() const {
+  return static_cast<std::size_t>(std::ranges::count_if(useful, [](double time) { return time >= 0; }));
+}
+
+double Efficiency::mean_useful() const {
+  double sum = 0;
+  for (const double time : useful) sum += std::max(time, 0.0);
+  return sum / static_cast<double>(std::max<std::size_t>(ranks(), 1));
+}
+
+std::uint32_t Efficiency::busiest_rank() const {
+  return static_cast<std::uint32_t>(std::ranges::max_element(useful) - useful.begin());
+}
+
+Efficiency::Factors Efficiency::factors() const {
+  if (ranks() == 0 || most_useful() <= 0) return {};
+  // The ranks do not leave MPI_Init at quite the same time, which can put these out of order by that much.
+  const double whole = std::max(span, most_useful());
+  Factors result{mean_useful() / whole, mean_useful() / most_useful(), most_useful() / whole};
+  if (ideal) {
+    const double at_best = std::clamp(*ideal, most_useful(), whole);
+    result.serialisation = most_useful() / at_best;
+    result.transfer = at_best / whole;
+  }
+  return result;
+}
+
+}  // namespace tracefold

@@ -1,0 +1,109 @@
+#include "analysis/explain/from_totals.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "analysis/explain/findings.hpp"
+#include "analysis/explain/wording.hpp"
+#include "analysis/report.hpp"
+#include "analysis/units.hpp"
+#include "analysis/waits/cast.hpp"
+#include "format/tfold/reader.hpp"
+
+namespace tracefold::explain {
+namespace {
+
+using reporting::Scope;
+
+Efficiency efficiency_from_spans(const Definitions& definitions) {
+  Efficiency efficiency{.useful = std::vector<double>(definitions.processes.size(), -1)};
+  for (const Location& location : definitions.locations) {
+    if (location.thread != 0) continue;
+    const Nanoseconds span = location.mpi_span != 0 ? location.mpi_span : location.duration;
+    const Nanoseconds unpaused = span - std::min(span, location.paused);
+    efficiency.useful[location.rank] = to_seconds(unpaused - std::min(unpaused, location.mpi_time));
+    efficiency.span = std::max(efficiency.span, to_seconds(unpaused));
+  }
+  return efficiency;
+}
+
+/// A profile does not know when something happened, so it cannot leave out what comes before MPI_Init.
+Efficiency efficiency_from_profile(const Report& report) {
+  Efficiency efficiency;
+  const CallTree& tree = report.profile.tree();
+  for (std::uint32_t rank = 0; rank < report.definitions.processes.size(); ++rank) {
+    const reporting::Values times = report.profile.of_rank(rank, reporting::kTime, Scope::Exclusive);
+    double useful = 0;
+    double span = 0;
+    for (PathId path = 1; path < tree.size(); ++path) {
+      const Region& region = report.definitions.regions[tree[path].region];
+      if (region.name == "MPI_Init" || region.name == "MPI_Init_thread" || region.name == "MPI_Finalize")
+        continue;
+      span += reporting::seconds_of(times[path]);
+      if (!waits::is_mpi_call(region)) useful += reporting::seconds_of(times[path]);
+    }
+    efficiency.useful.push_back(span > 0 ? useful : -1);
+    efficiency.span = std::max(efficiency.span, span);
+  }
+  return efficiency;
+}
+
+/// The call path in which that rank is furthest above the mean.
+PathId largest_excess(const Report& report, std::uint32_t rank) {
+  const reporting::Values own = report.profile.of_rank(rank, reporting::kTime, Scope::Exclusive);
+  const reporting::Values all = report.profile.total(reporting::kTime, Scope::Exclusive);
+  const CallTree& tree = report.profile.tree();
+  std::pair<double, PathId> largest{0, CallTree::kTop};
+  for (PathId path = 1; path < tree.size(); ++path) {
+    if (waits::is_mpi_call(report.definitions.regions[tree[path].region])) continue;
+    const double mean = reporting::seconds_of(all[path]) / double(report.definitions.processes.size());
+    largest = std::max(largest, {reporting::seconds_of(own[path]) - mean, path});
+  }
+  return largest.second;
+}
+
+void find_imbalance(const Report& report, Analysis& analysis) {
+  const Efficiency& efficiency = analysis.efficiency;
+  if (efficiency.ranks() < 2) return;
+  const double excess = efficiency.most_useful() - efficiency.mean_useful();
+  if (excess <= kLeastWaiting * efficiency.span) return;
+  const std::uint32_t rank = efficiency.busiest_rank();
+  Finding finding{.kind = "load_imbalance",
+                  .problem = fmt::format("Rank {} computes for {}, and the mean rank for {}.", rank,
+                                         duration_text(efficiency.most_useful()),
+                                         duration_text(efficiency.mean_useful())),
+                  .remedy = "Give that rank less of the work.",
+                  .seconds = excess * double(efficiency.ranks())};
+  if (const PathId path = largest_excess(report, rank); path != CallTree::kTop) {
+    const Wording words{report.definitions, report.profile.tree()};
+    finding.problem += " The largest part of the difference is in " + words.code(path) + ".";
+    finding.source = words.source_of(path);
+  }
+  analysis.findings.push_back(std::move(finding));
+}
+
+}  // namespace
+
+Analysis analysis_from_totals(const RunFile& file, tfold::Reader* folded) {
+  const Report report = report_on(file.path);
+  Analysis analysis{.definitions = report.definitions};
+  analysis.needs_exact_timing.emplace_back(
+      "Wait states, their causes, the critical path, and the serialisation and transfer efficiencies need "
+      "timestamps, as do most findings. Record with TRACEFOLD_MODE=folded TRACEFOLD_TIMING=exact.");
+  if (folded != nullptr) {
+    analysis.efficiency = efficiency_from_spans(report.definitions);
+    if (!folded->has_timestamps())
+      analysis.effort = naming_file(file.path, [&] { return effort_without_timestamps(*folded); });
+  } else if (report.definitions.locations.size() > report.definitions.processes.size()) {
+    analysis.notes.emplace_back("The efficiencies of a run with threads need a trace.");
+  } else {
+    analysis.efficiency = efficiency_from_profile(report);
+    analysis.notes.emplace_back(
+        "These efficiencies include the time before MPI_Init and after MPI_Finalize.");
+  }
+  find_imbalance(report, analysis);
+  return analysis;
+}
+
+}  // namespace tracefold::explain

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+
+#include "analysis/waits/wait.hpp"
+
+namespace tracefold::explain {
+
+struct MetricName {
+  std::string key;        ///< In JSON.
+  std::string cube_name;  ///< Scalasca's, where it has such a metric.
+  std::string title;
+};
+
+MetricName name_of(waits::Metric metric);
+
+/// The wait states and their like, which come before the other metrics.
+inline constexpr std::size_t kWaitMetrics = static_cast<std::size_t>(waits::Metric::Visits);
+
+}  // namespace tracefold::explain

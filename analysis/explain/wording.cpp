@@ -1,0 +1,66 @@
+#include "analysis/explain/wording.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "model/text.hpp"
+
+namespace tracefold::explain {
+namespace {
+
+std::string without_folders(const std::string& path) { return path.substr(path.rfind('/') + 1); }
+
+}  // namespace
+
+std::vector<std::string> Wording::names_of(PathId path) const {
+  std::vector<std::string> names;
+  for (; path != CallTree::kTop; path = tree_[path].parent) names.push_back(region_of(path).name);
+  std::ranges::reverse(names);
+  return names;
+}
+
+std::string Wording::source_of(PathId path) const {
+  if (path == CallTree::kTop || region_of(path).line == 0) return {};
+  return fmt::format("{}:{}", without_folders(region_of(path).file), region_of(path).line);
+}
+
+std::string Wording::source_of(waits::Spot call) const {
+  Site site = definitions_.sites[call.site];
+  if (site.module.empty()) return call.path == CallTree::kTop ? "" : source_of(tree_[call.path].parent);
+  site.file = without_folders(site.file);
+  site.module = without_folders(site.module);
+  return site.to_string();
+}
+
+std::string Wording::code(PathId path) const {
+  if (path == CallTree::kTop || region_of(path).role == RegionRole::Program) return "uninstrumented code";
+  const std::string source = source_of(path);
+  return printable(region_of(path).name + (source.empty() ? "" : " (" + source + ")"));
+}
+
+std::string Wording::call(waits::Spot call) const {
+  if (call.path == CallTree::kTop) return "its end";
+  const std::string name = printable(region_of(call.path).name);
+  if (!definitions_.sites[call.site].module.empty()) return name + " at " + printable(source_of(call));
+  const PathId caller = tree_[call.path].parent;
+  if (caller == CallTree::kTop || region_of(caller).role == RegionRole::Program) return name;
+  return name + " in " + code(caller);
+}
+
+std::string Wording::path_text(waits::Spot spot) const {
+  constexpr std::size_t kMostNames = 3;
+  if (spot.path == CallTree::kTop) return {};
+  std::string text = region_of(spot.path).name;
+  std::size_t shown = 1;
+  for (PathId path = tree_[spot.path].parent;
+       path != CallTree::kTop && region_of(path).role != RegionRole::Program && shown <= kMostNames;
+       path = tree_[path].parent)
+    text.insert(0, (shown++ == kMostNames ? "..." : region_of(path).name) + " > ");
+  const std::string source = spot.site != kUnknownSite ? source_of(spot) : source_of(spot.path);
+  return printable(source.empty() ? text : text + "  (" + source + ")");
+}
+
+std::string percent_text(double part) { return fmt::format("{:.{}f}%", 100 * part, part < 0.0995 ? 1 : 0); }
+
+}  // namespace tracefold::explain

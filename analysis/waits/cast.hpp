@@ -1,0 +1,73 @@
+// What the analysis looks up about a run's regions, ranks and communicators.
+#pragma once
+
+#include <vector>
+
+#include "analysis/waits/wait.hpp"
+#include "model/definitions.hpp"
+
+namespace tracefold::waits {
+
+enum class CallKind : std::uint8_t {
+  Plain,
+  Poll,  ///< It returns whether or not something has come, so it never waits.
+  Init,
+  Finalize,
+  ThreadEnd,  ///< No call: it carries the time after the last one.
+};
+
+struct Traits {
+  CallKind kind = CallKind::Poll;
+  bool is_mpi = false;
+  bool is_file_io = false;
+  bool drives_progress = false;
+  bool is_synchronous = false;
+  bool is_among_neighbours = false;
+};
+
+/// By its paradigm or, since some tools give none, by its name.
+bool is_mpi_call(const Region& region);
+
+class Cast {
+ public:
+  /// The members of a communicator that have events.
+  struct Group {
+    std::uint32_t size = 0;
+    std::uint32_t leader = 0;
+  };
+  /// Stands for all ranks, whatever communicators the trace has.
+  static constexpr CommId kEverybody = kNone - 1;
+
+  explicit Cast(const Definitions& definitions);
+
+  [[nodiscard]] const Definitions& definitions() const { return definitions_; }
+  [[nodiscard]] std::size_t ranks() const { return definitions_.processes.size(); }
+  [[nodiscard]] const Traits& traits_of(RegionId region) const { return traits_[region]; }
+  [[nodiscard]] std::uint32_t first_location_of(std::uint32_t rank) const { return first_locations_[rank]; }
+  [[nodiscard]] std::uint32_t rank_of(std::uint32_t location) const { return ranks_[location]; }
+  /// An excerpt keeps the ranks that it leaves out, with nothing in them.
+  [[nodiscard]] bool is_present(std::uint32_t rank) const { return is_present_[rank]; }
+  [[nodiscard]] Nanoseconds begin() const { return begin_; }
+
+  /// Whom `rank` means by `peer`, or kNone.
+  std::uint32_t world_rank(std::uint32_t rank, std::int64_t comm, std::int64_t peer);
+  const Group& group_of(CommId comm);
+  [[nodiscard]] bool contains(CommId comm, std::uint32_t rank) const;
+
+ private:
+  struct Lists {
+    std::array<std::vector<int>, 2> members;  ///< Only of irregular groups.
+    Group group{kNone, 0};
+  };
+
+  const Definitions& definitions_;
+  Nanoseconds begin_;
+  std::vector<Traits> traits_;
+  std::vector<std::uint32_t> first_locations_;
+  std::vector<std::uint32_t> ranks_;
+  std::vector<bool> is_present_;
+  std::vector<Lists> lists_;
+  Group everybody_;
+};
+
+}  // namespace tracefold::waits

@@ -1,0 +1,83 @@
+// The part of a call's time in which its messages should have been moving.
+#include "analysis/waits/judge.hpp"
+
+namespace tracefold::waits {
+namespace {
+
+/// A transfer may also just happen to take as long as the other end was away. But then it would not end
+/// right after that end's return, or at least it would have been faster than the slowest networks.
+bool is_a_stall(Instant held, Instant remainder, std::int64_t bytes) {
+  constexpr Instant kShortestStall = 50'000;
+  if (held < kShortestStall) return false;
+  const bool is_below_a_gigabyte_a_second = bytes < held + remainder;
+  return held >= 2 * remainder || (2 * held >= remainder && is_below_a_gigabyte_a_second);
+}
+
+}  // namespace
+
+/// Finds a message that was posted at both ends, and yet only moved once the other end came back into MPI.
+Instant Judge::find_stall(std::span<const Slot* const> ended, const Beat& beat) {
+  const Slot* culprit = nullptr;
+  Instant from = 0;
+  Instant until = 0;
+  for (const Slot* slot : ended) {
+    const Offer& other = slot->other;
+    if (slot->part.role == Part::Role::Join || slot->part.role == Part::Role::Probe ||
+        slot->part.bytes <= kLargestSmallMessage || other.entry.location == kNone)
+      continue;
+    const Instant back = other.entry.time + other.away_until;
+    const Instant start = std::max(beat.released, other.entry.time + other.away_from);
+    const bool is_later = back > until || (back == until && slot->part.role == Part::Role::Receive);
+    if (!is_later || back > beat.leave || !is_a_stall(back - start, beat.leave - back, slot->part.bytes))
+      continue;
+    culprit = slot;
+    from = start;
+    until = back;
+  }
+  if (culprit == nullptr) return 0;
+  const Metric metric =
+      culprit->part.role == Part::Role::Receive ? Metric::StalledSend : Metric::StalledReceive;
+  const Offer& other = culprit->other;
+  count(metric, beat.spot, until - from);
+  Stall& stall = stalls_.at({mix_hash(beat.spot.key(), other.entry.location), other.spot.key()},
+                            {metric, beat.spot, other.entry.location, other.spot});
+  ++stall.messages;
+  stall.bytes += static_cast<double>(culprit->part.bytes);
+  stall.time += static_cast<double>(until - from);
+  return until - from;
+}
+
+void Judge::weigh_transfers(std::span<const Slot* const> ended, const Call& call, const Beat& beat) {
+  bool has_messages = call.has_messages;
+  bool are_small = !call.has_large_messages;
+  Instant under_way = kAfterAll;
+  Instant computed = 0;
+  for (const Slot* slot : ended) {
+    const Part& part = slot->part;
+    if (part.role != Part::Role::Send && part.role != Part::Role::Receive) continue;
+    has_messages = true;
+    const bool is_small = part.bytes <= kLargestSmallMessage;
+    are_small &= is_small;
+    if (part.role == Part::Role::Send && is_small) {
+      // A request of another thread has that thread's number for its path.
+      const Spot start = slot->own.entry.location == entry_.location ? slot->own.spot : beat.spot;
+      Transfer& transfer = transfers_.at(start.key(), {start});
+      ++transfer.small_sends;
+      transfer.small_bytes += static_cast<double>(part.bytes);
+    } else if (part.role == Part::Role::Receive && slot->other.entry.location != kNone) {
+      under_way = std::min(under_way, std::max(slot->own.entry.time, slot->other.entry.time));
+      computed = std::max(computed, useful_ - slot->useful_before);
+    }
+  }
+  if (!has_messages) return;
+  const Instant stalled = are_small || call.kind == CallKind::Poll ? 0 : find_stall(ended, beat);
+  Transfer& transfer = transfers_.at(beat.spot.key(), {beat.spot});
+  (are_small ? transfer.in_small : transfer.in_large) += beat.leave - beat.released - stalled;
+  if (under_way == kAfterAll) return;
+  under_way = std::max(under_way, last_arrival_);
+  if (stalled == 0) figures_.hidden += std::clamp<Instant>(beat.enter - under_way, 0, computed);
+  figures_.exposed += beat.leave - std::clamp(under_way, beat.released, beat.leave);
+  last_arrival_ = beat.leave;
+}
+
+}  // namespace tracefold::waits

@@ -1,0 +1,86 @@
+#include "analysis/waits/readers.hpp"
+
+#include "analysis/waits/parcel.hpp"
+
+namespace tracefold::waits {
+namespace {
+
+std::uint64_t events_of_ranks(const Cast& cast, std::uint32_t first, std::uint32_t end) {
+  std::uint64_t events = 0;
+  for (std::uint32_t each = cast.first_location_of(first); each < cast.first_location_of(end); ++each)
+    events += cast.definitions().locations[each].events;
+  return events;
+}
+
+}  // namespace
+
+Readers::Readers(Team& team, Cast& cast, EventSource& source)
+    : team_{team},
+      allotment_{cast.ranks(), team.size()},
+      first_{allotment_.first_of(team.rank())},
+      progress_{"finding waits", events_of_ranks(cast, first_, allotment_.first_of(team.rank() + 1))} {
+  EffortMeters effort{source};
+  for (std::uint32_t rank = first_; rank < allotment_.first_of(team.rank() + 1); ++rank) {
+    std::vector<ThreadReader> threads;
+    for (std::uint32_t each = cast.first_location_of(rank); each < cast.first_location_of(rank + 1); ++each) {
+      EffortMeter* const meter = meters_.emplace_back(effort.meter_for(each)).get();
+      threads.emplace_back(cast, each, source.batches_of(each), meter, progress_);
+    }
+    ranks_.push_back(std::make_unique<RankReader>(cast, std::move(threads)));
+  }
+}
+
+void Readers::read(std::uint32_t rank, Script& script) {
+  const int owner = allotment_.owner_of(rank);
+  if (owner == team_.rank()) return ranks_[rank - first_]->read(script);
+  ByteWriter request;
+  request.number(rank);
+  team_.send(owner, request.bytes());
+  const Bytes reply = team_.receive(owner);
+  ByteReader in{reply};
+  unpack(in, script.calls);
+  unpack(in, script.parts);
+  unpack(in, script.shares);
+}
+
+void Readers::serve() {
+  // Each rank's next script is read while the root is busy with the one before.
+  std::vector<Script> ahead(ranks_.size());
+  for (std::size_t each = 0; each < ranks_.size(); ++each) ranks_[each]->read(ahead[each]);
+  for (std::size_t unfinished = ranks_.size(); unfinished > 0;) {
+    const std::size_t wanted = ByteReader{team_.receive(0)}.number() - first_;
+    Script& script = ahead.at(wanted);
+    ByteWriter reply;
+    pack(reply, script.calls);
+    pack(reply, script.parts);
+    pack(reply, script.shares);
+    team_.send(0, reply.bytes());
+    if (script.calls.empty()) --unfinished;
+    ranks_[wanted]->read(script);
+  }
+}
+
+std::vector<Readers::Yield> Readers::finish() {
+  ByteWriter out;
+  auto meter = meters_.begin();
+  for (const std::unique_ptr<RankReader>& rank : ranks_) {
+    for (const ThreadReader& thread : rank->threads()) {
+      pack(out, thread.profile().rows);
+      out.blob(*meter ? (*meter)->finish() : Bytes{});
+      ++meter;
+    }
+  }
+  ranks_.clear();
+  meters_.clear();
+  std::vector<Yield> yields;
+  for (const Bytes& parcel : gather(team_, out.bytes())) {
+    for (ByteReader in{parcel}; !in.at_end();) {
+      Yield& yield = yields.emplace_back();
+      unpack(in, yield.profile.rows);
+      unpack(in, yield.effort);
+    }
+  }
+  return yields;
+}
+
+}  // namespace tracefold::waits

@@ -1,0 +1,250 @@
+#include "analysis/waits/thread_reader.hpp"
+
+#include <algorithm>
+
+namespace tracefold::waits {
+namespace {
+
+Shape shape_of(op::CollectiveKind kind) {
+  switch (kind) {
+    case op::CollectiveKind::Barrier: return Shape::Barrier;
+    case op::CollectiveKind::Bcast:
+    case op::CollectiveKind::Scatter:
+    case op::CollectiveKind::Scatterv: return Shape::FromRoot;
+    case op::CollectiveKind::Reduce:
+    case op::CollectiveKind::Gather:
+    case op::CollectiveKind::Gatherv: return Shape::ToRoot;
+    case op::CollectiveKind::Scan:
+    case op::CollectiveKind::Exscan: return Shape::Scan;
+    default: return Shape::AllToAll;
+  }
+}
+
+op::CollectiveDone described(const op::Collective& call, std::int64_t request) {
+  return {call.comm, call.root, call.kind, call.sent, call.received, request};
+}
+
+}  // namespace
+
+ThreadReader::ThreadReader(Cast& cast, std::uint32_t location, std::unique_ptr<EventBatches> events,
+                           EventSink* onlooker, Progress& progress)
+    : cast_{cast},
+      rank_{cast.rank_of(location)},
+      process_{cast.definitions().processes[rank_]},
+      source_{std::move(events)},
+      onlooker_{onlooker},
+      progress_{progress},
+      stay_begin_{cast.definitions().locations[location].begin},
+      last_event_{stay_begin_},
+      left_mpi_{stay_begin_} {
+  next_.location = location;
+}
+
+Instant ThreadReader::instant_of(Nanoseconds time) const {
+  const bool drifts = process_.first_offset.offset != process_.last_offset.offset;
+  const Nanoseconds global =
+      drifts ? process_.global_time(time) : time + static_cast<Nanoseconds>(process_.first_offset.offset);
+  return std::clamp<Instant>(static_cast<Instant>(global - cast_.begin()), 0, kAfterAll / 4);
+}
+
+bool ThreadReader::fetch() {
+  events_ = source_->next();
+  if (events_.empty()) return false;
+  if (onlooker_ != nullptr) onlooker_->consume(events_);
+  progress_.advance(events_.size());
+  return true;
+}
+
+bool ThreadReader::advance() {
+  if (!source_) return false;
+  operations_.clear();
+  while (!events_.empty() || fetch()) {
+    const Event& event = events_.front();
+    events_ = events_.subspan(1);
+    if (event.pause != 0) [[unlikely]] {
+      note_pause(event);
+    }
+    last_event_ = event.time;
+    if (is_operation(event.kind)) {
+      add_operation(event);
+      continue;
+    }
+    const bool was_a_call = end_stay(event.time);
+    if (event.kind == EventKind::Enter) {
+      enter(event);
+    } else if (stack_.size() > 1) {
+      if (stack_.back().traits.drives_progress) left_mpi_ = event.time;
+      next_guess_ = std::size_t{2} * stack_.back().spot.path + 1;
+      stack_.pop_back();
+    }
+    if (was_a_call) return true;
+  }
+  source_.reset();
+  stay_begin_ = last_event_;
+  end_call(last_event_);
+  call_.kind = CallKind::ThreadEnd;
+  return true;
+}
+
+void ThreadReader::note_pause(const Event& event) {
+  const Nanoseconds pause = std::min<Nanoseconds>(event.pause, event.time - last_event_);
+  (!event.pause_is_last && last_event_ == stay_begin_ ? first_pause_ : other_pauses_) += pause;
+}
+
+bool ThreadReader::end_stay(Nanoseconds time) {
+  const Frame& top = stack_.back();
+  profile_.rows[top.spot.path].time += time - stay_begin_;
+  const bool is_a_call = communicates_ && top.traits.is_mpi;
+  if (is_a_call) {
+    end_call(time);
+  } else {
+    const auto paused = static_cast<Instant>(first_pause_ + other_pauses_);
+    const Instant length = static_cast<Instant>(time - stay_begin_) - paused;
+    shares_.add(top.spot.path, length);
+    next_.paused += paused;
+    if (!top.traits.is_mpi) next_.useful += length;
+    if (top.traits.is_file_io) next_.in_files += length;
+  }
+  first_pause_ = other_pauses_ = 0;
+  stay_begin_ = time;
+  if (communicates_ && !is_a_call) end_call(time);
+  return std::exchange(communicates_, false);
+}
+
+void ThreadReader::end_call(Nanoseconds time) {
+  const Frame& top = stack_.back();
+  next_.kind = top.traits.kind;
+  next_.spot = top.spot;
+  next_.paused += static_cast<Instant>(first_pause_ + (next_.kind == CallKind::Init ? other_pauses_ : 0));
+  // The ranks wait for each other during the pause in MPI_Init, so it cannot be cut off as a length.
+  if (next_.kind == CallKind::Init) first_pause_ = other_pauses_ = 0;
+  next_.enter = std::max(instant_of(stay_begin_ + first_pause_), call_.leave);
+  next_.leave = std::max(instant_of(time - other_pauses_), next_.enter);
+  call_ = next_;
+  next_.useful = next_.in_files = 0;
+  next_.has_messages = next_.has_large_messages = false;
+  next_.paused = static_cast<Instant>(other_pauses_);
+}
+
+void ThreadReader::enter(const Event& event) {
+  if (guesses_[next_guess_].region != event.region) [[unlikely]] {
+    const PathId parent = stack_.back().spot.path;
+    const PathId found = tree_.child(parent, event.region);
+    if (found == profile_.rows.size()) {
+      profile_.rows.push_back({{parent, event.region}});
+      guesses_.resize(2 * profile_.rows.size());
+    }
+    guesses_[next_guess_] = {event.region, found};
+  }
+  const PathId path = guesses_[next_guess_].path;
+  next_guess_ = std::size_t{2} * path;
+  ++profile_.rows[path].visits;
+  const Traits& traits = cast_.traits_of(event.region);
+  stack_.push_back({{path, event.site}, traits});
+  if (traits.drives_progress) note_absence(event.time);
+  if (traits.kind == CallKind::Init || traits.kind == CallKind::Finalize) communicates_ = true;
+}
+
+void ThreadReader::note_absence(Nanoseconds until) {
+  constexpr Nanoseconds kShortest = 20'000;
+  constexpr std::size_t kMostKept = 64;
+  const Nanoseconds length = until - left_mpi_;
+  if (length >= kShortest) {
+    while (!absences_.empty() && absences_.back().second - absences_.back().first <= length)
+      absences_.pop_back();
+    if (absences_.size() == kMostKept) absences_.erase(absences_.begin());
+    absences_.emplace_back(left_mpi_, until);
+  }
+  left_mpi_ = until;
+}
+
+ThreadReader::Absence ThreadReader::longest_absence_since(Instant time) const {
+  Absence longest{time, time};
+  for (auto each = absences_.rbegin(); each != absences_.rend() && instant_of(each->first) >= time; ++each)
+    longest = {instant_of(each->first), instant_of(each->second)};
+  return longest;
+}
+
+void ThreadReader::add_operation(const Event& event) {
+  using Role = Part::Role;
+  const auto add_request = [&](Role role, bool starts) {
+    operations_.push_back({{.role = role, .starts = starts, .ends = true}, event.data[0]});
+  };
+  switch (event.kind) {
+    case EventKind::Send: add_message(event, Role::Send, true, true, op::kNoRequest); break;
+    case EventKind::Receive: add_message(event, Role::Receive, true, true, op::kNoRequest); break;
+    case EventKind::Probe: add_message(event, Role::Probe, true, true, op::kNoRequest); break;
+    case EventKind::SendStart:
+      add_message(event, Role::Send, true, false, event.as<op::SendStart>().request);
+      break;
+    case EventKind::ReceiveStart:
+      add_message(event, Role::Receive, true, false, event.as<op::ReceiveStart>().request);
+      break;
+    case EventKind::ReceiveDone:
+      add_message(event, Role::Receive, false, true, event.as<op::ReceiveDone>().request);
+      break;
+    case EventKind::SendDone: add_request(Role::Send, false); break;
+    case EventKind::Cancelled: add_request(Role::Nothing, true); break;
+    case EventKind::RequestFree: add_request(Role::Nothing, false); break;
+    case EventKind::Collective:
+      add_collective(described(event.as<op::Collective>(), op::kNoRequest), true, true);
+      break;
+    case EventKind::CollectiveStart: {
+      const auto [call, request] = event.as<op::CollectiveStart>();
+      add_collective(described(call, request), true, false);
+      break;
+    }
+    case EventKind::CollectiveDone: add_collective(event.as<op::CollectiveDone>(), false, true); break;
+    case EventKind::WindowSync:
+      if (const auto sync = event.as<op::WindowSync>(); sync.kind == op::SyncKind::Fence)
+        add_collective({sync.window, op::kAnyPeer, op::CollectiveKind::Alltoallw, 1, 1}, true, true);
+      break;
+    default: break;
+  }
+  communicates_ |= !operations_.empty();
+}
+
+/// All kinds of message start with the fields of a Send.
+void ThreadReader::add_message(const Event& event, Part::Role role, bool starts, bool ends,
+                               std::int64_t request) {
+  const auto message = event.as<op::Send>();
+  if (message.peer == op::kNullPeer) return;
+  const bool is_wild = message.tag == op::kAnyTag && role != Part::Role::Send;
+  Operation& added = operations_.emplace_back();
+  added.request = request;
+  Part& part = added.part;
+  part.role = role;
+  part.starts = starts;
+  part.ends = ends;
+  part.is_synchronous = stack_.back().traits.is_synchronous;
+  part.comm = static_cast<CommId>(message.comm);
+  part.peer = is_wild ? kNone : cast_.world_rank(rank_, message.comm, message.peer);
+  part.tag = static_cast<std::int32_t>(message.tag);
+  part.bytes = message.bytes;
+  next_.has_messages = true;
+  next_.has_large_messages |= message.bytes > kLargestSmallMessage && (ends || role == Part::Role::Send);
+}
+
+void ThreadReader::add_collective(const op::CollectiveDone& call, bool starts, bool ends) {
+  if (stack_.back().traits.is_among_neighbours) return;
+  Part part{.role = Part::Role::Join, .starts = starts, .ends = ends};
+  if (call.comm >= 0) {
+    part.comm = static_cast<CommId>(call.comm);
+    const bool is_inter = cast_.definitions().communicators.at(std::size_t(call.comm)).is_inter();
+    const Cast::Group& group = cast_.group_of(part.comm);
+    if (group.size > 1) part.peer = group.leader;
+    part.shape = shape_of(call.kind);
+    part.is_loose = starts != ends || is_inter || call.kind == op::CollectiveKind::Alltoallv ||
+                    call.kind == op::CollectiveKind::Alltoallw;
+    const bool has_root = part.shape == Shape::FromRoot || part.shape == Shape::ToRoot;
+    part.is_root = has_root && (call.root == op::kRootPeer ||
+                                (!is_inter && cast_.world_rank(rank_, call.comm, call.root) == rank_));
+    part.gives = call.sent != 0 || part.shape == Shape::Barrier;
+    part.takes = call.received != 0 || part.shape == Shape::Barrier;
+    // Non-blocking collectives are counted apart, in case one is belated.
+    part.tag = starts != ends ? 1 : 0;
+  }
+  operations_.push_back({part, call.request});
+}
+
+}  // namespace tracefold::waits

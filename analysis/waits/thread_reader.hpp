@@ -1,0 +1,98 @@
+#pragma once
+
+#include <memory>
+
+#include "analysis/waits/script.hpp"
+#include "analysis/waits/tally.hpp"
+#include "model/operations.hpp"
+#include "model/progress.hpp"
+
+namespace tracefold::waits {
+
+/// One thread's totals, by its own call paths.
+struct ThreadProfile {
+  struct Row {
+    CallTree::Path path;
+    std::uint64_t visits = 0;
+    Nanoseconds time = 0;
+  };
+  std::vector<Row> rows{Row{}};
+};
+
+/// Cuts one thread's events into calls. A call is the time between two enters or leaves that has operations
+/// in it, so that the calls which a callback makes stand on their own.
+class ThreadReader {
+ public:
+  struct Operation {
+    Part part;  ///< With no role, it cancels its request if it `starts`, and else frees it.
+    std::int64_t request = op::kNoRequest;
+  };
+  struct Absence {
+    Instant from = 0;
+    Instant until = 0;
+  };
+
+  /// `onlooker` is shown all events too, unless it is null.
+  ThreadReader(Cast& cast, std::uint32_t location, std::unique_ptr<EventBatches> events, EventSink* onlooker,
+               Progress& progress);
+
+  /// Reads up to the end of the next call. False after the ThreadEnd.
+  bool advance();
+  [[nodiscard]] const Call& call() const { return call_; }
+  std::vector<Operation>& operations() { return operations_; }
+  void move_shares_to(std::vector<Share>& shares) { shares_.move_to(shares); }
+
+  /// The longest stretch outside MPI that started at `time` or later.
+  [[nodiscard]] Absence longest_absence_since(Instant time) const;
+  [[nodiscard]] const ThreadProfile& profile() const { return profile_; }
+
+ private:
+  struct Frame {
+    Spot spot;
+    Traits traits;
+  };
+  struct Guess {
+    RegionId region = kNone;
+    PathId path = 0;
+  };
+
+  bool fetch();
+  void note_pause(const Event& event);
+  bool end_stay(Nanoseconds time);
+  void end_call(Nanoseconds time);
+  void enter(const Event& event);
+  void note_absence(Nanoseconds until);
+  void add_operation(const Event& event);
+  void add_message(const Event& event, Part::Role role, bool starts, bool ends, std::int64_t request);
+  void add_collective(const op::CollectiveDone& call, bool starts, bool ends);
+  [[nodiscard]] Instant instant_of(Nanoseconds time) const;
+
+  Cast& cast_;
+  std::uint32_t rank_;
+  const Process& process_;
+  std::unique_ptr<EventBatches> source_;
+  EventSink* onlooker_;
+  Progress& progress_;
+  std::span<const Event> events_;
+
+  CallTree tree_;
+  ThreadProfile profile_;
+  std::vector<Guess> guesses_{2};  ///< For each path, what was last entered first inside it, and after it.
+  std::size_t next_guess_ = 0;
+  std::vector<Frame> stack_{Frame{}};
+
+  Nanoseconds stay_begin_;
+  Nanoseconds last_event_;
+  Nanoseconds first_pause_ = 0;
+  Nanoseconds other_pauses_ = 0;
+  Nanoseconds left_mpi_;
+  std::vector<std::pair<Nanoseconds, Nanoseconds>> absences_;  ///< Each longer than all after it.
+
+  Call call_;
+  Call next_;  ///< Gathers the time between calls.
+  ShareSum shares_;
+  std::vector<Operation> operations_;
+  bool communicates_ = false;
+};
+
+}  // namespace tracefold::waits
