@@ -36,8 +36,8 @@ SyntheticRun run_of(int ranks, const std::function<void(Script&)>& program) {
   for (const Events& events : run.events) {
     for (const StoredEvent& event : events) {
       if (event.region == kProgress) regions[kProgress].name = kProgressMarker;
-      if (event.region == kPhaseA) regions[kPhaseA].name = std::string{kPhaseMarker} + "a";
-      if (event.region == kPhaseB) regions[kPhaseB].name = std::string{kPhaseMarker} + "b";
+      if (event.region == kPhaseA) regions[kPhaseA].name = "tracefold_phase: a";
+      if (event.region == kPhaseB) regions[kPhaseB].name = "tracefold_phase: b";
     }
   }
   return run;

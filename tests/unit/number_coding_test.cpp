@@ -43,9 +43,9 @@ TEST_CASE("a packet gives back any numbers, whether it models them or not") {
   std::vector<Number> numbers(count);
   PacketWriter out{count != 50};
   for (Number& number : numbers) {
-    number = {static_cast<Slot>(random.below(kSlots)), 1 + random.below(5),
+    number = {static_cast<tfold::Slot>(random.below(kSlots)), 1 + random.below(5),
               static_cast<std::uint64_t>(random.any()) >> random.below(64)};
-    if (number.slot == Slot::Even) number.value %= number.hint;
+    if (number.slot == tfold::Slot::Even) number.value %= number.hint;
     out.add(number);
   }
   out.put_text("text");
@@ -56,7 +56,7 @@ TEST_CASE("a packet gives back any numbers, whether it models them or not") {
       numbers, [&in](const Number& number) { return in.get(number.slot, number.hint) == number.value; }));
   CHECK_THROWS_AS(in.finish(), Error);
   CHECK(in.get_text() == "text");
-  CHECK_THROWS_AS(in.get(Slot::Count), Error);
+  CHECK_THROWS_AS(in.get(tfold::Slot::Count), Error);
 }
 
 TEST_CASE("any series comes back, as far as its values are known") {

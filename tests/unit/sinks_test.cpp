@@ -10,14 +10,14 @@ using namespace tracefold::test;
 
 namespace {
 
-constexpr LibraryCall kInit{"I", RegionRole::Function, LibraryCall::Milestone::StartsMpi};
+constexpr LibraryCall kInitCall{"I", RegionRole::Function, LibraryCall::Milestone::StartsMpi};
 constexpr LibraryCall kSend{"S", RegionRole::PointToPoint};
 
 /// Calls of all kinds, with callbacks, skipped leaves, pauses and a clock that stumbles.
 class RandomRecords {
  public:
   explicit RandomRecords(std::uint64_t seed) : random_{seed} {
-    add(header_of(RecordType::LibraryEnter, address_of(&kInit)), {900, 1});
+    add(header_of(RecordType::LibraryEnter, address_of(&kInitCall)), {900, 1});
     add(header_of(RecordType::LibraryLeave), {});
     while (words.size() < 200'000) call(900);
   }

@@ -1,0 +1,197 @@
+#include <catch2/catch.hpp>
+#include <sstream>
+
+#include "analysis/explain/output.hpp"
+#include "staged_run.hpp"
+
+using namespace tracefold;
+using namespace tracefold::test;
+using op::CollectiveKind;
+using waits::WaitKind;
+
+namespace {
+
+double short_cost(const Analysis& analysis, WaitKind kind, int location = -1,
+                  const std::string& region = "") {
+  return sum_of(analysis, waits::metric_of(kind, waits::Metric::FirstShortTerm), location, region);
+}
+
+double long_cost(const Analysis& analysis, WaitKind kind, int location = -1, const std::string& region = "") {
+  return sum_of(analysis, waits::metric_of(kind, waits::Metric::FirstLongTerm), location, region);
+}
+
+std::vector<std::string> finding_kinds(const Analysis& analysis) {
+  std::vector<std::string> kinds(analysis.findings.size());
+  std::ranges::transform(analysis.findings, kinds.begin(), &Finding::kind);
+  return kinds;
+}
+
+/// Rounds of messages and collectives after work of random lengths. Returns the waiting in it.
+double stage_random_rounds(StagedRun& run, int ranks, Random& random, Nanoseconds pauses) {
+  double waiting = 0;
+  for (int round = 0; round < 400; ++round) {
+    const int sender = static_cast<int>(random.below(std::uint64_t(ranks)));
+    const int receiver = (sender + static_cast<int>(random.between(1, ranks - 1))) % ranks;
+    for (const int rank : {sender, receiver}) {
+      run[rank].work(random.one_in(2) ? "left" : "right", run[rank].now() + random.below(1000));
+      if (pauses > 0 && random.one_in(9)) run[rank].pause(run[rank].now() + random.below(pauses));
+    }
+    const Nanoseconds both = std::max(run[sender].now(), run[receiver].now());
+    const bool blocks = random.one_in(2);
+    waiting += static_cast<double>(both - run[receiver].now() + (blocks ? both - run[sender].now() : 0));
+    run[sender].send(receiver, blocks ? both + 5 : run[sender].now(), round % 3, blocks ? 100'000 : 8);
+    run[receiver].receive(sender, both + 7, round % 3);
+    if (!random.one_in(60)) continue;
+    const int members = random.one_in(2) ? ranks : 2;
+    Nanoseconds last = 0;
+    for (int rank = 0; rank < members; ++rank) last = std::max(last, run[rank].now());
+    for (int rank = 0; rank < members; ++rank) {
+      waiting += static_cast<double>(last - run[rank].now());
+      run[rank].collective(CollectiveKind::Allreduce, last + 3, op::kAnyPeer, members == ranks ? 0 : 3);
+    }
+  }
+  return waiting;
+}
+
+std::string printed(const Analysis& analysis) {
+  std::ostringstream text;
+  write_json(text, analysis);
+  return text.str();
+}
+
+}  // namespace
+
+TEST_CASE("a wait is divided among the call paths in which its cause took longer") {
+  StagedRun run{2};
+  run[0].work("same", 100).work("own", 300).receive(1, 1000);
+  run[1].work("same", 100).work("first", 700).work("second", 900).send(0, 910);
+  const Analysis analysis = run.analysis();
+  CHECK(short_cost(analysis, WaitKind::LateSender, 1, "first") == Approx(450));
+  CHECK(short_cost(analysis, WaitKind::LateSender, 1, "second") == Approx(150));
+  CHECK(short_cost(analysis, WaitKind::LateSender, -1, "same") == 0);
+}
+
+TEST_CASE("waiting that is passed on is a long-term cost of the first delay") {
+  StagedRun run{3};
+  run[0].work("slow", 600).send(1, 600);
+  run[1].receive(0, 600).work("own", 800).send(2, 800);
+  run[2].receive(1, 800).work("last", 850);
+  const Analysis analysis = run.analysis();
+  CHECK(short_cost(analysis, WaitKind::LateSender, 0, "slow") == Approx(600));
+  CHECK(long_cost(analysis, WaitKind::LateSender, 0, "slow") == Approx(600));
+  CHECK(short_cost(analysis, WaitKind::LateSender, 1, "own") == Approx(200));
+  CHECK(long_cost(analysis, WaitKind::LateSender, 1) == 0);
+
+  CHECK(sum_of(analysis, waits::Metric::CriticalPath, 0, "slow") == 600);
+  CHECK(sum_of(analysis, waits::Metric::CriticalPath) == 850);
+  CHECK(sum_of(analysis, waits::Metric::CriticalImbalance, 0, "slow") == Approx(400));
+}
+
+TEST_CASE("a delay is not charged again after the two ranks were in step") {
+  const int first_late = GENERATE(0, 1);
+  StagedRun run{2};
+  run[first_late].work("early", 1000).send(1 - first_late, 1000);
+  run[1 - first_late].receive(first_late, 1000);
+  run[0].collective(CollectiveKind::Barrier, 1500);
+  run[1].work("late", 1500).collective(CollectiveKind::Barrier, 1500);
+  const Analysis analysis = run.analysis();
+  CHECK(short_cost(analysis, WaitKind::AtBarrier, 1, "late") == Approx(500));
+  CHECK(short_cost(analysis, WaitKind::LateSender, first_late, "early") == Approx(1000));
+  CHECK(long_cost(analysis, WaitKind::LateSender) == 0);
+}
+
+TEST_CASE("a delay is found many thousand calls before the wait that it causes") {
+  StagedRun run{3};
+  run[1].work("slow", 5000);
+  for (int message = 0; message < 20'000; ++message) {
+    for (const int rank : {0, 1}) run[rank].work("same", run[rank].now() + 10).send(2, run[rank].now());
+  }
+  run[0].receive(1, run[1].now());
+  run[1].send(0, run[1].now());
+  CHECK(short_cost(run.analysis(), WaitKind::LateSender, 1, "slow") == Approx(5000));
+}
+
+TEST_CASE("the efficiencies tell imbalance from serialisation and from transfer") {
+  StagedRun run{2};
+  run[0].work("MPI_Init", 1000).work("work", 1400).send(1, 1500, 0, 100'000).work("MPI_Finalize", 2500);
+  run[1].work("MPI_Init", 1000).receive(0, 1600).work("work", 1800).work("MPI_Finalize", 2500);
+  const Analysis analysis = run.analysis();
+  const Efficiency::Factors factors = analysis.efficiency.factors();
+  CHECK(factors.parallel.value_or(0) == Approx(300.0 / 800));
+  CHECK(factors.load_balance.value_or(0) == Approx(300.0 / 400));
+  CHECK(factors.communication.value_or(0) == Approx(400.0 / 800));
+  CHECK(factors.serialisation.value_or(0) == Approx(400.0 / 600));
+  CHECK(factors.transfer.value_or(0) == Approx(600.0 / 800));
+  CHECK(sum_of(analysis, WaitKind::AtFinalize) == 300);
+  CHECK(sum_of(analysis, waits::Metric::CriticalPath) == 800);
+}
+
+TEST_CASE("all waiting has a cause, and the critical path is as long as the run") {
+  Random random{static_cast<std::uint64_t>(GENERATE(range(0, 12)))};
+  const auto ranks = static_cast<int>(random.between(2, 9));
+  StagedRun run{ranks};
+  const double planted = stage_random_rounds(run, ranks, random, 0);
+  const Analysis analysis = run.analysis();
+  double waiting = 0;
+  double costs = 0;
+  for (const WaitKind kind : {WaitKind::LateSender, WaitKind::LateReceiver, WaitKind::AtNxn}) {
+    waiting += sum_of(analysis, kind);
+    costs += short_cost(analysis, kind) + long_cost(analysis, kind);
+  }
+  CHECK(waiting == planted);
+  CHECK(costs == Approx(planted));
+  CHECK(sum_of(analysis, waits::Metric::CriticalPath) == Approx(analysis.efficiency.span * 1e9));
+}
+
+TEST_CASE("any number of processes find the same, also with wrong clocks and pauses") {
+  const int seed = GENERATE(range(0, 6));
+  Random random{static_cast<std::uint64_t>(seed)};
+  const auto ranks = static_cast<int>(random.between(3, 9));
+  StagedRun run{ranks};
+  stage_random_rounds(run, ranks, random, 3000);
+  for (Process& process : run.definitions().processes)
+    process.first_offset.offset = process.last_offset.offset = random.between(0, seed % 2 == 0 ? 0 : 2000);
+  const std::string alone = printed(run.analysis());
+  CHECK(alone.find("\"unmatched_ends\": 0") != std::string::npos);
+  for (const int processes : {2, 3, 11}) {
+    CHECK(printed(run.analysis(processes, 0)) == alone);
+    CHECK(printed(run.analysis(processes, 100)) == alone);
+  }
+}
+
+TEST_CASE("a send that only moves when its rank is back in MPI is told from a slow one") {
+  const Nanoseconds arrival = GENERATE(900'000U, 1'050'000U, 9'000'000U);
+  StagedRun run{2};
+  run[0].receive(1, arrival, 0, 100'000);
+  run[1].enter("MPI_Isend").does(op::SendStart{0, 0, 0, 100'000, 1}).leave(1000).work("work", 1'000'000);
+  run[1].enter("MPI_Wait").does(op::SendDone{1}).leave(std::max<Nanoseconds>(arrival, 1'000'100));
+  const Analysis analysis = run.analysis();
+  const bool has_stalled = arrival == 1'050'000;
+  CHECK(sum_of(analysis, waits::Metric::StalledSend) == (has_stalled ? 999'000 : 0));
+  CHECK(std::ranges::count(finding_kinds(analysis), "no_progress") == (has_stalled ? 1 : 0));
+}
+
+TEST_CASE("a rank that is always late is named, one that is late in turn is not, and noise is no finding") {
+  const std::string slow = GENERATE("one", "in turn", "none");
+  Random random{1};
+  StagedRun run{4};
+  for (Nanoseconds step = 0; step < 100; ++step) {
+    Nanoseconds last = 0;
+    for (int rank = 0; rank < 4; ++rank) {
+      const bool is_late = slow != "none" && Nanoseconds(rank) == (slow == "one" ? 2 : step % 4);
+      last = std::max(
+          last, run[rank].work("solve", run[rank].now() + (is_late ? 1500 : 1000) + random.below(50)).now());
+    }
+    for (int rank = 0; rank < 4; ++rank) run[rank].collective(CollectiveKind::Allreduce, last + 5);
+  }
+  const Analysis analysis = run.analysis();
+  const std::vector<std::string> kinds = finding_kinds(analysis);
+  CHECK(std::ranges::count(kinds, "slow_rank") == (slow == "one" ? 1 : 0));
+  CHECK(std::ranges::count(kinds, "wait_at_nxn") == (slow == "none" ? 0 : 1));
+  CHECK(kinds.empty() == (slow == "none"));
+  for (const Finding& finding : analysis.findings) {
+    if (slow != "one") break;
+    CHECK(finding.problem.starts_with("Rank 2"));
+    CHECK(finding.source == "staged.c:1");
+  }
+}
