@@ -1,4 +1,5 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+set(whole_folders waits)
 tracefold_room(analysis
   SOURCES ${sources}
   USES model compression format

@@ -5,6 +5,7 @@ endfunction()
 
 # Compiles up to 8 files of a folder as one, which spares most of the time that goes to templates. Further
 # arguments name the files that stay alone, so that what is inlined into their hot loops depends on no other file.
+# The folders in the caller's `whole_folders` are not divided, so that their files are inlined into each other.
 function(tracefold_unite target)
   get_target_property(sources ${target} SOURCES)
   foreach(source IN LISTS sources)
@@ -15,6 +16,9 @@ function(tracefold_unite target)
       list(LENGTH in_${folder} before)
       list(APPEND in_${folder} ${name})
       math(EXPR batch "${before} / 8")
+      if(folder IN_LIST whole_folders)
+        set(batch 0)
+      endif()
       set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder}_${batch})
     endif()
   endforeach()

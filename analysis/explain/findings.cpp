@@ -20,7 +20,8 @@ std::vector<Finding> findings_from(const Definitions& definitions, const waits::
     if (const std::optional<Drift> drift = drift_of(definitions, effort)) {
       findings.push_back({"drifting_imbalance", drift->text,
                           "Share the work out again every so many steps: one division cannot suit them all.",
-                          drift->source, std::min(drift->seconds, waiting)});
+                          drift->source.substr(drift->source.rfind('/') + 1),
+                          std::min(drift->seconds, waiting)});
     }
   }
   find_message_faults(evidence, findings);

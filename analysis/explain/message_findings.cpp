@@ -50,10 +50,8 @@ void find_stalls(const Evidence& evidence, std::vector<Finding>& findings) {
 void find_wrong_order(const Evidence& evidence, std::vector<Finding>& findings) {
   Contest<Spot> calls;
   for (const waits::ThreadResult& thread : evidence.outcome.threads) {
-    for (const auto& [metric, spot, value] : thread.cells) {
-      if (metric == Metric::WrongOrderSameSource || metric == Metric::WrongOrderOtherSource)
-        calls.add(spot.key(), spot, seconds_from(value));
-    }
+    for (const waits::Transfer& each : thread.transfers)
+      calls.add(each.spot.key(), each.spot, seconds_from(each.in_wrong_order));
   }
   if (calls.total() < kLeastWaiting * evidence.whole) return;
   findings.push_back(

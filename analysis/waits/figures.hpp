@@ -42,6 +42,8 @@ struct Transfer {
   double small_bytes = 0;
   Instant in_small = 0;  ///< In calls with none but small messages.
   Instant in_large = 0;
+  /// Waiting for one message, with another there to be received before the thread next sent anything.
+  Instant in_wrong_order = 0;
 };
 
 inline constexpr std::size_t kSlices = 20;

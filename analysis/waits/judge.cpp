@@ -44,13 +44,15 @@ const Entry& Judge::enter(const Call& call, const RankClock& clock) {
   return entry_;
 }
 
-std::optional<Complaint> Judge::leave(const Call& call, std::span<const Slot* const> ended,
-                                      std::span<const Share> shares, RankClock& clock) {
+[[gnu::flatten]] std::optional<Complaint> Judge::leave(const Call& call, std::span<const Slot* const> ended,
+                                                       std::span<const Share> shares, RankClock& clock) {
   Beat beat{.enter = entry_.time, .released = entry_.time, .spot = call.spot};
   beat.leave = std::max(clock.corrected(call.leave), beat.enter);
   std::optional<Complaint> complaint;
   ideal_ = entry_.ideal;
   Needs needs;
+  if (ended.size() != 1 || ended.front()->part.role != Part::Role::Receive)
+    receiving_since_ = entry_.beat + 1;
   if (!ended.empty()) {
     for (const Slot* slot : ended) {
       if (slot->part.role == Part::Role::Join) {
@@ -152,7 +154,7 @@ void Judge::find_wait(const Needs& needs, Beat& beat) {
   if (beat.kind != WaitKind::LateSender || beat.waited == 0) return;
   constexpr std::size_t kMostRemembered = 100;
   if (late_senders_.size() == kMostRemembered) late_senders_.pop_front();
-  late_senders_.push_back({cause.time, beat.waited, beat.spot, cast_.rank_of(cause.location)});
+  late_senders_.push_back({cause.time, beat.waited, beat.spot, cast_.rank_of(cause.location), entry_.beat});
 }
 
 /// The remembered waits are in the order in which their messages were sent.
@@ -161,6 +163,8 @@ void Judge::check_order(const Slot& slot) {
     const LateSender& late = late_senders_.back();
     count(late.source == slot.part.peer ? Metric::WrongOrderSameSource : Metric::WrongOrderOtherSource,
           late.spot, late.waited);
+    if (late.beat >= receiving_since_)
+      transfers_.at(late.spot.key(), {late.spot}).in_wrong_order += late.waited;
     late_senders_.pop_back();
   }
 }

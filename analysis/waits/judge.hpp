@@ -55,6 +55,7 @@ class Judge {
     Instant waited;
     Spot spot;
     std::uint32_t source;
+    std::uint64_t beat;
   };
   struct Gathering {
     CommId comm;
@@ -86,6 +87,7 @@ class Judge {
   Instant last_arrival_ = 0;
 
   std::deque<LateSender> late_senders_;
+  std::uint64_t receiving_since_ = 0;  ///< The first of the latest beats that each ended one receive alone.
   FlatMap<std::uint64_t, Instant> in_step_;  ///< By location, from the waits between the two.
   std::vector<Gathering> gatherings_;        ///< The latest first.
   Instant all_in_step_ = 0;

@@ -44,7 +44,7 @@ void RankReader::read(Script& script) {
   ++first_page_;
 }
 
-void RankReader::fill(Page& page) {
+[[gnu::flatten]] void RankReader::fill(Page& page) {
   while (page.script.calls.size() < kCallsOfPage) {
     if (threads_.size() == 1 && threads_.front().advance()) {
       add_call(threads_.front(), true, true);

@@ -38,6 +38,12 @@ void RankReplay::run(Readers& readers) {
     const Call& call = script_.calls[call_];
     const std::span parts{script_.parts.data() + part_, call.parts};
     Judge& judge = judge_of(call.location);
+    // The other ranks have had the cache since these were written.
+    for (const void* ahead :
+         std::initializer_list<const void*>{&call, parts.data(), script_.shares.data() + share_}) {
+      __builtin_prefetch(static_cast<const char*>(ahead) + 192);
+      __builtin_prefetch(static_cast<const char*>(ahead) + 256);
+    }
     if (!std::exchange(is_in_call_, true)) {
       if (call.is_entered) judge.enter(call, clock_);
       for (const Part& part : parts) {

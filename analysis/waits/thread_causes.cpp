@@ -12,7 +12,7 @@ ThreadCauses::ThreadCauses(std::uint32_t location, BeatReader beats, const std::
       ends_last_{ends_last},
       busy_and_critical_(paths.size()) {}
 
-std::uint64_t ThreadCauses::run(BlameDesk& desk, Instant horizon) {
+[[gnu::flatten]] std::uint64_t ThreadCauses::run(BlameDesk& desk, Instant horizon) {
   std::uint64_t passed = 0;
   for (; !beats_.is_through(); beats_.step_back(), ++passed) {
     if (!is_in_call_) {

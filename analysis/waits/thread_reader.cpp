@@ -37,7 +37,7 @@ ThreadReader::ThreadReader(Cast& cast, std::uint32_t location, std::unique_ptr<E
       stay_begin_{cast.definitions().locations[location].begin},
       last_event_{stay_begin_},
       left_mpi_{stay_begin_} {
-  next_.location = location;
+  call_.location = location;
 }
 
 Instant ThreadReader::instant_of(Nanoseconds time) const {
@@ -58,6 +58,9 @@ bool ThreadReader::fetch() {
 bool ThreadReader::advance() {
   if (!source_) return false;
   operations_.clear();
+  call_.paused = static_cast<Instant>(last_pause_);
+  call_.useful = call_.in_files = 0;
+  call_.has_messages = call_.has_large_messages = false;
   while (!events_.empty() || fetch()) {
     const Event& event = events_.front();
     events_ = events_.subspan(1);
@@ -101,9 +104,9 @@ bool ThreadReader::end_stay(Nanoseconds time) {
     const auto paused = static_cast<Instant>(first_pause_ + other_pauses_);
     const Instant length = static_cast<Instant>(time - stay_begin_) - paused;
     shares_.add(top.spot.path, length);
-    next_.paused += paused;
-    if (!top.traits.is_mpi) next_.useful += length;
-    if (top.traits.is_file_io) next_.in_files += length;
+    call_.paused += paused;
+    if (!top.traits.is_mpi) call_.useful += length;
+    if (top.traits.is_file_io) call_.in_files += length;
   }
   first_pause_ = other_pauses_ = 0;
   stay_begin_ = time;
@@ -113,17 +116,14 @@ bool ThreadReader::end_stay(Nanoseconds time) {
 
 void ThreadReader::end_call(Nanoseconds time) {
   const Frame& top = stack_.back();
-  next_.kind = top.traits.kind;
-  next_.spot = top.spot;
-  next_.paused += static_cast<Instant>(first_pause_ + (next_.kind == CallKind::Init ? other_pauses_ : 0));
+  call_.kind = top.traits.kind;
+  call_.spot = top.spot;
+  call_.paused += static_cast<Instant>(first_pause_ + (call_.kind == CallKind::Init ? other_pauses_ : 0));
   // The ranks wait for each other during the pause in MPI_Init, so it cannot be cut off as a length.
-  if (next_.kind == CallKind::Init) first_pause_ = other_pauses_ = 0;
-  next_.enter = std::max(instant_of(stay_begin_ + first_pause_), call_.leave);
-  next_.leave = std::max(instant_of(time - other_pauses_), next_.enter);
-  call_ = next_;
-  next_.useful = next_.in_files = 0;
-  next_.has_messages = next_.has_large_messages = false;
-  next_.paused = static_cast<Instant>(other_pauses_);
+  if (call_.kind == CallKind::Init) first_pause_ = other_pauses_ = 0;
+  call_.enter = std::max(instant_of(stay_begin_ + first_pause_), call_.leave);
+  call_.leave = std::max(instant_of(time - other_pauses_), call_.enter);
+  last_pause_ = other_pauses_;
 }
 
 void ThreadReader::enter(const Event& event) {
@@ -221,8 +221,8 @@ void ThreadReader::add_message(const Event& event, Part::Role role, bool starts,
   part.peer = is_wild ? kNone : cast_.world_rank(rank_, message.comm, message.peer);
   part.tag = static_cast<std::int32_t>(message.tag);
   part.bytes = message.bytes;
-  next_.has_messages = true;
-  next_.has_large_messages |= message.bytes > kLargestSmallMessage && (ends || role == Part::Role::Send);
+  call_.has_messages = true;
+  call_.has_large_messages |= message.bytes > kLargestSmallMessage && (ends || role == Part::Role::Send);
 }
 
 void ThreadReader::add_collective(const op::CollectiveDone& call, bool starts, bool ends) {

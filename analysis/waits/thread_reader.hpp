@@ -89,7 +89,7 @@ class ThreadReader {
   std::vector<std::pair<Nanoseconds, Nanoseconds>> absences_;  ///< Each longer than all after it.
 
   Call call_;
-  Call next_;  ///< Gathers the time between calls.
+  Nanoseconds last_pause_ = 0;  ///< At the end of that call. It counts for the next.
   ShareSum shares_;
   std::vector<Operation> operations_;
   bool communicates_ = false;

@@ -31,6 +31,7 @@ inline constexpr std::size_t kWaitKinds = static_cast<std::size_t>(WaitKind::AtF
 
 /// Starts with the WaitKinds. All are nanoseconds, but for the visits.
 enum class Metric : std::uint8_t {
+  FirstWait,
   WrongOrderSameSource = kWaitKinds,
   WrongOrderOtherSource,
   StalledSend,     ///< A receiver waited while the rank with the non-blocking send computed.
@@ -49,7 +50,7 @@ enum class Metric : std::uint8_t {
 };
 inline constexpr std::size_t kMetrics = static_cast<std::size_t>(Metric::FirstLongTerm) + kWaitKinds;
 
-constexpr Metric metric_of(WaitKind kind, Metric first = {}) {
+constexpr Metric metric_of(WaitKind kind, Metric first = Metric::FirstWait) {
   return static_cast<Metric>(static_cast<std::uint8_t>(first) + static_cast<std::uint8_t>(kind));
 }
 

@@ -82,6 +82,17 @@ TEST_CASE("a wait is in the wrong order if an earlier message is received after 
   CHECK(sum_of(analysis, WaitKind::LateSender) == 500 + 380);
   CHECK(sum_of(analysis, waits::Metric::WrongOrderOtherSource) == 500);
   CHECK(sum_of(analysis, waits::Metric::WrongOrderSameSource) == 0);
+  CHECK(std::ranges::count(analysis.findings, "wrong_order", &Finding::kind) == 1);
+}
+
+TEST_CASE("the wrong order is no finding if the other message belongs to a later exchange") {
+  StagedRun run{3};
+  run[0].receive(1, 510).send(1, 515).receive(2, 520);
+  run[1].work("work", 500).send(0, 505).receive(0, 520);
+  run[2].work("work", 100).send(0, 105);
+  const Analysis analysis = run.analysis();
+  CHECK(sum_of(analysis, waits::Metric::WrongOrderOtherSource) == 500);
+  CHECK(std::ranges::count(analysis.findings, "wrong_order", &Finding::kind) == 0);
 }
 
 TEST_CASE("a probe's wait is counted apart, and leaves the message to the receive") {
