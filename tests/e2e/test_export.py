@@ -135,7 +135,7 @@ def test_nothing_is_overwritten(shop, runs):
 
 
 @pytest.mark.parametrize("options, words", [
-    (["--to", "perfetto", "-o", "out"], "use otf2 or cube"), (["-o", "out"], "--to is required"),
+    (["--to", "paje", "-o", "out"], "use otf2, cube or perfetto"), (["-o", "out"], "--to is required"),
     (["--to", "otf2"], "-o is required"), (["--to", "otf2", "-o", "no/out"], "no directory no"),
     (["--to", "cube", "-o", "out", "--ranks", "0"], "only with --to otf2"),
     *((["--to", "otf2", "-o", "out", *options], words) for options, words in [
