@@ -18,24 +18,21 @@ namespace {
 constexpr std::size_t kValuesShown = 4;
 constexpr std::size_t kTimingColumn = 56;
 
-class LoopPrinter {
+class LoopLister {
  public:
-  LoopPrinter(std::ostream& out, const FoldedTrace& trace, const Definitions& definitions,
-              std::uint32_t location)
-      : out_{out},
-        trace_{trace},
+  LoopLister(const FoldedTrace& trace, const Definitions& definitions, std::uint32_t location)
+      : trace_{trace},
         definitions_{definitions},
         location_{location},
         counts_{flow_counts(trace, location)},
         shown_(trace.nodes.size()) {}
 
-  void print() {
+  void list(const std::function<bool(LoopLine)>& take) {
     schedule(0, 1);
     while (!pending_.empty()) {
       const auto [node, line] = pending_.back();
       pending_.pop_back();
-      print_line(node, line);
-      if (!out_) throw system_failure("cannot write the output");
+      if (!take(line_of(node, line))) return;
     }
   }
 
@@ -64,29 +61,19 @@ class LoopPrinter {
     }
   }
 
-  void print_line(std::uint32_t node, const NestLine& line) {
-    std::string text(2 * std::min<std::size_t>(line.depth, limits::kLevelsShown), ' ');
-    if (line.step == 0) {
-      out_ << text << loop_text(line) << '\n';
-      return;
-    }
+  LoopLine line_of(std::uint32_t node, const NestLine& line) {
+    if (line.step == 0) return {LoopLine::Kind::Loop, line.depth, loop_text(line)};
     const Step& step = trace_.nodes[node].steps[line.step];
-    text += is_operation(step.kind)
-                ? operation_text(step, line.count)
-                : printable(call_text(definitions_, trace_.nodes[step.callee].region, step.site));
-    text += frequency_text(line);
-    if (is_operation(step.kind)) {
-      out_ << text << '\n';
-      return;
-    }
+    if (is_operation(step.kind))
+      return {LoopLine::Kind::Operation, line.depth, operation_text(step, line.count) + frequency_text(line)};
+    std::string text =
+        printable(call_text(definitions_, trace_.nodes[step.callee].region, step.site)) + frequency_text(line);
     const bool has_body = trace_.nodes[step.callee].steps.size() > 1;
     if (has_body && shown_[step.callee]) text += " [body above]";
-    std::vector<std::string> timings = timing_texts(node, line.step);
-    timings.resize(std::max<std::size_t>(timings.size(), 1));
-    for (const std::string& timing : timings)
-      out_ << fmt::format("{:<{}} {}\n", std::exchange(text, ""), kTimingColumn, timing);
+    LoopLine call{LoopLine::Kind::Call, line.depth, std::move(text), timings_of(node, line.step)};
     if (!shown_[step.callee]) schedule(step.callee, line.depth + 1);
     shown_[step.callee] = true;
+    return call;
   }
 
   static std::string loop_text(const NestLine& line) {
@@ -125,23 +112,22 @@ class LoopPrinter {
 
   /// The histograms of all paths that lead to a call, and of the time in it up to an operation or its end.
   /// Each is over the ranks that share it with this one.
-  std::vector<std::string> timing_texts(std::uint32_t node, std::uint32_t call) {
-    std::vector<std::string> texts;
+  std::vector<LoopLine::Timing> timings_of(std::uint32_t node, std::uint32_t call) {
+    std::vector<LoopLine::Timing> timings;
     const auto [first, end] = before_calls_.equal_range({node, call});
     for (auto entry = first; entry != end; ++entry)
-      texts.push_back("before " + histogram_text(definitions_, *entry->second));
+      timings.push_back({false, entry->second});
     before_calls_.erase(first, end);
     const std::uint32_t callee = trace_.nodes[node].steps[call].callee;
-    if (shown_[callee]) return texts;
+    if (shown_[callee]) return timings;
     for_each_timing(callee, [&](std::uint32_t target, const Histogram& deltas) {
       if (deltas.max > 0 &&
           (target == Edge::kReturn || is_operation(trace_.nodes[callee].steps[target].kind)))
-        texts.push_back("inside " + histogram_text(definitions_, deltas));
+        timings.push_back({true, &deltas});
     });
-    return texts;
+    return timings;
   }
 
-  std::ostream& out_;
   const FoldedTrace& trace_;
   const Definitions& definitions_;
   std::uint32_t location_;
@@ -152,7 +138,25 @@ class LoopPrinter {
   std::multimap<std::pair<std::uint32_t, std::uint32_t>, const Histogram*> before_calls_;
 };
 
+void print_loop_line(std::ostream& out, const Definitions& definitions, const LoopLine& line) {
+  std::string text = std::string(2 * std::min<std::size_t>(line.depth, limits::kLevelsShown), ' ') + line.text;
+  if (line.kind != LoopLine::Kind::Call) {
+    out << text << '\n';
+    return;
+  }
+  if (line.timings.empty()) out << fmt::format("{:<{}} \n", text, kTimingColumn);
+  for (const auto& [is_inside, deltas] : line.timings) {
+    out << fmt::format("{:<{}} {} {}\n", std::exchange(text, ""), kTimingColumn, is_inside ? "inside" : "before",
+                       histogram_text(definitions, *deltas));
+  }
+}
+
 }  // namespace
+
+void for_each_loop_line(const FoldedTrace& trace, const Definitions& definitions, std::uint32_t location,
+                        const std::function<bool(LoopLine)>& take) {
+  LoopLister{trace, definitions, location}.list(take);
+}
 
 void dump_loops(std::ostream& out, const tfold::Reader& file, std::uint32_t location) {
   const Definitions& definitions = file.definitions();
@@ -161,7 +165,11 @@ void dump_loops(std::ostream& out, const tfold::Reader& file, std::uint32_t loca
     out << fmt::format("rank {}, thread {}{}\n", definitions.locations[location].rank,
                        definitions.locations[location].thread,
                        parts.size() > 1 ? fmt::format(", stretch {} of {}", index + 1, parts.size()) : "");
-    LoopPrinter{out, *file.part_with_histograms(parts[index]), definitions, location}.print();
+    for_each_loop_line(*file.part_with_histograms(parts[index]), definitions, location, [&](const LoopLine& line) {
+      print_loop_line(out, definitions, line);
+      if (!out) throw system_failure("cannot write the output");
+      return true;
+    });
   }
 }
 
