@@ -11,6 +11,7 @@ from pathlib import Path
 import cost
 import growth
 import overhead.part as overhead
+import page
 import replay
 import sizes
 from bench import Bench, CommandFailed, positive
@@ -40,6 +41,7 @@ PARTS: dict[str, Part] = {
     "folding": lambda bench, given: cost.report_folding(bench),
     "decoding": lambda bench, given: cost.report_decoding(bench, given.melt),
     "replay": replay.report,
+    "page": lambda bench, given: page.report(bench),
 }
 
 

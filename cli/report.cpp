@@ -6,6 +6,7 @@
 #include "analysis/hang_report.hpp"
 #include "analysis/report/output.hpp"
 #include "cli/command.hpp"
+#include "cli/report_page.hpp"
 #include "cli/temporary_folder.hpp"
 #include "model/error.hpp"
 #include "model/text.hpp"
@@ -62,6 +63,10 @@ void check_combination(const Arguments& arguments) {
   refuse("--csv", {"--json", "--top"});
   refuse("--table", {"--tree", "--by-rank", "--metric"});
   refuse("--where", {"--csv", "--tree", "--by-rank", "--metric"});
+  refuse("--html", {"--json", "--csv", "--tree", "--top", "--metric", "--where"});
+  for (const char* option : {"--ranks", "--from", "--to-time"}) {
+    if (arguments.has(option) && !arguments.has("--html")) throw Error{std::string{option} + " needs --html"};
+  }
   if (arguments.has("--table") && !arguments.has("--csv")) throw Error{"--table needs --csv"};
   if (arguments.has("--by-rank") && !arguments.has("--csv") && !arguments.has("--json"))
     throw Error{"--by-rank needs --csv or --json"};
@@ -78,6 +83,7 @@ void say_warnings(const Report& report, reporting::CsvTable table) {
 
 int report(const Arguments& arguments) {
   check_combination(arguments);
+  if (arguments.has("--html")) return report_page(arguments);
   const std::optional<reporting::CsvTable> table = csv_table_in(arguments);
   const std::size_t rows = arguments.count("--top").value_or(kDefaultRows);
   const std::filesystem::path run = arguments.text("RUN");
@@ -126,6 +132,10 @@ Command report_command() {
        {"--csv", "", "Print the whole profile as CSV and nothing else"},
        {"--table", "NAME", "With --csv, print this MPI table instead: ranks, sites, matrix or sizes"},
        {"--by-rank", "", "With --csv or --json, give each rank's own rows"},
+       {"--html", "FILE", "Write one page with all views to this new file, and print nothing"},
+       {"--ranks", "LIST", "With --html, a timeline of only these ranks, such as 0,4-7"},
+       {"--from", "TIME", "With --html, a timeline from this time on, such as 2.5 or 250ms"},
+       {"--to-time", "TIME", "With --html, a timeline up to this time"},
        {"--where", "", "Show only where the ranks of an unfinished job are"}},
       report};
 }

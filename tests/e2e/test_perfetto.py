@@ -106,7 +106,7 @@ def test_histograms_get_synthesized_times(shop, runs):
 def test_an_excerpt_keeps_the_times_of_the_run(shop):
     write_ring(shop / "ring", 4, 10)
     trace, [warning] = exported(shop, "ring", "--ranks", "2-3", "--from", "3ms", "--to-time", "4.9ms")
-    assert "excerpt of ranks 2-3" in warning and sorted(trace.names) == [3, 4]
+    assert "excerpt of ranks 2,3" in warning and sorted(trace.names) == [3, 4]
     assert trace.flows == [Flow(2, 3, step, 3000, step * 10 ** 6 + 700_000, step * 10 ** 6 + 799_999, "MPI_Send",
                                 "MPI_Recv") for step in (3, 4)]
 
