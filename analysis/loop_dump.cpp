@@ -66,8 +66,8 @@ class LoopLister {
     const Step& step = trace_.nodes[node].steps[line.step];
     if (is_operation(step.kind))
       return {LoopLine::Kind::Operation, line.depth, operation_text(step, line.count) + frequency_text(line)};
-    std::string text =
-        printable(call_text(definitions_, trace_.nodes[step.callee].region, step.site)) + frequency_text(line);
+    std::string text = printable(call_text(definitions_, trace_.nodes[step.callee].region, step.site)) +
+                       frequency_text(line);
     const bool has_body = trace_.nodes[step.callee].steps.size() > 1;
     if (has_body && shown_[step.callee]) text += " [body above]";
     LoopLine call{LoopLine::Kind::Call, line.depth, std::move(text), timings_of(node, line.step)};
@@ -115,8 +115,7 @@ class LoopLister {
   std::vector<LoopLine::Timing> timings_of(std::uint32_t node, std::uint32_t call) {
     std::vector<LoopLine::Timing> timings;
     const auto [first, end] = before_calls_.equal_range({node, call});
-    for (auto entry = first; entry != end; ++entry)
-      timings.push_back({false, entry->second});
+    for (auto entry = first; entry != end; ++entry) timings.push_back({false, entry->second});
     before_calls_.erase(first, end);
     const std::uint32_t callee = trace_.nodes[node].steps[call].callee;
     if (shown_[callee]) return timings;
@@ -139,15 +138,16 @@ class LoopLister {
 };
 
 void print_loop_line(std::ostream& out, const Definitions& definitions, const LoopLine& line) {
-  std::string text = std::string(2 * std::min<std::size_t>(line.depth, limits::kLevelsShown), ' ') + line.text;
+  std::string text =
+      std::string(2 * std::min<std::size_t>(line.depth, limits::kLevelsShown), ' ') + line.text;
   if (line.kind != LoopLine::Kind::Call) {
     out << text << '\n';
     return;
   }
   if (line.timings.empty()) out << fmt::format("{:<{}} \n", text, kTimingColumn);
   for (const auto& [is_inside, deltas] : line.timings) {
-    out << fmt::format("{:<{}} {} {}\n", std::exchange(text, ""), kTimingColumn, is_inside ? "inside" : "before",
-                       histogram_text(definitions, *deltas));
+    out << fmt::format("{:<{}} {} {}\n", std::exchange(text, ""), kTimingColumn,
+                       is_inside ? "inside" : "before", histogram_text(definitions, *deltas));
   }
 }
 
@@ -165,11 +165,12 @@ void dump_loops(std::ostream& out, const tfold::Reader& file, std::uint32_t loca
     out << fmt::format("rank {}, thread {}{}\n", definitions.locations[location].rank,
                        definitions.locations[location].thread,
                        parts.size() > 1 ? fmt::format(", stretch {} of {}", index + 1, parts.size()) : "");
-    for_each_loop_line(*file.part_with_histograms(parts[index]), definitions, location, [&](const LoopLine& line) {
-      print_loop_line(out, definitions, line);
-      if (!out) throw system_failure("cannot write the output");
-      return true;
-    });
+    for_each_loop_line(*file.part_with_histograms(parts[index]), definitions, location,
+                       [&](const LoopLine& line) {
+                         print_loop_line(out, definitions, line);
+                         if (!out) throw system_failure("cannot write the output");
+                         return true;
+                       });
   }
 }
 

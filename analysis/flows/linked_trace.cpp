@@ -64,9 +64,10 @@ LinkedTrace::LinkedTrace(const OpenTrace& trace, const Selection& selection,
       outline_{naming_file(trace.file.path, [&] { return outline_of(trace_, {}, {}, scratch); })},
       linking_{link_messages(outline_, definitions())} {
   if (linking_.moved > 0) {
-    warnings_.push_back(fmt::format(
-        "the clocks disagree: {} receives are moved after their sends, by up to {}, with the events after them",
-        count_text(linking_.moved), duration_text(to_seconds(linking_.largest_shift))));
+    warnings_.push_back(
+        fmt::format("the clocks disagree: {} receives are moved after their sends, by up to {}, with the "
+                    "events after them",
+                    count_text(linking_.moved), duration_text(to_seconds(linking_.largest_shift))));
   }
   if (linking_.receives_without_send > 0 || !linking_.unreceived.empty()) {
     warnings_.push_back(fmt::format("{} sends and {} receives have no other end in the trace, and so no line",

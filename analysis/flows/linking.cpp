@@ -79,7 +79,8 @@ class Linker {
     // A Post may borrow an event from before the latest shift.
     if (!milestone.is_implied) milestone.time = thread.shift.applied_to(milestone.source_time);
     if (milestone.kind == Milestone::Kind::Send)
-      send({milestone.comm, thread.rank, milestone.peer, milestone.tag}, {thread.cursor.id(), milestone.time});
+      send({milestone.comm, thread.rank, milestone.peer, milestone.tag},
+           {thread.cursor.id(), milestone.time});
     if (milestone.kind == Milestone::Kind::Post) {
       post(thread.cursor.id(),
            {{milestone.comm, milestone.peer, thread.rank, milestone.tag}, milestone.bytes, location});

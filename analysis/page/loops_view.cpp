@@ -36,8 +36,11 @@ bool add_lines(PageData& data, const FoldedTrace& trace, const Definitions& defi
   data.array("lines");
   for_each_loop_line(trace, definitions, location, [&](LoopLine line) {
     if (++lines > kMostLinesOfNest) return is_whole = false;
+    // Between the operations of one call, only a clock's rounding passes.
+    std::erase_if(line.timings, [](const auto& each) { return each.is_inside && each.deltas->mean() < 1; });
     if (line.timings.size() > kMostHistogramsOfLine) {
-      std::ranges::stable_sort(line.timings, std::greater{}, [](const auto& each) { return each.deltas->sum; });
+      std::ranges::stable_sort(line.timings, std::greater{},
+                               [](const auto& each) { return each.deltas->sum; });
       line.timings.resize(kMostHistogramsOfLine);
       is_whole = false;
     }
@@ -62,7 +65,8 @@ std::string nest_title(const tfold::Reader& file, std::uint32_t part, std::uint3
   std::string title = fmt::format("rank {}", own.rank);
   if (has_threads) title += fmt::format(", thread {}", own.thread);
   if (const std::vector<std::uint32_t>& parts = file.parts_of(location); parts.size() > 1)
-    title += fmt::format(", stretch {} of {}", std::ranges::find(parts, part) - parts.begin() + 1, parts.size());
+    title +=
+        fmt::format(", stretch {} of {}", std::ranges::find(parts, part) - parts.begin() + 1, parts.size());
   if (alike > 0) title += fmt::format(", and {} more with the same loops", alike);
   return title;
 }
@@ -88,10 +92,10 @@ void add_loops(PageData& data, const tfold::Reader& file) {
   data.close();
   std::vector<std::string> notes;
   if (!is_whole || nests > kMostNests) {
-    notes.push_back(fmt::format(
-        "The page has room for {} different nests of {} lines, with {} histograms each. "
-        "'tracefold dump --loops --rank R' shows the rest.",
-        kMostNests, kMostLinesOfNest, kMostHistogramsOfLine));
+    notes.push_back(
+        fmt::format("The page has room for {} different nests of {} lines, with {} histograms each. "
+                    "'tracefold dump --loops --rank R' shows the rest.",
+                    kMostNests, kMostLinesOfNest, kMostHistogramsOfLine));
   }
   data.texts("notes", notes);
   data.close();

@@ -9,7 +9,8 @@ void add_matrix(PageData& data, const reporting::MpiSummary& mpi) {
   if (mpi.empty()) return data.needs("matrix", "The run has no MPI communication.");
   if (!mpi.knows_messages) return data.needs("matrix", joined(mpi.notes, " "));
   if (mpi.matrix.cells().empty())
-    return data.needs("matrix", "The run has no point-to-point messages, and collectives are not in the matrix.");
+    return data.needs("matrix",
+                      "The run has no point-to-point messages, and collectives are not in the matrix.");
   constexpr std::size_t kMostPairs = 100'000;
   reporting::MessageMatrix matrix = mpi.matrix;
   matrix.settle(kMostPairs);

@@ -3,15 +3,14 @@
 namespace tracefold::page {
 
 std::vector<Measure> measures_of(const Definitions& definitions, const reporting::RunProfile& profile) {
-  std::vector<Measure> measures{
-      {"time", "", "Time", "time", "Summed over ranks and threads."},
-      {"visits", "", "Visits", "count", "How often a call path was entered."},
-      {"sent", "", "Bytes sent", "bytes", "In messages and collectives."},
-      {"received", "", "Bytes received", "bytes", "In messages and collectives."},
-      {"put", "", "Bytes put", "bytes", "In one-sided calls."},
-      {"got", "", "Bytes got", "bytes", "In one-sided calls."},
-      {"read", "", "Bytes read", "bytes", "From files."},
-      {"written", "", "Bytes written", "bytes", "To files."}};
+  std::vector<Measure> measures{{"time", "", "Time", "time", "Summed over ranks and threads."},
+                                {"visits", "", "Visits", "count", "How often a call path was entered."},
+                                {"sent", "", "Bytes sent", "bytes", "In messages and collectives."},
+                                {"received", "", "Bytes received", "bytes", "In messages and collectives."},
+                                {"put", "", "Bytes put", "bytes", "In one-sided calls."},
+                                {"got", "", "Bytes got", "bytes", "In one-sided calls."},
+                                {"read", "", "Bytes read", "bytes", "From files."},
+                                {"written", "", "Bytes written", "bytes", "To files."}};
   static_assert(reporting::kFirstCounter == 8);
   for (const std::string& counter : definitions.counters)
     measures.push_back({"counter " + counter, "", counter, "count", "A counter, in its own unit."});

@@ -12,7 +12,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kNeedsTimestamps =
-    "This needs timestamps. Record with TRACEFOLD_MODE=folded TRACEFOLD_TIMING=exact, or with a bound such as "
+    "This needs timestamps. Record with TRACEFOLD_MODE=folded TRACEFOLD_TIMING=exact, or with a bound such "
+    "as "
     "100ns, or with TRACEFOLD_MODE=trace.";
 
 /// From a directory, if it has one; or else the named file, if it is one.
@@ -30,7 +31,8 @@ void add_run(PageData& data, const Sources& sources, const Options& options, con
   std::vector<std::string> files;
   if (const auto profile = file_of_kind(sources.run, FileKind::Profile); profile && !is_timed)
     files.push_back(profile->path.filename());
-  if (is_timed && sources.timed.file.kind == FileKind::Otf2) files.push_back(sources.timed.file.path.filename());
+  if (is_timed && sources.timed.file.kind == FileKind::Otf2)
+    files.push_back(sources.timed.file.path.filename());
   if (sources.folded) files.push_back(sources.folded->path.filename());
   std::vector<std::string> warnings = options.warnings;
   warnings.insert(warnings.end(), definitions.run.warnings.begin(), definitions.run.warnings.end());

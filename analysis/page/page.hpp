@@ -20,7 +20,7 @@ struct Sources {
 };
 
 struct Options {
-  std::string name;  ///< The run, as the user gave it.
+  std::string name;     ///< The run, as the user gave it.
   Selection selection;  ///< For the timeline and the heat map.
   std::vector<std::string> warnings;
 };

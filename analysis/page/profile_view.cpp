@@ -102,13 +102,15 @@ void add_profile(PageData& data, const Report& report, std::span<const Measure> 
 
   std::vector<std::string> notes = report.profile.doubts();
   if (tree.joined > 0) {
-    notes.push_back(fmt::format(
-        "The {} call paths with the least time are joined as smaller calls. 'tracefold report --tree' has all.",
-        count_text(tree.joined)));
+    notes.push_back(
+        fmt::format("The {} call paths with the least time are joined as smaller calls. 'tracefold report "
+                    "--tree' has all.",
+                    count_text(tree.joined)));
   }
   if (group > 1) {
     notes.push_back(fmt::format(
-        "Ranks are summed in groups of {}. 'tracefold report --csv --by-rank' has each rank's values.", group));
+        "Ranks are summed in groups of {}. 'tracefold report --csv --by-rank' has each rank's values.",
+        group));
   }
   if (!definitions.run.intrusion.muted.empty()) {
     notes.push_back(fmt::format(

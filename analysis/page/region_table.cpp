@@ -40,7 +40,8 @@ std::uint32_t RegionTable::index_of_smaller(const Region& region) {
 }
 
 std::uint32_t RegionTable::find_or_add(Entry entry) {
-  const auto [found, is_new] = indices_.try_emplace(std::move(entry), static_cast<std::uint32_t>(entries_.size()));
+  const auto [found, is_new] =
+      indices_.try_emplace(std::move(entry), static_cast<std::uint32_t>(entries_.size()));
   if (is_new) entries_.push_back(&found->first);
   return found->second;
 }

@@ -29,7 +29,8 @@ ShownTree shown_tree(const Definitions& definitions, const reporting::RunProfile
     const PathId above = kept_above[tree[path].parent];
     const Region& region = definitions.regions[tree[path].region];
     is_kept[path] = is_kept[path] && is_kept[tree[path].parent];
-    in_cut[path] = cut.child(above, is_kept[path] ? regions.index_of(region) : regions.index_of_smaller(region));
+    in_cut[path] =
+        cut.child(above, is_kept[path] ? regions.index_of(region) : regions.index_of_smaller(region));
     kept_above[path] = is_kept[path] ? in_cut[path] : above;
     shown.joined += is_kept[path] ? 0U : 1U;
   }

@@ -205,7 +205,8 @@ void add_time_views(PageData& data, const OpenTrace& trace, const Selection& sel
   LinkedTrace linked{trace, selection, scratch};
   Extent extent = extent_of(linked, origin);
   if (extent.locations.empty()) {
-    for (const char* view : {"timeline", "heat"}) data.needs(view, "The chosen part of the run has no events.");
+    for (const char* view : {"timeline", "heat"})
+      data.needs(view, "The chosen part of the run has no events.");
     return;
   }
   TimeViews{data, linked, origin, std::move(extent), regions}.write();

@@ -10,10 +10,12 @@ BYTES = 1000
 SLOW_RANK = 2
 
 
-def write_ring(path, ranks, steps, work="work", file="ring.c", hosts=("left", "right"), skew=0, lost=None):
+def write_ring(path, ranks, steps, work="work", file="ring.c", hosts=("left", "right"), skew=0, lost=None,
+               helpers=0):
     """In each step of 1 ms, a rank works, sends (rank + 1) * BYTES to the next, and receives until 0.8 ms.
 
-    The last rank's clock is behind by `skew`, and the rank `lost` has no record of its first send.
+    The last rank's clock is behind by `skew`, and the rank `lost` has no record of its first send. At the end,
+    rank 0 calls that many `helpers`, which take 1 ns, 2 ns and so on.
     """
     with otf2.writer.open(str(path), timer_resolution=10 ** 9, chunk_size_events=1 << 18,
                           chunk_size_definitions=1 << 18) as trace:
@@ -45,4 +47,9 @@ def write_ring(path, ranks, steps, work="work", file="ring.c", hosts=("left", "r
                 sender = (rank - 1) % ranks
                 out.mpi_recv(now + 800_000, sender, world, (now - start) // STEP, (sender + 1) * BYTES)
                 out.leave(now + 800_000, receive)
+            now += 800_000
+            for length in range(1, helpers + 1 if rank == 0 else 0):
+                helper = define.region(f"helper {length}", paradigm=Paradigm.COMPILER)
+                out.enter(now, helper)
+                out.leave(now := now + length, helper)
             out.leave(start + steps * STEP, main)

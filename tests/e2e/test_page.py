@@ -157,17 +157,17 @@ def test_the_flame_graph_follows_the_trees_and_zooms(runs, page_of):
     page.click(".flames button", "work")
     assert widths()["work"] == 100 and "MPI_Recv" not in widths()
     assert page.text("#flame .readout") == "work (ring.c:7): 7.00 ms (70.0%), 7.00 ms without callees"
-    page.press("ArrowUp", "Enter", "ArrowDown", "ArrowRight")
-    assert page.text("#flame .readout").startswith("MPI_Recv: 900 µs")
+    page.press("ArrowUp", "Enter", "ArrowDown", "ArrowRight", "ArrowRight")
+    assert page.text("#flame .readout").startswith("MPI_Send: 100 µs")
 
 
 def test_heat_map_timeline_and_matrix(runs, browser, page_of):
     page = page_of(runs / "ring")
     assert re.fullmatch(r"rank 0, 3\.\d+ ms to 3\.\d+ ms: 100.0% in MPI, 0 B sent, 0 calls", page.point("heat", 0.34, 0.1))
     assert "rank 2, " in page.point("heat", 0.34, 0.6) and ": 0.0% in MPI" in page.text("#heat .readout")
-    assert (page.colour("heat", 0.34, 0.1), page.colour("heat", 0.34, 0.6)) == ("#a3202f", "#f1f4f9")
+    assert (page.colour("heat", 0.44, 0.1), page.colour("heat", 0.44, 0.6)) == ("#a3202f", "#f1f4f9")
     browser.set_theme("dark")
-    assert page.colour("heat", 0.34, 0.6) == "#222a36"
+    assert page.colour("heat", 0.44, 0.6) == "#222a36"
     browser.set_theme("light")
 
     assert page.text(".range") == "0 to 10.00 ms · 40 messages"
@@ -230,12 +230,15 @@ def test_a_long_run_is_aggregated_and_names_its_excerpt(shop, runs, page_of):
 
 
 def test_a_thousand_ranks(shop, page_of):
-    write_ring(shop / "wide", 1100, 1, hosts=["node"])
+    write_ring(shop / "wide", 1030, 1, hosts=["node"], helpers=395)
     page = page_of("wide")
+    assert "The 100 call paths with the least time are joined" in page.text("#profile .note")
+    assert page.rows("metrics")["Visits"] == f"{5 * 1030 + 395:,}"
+    assert page.rows("calls")["(smaller calls)"] == "5.05 µs"
     page.choose("calls", "work")
     assert "most 700 µs (rank 2)" in page.text("#ranks + .readout") and len(page.rows("ranks")) < 50
     page.press("Tab", "End")
-    assert page.rows("ranks")["rank 1099"] == "100 µs"
+    assert page.rows("ranks")["rank 1029"] == "100 µs"
     assert page.text("#heat .note") == "A row is 2 ranks together."
     page.each("#heat canvas", "it.focus()")
     page.press("ArrowDown", "ArrowDown", *["ArrowRight"] * 60)
@@ -244,7 +247,7 @@ def test_a_thousand_ranks(shop, page_of):
     page.drag(page.place("matrix", 0.002, 0.002), page.place("matrix", 0.002, 0.002))
     assert page.point("matrix", 0.17, 0.05) == "rank 0 to rank 1: 1 message, 1000 B"
     page.each(".lanes", "(it.scrollTop = 1e6)")
-    assert page.point("timeline", 0.5, 0.997).startswith("rank 1099, ")
+    assert page.point("timeline", 0.5, 0.997).startswith("rank 1029, ")
 
 
 def test_odd_names_stay_text(shop, page_of):

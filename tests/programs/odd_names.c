@@ -1,4 +1,5 @@
-/* Regions whose names would break a page or a JSON file that took them as they are. On any number of ranks. */
+/* Regions whose names would break a page or a JSON file that took them as they are. On any number of ranks.
+ */
 #include <tracefold/tracefold.h>
 
 #include "mpi_cases.h"

@@ -72,7 +72,7 @@ class FlameView {
         `${text(own[path.index])} without callees`;
       const describe = () => (this.readout.textContent = label);
       flame.element = element("button", {
-        tabindex: flame === this.current ? 0 : -1, "aria-label": label, onpointerenter: describe,
+        tabindex: flame === this.current ? 0 : -1, "aria-label": label, onpointermove: describe,
         onfocus: () => describe((this.current = flame)),
         onclick: () => this.zoomTo(path, true),
         style: { left: `${100 * left}%`, width: `${100 * width}%`, top: `${depth * kFlameHeight}px`, background: path.region.colour },

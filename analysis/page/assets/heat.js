@@ -14,7 +14,7 @@ function showHeatMap(section, heat, views) {
     scale.replaceChildren(...colourScale(layer.scale(0), layer.scale(layer.most)));
     grid.show({
       rows: rows.length, columns: bins,
-      height: () => rows.length * clamp(Math.floor(400 / rows.length), 1, 26),
+      height: () => Math.min(rows.length * clamp(Math.floor(400 / rows.length), 1, 26), 512),
       share: (row, bin) => (isIdle(row * bins + bin) ? NaN : layer.at(row * bins + bin) / (layer.most || 1)),
       rowLabel: (row) => `rank ${rows[row][0]}`,
       paintAxis: (context, width) => paintTimeAxis(context, from, from + bins * binWidth, width),

@@ -7,9 +7,9 @@ function showPage(data) {
   const views = {};
   const show = (id, content, make) => {
     const section = document.getElementById(id);
+    for (const note of content.notes ?? []) section.append(paragraph("note", note));
     if (content.needs) section.append(paragraph("needs", content.needs));
     else views[id] = make(section, content);
-    for (const note of content.notes ?? []) section.append(paragraph("note", note));
   };
   show("profile", data.profile, (section, profile) => new ProfileView(section, profile, regions));
   show("findings", data.analysis, (section, analysis) => showFindings(section, analysis, run.summary, views.profile));

@@ -124,7 +124,7 @@ class TimelineView {
     paintTimeAxis(context, from, to, width);
     this.paintCursor(context, view);
 
-    const step = (to - from) / 1000;
+    const step = (to - from) / 500;
     const lines = timeline.is_sample ? `a sample of ${counted(drawn.length, "message")}`
       : `${drawn.length < inSight.length ? `${countText(drawn.length)} of ` : ""}${counted(inSight.length, "message")}`;
     this.range.textContent = `${instantText(from, step)} to ${instantText(to, step)}${this.showsMessages ? ` · ${lines}` : ""}`;
