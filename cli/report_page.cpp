@@ -20,7 +20,8 @@ int report_page(const Arguments& arguments) {
     run = preview.emplace().path();
     journal::write_preview(*unfinished, run);
     options.warnings.emplace_back(
-        "this is what the job's journal holds; 'tracefold report --where' shows where its ranks are");
+        "this is only a profile of what the job's journal holds; 'tracefold report --where' shows where its "
+        "ranks are, and once it has ended, 'tracefold recover' writes any trace for the other views");
   }
   const page::Sources sources{run, chosen.any()};
   if (chosen.any()) {

@@ -30,8 +30,11 @@ class LinkedTrace {
   /// `trace` must be open with Detail::Records.
   LinkedTrace(const OpenTrace& trace, const Selection& selection, const std::filesystem::path& scratch);
 
-  /// A location outside the selection has no events.
   [[nodiscard]] const Definitions& definitions() const { return trace_.events->definitions(); }
+  /// False for one outside the selection, which has at most an empty program region.
+  [[nodiscard]] bool has_content(std::uint32_t location) const {
+    return definitions().locations[location].events > 2 || definitions().locations[location].duration > 0;
+  }
   [[nodiscard]] const Linking& linking() const { return linking_; }
   /// Those that the original trace has not.
   [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }

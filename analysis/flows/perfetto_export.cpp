@@ -23,7 +23,7 @@ std::vector<std::string> export_perfetto(const OpenTrace& trace, const Selection
   perfetto::Writer writer{path, definitions, source.global_begin()};
   Progress progress{"exporting", definitions.event_count()};
   for (std::uint32_t location = 0; location < definitions.locations.size(); ++location) {
-    if (definitions.locations[location].events == 0) continue;
+    if (!linked.has_content(location)) continue;
     writer.start_location(location);
     linked.read(location, progress, [&writer](const Event& event, const MessageLink* link) {
       writer.add(event);

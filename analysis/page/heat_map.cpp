@@ -23,7 +23,7 @@ void HeatMap::choose(std::uint32_t rank) {
   row_ = &cells_[position / group_ * bins_.count];
 }
 
-void HeatMap::write(PageData& data) const {
+void HeatMap::write(PageData& data, std::vector<std::string> notes) const {
   data.object("heat");
   data.number("from", bins_.from);
   data.number("width", bins_.width);
@@ -45,7 +45,6 @@ void HeatMap::write(PageData& data) const {
     for (const Cell& cell : cells_) data.number("", cell.*member);
     data.close();
   }
-  std::vector<std::string> notes;
   if (group_ > 1) notes.push_back("A row is " + std::to_string(group_) + " ranks together.");
   data.texts("notes", notes);
   data.close();

@@ -24,7 +24,7 @@ class HeatMap {
   void add_call(Nanoseconds time) { ++row_[bins_.index_of(time)].calls; }
   void add_sent(Nanoseconds time, std::uint64_t bytes) { row_[bins_.index_of(time)].bytes += bytes; }
 
-  void write(PageData& data) const;
+  void write(PageData& data, std::vector<std::string> notes) const;
 
  private:
   struct Cell {

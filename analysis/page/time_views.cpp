@@ -34,7 +34,7 @@ Extent extent_of(const LinkedTrace& trace, Nanoseconds origin) {
   Extent extent;
   for (std::uint32_t index = 0; index < definitions.locations.size(); ++index) {
     const Location& location = definitions.locations[index];
-    if (location.events == 0) continue;
+    if (!trace.has_content(index)) continue;
     const auto since_start = [&](Nanoseconds local) {
       return std::max(definitions.processes[location.rank].global_time(local), origin) - origin;
     };
@@ -46,6 +46,10 @@ Extent extent_of(const LinkedTrace& trace, Nanoseconds origin) {
   }
   extent.to += trace.linking().largest_shift;
   return extent;
+}
+
+std::string as_note(const std::string& warning) {
+  return upper_case(warning.substr(0, 1)) + warning.substr(1) + ".";
 }
 
 /// Reads each thread once, for both views.
@@ -82,13 +86,14 @@ class TimeViews {
     data_.number("to", extent_.to);
     data_.number("bin", bins_ ? bins_->width : 0);
     data_.flag("is_sample", message_stride_ > 1 || thread_stride_ > 1);
+    data_.flag("is_excerpt", definitions_.run.warns_that(kExcerptWarning));
     data_.array("messages");
     for (const auto& [sender, sent, receiver, received, bytes] : messages_)
       data_.tuple(sender, sent, receiver, received, bytes);
     data_.close();
     data_.texts("notes", notes());
     data_.close();
-    heat_.write(data_);
+    heat_.write(data_, excerpt_notes());
   }
 
  private:
@@ -174,12 +179,16 @@ class TimeViews {
       notes.push_back(fmt::format("The lines are a sample: {} of {} messages.", count_text(messages_.size()),
                                   count_text(trace_.linking().linked)));
     }
-    for (std::string warning : trace_.warnings()) {
-      if (warning.starts_with(kExcerptWarning))
-        warning += ". The heat map shows the same part, and the other views the whole run";
-      notes.push_back(upper_case(warning.substr(0, 1)) + warning.substr(1) + ".");
-    }
+    for (const std::string& warning : trace_.warnings()) notes.push_back(as_note(warning));
     return notes;
+  }
+
+  [[nodiscard]] std::vector<std::string> excerpt_notes() const {
+    for (const std::string& warning : trace_.warnings()) {
+      if (warning.starts_with(kExcerptWarning))
+        return {as_note(warning) + " All views but this and the timeline show the whole run."};
+    }
+    return {};
   }
 
   PageData& data_;

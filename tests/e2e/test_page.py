@@ -58,7 +58,8 @@ class Page:
     def place(self, view, across, down):
         """As shares of the field inside the canvas's axes."""
         box = self.box(f"#{view} canvas")
-        return [box["x"] + GUTTER + across * (box["width"] - GUTTER - 1), box["y"] + AXIS + down * (box["height"] - AXIS)]
+        return [box["x"] + GUTTER + across * (box["width"] - GUTTER - 1),
+                box["y"] + AXIS + down * (box["height"] - AXIS)]
 
     def point(self, view, across, down):
         self.browser.mouse("Moved", self.place(view, across, down))
@@ -132,7 +133,8 @@ def test_the_trees_are_linked(runs, page_of):
                                   "rank 1": "1.00 ms", "rank 2": "7.00 ms", "rank 3": "1.00 ms"}
     assert "mean 2.50 ms, most 7.00 ms (rank 2)" in page.text("#ranks + .readout")
     page.toggle("calls", "main")
-    assert "work" not in page.rows("calls") and page.rows("calls")["main"] == page.rows("ranks")["All ranks"] == "40.0 ms"
+    assert "work" not in page.rows("calls")
+    assert page.rows("calls")["main"] == page.rows("ranks")["All ranks"] == "40.0 ms"
 
     page.choose("metrics", "Time")
     page.press("ArrowRight", "ArrowDown", "ArrowDown")
@@ -163,7 +165,8 @@ def test_the_flame_graph_follows_the_trees_and_zooms(runs, page_of):
 
 def test_heat_map_timeline_and_matrix(runs, browser, page_of):
     page = page_of(runs / "ring")
-    assert re.fullmatch(r"rank 0, 3\.\d+ ms to 3\.\d+ ms: 100.0% in MPI, 0 B sent, 0 calls", page.point("heat", 0.34, 0.1))
+    assert re.fullmatch(r"rank 0, 3\.\d+ ms to 3\.\d+ ms: 100.0% in MPI, 0 B sent, 0 calls",
+                        page.point("heat", 0.34, 0.1))
     assert "rank 2, " in page.point("heat", 0.34, 0.6) and ": 0.0% in MPI" in page.text("#heat .readout")
     assert (page.colour("heat", 0.44, 0.1), page.colour("heat", 0.44, 0.6)) == ("#a3202f", "#f1f4f9")
     browser.set_theme("dark")
@@ -173,7 +176,8 @@ def test_heat_map_timeline_and_matrix(runs, browser, page_of):
     assert page.text(".range") == "0 to 10.00 ms · 40 messages"
     assert page.point("timeline", 0.34, 0.6).endswith("main › work, a call of 700 µs")
     assert page.point("timeline", 0.38, 0.85).endswith("2.93 KiB from rank 2 to rank 3, received after 100 µs")
-    assert page.colour("timeline", 0.34, 0.52) == page.colour("timeline", 0.305, 0.02) != page.colour("timeline", 0.36, 0.02)
+    assert page.colour("timeline", 0.34, 0.52) == page.colour("timeline", 0.305, 0.02)
+    assert page.colour("timeline", 0.34, 0.52) != page.colour("timeline", 0.36, 0.02)
     page.drag(page.place("timeline", 0.2, 0.5), page.place("timeline", 0.4, 0.5))
     assert page.text(".range") == "2.000 ms to 4.000 ms · 8 messages"
     page.drag(page.place("timeline", 0.75, 0.5), page.place("timeline", 0.25, 0.5), SHIFT)
@@ -184,7 +188,8 @@ def test_heat_map_timeline_and_matrix(runs, browser, page_of):
     assert "main" in page.texts(".legend span")
 
     page.drag(page.place("heat", 0.74, 0.6), page.place("heat", 0.74, 0.6))
-    assert re.fullmatch(r"rank 2, thread 0, at 7\.[34]\d+ ms: .* work, a call of 700 µs", page.text("#timeline .readout"))
+    assert re.fullmatch(r"rank 2, thread 0, at 7\.[34]\d+ ms: .* work, a call of 700 µs",
+                        page.text("#timeline .readout"))
 
     assert page.point("matrix", 0.1, 0.9) == "rank 3 to rank 0: 10 messages, 39.1 KiB"
     assert page.point("matrix", 0.9, 0.1) == "rank 0 to rank 3: 0 messages, 0 B"
@@ -229,6 +234,31 @@ def test_a_long_run_is_aggregated_and_names_its_excerpt(shop, runs, page_of):
     assert re.match(r"rank 1, thread 0, at .*, a call of ", page.point("timeline", 0.5, 0.5))
 
 
+def test_an_excerpt_cuts_only_the_views_of_time(runs, page_of):
+    page = page_of(runs / "ring", "--from", "2.3ms", "--to-time", "4.3ms", "--ranks", "2-3")
+    assert page.text(".range") == "2.300 ms to 4.300 ms · 2 messages"
+    assert page.point("timeline", 0.1, 0.2).endswith("work, a call of at least 400 µs")
+    assert page.point("timeline", 0.5, 0.2).endswith("work, a call of 700 µs")
+    assert "show the whole run" in page.text("#heat .note") and page.rows("metrics")["Time"] == "40.0 ms"
+
+
+def test_threads_without_mpi_and_a_killed_job(shop, page_of):
+    (shop / "dies.c").write_text("""
+        #include <pthread.h>
+        #include <signal.h>
+        #include <unistd.h>
+        void* nap(void* unused) { usleep(2000); return unused; }
+        int main(void) { pthread_t other; pthread_create(&other, 0, nap, 0); pthread_join(other, 0); raise(SIGKILL); }
+        """)
+    shop.run(shop.build("gcc", shop / "dies.c", "-pthread"), mode="folded", timing="exact", dir="run", status=-9)
+    page = page_of("run")
+    assert "not complete" in page.text(".warning") and "1 rank · 2 threads" in page.text(".facts")
+    assert shop.regions("run")["nap"]["inclusive_seconds"] == seconds(page.rows("calls")["nap"])
+    shop.run("tracefold", "recover", "run")
+    page = page_of("run")
+    assert page.lacking() == {"matrix"} and page.point("timeline", 0.5, 0.9).startswith("rank 0, thread 1, ")
+
+
 def test_a_thousand_ranks(shop, page_of):
     write_ring(shop / "wide", 1030, 1, hosts=["node"], helpers=395)
     page = page_of("wide")
@@ -258,7 +288,8 @@ def test_odd_names_stay_text(shop, page_of):
     assert odd in page.text("h1")
     page.choose("calls", "main")
     page.press("ArrowRight")
-    names = {"</script><script>window.hacked=1</script>", "<!--<script>", "'single' \"double\" `${back}` \\ &amp; @data@",
+    names = {"</script><script>window.hacked=1</script>", "<!--<script>",
+             "'single' \"double\" `${back}` \\ &amp; @data@",
              "line\u2028separator", "not\ufffd\ufffdUTF-8", "new\\x0aline", "__proto__"}
     assert names <= set(page.rows("calls"))
     assert page.each("script", "window.hacked ?? 'no'") == ["no", "no"] and page.texts("img") == []
@@ -276,7 +307,8 @@ def test_the_page_may_load_nothing(shop, runs, browser, page_of):
     (shop / "more.css").write_text("body { display: none; }")
     refused = browser.evaluate("""new Promise((done) => {
         document.addEventListener("securitypolicyviolation", (event) => done(event.effectiveDirective));
-        document.head.append(Object.assign(document.createElement("link"), { rel: "stylesheet", href: "more.css" })); })""")
+        document.head.append(Object.assign(document.createElement("link"), { rel: "stylesheet", href: "more.css" }));
+    })""")
     assert refused == "style-src-elem"
     browser.open(shop / "page.html")
 

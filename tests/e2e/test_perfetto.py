@@ -111,6 +111,12 @@ def test_an_excerpt_keeps_the_times_of_the_run(shop):
                                 "MPI_Recv") for step in (3, 4)]
 
 
+def test_an_excerpt_without_events(shop):
+    write_ring(shop / "ring", 4, 2, skew=500_000)
+    trace, _ = exported(shop, "ring", "--ranks", "0", "--to-time", "0.1ms")
+    assert trace.file["traceEvents"] == []
+
+
 def test_no_flow_runs_backwards_where_a_clock_is_off(shop):
     write_ring(shop / "ring", 4, 10, skew=300_000)
     trace, [warning] = exported(shop, "ring")

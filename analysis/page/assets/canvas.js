@@ -30,7 +30,8 @@ const themeColour = (name) => getComputedStyle(document.documentElement).getProp
 /** Returns a function from a share to red, green and blue. */
 function heatColours() {
   const stops = ["cold", "warm", "hot"].map((name) =>
-    [1, 3, 5].map((at) => parseInt(themeColour(name).slice(at, at + 2), 16)));
+    [1, 3, 5].map((at) => parseInt(themeColour(name).slice(at, at + 2), 16)),
+  );
   const steps = Array.from({ length: 257 }, (_, step) => {
     const half = step < 128 ? 0 : 1;
     return stops[half].map((from, part) => from + (stops[half + 1][part] - from) * (step / 128 - half));

@@ -27,14 +27,33 @@ function meter(share) {
 }
 
 function menu(label, choices, onchange) {
-  const select = element("select", { onchange: () => onchange(select.selectedIndex) },
-    choices.map((choice) => element("option", {}, choice)));
+  const select = element(
+    "select",
+    { onchange: () => onchange(select.selectedIndex) },
+    choices.map((choice) => element("option", {}, choice)),
+  );
   return element("label", {}, `${label} `, select);
 }
 
+function checkbox(label, isOn, onchange) {
+  const input = element("input", { type: "checkbox", onchange: () => onchange(input.checked) });
+  input.checked = isOn;
+  return element("label", {}, input, ` ${label}`);
+}
+
 function table(heads, rows) {
-  const line = (tag, cells) => element("tr", {}, cells.map((cell) => element(tag, {}, cell)));
-  return element("table", {}, line("th", heads), rows.map((cells) => line("td", cells)));
+  const line = (tag, cells) =>
+    element(
+      "tr",
+      {},
+      cells.map((cell) => element(tag, {}, cell)),
+    );
+  return element(
+    "table",
+    {},
+    line("th", heads),
+    rows.map((cells) => line("td", cells)),
+  );
 }
 
 /** `actions` are by the name of the key. */
@@ -49,7 +68,7 @@ function onKeys(target, actions) {
 /** The first index below `count` for which `isPast` holds, or `count`. */
 function firstIndex(count, isPast) {
   let low = 0;
-  for (let high = count; low < high; ) {
+  for (let high = count; low < high;) {
     const middle = (low + high) >>> 1;
     if (isPast(middle)) high = middle;
     else low = middle + 1;

@@ -9,15 +9,29 @@ class FlameView {
     Object.assign(this, { profile, top: null, readout: readout(), caption: element("span", {}) });
     this.field = element("div.flames", { role: "group", "aria-label": "Flame graph" });
     section.append(
-      paragraph("hint", "Callees lie below their caller, as wide as their share. Click a call, or use the arrow keys " +
-        "and Enter, to zoom in."),
-      element("div.tools", {}, button("Zoom out", () => this.zoomTo(null)), this.caption), this.field, this.readout);
+      paragraph(
+        "hint",
+        "Callees lie below their caller, as wide as their share. Click a call, or use the arrow keys " +
+          "and Enter, to zoom in.",
+      ),
+      element(
+        "div.tools",
+        {},
+        button("Zoom out", () => this.zoomTo(null)),
+        this.caption,
+      ),
+      this.field,
+      this.readout,
+    );
     const beside = (by) => () => {
-      const level = this.flames.filter((flame) => flame.depth === this.current.depth).sort((a, b) => a.left - b.left);
+      const level = this.flames
+        .filter((flame) => flame.depth === this.current.depth)
+        .sort((a, b) => a.left - b.left);
       this.focus(level[level.indexOf(this.current) + by]);
     };
     onKeys(this.field, {
-      ArrowLeft: beside(-1), ArrowRight: beside(1),
+      ArrowLeft: beside(-1),
+      ArrowRight: beside(1),
       ArrowUp: () => this.focus(this.flames.find((flame) => flame.path === this.current.path.parent)),
       ArrowDown: () => this.focus(this.flames.find((flame) => flame.path.parent === this.current.path)),
       Escape: () => this.zoomTo(null, true),
@@ -68,15 +82,32 @@ class FlameView {
     this.current = this.flames.find((flame) => flame.path === this.top) ?? this.flames[0];
     for (const flame of this.flames) {
       const { path, left, width, depth } = flame;
-      const label = `${regionText(path.region)}: ${text(whole[path.index])} (${shareText(whole[path.index], total)}), ` +
+      const label =
+        `${regionText(path.region)}: ${text(whole[path.index])} (${shareText(whole[path.index], total)}), ` +
         `${text(own[path.index])} without callees`;
       const describe = () => (this.readout.textContent = label);
-      flame.element = element("button", {
-        tabindex: flame === this.current ? 0 : -1, "aria-label": label, onpointermove: describe,
-        onfocus: () => describe((this.current = flame)),
-        onclick: () => this.zoomTo(path, true),
-        style: { left: `${100 * left}%`, width: `${100 * width}%`, top: `${depth * kFlameHeight}px`, background: path.region.colour },
-      }, width > 0.02 && path.region.name);
+      flame.element = element(
+        "button",
+        {
+          tabindex: flame === this.current ? 0 : -1,
+          "aria-label": label,
+          onpointermove: describe,
+          onfocus: () => {
+            this.current.element.tabIndex = -1;
+            this.current = flame;
+            flame.element.tabIndex = 0;
+            describe();
+          },
+          onclick: () => this.zoomTo(path, true),
+          style: {
+            left: `${100 * left}%`,
+            width: `${100 * width}%`,
+            top: `${depth * kFlameHeight}px`,
+            background: path.region.colour,
+          },
+        },
+        width > 0.02 && path.region.name,
+      );
     }
     this.field.style.height = `${largest(this.flames.map((flame) => flame.depth + 1)) * kFlameHeight}px`;
     this.field.replaceChildren(...this.flames.map((flame) => flame.element));

@@ -8,7 +8,9 @@ class Grid {
   constructor(label) {
     this.readout = readout();
     this.canvas = element("canvas", {
-      tabindex: 0, role: "application", "aria-label": label,
+      tabindex: 0,
+      role: "application",
+      "aria-label": label,
       onpointermove: (event) => this.pointAt(event),
       onclick: (event) => this.pointAt(event) && this.content.activate(...this.cursor),
     });
@@ -18,7 +20,10 @@ class Grid {
       this.moveTo(row + down * stride, column + right * stride);
     };
     onKeys(this.canvas, {
-      ArrowUp: step(-1, 0), ArrowDown: step(1, 0), ArrowLeft: step(0, -1), ArrowRight: step(0, 1),
+      ArrowUp: step(-1, 0),
+      ArrowDown: step(1, 0),
+      ArrowLeft: step(0, -1),
+      ArrowRight: step(0, 1),
       Enter: () => this.cursor && this.content.activate(...this.cursor),
     });
     keepPainted(this.canvas, () => this.show(this.content));
@@ -44,8 +49,10 @@ class Grid {
 
   pointAt({ offsetX, offsetY }) {
     if (offsetX < kGutter || offsetY < kAxisHeight) return false;
-    this.moveTo(Math.floor(((offsetY - kAxisHeight) / this.height) * this.content.rows),
-      Math.floor(((offsetX - kGutter) / this.width) * this.content.columns));
+    this.moveTo(
+      Math.floor(((offsetY - kAxisHeight) / this.height) * this.content.rows),
+      Math.floor(((offsetX - kGutter) / this.width) * this.content.columns),
+    );
     return true;
   }
 
@@ -79,8 +86,12 @@ class Grid {
     this.content.paintAxis(context, width);
     if (!this.cursor) return;
     context.strokeStyle = themeColour("text");
-    context.strokeRect(kGutter + (this.cursor[1] * width) / columns, kAxisHeight + (this.cursor[0] * height) / rows,
-      width / columns, height / rows);
+    context.strokeRect(
+      kGutter + (this.cursor[1] * width) / columns,
+      kAxisHeight + (this.cursor[0] * height) / rows,
+      width / columns,
+      height / rows,
+    );
   }
 }
 

@@ -14,7 +14,8 @@ function exactLanes(steps, from) {
   const levels = [];
   let depth = 0;
   for (let at = 0, time = from; at < steps.length; at += 2) {
-    if (depth > 0 && steps[at] > 0) addSpan(innermost, time, time + steps[at], levels[depth - 1].regions.at(-1));
+    if (depth > 0 && steps[at] > 0)
+      addSpan(innermost, time, time + steps[at], levels[depth - 1].regions.at(-1));
     time += steps[at];
     if (steps[at + 1] >= 0) addSpan((levels[depth++] ??= newLane()), time, time, steps[at + 1]);
     else levels[--depth].ends[levels[depth].ends.length - 1] = time;
@@ -34,7 +35,9 @@ function binnedLanes(steps, from, binWidth) {
 /** Decodes a thread when it is first looked at. */
 function lanesOf(timeline, thread) {
   const { steps } = thread;
-  return (thread.lanes ??= timeline.bin ? binnedLanes(steps, timeline.from, timeline.bin) : exactLanes(steps, timeline.from));
+  return (thread.lanes ??= timeline.bin
+    ? binnedLanes(steps, timeline.from, timeline.bin)
+    : exactLanes(steps, timeline.from));
 }
 
 /** The index of the span that holds `time`, or -1. */

@@ -12,7 +12,9 @@ function showPage(data) {
     else views[id] = make(section, content);
   };
   show("profile", data.profile, (section, profile) => new ProfileView(section, profile, regions));
-  show("findings", data.analysis, (section, analysis) => showFindings(section, analysis, run.summary, views.profile));
+  show("findings", data.analysis, (section, analysis) =>
+    showFindings(section, analysis, run.summary, views.profile),
+  );
   show("flame", { needs: data.profile.needs }, (section) => new FlameView(section, views.profile));
   show("heat", data.heat, (section, heat) => showHeatMap(section, heat, views));
   show("timeline", data.timeline, (section, timeline) => new TimelineView(section, timeline, regions, run));

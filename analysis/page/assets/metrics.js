@@ -3,8 +3,13 @@
 // and, if it is known by rank, a row: a number that all columns share, or else an array.
 
 const kMpiKinds = {
-  point_to_point: "Point-to-point", completion: "Completion", collective: "Collectives", barrier: "Barriers",
-  one_sided: "One-sided", file: "File I/O", other_mpi: "Other calls",
+  point_to_point: "Point-to-point",
+  completion: "Completion",
+  collective: "Collectives",
+  barrier: "Barriers",
+  one_sided: "One-sided",
+  file: "File I/O",
+  other_mpi: "Other calls",
 };
 
 const negated = (terms) => terms.map((term) => ({ ...term, sign: -term.sign }));
@@ -27,7 +32,12 @@ function splitTime(time, waits, paths) {
   const apart = waits.length > 0 ? ", apart from the waiting" : "";
   for (const kind of kinds) {
     const calls = kind === "completion" ? "MPI_Wait, MPI_Test and their relatives" : "MPI calls of this kind";
-    add(mpi, kMpiKinds[kind], onKinds([...time.terms, ...negated(waited)], [kind]), `Time in ${calls}${apart}.`);
+    add(
+      mpi,
+      kMpiKinds[kind],
+      onKinds([...time.terms, ...negated(waited)], [kind]),
+      `Time in ${calls}${apart}.`,
+    );
   }
 }
 
@@ -37,14 +47,18 @@ class ProfileValues {
     // They come in preorder, so a path and its callees are those from `index` up to `end`.
     this.paths = [];
     profile.paths.forEach(([parent, region], index) =>
-      this.paths.push(addNode(this.paths[parent], { index, end: index + 1, region: regions[region] })));
+      this.paths.push(addNode(this.paths[parent], { index, end: index + 1, region: regions[region] })),
+    );
     for (const path of [...this.paths].reverse()) {
       if (path.parent) path.parent.end = Math.max(path.parent.end, path.end);
     }
     this.byKey = new Map();
     const waits = [];
     for (const { key, parent, totals, rows, is_estimated: isEstimated, ...facts } of profile.measures) {
-      const metric = addNode(this.byKey.get(parent), { ...facts, terms: [{ totals, rows, isEstimated, sign: 1 }] });
+      const metric = addNode(this.byKey.get(parent), {
+        ...facts,
+        terms: [{ totals, rows, isEstimated, sign: 1 }],
+      });
       this.byKey.set(key, metric);
       if (parent === "waiting") waits.push(metric);
     }
@@ -54,7 +68,9 @@ class ProfileValues {
 
   /** An open metric stands for what its children leave over. */
   termsOf(metric) {
-    return metric.open ? [...metric.terms, ...negated(metric.children.flatMap((child) => child.terms))] : metric.terms;
+    return metric.open
+      ? [...metric.terms, ...negated(metric.children.flatMap((child) => child.terms))]
+      : metric.terms;
   }
 
   forEachPath(terms, first, end, visit) {
@@ -69,10 +85,11 @@ class ProfileValues {
   byPath(terms, columns) {
     const own = new Float64Array(this.paths.length);
     this.forEachPath(terms, 0, own.length, (path, { totals, rows, sign }) => {
-      own[path] += sign * (columns ? sum(columns.map((column) => rows[path][column] ?? rows[path])) : totals[path]);
+      own[path] +=
+        sign * (columns ? sum(columns.map((column) => rows[path][column] ?? rows[path])) : totals[path]);
     });
     const whole = own.slice();
-    for (let path = own.length; path-- > 0; ) {
+    for (let path = own.length; path-- > 0;) {
       if (this.paths[path].parent) whole[this.paths[path].parent.index] += whole[path];
     }
     return { own, whole, total: sum(own) };
@@ -83,7 +100,8 @@ class ProfileValues {
     const values = new Float64Array(this.columns);
     this.forEachPath(terms, path.index, path.open ? path.index + 1 : path.end, (index, { rows, sign }) => {
       const row = rows?.[index];
-      for (let column = 0; row && column < values.length; ++column) values[column] += sign * (row[column] ?? row);
+      for (let column = 0; row && column < values.length; ++column)
+        values[column] += sign * (row[column] ?? row);
     });
     return values;
   }

@@ -5,8 +5,12 @@ function rankTreeOf(columns) {
   const all = addNode(null, { name: "All ranks", columns: [], open: true });
   const names = new Set(columns.map((column) => column.host));
   if (names.size === 1 && columns[0].host) all.name += `, on ${columns[0].host}`;
-  const hosts = new Map([...(names.size > 1 ? names : [])].map((name) =>
-    [name, addNode(all, { name: name || "unknown host", columns: [], open: columns.length <= 64 })]));
+  const hosts = new Map(
+    [...(names.size > 1 ? names : [])].map((name) => [
+      name,
+      addNode(all, { name: name || "unknown host", columns: [], open: columns.length <= 64 }),
+    ]),
+  );
   const ranks = columns.map(({ first, last, host }, index) => {
     const rank = addNode(hosts.get(host) ?? all, { name: ranksText(first, last), first, last, columns: [] });
     for (let node = rank; node; node = node.parent) node.columns.push(index);
@@ -24,14 +28,40 @@ class ProfileView {
     this.listeners = [];
     const { all, ranks } = rankTreeOf(profile.columns);
     this.ranks = ranks;
-    this.metricTree = new Tree("metrics", "Metrics", (metric) => this.metricCells(metric), () => this.onMetric());
-    this.callTree = new Tree("calls", "Call paths", (path) => this.pathCells(path), () => this.onPath());
-    this.rankTree = new Tree("ranks", "Ranks", (node) => this.rankCells(node), () => this.tell());
-    const pane = (title, tree) => element("div", {}, element("h3", {}, title), tree.element, (tree.readout = readout()));
+    this.metricTree = new Tree(
+      "metrics",
+      "Metrics",
+      (metric) => this.metricCells(metric),
+      () => this.onMetric(),
+    );
+    this.callTree = new Tree(
+      "calls",
+      "Call paths",
+      (path) => this.pathCells(path),
+      () => this.onPath(),
+    );
+    this.rankTree = new Tree(
+      "ranks",
+      "Ranks",
+      (node) => this.rankCells(node),
+      () => this.tell(),
+    );
+    const pane = (title, tree) =>
+      element("div", {}, element("h3", {}, title), tree.element, (tree.readout = readout()));
     section.append(
-      paragraph("hint", "A closed metric or call includes all below it; an open one shows only its own part. " +
-        "What you choose in one tree is broken down in those to its right."),
-      element("div.panes", {}, pane("Metric", this.metricTree), pane("Call path", this.callTree), pane("Rank", this.rankTree)));
+      paragraph(
+        "hint",
+        "A closed metric or call includes all below it; an open one shows only its own part. " +
+          "What you choose in one tree is broken down in those to its right.",
+      ),
+      element(
+        "div.panes",
+        {},
+        pane("Metric", this.metricTree),
+        pane("Call path", this.callTree),
+        pane("Rank", this.rankTree),
+      ),
+    );
 
     const roots = this.values.paths.filter((path) => !path.parent);
     this.metricTree.show(this.values.metrics);
@@ -43,7 +73,8 @@ class ProfileView {
   /** Returns the call path at its end. */
   openHotPath(roots) {
     const { whole, total } = this.values.byPath(this.values.metrics[0].terms);
-    const hottest = (paths) => paths.reduce((best, path) => (whole[path.index] > whole[best.index] ? path : best));
+    const hottest = (paths) =>
+      paths.reduce((best, path) => (whole[path.index] > whole[best.index] ? path : best));
     let path = hottest(roots);
     for (let depth = 0; depth < 8 && path.children.length > 0; ++depth) {
       const next = hottest(path.children);
@@ -59,7 +90,9 @@ class ProfileView {
     this.terms = this.values.termsOf(metric);
     this.text = unitTexts[metric.unit];
     this.knowsRanks = this.terms.every((term) => term.rows);
-    this.rankText = this.terms.some((term) => term.isEstimated) ? (value) => `≈ ${this.text(value)}` : this.text;
+    this.rankText = this.terms.some((term) => term.isEstimated)
+      ? (value) => `≈ ${this.text(value)}`
+      : this.text;
     this.metricName = metric.open ? `${metric.name}, without its parts` : metric.name;
     this.byPath = this.values.byPath(this.terms);
     const falling = (a, b) => this.byPath.whole[b.index] - this.byPath.whole[a.index] || a.index - b.index;
@@ -73,12 +106,15 @@ class ProfileView {
   onPath() {
     const path = this.callTree.chosen;
     const { own, whole } = this.byPath;
-    this.callTree.readout.textContent = `${regionText(path.region)}: ${this.text(whole[path.index])} with callees, ` +
+    this.callTree.readout.textContent =
+      `${regionText(path.region)}: ${this.text(whole[path.index])} with callees, ` +
       `${this.text(own[path.index])} without.`;
     this.byColumn = this.values.byColumn(this.terms, path);
     this.rankTotal = sum(this.byColumn);
     this.rankMost = largest(this.byColumn);
-    this.rankTree.readout.textContent = this.knowsRanks ? this.spreadText() : "The file has this only as a sum.";
+    this.rankTree.readout.textContent = this.knowsRanks
+      ? this.spreadText()
+      : "The file has this only as a sum.";
     this.rankTree.list();
     this.tell();
   }
@@ -100,7 +136,12 @@ class ProfileView {
 
   metricCells(metric) {
     const value = this.values.byPath(this.values.termsOf(metric)).total;
-    return valueCells(metric.name, unitTexts[metric.unit], value, this.values.byPath(rootOf(metric).terms).total);
+    return valueCells(
+      metric.name,
+      unitTexts[metric.unit],
+      value,
+      this.values.byPath(rootOf(metric).terms).total,
+    );
   }
 
   pathCells(path) {
@@ -112,7 +153,13 @@ class ProfileView {
   rankCells(node) {
     if (!this.knowsRanks) return element("span.name", {}, node.name);
     const value = sum(node.columns.map((column) => this.byColumn[column]));
-    return valueCells(node.name, this.rankText, value, this.rankTotal, node.children.length > 0 ? this.rankTotal : this.rankMost);
+    return valueCells(
+      node.name,
+      this.rankText,
+      value,
+      this.rankTotal,
+      node.children.length > 0 ? this.rankTotal : this.rankMost,
+    );
   }
 
   /** `callpath` has names. It goes as far along them as the tree does. */
@@ -136,6 +183,10 @@ class ProfileView {
 const regionText = ({ name, place }) => (place ? `${name} (${place})` : name);
 
 function valueCells(name, text, value, total, fullBar = total) {
-  return [element("span.name", { title: name }, name), element("span.value", {}, text(value)),
-    element("span.share", {}, shareText(value, total)), meter(value / fullBar)];
+  return [
+    element("span.name", { title: name }, name),
+    element("span.value", {}, text(value)),
+    element("span.share", {}, shareText(value, total)),
+    meter(value / fullBar),
+  ];
 }

@@ -1,28 +1,56 @@
-// The timeline's controls: zooming, moving, and saying what is under the cursor.
-
-const shellWord = (word) => (/^[\w./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+// The timeline's controls: zooming, moving and pointing.
 
 class TimelineView {
   constructor(section, timeline, regions, run) {
-    Object.assign(this, { section, timeline, regions, run, from: timeline.from, to: timeline.to, showsMessages: true });
+    Object.assign(this, {
+      section,
+      timeline,
+      regions,
+      run,
+      from: timeline.from,
+      to: timeline.to,
+      showsMessages: true,
+    });
     this.painter = new TimelinePainter(timeline, regions);
     this.canvas = element("canvas", {});
     this.sheet = element("div", {}, this.canvas);
-    this.scroller = element("div.lanes",
-      { tabindex: 0, role: "application", "aria-label": "Timeline", onscroll: () => this.paint() }, this.sheet);
-    Object.assign(this, { readout: readout(), range: element("span.range", {}), legend: element("div.legend", {}), command: paragraph("hint") });
-    const option = (text, checked, set) => element("label", {}, element("input", {
-      type: "checkbox", checked: checked ? "" : undefined, onchange: (event) => this.paint(set(event.target.checked)),
-    }), ` ${text}`);
+    this.scroller = element(
+      "div.lanes",
+      { tabindex: 0, role: "application", "aria-label": "Timeline", onscroll: () => this.paint() },
+      this.sheet,
+    );
+    Object.assign(this, {
+      readout: readout(),
+      range: element("span.range", {}),
+      legend: element("div.legend", {}),
+      command: paragraph("hint"),
+    });
+    const option = (text, isOn, set) =>
+      checkbox(text, isOn, (on) => {
+        set(on);
+        this.paint();
+      });
     section.append(
-      paragraph("hint", "Drag to zoom in, with Shift to move; Ctrl and the wheel zoom too. Keys: + and − zoom, 0 shows all, " +
-        "and the arrows move. A dot marks where a message arrives."),
-      element("div.tools", {},
-        button("+", () => this.zoom(0.5), "Zoom in"), button("−", () => this.zoom(2), "Zoom out"),
+      paragraph(
+        "hint",
+        "Drag to zoom in, with Shift to move; Ctrl and the wheel zoom too. Keys: + and − zoom, 0 shows all, " +
+          "and the arrows move. A dot marks where a message arrives.",
+      ),
+      element(
+        "div.tools",
+        {},
+        button("+", () => this.zoom(0.5), "Zoom in"),
+        button("−", () => this.zoom(2), "Zoom out"),
         button("Show all", () => this.zoom(Infinity)),
         option("Messages", true, (on) => (this.showsMessages = on)),
-        !timeline.bin && option("Call stacks", false, (on) => this.painter.arrange(on)), this.range),
-      this.scroller, this.legend, this.readout, this.command);
+        !timeline.bin && option("Call stacks", false, (on) => this.painter.arrange(on)),
+        this.range,
+      ),
+      this.scroller,
+      this.legend,
+      this.readout,
+      this.command,
+    );
     this.listenToKeys();
     this.listenToPointer();
     keepPainted(this.canvas, () => this.paint());
@@ -30,21 +58,33 @@ class TimelineView {
   }
 
   listenToKeys() {
-    const move = (share) => () => this.show(...[this.from, this.to].map((time) => time + share * (this.to - this.from)));
+    const move = (share) => () =>
+      this.show(...[this.from, this.to].map((time) => time + share * (this.to - this.from)));
     const step = (by) => () => this.goToRow((this.row ?? -by) + by);
     onKeys(this.scroller, {
-      "+": () => this.zoom(0.5), "=": () => this.zoom(0.5), "-": () => this.zoom(2), 0: () => this.zoom(Infinity),
-      ArrowLeft: move(-0.1), ArrowRight: move(0.1), ArrowUp: step(-1), ArrowDown: step(1),
+      "+": () => this.zoom(0.5),
+      "=": () => this.zoom(0.5),
+      "-": () => this.zoom(2),
+      0: () => this.zoom(Infinity),
+      ArrowLeft: move(-0.1),
+      ArrowRight: move(0.1),
+      ArrowUp: step(-1),
+      ArrowDown: step(1),
     });
   }
 
   listenToPointer() {
-    const timeAt = (event) => this.from + clamp((event.offsetX - kGutter) / this.width, 0, 1) * (this.to - this.from);
-    this.canvas.addEventListener("wheel", (event) => {
-      if (!event.ctrlKey && !event.metaKey) return;
-      event.preventDefault();
-      this.zoom(1.3 ** clamp(event.deltaY / 50, -1, 1), timeAt(event));
-    }, { passive: false });
+    const timeAt = (event) =>
+      this.from + clamp((event.offsetX - kGutter) / this.width, 0, 1) * (this.to - this.from);
+    this.canvas.addEventListener(
+      "wheel",
+      (event) => {
+        if (!event.ctrlKey && !event.metaKey) return;
+        event.preventDefault();
+        this.zoom(1.3 ** clamp(event.deltaY / 50, -1, 1), timeAt(event));
+      },
+      { passive: false },
+    );
     this.canvas.addEventListener("pointerdown", (event) => {
       if (event.button !== 0) return;
       this.canvas.setPointerCapture(event.pointerId);
@@ -53,17 +93,24 @@ class TimelineView {
     });
     this.canvas.addEventListener("pointermove", (event) => {
       const time = timeAt(event);
-      if (!this.drag) this.describe(this.painter.rowAt(event.offsetY - kAxisHeight + this.scroller.scrollTop), time);
-      else if (this.drag.moves) this.show(this.from + this.drag.start - time, this.to + this.drag.start - time);
-      else this.paint((this.drag.end = time));
+      if (!this.drag)
+        this.describe(this.painter.rowAt(event.offsetY - kAxisHeight + this.scroller.scrollTop), time);
+      else if (this.drag.moves)
+        this.show(this.from + this.drag.start - time, this.to + this.drag.start - time);
+      else this.setDrag({ ...this.drag, end: time });
     });
-    this.canvas.addEventListener("pointercancel", () => this.paint((this.drag = null)));
+    this.canvas.addEventListener("pointercancel", () => this.setDrag(null));
     this.canvas.addEventListener("pointerup", () => {
       const { start, end } = this.drag ?? {};
-      this.drag = null;
-      if (Math.abs(end - start) > (4 * (this.to - this.from)) / this.width) this.show(Math.min(start, end), Math.max(start, end));
-      else this.paint();
+      this.setDrag(null);
+      const pixels = (Math.abs(end - start) / (this.to - this.from)) * this.width;
+      if (pixels > 4) this.show(Math.min(start, end), Math.max(start, end));
     });
+  }
+
+  setDrag(drag) {
+    this.drag = drag;
+    this.paint();
   }
 
   zoom(factor, fixed = (this.from + this.to) / 2) {
@@ -82,7 +129,11 @@ class TimelineView {
   goToRow(row) {
     this.row = clamp(row, 0, this.timeline.threads.length - 1);
     const { tops } = this.painter;
-    this.scroller.scrollTop = clamp(this.scroller.scrollTop, tops[this.row + 1] - this.height, tops[this.row]);
+    this.scroller.scrollTop = clamp(
+      this.scroller.scrollTop,
+      tops[this.row + 1] - this.height,
+      tops[this.row],
+    );
     this.paint();
   }
 
@@ -95,19 +146,14 @@ class TimelineView {
   }
 
   describe(row, time) {
-    const { threads, bin } = this.timeline;
-    const { innermost, levels } = lanesOf(this.timeline, threads[row]);
+    const { timeline } = this;
+    const thread = timeline.threads[row];
     const pixel = (this.to - this.from) / this.width;
-    const calls = (bin ? [innermost] : levels).map((lane) => [lane, spanAt(lane, time)]).filter(([, span]) => span >= 0);
-    const names = calls.map(([lane, span]) => this.regions[lane.regions[span]].name).slice(-6).join(" › ");
-    const [lane, span] = calls.at(-1) ?? [];
-    const what = !lane ? "not running" : bin ? `mostly ${names}` : `${names}, a call of ${timeText(lane.ends[span] - lane.starts[span])}`;
     const isNear = (endRow, endTime) => endRow === row && Math.abs(endTime - time) <= 3 * pixel;
-    const [sender, sent, receiver, received, bytes] =
-      this.drawn.find((message) => isNear(message[0], message[1]) || isNear(message[2], message[3])) ?? [];
-    this.readout.textContent = `rank ${threads[row].rank}, thread ${threads[row].thread}, at ${instantText(time, pixel)}: ${what}` +
-      (sender === undefined ? "" : ` · ${sizeText(bytes)} from rank ${threads[sender].rank} to rank ${threads[receiver].rank}, ` +
-        `received after ${timeText(received - sent)}`);
+    const message = this.drawn.find((each) => isNear(each[0], each[1]) || isNear(each[2], each[3]));
+    const place = `rank ${thread.rank}, thread ${thread.thread}, at ${instantText(time, pixel)}`;
+    const calls = callsText(timeline, thread, time, this.regions);
+    this.readout.textContent = `${place}: ${calls}${message ? ` · ${messageText(timeline, message)}` : ""}`;
   }
 
   paint() {
@@ -118,36 +164,45 @@ class TimelineView {
     const view = { from, to, width, height, scroll: this.scroller.scrollTop };
     const context = freshContext(this.canvas, kAxisHeight + height);
     const seen = painter.paintRows(context, view);
-    const { inSight, drawn } = this.showsMessages ? painter.paintMessages(context, view) : { inSight: [], drawn: [] };
+    const { inSight, drawn } = this.showsMessages
+      ? painter.paintMessages(context, view)
+      : { inSight: [], drawn: [] };
     this.drawn = drawn;
     context.clearRect(0, 0, kGutter + width + 1, kAxisHeight);
     paintTimeAxis(context, from, to, width);
     this.paintCursor(context, view);
 
     const step = (to - from) / 500;
-    const lines = timeline.is_sample ? `a sample of ${counted(drawn.length, "message")}`
-      : `${drawn.length < inSight.length ? `${countText(drawn.length)} of ` : ""}${counted(inSight.length, "message")}`;
-    this.range.textContent = `${instantText(from, step)} to ${instantText(to, step)}${this.showsMessages ? ` · ${lines}` : ""}`;
-    this.legend.replaceChildren(...seen.slice(0, 12).map(({ name, colour }) =>
-      element("span", { title: name }, element("i", { style: { background: colour } }), name)));
-    if (timeline.bin && to - from < timeline.to - timeline.from) {
-      this.command.replaceChildren("For a closer look at this span: ", element("code", {},
-        `tracefold report ${shellWord(this.run.path)} --html excerpt.html --from ${Math.floor(from)}ns --to-time ${Math.ceil(to)}ns`));
-    } else {
-      this.command.replaceChildren();
-    }
+    const lines = this.showsMessages ? ` · ${linesText(timeline, drawn.length, inSight.length)}` : "";
+    this.range.textContent = `${instantText(from, step)} to ${instantText(to, step)}${lines}`;
+    this.legend.replaceChildren(
+      ...seen
+        .slice(0, 12)
+        .map(({ name, colour }) =>
+          element("span", { title: name }, element("i", { style: { background: colour } }), name),
+        ),
+    );
+    const isZoomed = to - from < timeline.to - timeline.from;
+    this.command.replaceChildren(...(timeline.bin && isZoomed ? excerptAdvice(this.run, from, to) : []));
   }
 
   /** The span that is being dragged, or the keyboard's place. */
   paintCursor(context, { from, to, width, height, scroll }) {
     context.fillStyle = themeColour("accent");
     if (this.drag) {
-      const [start, end] = [this.drag.start, this.drag.end].map((time) => ((time - from) / (to - from)) * width);
+      const [start, end] = [this.drag.start, this.drag.end].map(
+        (time) => ((time - from) / (to - from)) * width,
+      );
       context.globalAlpha = 0.3;
       context.fillRect(kGutter + start, kAxisHeight, end - start, height);
     } else if (this.row !== undefined) {
       const { tops } = this.painter;
-      context.fillRect(kGutter + width / 2 - 1, kAxisHeight + tops[this.row] - scroll - 2, 2, tops[this.row + 1] - tops[this.row] + 2);
+      context.fillRect(
+        kGutter + width / 2 - 1,
+        kAxisHeight + tops[this.row] - scroll - 2,
+        2,
+        tops[this.row + 1] - tops[this.row] + 2,
+      );
       this.describe(this.row, (from + to) / 2);
     }
   }

@@ -18,7 +18,9 @@ class TimelinePainter {
     this.showsStacks = showsStacks;
     this.tops = [0];
     for (const thread of threads) {
-      this.tops.push(this.tops.at(-1) + (showsStacks ? this.lanesIn(thread).length * kLevelHeight + 8 : plainHeight));
+      this.tops.push(
+        this.tops.at(-1) + (showsStacks ? this.lanesIn(thread).length * kLevelHeight + 8 : plainHeight),
+      );
     }
   }
 
@@ -42,14 +44,26 @@ class TimelinePainter {
       const height = this.showsStacks ? kLevelHeight - 1 : room - Math.floor(room / 5);
       context.fillStyle = faint;
       if (this.showsStacks || row % roundStep(16 / room) === 0) {
-        paintRowLabel(context, `rank ${thread.rank}${this.hasThreads ? `.${thread.thread}` : ""}`, top + Math.max(height / 2, 5));
+        paintRowLabel(
+          context,
+          `rank ${thread.rank}${this.hasThreads ? `.${thread.thread}` : ""}`,
+          top + Math.max(height / 2, 5),
+        );
       }
       context.textAlign = "left";
       this.lanesIn(thread).forEach((lane, level) =>
         forEachPixelRun(lane, view.from, view.to, view.width, this.times, (first, end, region) => {
           pixelsOf.set(region, (pixelsOf.get(region) ?? 0) + end - first);
-          paintSpan(context, this.regions[region], kGutter + first, top + level * kLevelHeight, end - first, height);
-        }));
+          paintSpan(
+            context,
+            this.regions[region],
+            kGutter + first,
+            top + level * kLevelHeight,
+            end - first,
+            height,
+          );
+        }),
+      );
     }
     return [...pixelsOf].sort((a, b) => b[1] - a[1]).map(([region]) => this.regions[region]);
   }
@@ -57,12 +71,20 @@ class TimelinePainter {
   /** A message is [sender's row, time, receiver's row, time, bytes]. Returns those in sight, and those drawn. */
   paintMessages(context, view) {
     const [firstRow, lastRow] = [this.rowAt(view.scroll), this.rowAt(view.scroll + view.height)];
-    const inSight = this.timeline.messages.filter(([sender, sent, receiver, received]) =>
-      received >= view.from && sent <= view.to && Math.max(sender, receiver) >= firstRow && Math.min(sender, receiver) <= lastRow);
+    const inSight = this.timeline.messages.filter(
+      ([sender, sent, receiver, received]) =>
+        received >= view.from &&
+        sent <= view.to &&
+        Math.max(sender, receiver) >= firstRow &&
+        Math.min(sender, receiver) <= lastRow,
+    );
     // A fixed stride could fall in step with the program's pattern, and show one pair of ranks only.
-    const drawn = inSight.filter((_, index) => (index * 0.6180339887) % 1 < kMostMessageLines / inSight.length);
+    const drawn = inSight.filter(
+      (_, index) => (index * 0.6180339887) % 1 < kMostMessageLines / inSight.length,
+    );
     const x = (time) => kGutter + ((time - view.from) / (view.to - view.from)) * view.width;
-    const y = (row) => kAxisHeight - view.scroll + this.tops[row] + 0.4 * (this.tops[row + 1] - this.tops[row]);
+    const y = (row) =>
+      kAxisHeight - view.scroll + this.tops[row] + 0.4 * (this.tops[row + 1] - this.tops[row]);
     context.save();
     context.beginPath();
     context.rect(kGutter, kAxisHeight, view.width, view.height);
@@ -87,5 +109,10 @@ function paintSpan(context, { name, colour }, x, y, width, height) {
   const letters = Math.floor((width - 8) / 6.6);
   if (height < 13 || letters < Math.min(5, name.length)) return;
   context.fillStyle = "#10151c";
-  context.fillText(name.length > letters ? `${name.slice(0, letters - 1)}…` : name, x + 4, y + height / 2 + 0.5, width - 6);
+  context.fillText(
+    name.length > letters ? `${name.slice(0, letters - 1)}…` : name,
+    x + 4,
+    y + height / 2 + 0.5,
+    width - 6,
+  );
 }

@@ -14,7 +14,11 @@ function timeText(nanoseconds) {
 
 /** A point in time, with the digits that tell it from one `step` away. */
 function instantText(nanoseconds, step) {
-  const [scale, unit] = [[1e9, "s"], [1e6, "ms"], [1e3, "µs"]].find(([each]) => nanoseconds >= each) ?? [1, "ns"];
+  const [scale, unit] = [
+    [1e9, "s"],
+    [1e6, "ms"],
+    [1e3, "µs"],
+  ].find(([each]) => nanoseconds >= each) ?? [1, "ns"];
   const digits = clamp(Math.ceil(Math.log10(scale / step) - 1e-9), 0, Math.round(Math.log10(scale)));
   return nanoseconds === 0 ? "0" : `${(nanoseconds / scale).toFixed(digits)} ${unit}`;
 }
