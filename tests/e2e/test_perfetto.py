@@ -31,6 +31,7 @@ class Imported:
         timed = (event for event in self.file["traceEvents"] if event["ph"] != "M")
         for event in sorted(timed, key=lambda event: (event["ts"], ends_first and event["ph"] != "E")):
             rank, time, stack = event["pid"] - 1, int(event["ts"] * 1000), stacks[event["tid"]]
+            around = stack[-1][0] if stack else None
             if event["ph"] == "B":
                 stack.append((event["name"], time))
             elif event["ph"] == "E":
@@ -43,12 +44,13 @@ class Imported:
                 bound = latest[event["tid"]]
                 assert (bound["name"], bound["ts"]) == ("send" if event["ph"] == "s" else "receive", event["ts"])
                 if event["ph"] == "s":
-                    assert starts.setdefault(event["id"], (rank, time, bound["args"], stack[-1][0]))[2] is bound["args"]
+                    assert event["id"] not in starts
+                    starts[event["id"]] = rank, time, bound["args"], around
                     continue
                 sender, sent, message, call = starts.pop(event["id"])
                 assert event["bp"] == "e" and sent < time and message["to"] == rank
                 assert bound["args"] == {"from": sender, "tag": message["tag"], "bytes": message["bytes"]}
-                self.flows.append(Flow(sender, rank, message["tag"], message["bytes"], sent, time, call, stack[-1][0]))
+                self.flows.append(Flow(sender, rank, message["tag"], message["bytes"], sent, time, call, around))
             if event["ph"] in "BX":
                 latest[event["tid"]] = event
         assert not starts and not any(stacks.values())

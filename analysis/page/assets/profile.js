@@ -78,7 +78,7 @@ class ProfileView {
     let path = hottest(roots);
     for (let depth = 0; depth < 8 && path.children.length > 0; ++depth) {
       const next = hottest(path.children);
-      if (whole[next.index] < total / 5) break;
+      if (depth > 0 && whole[next.index] < total / 5) break;
       path.open = true;
       path = next;
     }
