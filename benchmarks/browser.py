@@ -16,6 +16,9 @@ READY = """new Promise(function wait(done) {
     document.body?.dataset.ready ? done(+document.body.dataset.ready) : setTimeout(wait, 10, done); })"""
 TWO_FRAMES = "new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))"
 SHIFT = 8
+# The browser's own handling of a key goes by these, and not by its name.
+KEY_CODES: dict[str, dict[str, object]] = {"Enter": {"text": "\r", "windowsVirtualKeyCode": 13},
+                                           "Tab": {"windowsVirtualKeyCode": 9}}
 
 
 class BrowserFailed(Exception):
@@ -105,8 +108,7 @@ class Browser:
 
     def press(self, *keys: str) -> None:
         for key in keys:
-            codes = {"Enter": {"text": "\r", "windowsVirtualKeyCode": 13}, "Tab": {"windowsVirtualKeyCode": 9}}
-            self.call("Input.dispatchKeyEvent", type="keyDown", key=key, **codes.get(key, {}))
+            self.call("Input.dispatchKeyEvent", type="keyDown", key=key, **KEY_CODES.get(key, {}))
 
     def screenshot(self) -> bytes:
         self.evaluate(TWO_FRAMES)
