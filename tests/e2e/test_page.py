@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import sys
+from collections import Counter, defaultdict
 from contextlib import closing
 
 import pytest
@@ -232,6 +233,23 @@ def test_a_long_run_is_aggregated_and_names_its_excerpt(shop, runs, page_of):
     page = page_of(runs / "long", *page.text("#timeline code").split()[-4:], "--ranks", "1")
     assert "excerpt of ranks 1 " in page.text("#timeline .note") and page.text(".range").startswith(span)
     assert re.match(r"rank 1, thread 0, at .*, a call of ", page.point("timeline", 0.5, 0.5))
+
+
+def test_each_bin_has_the_region_with_most_of_its_time(shop, runs, page_of):
+    data = json.loads(page_of(runs / "long").text("#data"))
+    start, width, steps = data["timeline"]["from"], data["timeline"]["bin"], data["timeline"]["threads"][1]["steps"]
+    shown = [data["regions"][region]["name"] for bins, region in zip(steps[::2], steps[1::2]) for _ in range(bins)]
+    times, stack, last = defaultdict(Counter), [], 0
+    dumped = shop.run("tracefold", "dump", runs / "long", "--rank", 1, "--causal").stdout
+    for kind, region, whole, part in re.findall(r'"(enter|leave)","region":"(.*?)","time":(\d+)\.(\d+)', dumped):
+        now = int(whole + part) - start
+        for index in range(last // width, now // width + 1) if stack else ():
+            times[index][stack[-1]] += min(now, (index + 1) * width) - max(last, index * width)
+        stack.append(region) if kind == "enter" else stack.pop()
+        last = now
+    assert len(set(shown)) > 3 and len(times) > 50_000
+    # The page gives each message 2 ns at least.
+    assert all(own[shown[index]] >= max(own.values()) - 8 for index, own in times.items() if own.total() > 8)
 
 
 def test_an_excerpt_cuts_only_the_views_of_time(runs, page_of):
