@@ -4,7 +4,7 @@ cmake_minimum_required(VERSION 3.21)
 set(assets ${CMAKE_CURRENT_LIST_DIR}/assets)
 set(style_files page.css views.css)
 set(script_files dom.js units.js canvas.js tree.js grid.js findings.js metrics.js profile.js flame.js heat.js
-  lanes.js timeline_painter.js timeline_texts.js timeline.js matrix.js loops.js main.js)
+  effort.js lanes.js timeline_painter.js timeline_texts.js timeline.js matrix.js loops.js main.js)
 
 function(sha256_in_base64 result text)
   set(digits ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/)

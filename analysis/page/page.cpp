@@ -1,7 +1,9 @@
 #include "analysis/page/page.hpp"
 
+#include "analysis/explain/analysis.hpp"
 #include "analysis/page/assets.hpp"
 #include "analysis/page/views.hpp"
+#include "analysis/page/wait_measures.hpp"
 #include "analysis/report/output.hpp"
 #include "format/tfold/reader.hpp"
 #include "model/text.hpp"
@@ -75,14 +77,21 @@ Sources::Sources(fs::path path, bool for_excerpt)
 
 void write(const Sources& sources, const Options& options, const fs::path& path) {
   // Waits are taken from the times of their calls, so both have to come from one file.
-  const Report report = report_on(sources.timed.events ? sources.timed.file.path : sources.run);
+  const fs::path& best = sources.timed.events ? sources.timed.file.path : sources.run;
+  const Report report = report_on(best);
+  SoloTeam team;
+  const Analysis analysis = Analyzer{best}.run(team);
   std::vector<Measure> measures = measures_of(report.definitions, report.profile);
+  if (analysis.waits) {
+    std::vector<Measure> more = wait_measures(analysis.definitions, *analysis.waits, report.profile.tree());
+    measures.insert(measures.begin() + 1, more.begin(), more.end());
+  }
   PageData data;
   RegionTable regions;
   data.object();
   add_run(data, sources, options, report);
-  // ANALYSIS GOES HERE
-  data.json("analysis", "{}");
+  add_findings(data, analysis);
+  add_effort(data, analysis);
   add_profile(data, report, measures, regions);
   add_matrix(data, report.mpi);
   add_loops_of(data, sources);

@@ -25,12 +25,6 @@ void PageData::texts(std::string_view key, std::span<const std::string> texts) {
 
 void PageData::number(std::string_view key, double value) { literal(key, fmt::format("{}", value)); }
 
-/// Only a string can hold '<', and only that can end a script element.
-void PageData::json(std::string_view key, std::string_view json) {
-  literal(key, "");
-  for (const char& letter : json) text_ += letter == '<' ? "\\u003c" : std::string_view{&letter, 1};
-}
-
 void PageData::needs(std::string_view view, std::string_view sentence) {
   object(view);
   text("needs", sentence);

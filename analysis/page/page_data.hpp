@@ -33,8 +33,6 @@ class PageData {
     (number("", values), ...);
     close();
   }
-  /// For what is JSON already.
-  void json(std::string_view key, std::string_view json);
 
   /// A view that has nothing to show, and says what it needs.
   void needs(std::string_view view, std::string_view sentence);

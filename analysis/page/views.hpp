@@ -9,8 +9,14 @@
 #include "analysis/page/region_table.hpp"
 #include "analysis/report.hpp"
 
+namespace tracefold {
+struct Analysis;
+}
+
 namespace tracefold::page {
 
+void add_findings(PageData& data, const Analysis& analysis);
+void add_effort(PageData& data, const Analysis& analysis);
 void add_profile(PageData& data, const Report& report, std::span<const Measure> measures,
                  RegionTable& regions);
 void add_matrix(PageData& data, const reporting::MpiSummary& mpi);

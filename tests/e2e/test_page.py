@@ -148,6 +148,24 @@ def test_the_trees_are_linked(runs, page_of):
     assert page.rows("ranks")["rank 3"] == "39.1 KiB"
 
 
+def test_findings_lead_to_waits_and_their_causes(shop, runs, page_of):
+    analysis = shop.json("analyze", runs / "ring")
+    page = page_of(runs / "ring")
+    assert len(page.texts(".findings li")) == len(analysis["findings"]) > 0
+    assert analysis["findings"][0]["text"].startswith(page.texts(".findings p")[0])
+    assert page.texts(".tile b")[:2] == [f"{analysis['efficiency'][key]:.1%}" for key in ("parallel", "load_balance")]
+    page.click("#findings .link")
+    assert page.texts(".row[aria-selected=true] .name") == ["Delay costs", "work", "rank 2"]
+    assert analysis["causes"][0]["seconds"] == seconds(page.rows("ranks")["rank 2"])
+    for metric in ("Time", "MPI", "Waiting"):
+        page.toggle("metrics", metric)
+    page.choose("metrics", "Late sender")
+    page.choose("calls", "MPI_Recv")
+    assert page.rows("metrics").items() >= {"Late sender": "5.90 ms", "Point-to-point": "16.1 ms"}.items()
+    assert (page.rows("ranks")["rank 3"], page.rows("ranks")["rank 0"]) == ("5.90 ms", "0 ns")
+    assert re.fullmatch(r"rank 2, step \d: 900 µs", page.point("effort", 0.5, 0.6))
+
+
 def test_the_flame_graph_follows_the_trees_and_zooms(runs, page_of):
     page = page_of(runs / "ring")
 
@@ -201,12 +219,12 @@ def test_heat_map_timeline_and_matrix(runs, browser, page_of):
 def test_each_file_shows_what_it_holds(shop, runs, page_of):
     regions = shop.regions(runs / "drawn")
     page = page_of(runs / "drawn/profile.cubex")
-    assert page.lacking() == {"heat", "timeline", "matrix", "loops"}
+    assert page.lacking() == {"heat", "timeline", "effort", "matrix", "loops"}
     assert "TRACEFOLD_TIMING=exact" in page.text("#timeline") and "TRACEFOLD_MODE=folded" in page.text("#loops")
     assert regions["MPI_Init"]["inclusive_seconds"] == seconds(page.rows("calls")["MPI_Init"])
 
     page = page_of(runs / "drawn/trace.tfold")
-    assert page.lacking() == {"heat", "timeline"} and page.rows("ranks")["rank 1"].startswith("≈")
+    assert page.lacking() == {"heat", "timeline", "effort"} and page.rows("ranks")["rank 1"].startswith("≈")
     assert page.point("matrix", 0.9, 0.1) == "rank 0 to rank 1: 40 messages, 15.6 KiB"
     page.click("#nest .name")
     page.press("Home", "PageDown")
@@ -219,7 +237,7 @@ def test_each_file_shows_what_it_holds(shop, runs, page_of):
     assert counts == re.findall(r"(\d+) x ", listed) != []
 
     page = page_of(runs / "drawn")
-    assert page.lacking() == {"heat", "timeline"} and not page.rows("ranks")["rank 1"].startswith("≈")
+    assert page.lacking() == {"heat", "timeline", "effort"} and not page.rows("ranks")["rank 1"].startswith("≈")
 
 
 def test_a_long_run_is_aggregated_and_names_its_excerpt(shop, runs, page_of):
@@ -274,7 +292,8 @@ def test_threads_without_mpi_and_a_killed_job(shop, page_of):
     assert shop.regions("run")["nap"]["inclusive_seconds"] == seconds(page.rows("calls")["nap"])
     shop.run("tracefold", "recover", "run")
     page = page_of("run")
-    assert page.lacking() == {"matrix"} and page.point("timeline", 0.5, 0.9).startswith("rank 0, thread 1, ")
+    assert page.lacking() == {"effort", "matrix"}
+    assert page.point("timeline", 0.5, 0.9).startswith("rank 0, thread 1, ")
 
 
 def test_a_thousand_ranks(shop, page_of):

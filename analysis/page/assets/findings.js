@@ -18,42 +18,37 @@ function showRun(header, run) {
   for (const warning of run.warnings) header.append(paragraph("warning", `Warning: ${warning}`));
 }
 
-function findingItem({ text, remedy, source, seconds }) {
+function findingItem({ problem, remedy, source, seconds }) {
+  const title = "What a fix would save at best, summed over the ranks";
   return element(
     "li",
     {},
-    element("div.saving", {}, seconds > 0 && [timeText(seconds * 1e9), element("small", {}, "at stake")]),
+    element(
+      "div.saving",
+      { title },
+      seconds > 0 && [timeText(seconds * 1e9), element("small", {}, "to gain")],
+    ),
     element(
       "div",
       {},
-      paragraph("", text),
-      (source || remedy) &&
-        paragraph("hint", source && [element("code", {}, source), remedy && " · "], remedy),
+      paragraph("", problem),
+      paragraph("hint", remedy, " ", source && element("code", {}, source)),
     ),
   );
 }
 
-function efficiencyTiles(efficiency) {
-  const names = {
-    parallel: "Parallel",
-    load_balance: "Load balance",
-    communication: "Communication",
-    serialisation: "Serialisation",
-    transfer: "Transfer",
-  };
-  const tiles = Object.entries(names)
-    .filter(([key]) => typeof efficiency?.[key] === "number")
-    .map(([key, name]) =>
-      element("div.tile", {}, name, element("b", {}, shareText(efficiency[key])), meter(efficiency[key])),
-    );
+function efficiencyTiles(factors) {
+  const tiles = factors.map(({ name, share }) =>
+    element("div.tile", {}, name, element("b", {}, shareText(share)), meter(share)),
+  );
   return tiles.length > 0 && [element("h3", {}, "Efficiency"), element("div.tiles", {}, tiles)];
 }
 
-/** The largest few. Each leads to its call path in the profile, under the metric with this key. */
+/** Each leads to its call path in the profile, under the metric with this key. */
 function callPathTable(title, entries, metric, profile) {
   if (!entries?.length) return null;
   const hasRanks = "rank" in entries[0];
-  const rows = entries.slice(0, 3).map(({ callpath, rank, seconds }) => {
+  const rows = entries.map(({ callpath, rank, seconds }) => {
     const onclick = () => profile.reveal(metric, callpath, rank);
     const link = element(
       "button.link",
@@ -65,16 +60,8 @@ function callPathTable(title, entries, metric, profile) {
   return table([title, hasRanks ? "Rank" : "", "Time"], rows);
 }
 
+/** `summary` has the report's sentences. */
 function showFindings(section, analysis, summary, profile) {
-  const lacks = analysis.needs_exact_timing ?? [];
-  const list =
-    analysis.findings?.length > 0
-      ? element("ol.findings", {}, analysis.findings.map(findingItem))
-      : analysis.findings &&
-        paragraph(
-          "",
-          lacks.length > 0 ? "Nothing stands out in what this file holds." : "Nothing stands out.",
-        );
   section.append(
     element(
       "div.pair",
@@ -82,9 +69,9 @@ function showFindings(section, analysis, summary, profile) {
       element(
         "div",
         {},
-        list,
-        paragraph("summary", summary.join(" ")),
-        lacks.map((sentence) => paragraph("needs", sentence)),
+        analysis.findings.length > 0 && element("ol.findings", {}, analysis.findings.map(findingItem)),
+        paragraph("summary", [...analysis.summary, ...summary].join(" ")),
+        analysis.lacks.map((sentence) => paragraph("needs", sentence)),
       ),
       element(
         "div",

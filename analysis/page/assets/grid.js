@@ -95,4 +95,5 @@ class Grid {
   }
 }
 
+const heightOfRows = (rows) => Math.min(rows * clamp(Math.floor(400 / rows), 1, 26), 512);
 const colourScale = (least, most) => [least, element("i", {}), most];

@@ -33,7 +33,7 @@ function showHeatMap(section, heat, views) {
     grid.show({
       rows: rows.length,
       columns: bins,
-      height: () => Math.min(rows.length * clamp(Math.floor(400 / rows.length), 1, 26), 512),
+      height: () => heightOfRows(rows.length),
       share: (row, bin) => (isIdle(row * bins + bin) ? NaN : layer.at(row * bins + bin) / (layer.most || 1)),
       rowLabel: (row) => `rank ${rows[row][0]}`,
       paintAxis: (context, width) => paintTimeAxis(context, from, from + bins * binWidth, width),

@@ -18,6 +18,7 @@ function showPage(data) {
   show("flame", { needs: data.profile.needs }, (section) => new FlameView(section, views.profile));
   show("heat", data.heat, (section, heat) => showHeatMap(section, heat, views));
   show("timeline", data.timeline, (section, timeline) => new TimelineView(section, timeline, regions, run));
+  show("effort", data.effort, showEffort);
   show("matrix", data.matrix, (section, matrix) => showMatrix(section, matrix, run));
   show("loops", data.loops, showLoops);
   // The first frame learns the widths, and the second has the canvases.
