@@ -60,8 +60,10 @@ function callPathTable(title, entries, metric, profile) {
   return table([title, hasRanks ? "Rank" : "", "Time"], rows);
 }
 
-/** `summary` has the report's sentences. */
+/** `summary` has the report's sentences. Without findings, they take their place. */
 function showFindings(section, analysis, summary, profile) {
+  const hasFindings = analysis.findings.length > 0;
+  const sentences = paragraph(hasFindings ? "hint" : "", [...analysis.summary, ...summary].join(" "));
   section.append(
     element(
       "div.pair",
@@ -69,8 +71,7 @@ function showFindings(section, analysis, summary, profile) {
       element(
         "div",
         {},
-        analysis.findings.length > 0 && element("ol.findings", {}, analysis.findings.map(findingItem)),
-        paragraph("summary", [...analysis.summary, ...summary].join(" ")),
+        hasFindings ? element("ol.findings", {}, analysis.findings.map(findingItem)) : sentences,
         analysis.lacks.map((sentence) => paragraph("needs", sentence)),
       ),
       element(
@@ -79,6 +80,7 @@ function showFindings(section, analysis, summary, profile) {
         efficiencyTiles(analysis.efficiency),
         callPathTable("Causes of waiting", analysis.causes, "delay", profile),
         callPathTable("Critical path", analysis.critical_path, "critical_path", profile),
+        hasFindings && sentences,
       ),
     ),
   );
