@@ -8,9 +8,11 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+import analysis
 import cost
 import growth
 import overhead.part as overhead
+import page
 import replay
 import sizes
 from bench import Bench, CommandFailed, positive
@@ -40,6 +42,8 @@ PARTS: dict[str, Part] = {
     "folding": lambda bench, given: cost.report_folding(bench),
     "decoding": lambda bench, given: cost.report_decoding(bench, given.melt),
     "replay": replay.report,
+    "analysis": lambda bench, given: analysis.report(bench),
+    "page": lambda bench, given: page.report(bench),
 }
 
 
