@@ -9,6 +9,7 @@ namespace tracefold::effort {
 namespace {
 
 /// Of a location that has to be folded first.
+constexpr std::uint64_t kFewestEventsFolded = std::uint64_t{1} << 21U;
 constexpr std::uint64_t kMostEventsFolded = std::uint64_t{1} << 23U;
 /// Keeps the graph of a program with endless call paths, such as a recursive search, within bounds.
 constexpr std::size_t kDeepestFolded = 32;
@@ -18,15 +19,15 @@ double time_in_histogram(const Edge& edge, std::uint32_t location, std::uint64_t
 }
 
 /// The program's calls, without what happens inside MPI.
-FoldedTrace fold_calls(EventBatches& batches, const CallKinds& kinds) {
+FoldedTrace fold_calls(EventBatches& batches, const CallKinds& kinds, std::uint64_t events) {
+  const std::uint64_t wanted = std::clamp(events / 4, kFewestEventsFolded, kMostEventsFolded);
   Folder folder{{.splits_by_site = [](RegionId /*region*/) { return false; }}};
   EventBatcher calls{folder};
   std::vector<RegionId> open;
   std::size_t unseen = 0;  // The open calls inside the innermost one that is folded.
   Nanoseconds time = 0;
   std::uint64_t count = 0;
-  for (std::span batch = batches.next(); !batch.empty() && count < kMostEventsFolded;
-       batch = batches.next()) {
+  for (std::span batch = batches.next(); !batch.empty() && count < wanted; batch = batches.next()) {
     count += batch.size();
     for (const Event& event : batch) {
       time = event.time;
@@ -106,7 +107,8 @@ StepFinder::Found StepFinder::find_in(const Flow& flow) const {
 }
 
 StepFinder::Found StepFinder::find_by_folding(std::uint32_t location) {
-  const FoldedTrace trace = fold_calls(*source_.batches_of(location), kinds_);
+  const FoldedTrace trace =
+      fold_calls(*source_.batches_of(location), kinds_, source_.definitions().locations[location].events);
   return find_in({trace, 0, flow_counts(trace, 0),
                   [](const Edge& edge, std::uint64_t visits) { return time_in_histogram(edge, 0, visits); }});
 }
