@@ -4,14 +4,14 @@ import time
 from statistics import median
 
 import workloads
-from bench import Bench, launcher, print_table, print_target
+from bench import PROJECT, Bench, launcher, print_table, print_target
 
 EVENTS = 10_000_000
 TRIAL_STEPS = 100
 LEAST_EVENTS_A_SECOND = 10e6
 LONGER = 4
 MOST_GROWTH = 1.25
-PATTERNS = [("halo3", 64), ("butterfly", 64), ("everyone", 32), ("rows", 16), ("ring", 2)]
+PATTERNS = [("halo3", 64), ("everyone", 32), ("ring", 2)]
 
 
 def record(bench: Bench, ranks: int, command: list[str], steps: int) -> int:
@@ -39,7 +39,9 @@ def together(bench: Bench, processes: int) -> float:
 def report(bench: Bench) -> None:
     workloads.heat(bench, 0)
     workloads.patterns(bench, 0)
-    programs = [("heat", ranks, ["./heat", "STEPS", "20"]) for ranks in (2, 128)]
+    bench.run("tracefold", "mpicc", "-O2", PROJECT / "tests" / "programs" / "planted.c", "-o", "planted")
+    programs = [("20 functions and 4 MPI calls", ranks, ["./planted", "functions", "STEPS"]) for ranks in (2, 16)]
+    programs += [("heat", ranks, ["./heat", "STEPS", "20"]) for ranks in (2, 128)]
     programs += [(workloads.PATTERNS[name], ranks, ["./patterns", name, "STEPS"]) for name, ranks in PATTERNS]
     processes = max(os.cpu_count() or 1, 2)
     table = [["", "M events/s", f"with {processes} processes", "MiB", f"MiB, {LONGER} times as long"]]

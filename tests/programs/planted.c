@@ -70,6 +70,10 @@ NOINLINE void step(const char* pattern) {
     work(kDelay);
     exchange();
     MPI_Allreduce(out, in, 1, MPI_DOUBLE, MPI_SUM, world);
+  } else if (IS("functions")) {
+    for (int call = 0; call < 20; ++call) work(0);
+    exchange();
+    MPI_Allreduce(out, in, 1, MPI_DOUBLE, MPI_SUM, world);
   } else if (IS("mixed")) {
     exchange();
     MPI_Bcast(in, 1, MPI_DOUBLE, 1, world);

@@ -18,15 +18,15 @@ function showRun(header, run) {
   for (const warning of run.warnings) header.append(paragraph("warning", `Warning: ${warning}`));
 }
 
-function findingItem({ problem, remedy, source, seconds }) {
-  const title = "What a fix would save at best, summed over the ranks";
+function findingItem({ problem, remedy, source, seconds }, ranks) {
+  const title = `About what a fix would save. Summed over the ranks, it is ${timeText(seconds * 1e9)}.`;
   return element(
     "li",
     {},
     element(
       "div.saving",
       { title },
-      seconds > 0 && [timeText(seconds * 1e9), element("small", {}, "to gain")],
+      seconds > 0 && [timeText((seconds * 1e9) / ranks), element("small", {}, "to gain")],
     ),
     element(
       "div",
@@ -60,9 +60,10 @@ function callPathTable(title, entries, metric, profile) {
   return table([title, hasRanks ? "Rank" : "", "Time"], rows);
 }
 
-/** `summary` has the report's sentences. Without findings, they take their place. */
-function showFindings(section, analysis, summary, profile) {
+/** Without findings, the report's sentences take their place. */
+function showFindings(section, analysis, { summary, ranks }, profile) {
   const hasFindings = analysis.findings.length > 0;
+  const items = analysis.findings.map((finding) => findingItem(finding, ranks));
   const sentences = paragraph(hasFindings ? "hint" : "", [...analysis.summary, ...summary].join(" "));
   section.append(
     element(
@@ -71,7 +72,7 @@ function showFindings(section, analysis, summary, profile) {
       element(
         "div",
         {},
-        hasFindings ? element("ol.findings", {}, analysis.findings.map(findingItem)) : sentences,
+        hasFindings ? element("ol.findings", {}, items) : sentences,
         analysis.lacks.map((sentence) => paragraph("needs", sentence)),
       ),
       element(
