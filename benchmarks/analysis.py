@@ -53,7 +53,8 @@ def report(bench: Bench) -> None:
         record(bench, ranks, command, steps)
         memory = alone(bench)[1]
         events = record(bench, ranks, command, LONGER * steps)
-        seconds, more_memory = map(median, zip(*(alone(bench) for _ in range(bench.repeats))))
+        runs = [alone(bench) for _ in range(bench.repeats)]
+        seconds, more_memory = median(run[0] for run in runs), max(run[1] for run in runs)
         shared = median(together(bench, processes) for _ in range(bench.repeats))
         table.append([name, f"{events / seconds / 1e6:.1f}", f"{events / shared / 1e6:.1f}", f"{memory:.0f}",
                       f"{more_memory:.0f}"])

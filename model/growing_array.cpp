@@ -17,6 +17,7 @@ GrowingBlock::~GrowingBlock() {
   if (capacity_ >= kLeastMapped) {
     munmap(data_, capacity_);
   } else {
+    // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDelete): it destroys a parameter by value twice
     operator delete(data_);
   }
 }

@@ -16,17 +16,25 @@ LANGUAGE = ["-std=c++20", "-O2", "-DNDEBUG", "-fPIC"]
 ANALYZER = ["-Xclang", "-analyzer-config", "-Xclang", "max-nodes=4000"]
 
 
-def search_options(build: Path) -> dict[Path, list[str]]:
-    """A file that is compiled for both MPI libraries is checked once."""
-    options = {}
+def compiled_together(build: Path) -> dict[Path, tuple[tuple[Path, ...], list[str]]]:
+    """For each file, its group and its search options. One that is compiled for both MPI libraries is checked once."""
+    groups = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
         words = shlex.split(entry["command"])
         file = Path(entry["file"])
-        members = re.findall('#include "(.*)"', file.read_text()) if file.parent.name == "Unity" else [file]
-        for member in members:
-            options[Path(member).resolve()] = [word for before, word in zip(words, words[1:])
-                                               if re.match("-[DI]|-isystem", word) or before == "-isystem"]
-    return options
+        names = re.findall('#include "(.*)"', file.read_text()) if file.parent.name == "Unity" else [file]
+        members = tuple(Path(name).resolve() for name in names)
+        options = [word for before, word in zip(words, words[1:])
+                   if re.match("-[DI]|-isystem", word) or before == "-isystem"]
+        groups.update({member: (members, options) for member in members})
+    return groups
+
+
+def united(build: Path, number: int, files: list[Path]) -> Path:
+    """Most of the time goes to the headers that they share. The analyzer enters included sources only by this name."""
+    source = build / "tidy" / f"UnifiedSource{number}.cpp"
+    source.write_text("".join(f'#include "{file}"  // NOLINT(bugprone-suspicious-include)\n' for file in files))
+    return source
 
 
 def precompile(build: Path, name: str, *headers: str) -> Path:
@@ -40,23 +48,31 @@ def precompile(build: Path, name: str, *headers: str) -> Path:
 
 def main() -> int:
     build = Path(sys.argv[1]).resolve()
-    options = search_options(build)
+    groups = compiled_together(build)
     plain, for_tests = precompile(build, "plain"), precompile(build, "tests", "catch2/catch.hpp")
     mpi = subprocess.check_output(["pkg-config", "--variable=includedir", "ompi"], text=True).strip()
     # For programs that only tests and benchmarks compile.
     last_resort = [f"-I{PROJECT}/include", f"-idirafter{mpi}", "-DOMPI_SKIP_MPICXX"]
 
-    def is_clean(file: Path) -> bool:
-        is_test = file.name.endswith("_test.cpp") and file.parent.name == "unit"
-        result = subprocess.run([f"clang-tidy-{VERSION}", "--quiet", str(file), "--", *LANGUAGE, *ANALYZER,
+    batches: dict[tuple[Path, ...], list[Path]] = {}
+    for file in (Path(name).resolve() for name in sys.argv[2:]):
+        batches.setdefault(groups[file][0] if file in groups else (file,), []).append(file)
+
+    def is_clean(number: int, files: list[Path]) -> bool:
+        is_test = any(file.name.endswith("_test.cpp") and file.parent.name == "unit" for file in files)
+        source = [str(files[0])]
+        if len(files) > 1:
+            source = [f"--config-file={PROJECT / '.clang-tidy'}", str(united(build, number, files))]
+        result = subprocess.run([f"clang-tidy-{VERSION}", "--quiet", *source, "--", *LANGUAGE, *ANALYZER,
                                  "-fno-caret-diagnostics", "-include-pch", str(for_tests if is_test else plain),
-                                 *options.get(file, []), *last_resort],
+                                 *(groups[files[0]][1] if files[0] in groups else []), *last_resort],
                                 stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
         print(result.stdout, end="", flush=True)
         return result.returncode == 0
 
+    largest_first = sorted(batches.values(), key=len, reverse=True)
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        return 0 if all(list(pool.map(is_clean, (Path(name).resolve() for name in sys.argv[2:])))) else 1
+        return 0 if all(list(pool.map(is_clean, range(len(batches)), largest_first))) else 1
 
 
 sys.exit(main())

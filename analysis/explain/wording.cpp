@@ -41,7 +41,7 @@ std::string Wording::code(PathId path) const {
 
 std::string Wording::call(waits::Spot call) const {
   if (call.path == CallTree::kTop) return "its end";
-  const std::string name = printable(region_of(call.path).name);
+  std::string name = printable(region_of(call.path).name);
   if (!definitions_.sites[call.site].module.empty()) return name + " at " + printable(source_of(call));
   const PathId caller = tree_[call.path].parent;
   if (caller == CallTree::kTop || region_of(caller).role == RegionRole::Program) return name;

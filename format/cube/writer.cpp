@@ -143,10 +143,11 @@ void write(const std::filesystem::path& path, Team& team, const Definitions& def
 void write_sparse(const std::filesystem::path& path, const Definitions& definitions, const CallTree& tree,
                   std::span<const Metric> metrics, std::vector<std::vector<Value>> values) {
   std::vector<std::uint32_t> row_of(tree.size());
-  std::uint32_t next_row = 0;
-  for (const PathId each : row_order(tree.children(), false)) row_of[each] = next_row++;
+  const auto children = tree.children();
   TarWriter file{path};
   for (std::size_t metric = 0; metric < metrics.size(); ++metric) {
+    std::uint32_t next_row = 0;
+    for (const PathId each : row_order(children, metrics[metric].inclusive)) row_of[each] = next_row++;
     std::vector<Value>& own = values[metric];
     std::ranges::stable_sort(own, {}, [&](const Value& value) { return row_of[value.path]; });
     std::vector<std::uint32_t> rows(next_row == 0 ? 0 : 1);

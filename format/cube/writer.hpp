@@ -20,7 +20,7 @@ struct Value {
   double value = 0;
 };
 
-/// For exclusive metrics of which most values are 0. `values` is by metric, and those in one place add up.
+/// For metrics of which most values are 0. `values` is by metric, and those in one place add up.
 void write_sparse(const std::filesystem::path& path, const Definitions& definitions, const CallTree& tree,
                   std::span<const Metric> metrics, std::vector<std::vector<Value>> values);
 

@@ -130,8 +130,9 @@ def test_the_cube_file_has_scalascas_names(planter):
         assert values("delay_latesender", "delay")[1] == pytest.approx(result["causes"][0]["seconds"], rel=0.01)
         assert values("critical_path", "delay")[1] == pytest.approx(result["critical_path"][0]["seconds"], rel=0.01)
     assert {"mpi_latesender_wo", "mpi_wait_nxn", "delay_n2n_longterm", "critical_path_imbalance"} <= set(ids)
-    again, measured = (shop.regions(file)["delay"] for file in ("waits.cubex", run))
-    assert (again["visits"], again["inclusive_seconds"]) == (measured["visits"], pytest.approx(measured["inclusive_seconds"]))
+    again, measured = (shop.regions(file)["step"] for file in ("waits.cubex", run))
+    for key in ("visits", "inclusive_seconds", "exclusive_seconds"):
+        assert again[key] == pytest.approx(measured[key], abs=1e-8)
     assert "exists" in shop.run("tracefold", "analyze", run, "--cube", "waits.cubex", status=2).stderr
 
 
@@ -152,4 +153,5 @@ def test_the_text_has_sentences_before_tables(planter):
     shop, run, _ = planter("late_sender")
     text = " ".join(shop.run("tracefold", "analyze", run).stdout.split())
     assert re.search(rf"Rank 1 spends longer than its partners in delay \({source_of('the cause')}\).* "
-                     rf"in MPI_Recv at {source_of('the receive')}.* Efficiency: .* Late sender .* The critical path", text)
+                     rf"in MPI_Recv at {source_of('the receive')}.* "
+                     "Efficiency: .* Late sender .* The critical path", text)
