@@ -30,8 +30,8 @@ bool is_work(const Region& region) {
 const char* other_remedy_for(WaitKind kind) {
   switch (kind) {
     case WaitKind::LateSender:
-    case WaitKind::InProbe: return "send before doing it, or let the receiver work while the message is due";
-    case WaitKind::LateReceiver: return "post the receive before it with MPI_Irecv, or send with MPI_Isend";
+    case WaitKind::InProbe: return "send before that work, or let the receiver work while the message is due";
+    case WaitKind::LateReceiver: return "post the receive before that work, or send with MPI_Isend";
     case WaitKind::AtBarrier: return "drop the barrier if nothing depends on it";
     case WaitKind::LateBroadcast: return "let the other ranks work meanwhile, with a non-blocking collective";
     case WaitKind::AtFinalize: return "do it earlier, while the other ranks are busy too";
@@ -50,10 +50,10 @@ Finding finding_on(const Evidence& evidence, PathId cause, const Culprit& culpri
                   takes_turns ? "Some ranks spend" : fmt::format("Rank {} spends", culprit.ranks.winner()),
                   takes_turns ? "their" : "its", words.code(cause), takes_turns ? "reach" : "reaches",
                   words.call(link.late_call));
-  problem += fmt::format(
-      "That causes {} of waiting, {}in {}.", duration_text(cost),
-      culprit.links.most() > 0.95 * cost && culprit.long_term < 0.05 * cost ? "" : "first of all ",
-      words.call(link.waiting_call));
+  problem +=
+      fmt::format("That causes {} of waiting, {}in {}.", duration_text(cost),
+                  culprit.links.most() > 0.95 * cost && culprit.long_term < 0.05 * cost ? "" : "chiefly ",
+                  words.call(link.waiting_call));
   if (worst < 0.9)
     problem += fmt::format(" Rank {} causes {} of it.", culprit.ranks.winner(), percent_text(worst));
   if (culprit.long_term >= 0.1 * cost) {
@@ -62,7 +62,7 @@ Finding finding_on(const Evidence& evidence, PathId cause, const Culprit& culpri
   }
   const std::string source = words.source_of(cause);
   return {name_of(waits::metric_of(link.kind)).key, problem,
-          fmt::format("Share that work out more evenly, or {}.", other_remedy_for(link.kind)),
+          fmt::format("Share the work out more evenly, or {}.", other_remedy_for(link.kind)),
           source.empty() ? words.source_of(link.late_call) : source, cost};
 }
 

@@ -99,9 +99,8 @@ void find_costly_transfers(const Evidence& evidence, std::vector<Finding>& findi
         evidence.efficiency.mean_useful() * static_cast<double>(evidence.efficiency.ranks());
     findings.push_back(
         {"little_overlap",
-         fmt::format("Moving messages takes {} beside any waiting, chiefly in {}, and at most {} of the "
-                     "communication overlaps computation.",
-                     duration_text(in_large.total()), words.call(in_large.winner()), percent_text(overlap)),
+         fmt::format("Moving messages takes {} beside any waiting, chiefly in {}. {}",
+                     duration_text(in_large.total()), words.call(in_large.winner()), overlap_text(overlap)),
          "Start them early with MPI_Irecv and MPI_Isend, and compute what does not need them before you "
          "wait.",
          words.source_of(in_large.winner()), std::min(in_large.total(), computed)});

@@ -144,8 +144,7 @@ std::vector<std::string> summary_of(const Analysis& analysis) {
                                       percent_text(waiting / efficiency.span / double(efficiency.ranks()))));
     }
     if (const std::optional<double> overlap = explain::overlap_of(*analysis.waits)) {
-      sentences.push_back(fmt::format("At most {} of their messages' time under way overlaps computation.",
-                                      percent_text(*overlap)));
+      sentences.push_back(explain::overlap_text(*overlap));
     }
     if (analysis.findings.empty())
       sentences.emplace_back("Nothing was found that a fix would gain much from.");

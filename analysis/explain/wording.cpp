@@ -63,4 +63,11 @@ std::string Wording::path_text(waits::Spot spot) const {
 
 std::string percent_text(double part) { return fmt::format("{:.{}f}%", 100 * part, part < 0.0995 ? 1 : 0); }
 
+std::string overlap_text(double overlap) {
+  constexpr double kNextToNone = 0.001;
+  return overlap < kNextToNone
+             ? "The messages do not overlap computation."
+             : "At most " + percent_text(overlap) + " of the messages' time overlaps computation.";
+}
+
 }  // namespace tracefold::explain

@@ -37,5 +37,7 @@ class Wording {
 
 /// "12%"
 std::string percent_text(double part);
+/// A sentence.
+std::string overlap_text(double overlap);
 
 }  // namespace tracefold::explain

@@ -5,6 +5,7 @@
 #include <sstream>
 
 #include "analysis/event_dump.hpp"
+#include "analysis/explain/output.hpp"
 #include "analysis/export/cube_export.hpp"
 #include "analysis/export/otf2_export.hpp"
 #include "analysis/inventory.hpp"
@@ -149,7 +150,7 @@ void run_command(std::size_t choice, const fs::path& path, const Folder& folder)
     export_otf2(trace, selection, directory, 20);
   };
   Progress progress{"dumping", 0};
-  switch (choice % 8) {
+  switch (choice % 9) {
     case 0: return write_json(out, report_on(path), reporting::View{reporting::Sheet::Layout::Tree, true});
     case 1: {
       Inventory inventory = inventory_of(path);
@@ -161,6 +162,12 @@ void run_command(std::size_t choice, const fs::path& path, const Folder& folder)
     case 3: return static_cast<void>(proposed_exclusions(score_of(visits_of(path))));
     case 4: return static_cast<void>(export_cube(trace, folder.free_name("profile")));
     case 5: return export_archive({});
+    case 7: {
+      SoloTeam team;
+      const Analysis analysis = Analyzer{path}.run(team);
+      write_text(out, analysis, 8);
+      return write_json(out, analysis);
+    }
     case 6: {
       const Nanoseconds third = definitions.wall_time() / 3;
       return export_archive({{}, definitions.global_begin() + third, definitions.global_begin() + 2 * third});

@@ -159,6 +159,28 @@ TEST_CASE("any number of processes find the same, also with wrong clocks and pau
   }
 }
 
+TEST_CASE("operations that make no sense together end in the same result on any number of processes") {
+  int analyzed = 0;
+  for (std::uint64_t seed = 0; seed < 60; ++seed) {
+    const SyntheticRun run = random_run(seed);
+    const auto found_by = [&run](int processes) {
+      std::string text;
+      run_team(processes, [&](Team& team) {
+        RunSource source{run};
+        waits::Outcome outcome = waits::search(team, source, 0);
+        if (team.is_root()) text = printed(analysis_of(run.definitions, std::move(outcome)));
+      });
+      return text;
+    };
+    // Some name a window or a root that does not exist, and are refused.
+    const std::string alone = found_by(1);
+    if (alone.empty()) continue;
+    ++analyzed;
+    CHECK(found_by(3) == alone);
+  }
+  CHECK(analyzed > 30);
+}
+
 TEST_CASE("a send that only moves when its rank is back in MPI is told from a slow one") {
   const Nanoseconds arrival = GENERATE(900'000U, 1'050'000U, 9'000'000U);
   StagedRun run{2};
