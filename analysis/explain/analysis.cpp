@@ -32,12 +32,45 @@ Efficiency efficiency_from(const Definitions& definitions, const waits::Outcome&
     efficiency.span = std::max(efficiency.span, explain::seconds_from(figures.span));
     efficiency.ideal = std::max(*efficiency.ideal, explain::seconds_from(figures.ideal));
   }
+  std::vector<double> communicating(definitions.processes.size());
+  for (std::size_t each = 0; each < definitions.locations.size(); ++each) {
+    const waits::Figures& figures = outcome.threads[each].figures;
+    if (figures.communicates)
+      communicating[definitions.locations[each].rank] += explain::seconds_from(figures.span);
+  }
+  for (const double sum : communicating) efficiency.in_more_threads += std::max(sum - efficiency.span, 0.0);
   return efficiency;
 }
 
-std::vector<std::string> notes_on_search(const waits::Outcome& outcome) {
-  const waits::Figures sum = explain::summed_figures(outcome);
+/// Nothing unless such calls take a part of the run that would be worth a finding.
+std::optional<std::string> note_on_unexamined(const explain::Evidence& evidence) {
+  explain::Contest<waits::Spot> calls;
+  for (const waits::ThreadResult& thread : evidence.outcome.threads) {
+    for (const auto& [metric, spot, value] : thread.cells) {
+      if (metric == waits::Metric::Unexamined) calls.add(spot.path, spot, explain::seconds_from(value));
+    }
+  }
+  if (calls.total() <= explain::kLeastFinding * evidence.whole) return std::nullopt;
+  return fmt::format(
+      "MPI calls in which the trace does not show any waiting take {}, chiefly {}. They count as transfer, "
+      "and "
+      "can be on the critical path.",
+      duration_text(calls.total()), evidence.words.call(calls.winner()));
+}
+
+std::vector<std::string> notes_on_search(const explain::Evidence& evidence) {
+  const waits::Figures sum = explain::summed_figures(evidence.outcome);
   std::vector<std::string> notes;
+  if (std::optional<std::string> note = note_on_unexamined(evidence)) notes.push_back(std::move(*note));
+  if (evidence.efficiency.in_more_threads > 0) {
+    notes.emplace_back(
+        "Several threads of a rank communicate. Waits are those of all, but the efficiencies and the start "
+        "of "
+        "the critical path are those of first threads, whose waiting for other threads counts as work.");
+  }
+  if (!evidence.definitions.run.complete)
+    notes.emplace_back(
+        "A thread that did not reach MPI_Finalize counts until its last finished communication.");
   if (sum.corrections > 0) {
     notes.push_back(fmt::format(
         "The clocks disagree. Calls that seemed to end before their partner began were moved, by up to {}: "
@@ -58,10 +91,12 @@ std::vector<std::string> notes_on_search(const waits::Outcome& outcome) {
 Analysis analysis_of(const Definitions& definitions, waits::Outcome outcome) {
   Analysis analysis{.definitions = definitions,
                     .efficiency = efficiency_from(definitions, outcome),
-                    .effort = combine_effort(definitions, outcome.efforts),
-                    .notes = notes_on_search(outcome)};
+                    .effort = combine_effort(definitions, outcome.efforts)};
   outcome.efforts.clear();
-  analysis.findings = explain::findings_from(definitions, outcome, analysis.efficiency, *analysis.effort);
+  const explain::Evidence evidence{
+      definitions, outcome, analysis.efficiency, {definitions, outcome.tree}, analysis.efficiency.whole()};
+  analysis.notes = notes_on_search(evidence);
+  analysis.findings = explain::findings_from(evidence, *analysis.effort);
   analysis.waits = std::move(outcome);
   return analysis;
 }

@@ -14,8 +14,15 @@ struct Efficiency {
   double span = 0;              ///< The slowest rank's, in seconds.
   std::vector<double> useful;   ///< By rank: the seconds outside MPI. Negative for one that an excerpt lacks.
   std::optional<double> ideal;  ///< The span, had communication taken no time.
+  /// The seconds by which the spans of a rank's threads that communicate add up to more than `span`.
+  double in_more_threads = 0;
 
   [[nodiscard]] std::size_t ranks() const;
+  /// What times that are summed over ranks and threads are a part of.
+  [[nodiscard]] double whole() const { return span * static_cast<double>(ranks()) + in_more_threads; }
+  /// By how much such a sum makes the run longer.
+  [[nodiscard]] double gain_from(double seconds) const { return whole() > 0 ? seconds * span / whole() : 0; }
+  [[nodiscard]] double median_useful() const;
   [[nodiscard]] double mean_useful() const;
   [[nodiscard]] std::uint32_t busiest_rank() const;
   [[nodiscard]] double most_useful() const { return useful[busiest_rank()]; }

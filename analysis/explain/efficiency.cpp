@@ -14,6 +14,14 @@ double Efficiency::mean_useful() const {
   return sum / static_cast<double>(std::max<std::size_t>(ranks(), 1));
 }
 
+double Efficiency::median_useful() const {
+  std::vector<double> times = useful;
+  std::erase_if(times, [](double time) { return time < 0; });
+  if (times.empty()) return 0;
+  std::ranges::sort(times);
+  return times[(times.size() - 1) / 2];
+}
+
 std::uint32_t Efficiency::busiest_rank() const {
   return static_cast<std::uint32_t>(std::ranges::max_element(useful) - useful.begin());
 }
@@ -21,12 +29,12 @@ std::uint32_t Efficiency::busiest_rank() const {
 Efficiency::Factors Efficiency::factors() const {
   if (ranks() == 0 || most_useful() <= 0) return {};
   // The ranks do not leave MPI_Init at quite the same time, which can put these out of order by that much.
-  const double whole = std::max(span, most_useful());
-  Factors result{mean_useful() / whole, mean_useful() / most_useful(), most_useful() / whole};
+  const double run = std::max(span, most_useful());
+  Factors result{mean_useful() / run, mean_useful() / most_useful(), most_useful() / run};
   if (ideal) {
-    const double at_best = std::clamp(*ideal, most_useful(), whole);
+    const double at_best = std::clamp(*ideal, most_useful(), run);
     result.serialisation = most_useful() / at_best;
-    result.transfer = at_best / whole;
+    result.transfer = at_best / run;
   }
   return result;
 }

@@ -3,26 +3,46 @@
 #include <algorithm>
 
 #include "analysis/explain/sums.hpp"
+#include "analysis/waits/cast.hpp"
 
 namespace tracefold::explain {
+namespace {
 
-std::vector<Finding> findings_from(const Definitions& definitions, const waits::Outcome& outcome,
-                                   const Efficiency& efficiency, const Effort& effort) {
-  const Evidence evidence{definitions, outcome, efficiency, Wording{definitions, outcome.tree},
-                          efficiency.span * static_cast<double>(efficiency.ranks())};
+PathId largest_busy_excess(const Evidence& evidence, std::uint32_t rank) {
+  std::vector<double> excess(evidence.outcome.tree.size());
+  const double mean_part = 1 / static_cast<double>(evidence.efficiency.ranks());
+  for (std::size_t location = 0; location < evidence.outcome.threads.size(); ++location) {
+    const double weight = (evidence.definitions.locations[location].rank == rank ? 1 : 0) - mean_part;
+    for (const auto& [metric, spot, value] : evidence.outcome.threads[location].cells) {
+      if (metric == waits::Metric::Busy && !waits::is_mpi_call(evidence.words.region_of(spot.path)))
+        excess[spot.path] += weight * value;
+    }
+  }
+  return static_cast<PathId>(std::ranges::max_element(excess) - excess.begin());
+}
+
+}  // namespace
+
+std::vector<Finding> findings_from(const Evidence& evidence, const Effort& effort) {
   std::vector<Finding> findings;
   if (evidence.whole <= 0) return findings;
-  const std::array totals = metric_totals(outcome);
-  double waiting = 0;
-  for (std::size_t kind = 0; kind < waits::kWaitKinds; ++kind) waiting += totals[kind];
+  const double waiting = total_waiting(evidence.outcome);
   if (waiting >= kLeastWaiting * evidence.whole) {
     find_delays(evidence, findings);
-    if (const std::optional<Drift> drift = drift_of(definitions, effort)) {
+    find_odd_ranks(evidence, findings);
+    if (const std::optional<Drift> drift = drift_of(evidence.definitions, effort)) {
       findings.push_back({"drifting_imbalance", drift->text,
                           "Share the work out again every so many steps: one division cannot suit them all.",
                           drift->source.substr(drift->source.rfind('/') + 1),
                           std::min(drift->seconds, waiting)});
     }
+  }
+  // An imbalance is always waited for, if need be where the trace does not show it.
+  const Efficiency& efficiency = evidence.efficiency;
+  if ((efficiency.most_useful() - efficiency.mean_useful()) * double(efficiency.ranks()) > 2 * waiting) {
+    find_load_imbalance(
+        efficiency, evidence.words, [&](std::uint32_t rank) { return largest_busy_excess(evidence, rank); },
+        findings);
   }
   find_message_faults(evidence, findings);
   std::erase_if(findings, [&](const Finding& each) { return each.seconds < kLeastFinding * evidence.whole; });

@@ -16,16 +16,22 @@ struct Evidence {
   const waits::Outcome& outcome;
   const Efficiency& efficiency;
   Wording words;
-  double whole;  ///< The span times the ranks.
+  double whole;  ///< That of `efficiency`.
 };
 
-/// Work that makes others wait, and a rank that always does.
+/// Work that makes others wait.
 void find_delays(const Evidence& evidence, std::vector<Finding>& findings);
 /// Messages that stall, come in the wrong order, are too small, or overlap nothing.
 void find_message_faults(const Evidence& evidence, std::vector<Finding>& findings);
 
-std::vector<Finding> findings_from(const Definitions& definitions, const waits::Outcome& outcome,
-                                   const Efficiency& efficiency, const Effort& effort);
+/// Needs no waits. `largest_excess` gives the call path in which a rank is furthest above the mean.
+void find_load_imbalance(const Efficiency& efficiency, const Wording& words,
+                         const std::function<PathId(std::uint32_t rank)>& largest_excess,
+                         std::vector<Finding>& findings);
+/// A rank that is always late, or has next to no work.
+void find_odd_ranks(const Evidence& evidence, std::vector<Finding>& findings);
+
+std::vector<Finding> findings_from(const Evidence& evidence, const Effort& effort);
 
 /// Sums by key, of which one wants the largest.
 template <class Item>

@@ -1,13 +1,10 @@
 #include "analysis/explain/from_totals.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "analysis/explain/findings.hpp"
 #include "analysis/explain/wording.hpp"
 #include "analysis/report.hpp"
-#include "analysis/units.hpp"
 #include "analysis/waits/cast.hpp"
 #include "format/tfold/reader.hpp"
 
@@ -63,26 +60,6 @@ PathId largest_excess(const Report& report, std::uint32_t rank) {
   return largest.second;
 }
 
-void find_imbalance(const Report& report, Analysis& analysis) {
-  const Efficiency& efficiency = analysis.efficiency;
-  if (efficiency.ranks() < 2) return;
-  const double excess = efficiency.most_useful() - efficiency.mean_useful();
-  if (excess <= kLeastWaiting * efficiency.span) return;
-  const std::uint32_t rank = efficiency.busiest_rank();
-  Finding finding{.kind = "load_imbalance",
-                  .problem = fmt::format("Rank {} computes for {}, and the mean rank for {}.", rank,
-                                         duration_text(efficiency.most_useful()),
-                                         duration_text(efficiency.mean_useful())),
-                  .remedy = "Give that rank less of the work.",
-                  .seconds = excess * double(efficiency.ranks())};
-  if (const PathId path = largest_excess(report, rank); path != CallTree::kTop) {
-    const Wording words{report.definitions, report.profile.tree()};
-    finding.problem += " The largest part of the difference is in " + words.code(path) + ".";
-    finding.source = words.source_of(path);
-  }
-  analysis.findings.push_back(std::move(finding));
-}
-
 }  // namespace
 
 Analysis analysis_from_totals(const RunFile& file, tfold::Reader* folded) {
@@ -102,7 +79,9 @@ Analysis analysis_from_totals(const RunFile& file, tfold::Reader* folded) {
     analysis.notes.emplace_back(
         "These efficiencies include the time before MPI_Init and after MPI_Finalize.");
   }
-  find_imbalance(report, analysis);
+  find_load_imbalance(
+      analysis.efficiency, {report.definitions, report.profile.tree()},
+      [&report](std::uint32_t rank) { return largest_excess(report, rank); }, analysis.findings);
   return analysis;
 }
 

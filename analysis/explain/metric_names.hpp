@@ -17,4 +17,10 @@ MetricName name_of(waits::Metric metric);
 /// The wait states and their like, which come before the other metrics.
 inline constexpr std::size_t kWaitMetrics = static_cast<std::size_t>(waits::Metric::Visits);
 
+/// Those that add up to the time in which threads wait for each other.
+constexpr bool is_waiting(waits::Metric metric) {
+  return static_cast<std::size_t>(metric) < waits::kWaitKinds ||
+         (metric >= waits::Metric::LateReceiverAfterSender && metric <= waits::Metric::StalledReceive);
+}
+
 }  // namespace tracefold::explain

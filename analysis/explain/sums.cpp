@@ -25,6 +25,14 @@ std::array<double, waits::kMetrics> metric_totals(const waits::Outcome& outcome)
   return totals;
 }
 
+double total_waiting(const waits::Outcome& outcome) {
+  const std::array totals = metric_totals(outcome);
+  double sum = 0;
+  for (std::size_t metric = 0; metric < kWaitMetrics; ++metric)
+    sum += is_waiting(static_cast<waits::Metric>(metric)) ? totals[metric] : 0;
+  return sum;
+}
+
 waits::Figures summed_figures(const waits::Outcome& outcome) {
   waits::Figures sum;
   for (const waits::ThreadResult& thread : outcome.threads) {

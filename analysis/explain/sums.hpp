@@ -9,8 +9,11 @@ namespace tracefold::explain {
 
 constexpr double seconds_from(auto nanoseconds) { return static_cast<double>(nanoseconds) / 1e9; }
 
+inline double cost_of(const waits::Link& link) { return seconds_from(link.short_term + link.long_term); }
+
 /// By Metric.
 std::array<double, waits::kMetrics> metric_totals(const waits::Outcome& outcome);
+double total_waiting(const waits::Outcome& outcome);
 /// Of the counts alone.
 waits::Figures summed_figures(const waits::Outcome& outcome);
 /// At most that part of the time in which messages were under way did their receivers compute.

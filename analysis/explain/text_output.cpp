@@ -31,14 +31,13 @@ void write_wrapped(std::ostream& out, const std::string& lead, const std::string
 void write_findings(std::ostream& out, const Analysis& analysis, std::size_t limit) {
   if (analysis.findings.empty()) return;
   out << "\nFindings, by the time that a fix would save:\n";
-  const auto ranks = static_cast<double>(analysis.efficiency.ranks());
   std::size_t number = 0;
   for (const Finding& finding :
        std::span{analysis.findings}.first(std::min(limit, analysis.findings.size()))) {
     const std::string lead = fmt::format("{:>2}. ", ++number);
-    out << fmt::format("\n{}About {} a rank, or {} of the run{}\n", lead,
-                       duration_text(finding.seconds / ranks),
-                       percent_text(finding.seconds / ranks / analysis.efficiency.span),
+    out << fmt::format("\n{}About {}, or {} of the run{}\n", lead,
+                       duration_text(analysis.efficiency.gain_from(finding.seconds)),
+                       percent_text(finding.seconds / analysis.efficiency.whole()),
                        finding.source.empty() ? "" : ": " + printable(finding.source));
     write_wrapped(out, std::string(lead.size(), ' '), finding.problem);
     write_wrapped(out, std::string(lead.size(), ' '), finding.remedy);
@@ -88,10 +87,8 @@ Table waiting_calls_table(const Definitions& definitions, const waits::Outcome& 
   };
   waits::Tally<waits::WideKey, Place> tally;
   for (const explain::WaitRow& row : explain::waits_by_rank(definitions, outcome)) {
-    const auto metric = static_cast<std::size_t>(row.metric);
-    if (metric < waits::kWaitKinds || row.metric == waits::Metric::StalledSend ||
-        row.metric == waits::Metric::StalledReceive)
-      tally.at({metric, row.spot.key()}, {row}).seconds += row.seconds;
+    if (explain::is_waiting(row.metric))
+      tally.at({static_cast<std::uint64_t>(row.metric), row.spot.key()}, {row}).seconds += row.seconds;
   }
   std::vector<Place> places = tally.rows();
   std::ranges::stable_sort(places, std::greater{}, &Place::seconds);
@@ -108,7 +105,7 @@ void write_search(std::ostream& out, const Analysis& analysis, const waits::Outc
                   std::size_t limit) {
   const Definitions& definitions = analysis.definitions;
   const explain::Wording words{definitions, outcome.tree};
-  const double whole = analysis.efficiency.span * static_cast<double>(analysis.efficiency.ranks());
+  const double whole = analysis.efficiency.whole();
   if (whole <= 0) return;
   write_section(out, "Wait states, summed over ranks", wait_totals_table(outcome, whole), SIZE_MAX);
   write_section(out, "Where ranks wait", waiting_calls_table(definitions, outcome), limit);
@@ -136,17 +133,16 @@ std::vector<std::string> summary_of(const Analysis& analysis) {
                                     percent_text(*parallel), duration_text(efficiency.span)));
   }
   if (analysis.waits && efficiency.span > 0) {
-    const std::array totals = explain::metric_totals(*analysis.waits);
-    double waiting = 0;
-    for (std::size_t kind = 0; kind < waits::kWaitKinds; ++kind) waiting += totals[kind];
-    if (waiting > 0) {
-      sentences.push_back(fmt::format("They wait for each other for {} of it.",
-                                      percent_text(waiting / efficiency.span / double(efficiency.ranks()))));
+    if (const double waiting = explain::total_waiting(*analysis.waits); waiting > 0) {
+      sentences.push_back(fmt::format(
+          efficiency.in_more_threads > 0 ? fmt::runtime("Threads that communicate wait for {} of their time.")
+                                         : fmt::runtime("They are seen to wait for each other for {} of it."),
+          percent_text(waiting / efficiency.whole())));
     }
     if (const std::optional<double> overlap = explain::overlap_of(*analysis.waits)) {
       sentences.push_back(explain::overlap_text(*overlap));
     }
-    if (analysis.findings.empty())
+    if (analysis.findings.empty() && analysis.notes.empty())
       sentences.emplace_back("Nothing was found that a fix would gain much from.");
   }
   return sentences;

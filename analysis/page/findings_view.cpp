@@ -48,6 +48,7 @@ void add_findings(PageData& data, const Analysis& analysis) {
     data.text("remedy", finding.remedy);
     data.text("source", finding.source);
     data.number("seconds", finding.seconds);
+    data.number("gain", analysis.efficiency.gain_from(finding.seconds));
     data.close();
   }
   data.close();

@@ -25,6 +25,7 @@ constexpr std::array<const char*, explain::kWaitMetrics> kWaitHelp{
     "MPI_Finalize waited for the last rank.",
     "An earlier message from the same rank could have been received meanwhile.",
     "An earlier message from another rank could have been received meanwhile.",
+    "A call that had waited for a sender then waited for a receiver.",
     "A receive waited while the rank with the non-blocking send computed.",
     "A send waited while the rank with the non-blocking receive computed.",
     "In a barrier, after the first rank had left it.",
@@ -96,7 +97,8 @@ std::vector<Measure> wait_measures(const Definitions& definitions, const waits::
        .help = "Time in MPI calls that is not due to a late partner."});
   for (std::size_t metric = 0; metric < explain::kWaitMetrics; ++metric) {
     const char* parent = metric < first_other ? "late_sender" : "other_waiting";
-    add_one(metric, metric < waits::kWaitKinds ? "waiting" : parent, kWaitHelp[metric]);
+    const bool is_a_wait = metric < waits::kWaitKinds || metric == number_of(Metric::LateReceiverAfterSender);
+    add_one(metric, is_a_wait ? "waiting" : parent, kWaitHelp[metric]);
   }
 
   // As among the causes, the wait at MPI_Finalize is left out.

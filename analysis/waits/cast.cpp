@@ -17,8 +17,6 @@ Traits traits_from(const Region& region) {
   if (name == "mpi_init" || name == "mpi_init_thread") traits.kind = CallKind::Init;
   if (name == "mpi_finalize") traits.kind = CallKind::Finalize;
   traits.is_file_io = has("mpi_file_");
-  traits.drives_progress = region.role != RegionRole::Function || traits.kind == CallKind::Poll ||
-                           has("_wait") || has("send") || has("recv");
   traits.is_synchronous = has("ssend");
   traits.is_among_neighbours = has("neighbor");
   return traits;

@@ -20,7 +20,6 @@ struct Traits {
   CallKind kind = CallKind::Poll;
   bool is_mpi = false;
   bool is_file_io = false;
-  bool drives_progress = false;
   bool is_synchronous = false;
   bool is_among_neighbours = false;
 };

@@ -52,6 +52,7 @@ inline constexpr std::size_t kSlices = 20;
 struct Figures {
   Instant span = 0;  ///< Without the recorder's pauses and the waiting that they caused.
   Instant span_end = 0;
+  bool communicates = false;
   Instant useful = 0;
   Instant ideal = 0;
   // While messages were under way to this thread:

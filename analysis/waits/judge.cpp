@@ -28,14 +28,26 @@ Instant RankClock::corrected(Instant time) const {
 Judge::Judge(Cast& cast, std::uint32_t location, Scratch& scratch)
     : cast_{cast}, log_{scratch}, entry_{.location = location} {}
 
+/// What a killed job's thread did after its last call is mostly waiting for a partner that is gone.
+bool Judge::is_cut_off(const Call& call) const {
+  return call.kind == CallKind::ThreadEnd && log_.count() > 0 && !cast_.definitions().run.complete;
+}
+
 const Entry& Judge::enter(const Call& call, const RankClock& clock) {
-  entry_.time = std::max(clock.corrected(call.enter), left_);
   entry_.beat = log_.count();
+  if (is_cut_off(call)) [[unlikely]] {
+    entry_ = {left_, left_ - lag_, ideal_, entry_.beat, entry_.location};
+    return entry_;
+  }
+  entry_.time = std::max(clock.corrected(call.enter), left_);
+  shift_ = entry_.time - call.enter;
   const Instant work = call.useful + call.in_files;
   if (entry_.beat == 0) {
+    const Instant begin = entry_.time - work - call.paused;
+    const bool is_first = cast_.definitions().locations[entry_.location].thread == 0;
     lag_ = clock.lag;
-    ideal_ = entry_.time - clock.ideal_lag - work - call.paused;
-    span_start_ = {.unpaused = entry_.time - lag_ - work - call.paused, .ideal = ideal_};
+    ideal_ = is_first ? 0 : begin - clock.ideal_lag;
+    span_start_ = {.unpaused = begin - lag_ - shift_, .ideal = ideal_};
   }
   lag_ += call.paused;
   useful_ += call.useful;
@@ -48,6 +60,10 @@ const Entry& Judge::enter(const Call& call, const RankClock& clock) {
                                                        std::span<const Share> shares, RankClock& clock) {
   Beat beat{.enter = entry_.time, .released = entry_.time, .spot = call.spot};
   beat.leave = std::max(clock.corrected(call.leave), beat.enter);
+  if (is_cut_off(call)) [[unlikely]] {
+    beat.leave = beat.enter;
+    shares = {};
+  }
   std::optional<Complaint> complaint;
   ideal_ = entry_.ideal;
   Needs needs;
@@ -131,6 +147,13 @@ void Judge::need_guests(const Slot& slot, Instant leave, Needs& needs) {
   needs.certain = std::max(needs.certain, needed.time);
 }
 
+/// Without what the recorder has caused.
+Instant Judge::wait_for(const Bound& bound, const Beat& beat) const {
+  const Entry& cause = bound.cause;
+  return std::max<Instant>(
+      std::min(std::min(cause.time, beat.leave) - beat.enter, cause.unpaused - entry_.unpaused), 0);
+}
+
 void Judge::find_wait(const Needs& needs, Beat& beat) {
   const Bound* bound = &needs.senders;
   beat.kind = needs.sender_kind;
@@ -144,17 +167,26 @@ void Judge::find_wait(const Needs& needs, Beat& beat) {
   }
   if (bound->time <= beat.enter) return;
   beat.released = std::min(bound->time, beat.leave);
-  const Entry& cause = bound->cause;
-  beat.waited = std::max<Instant>(
-      std::min(std::min(cause.time, beat.leave) - beat.enter, cause.unpaused - entry_.unpaused), 0);
-  beat.delayer = cause.location;
-  beat.delaying_beat = cause.beat;
+  beat.waited = wait_for(*bound, beat);
   count(metric_of(beat.kind), beat.spot, beat.waited);
+  if (beat.kind == WaitKind::LateSender && beat.waited > 0) {
+    constexpr std::size_t kMostRemembered = 100;
+    if (late_senders_.size() == kMostRemembered) late_senders_.pop_front();
+    late_senders_.push_back(
+        {bound->cause.time, beat.waited, beat.spot, cast_.rank_of(bound->cause.location), entry_.beat});
+  }
+  // By Scalasca's rule the shortest late sender hides any late receiver. A longer one is kept, as the cause.
+  if (needs.receivers.time > bound->time && needs.receivers.time <= needs.causal.time) {
+    if (const Instant longer = wait_for(needs.receivers, beat); longer > 2 * beat.waited) {
+      count(Metric::LateReceiverAfterSender, beat.spot, longer - std::exchange(beat.waited, longer));
+      bound = &needs.receivers;
+      beat.kind = WaitKind::LateReceiver;
+      beat.released = bound->time;
+    }
+  }
+  beat.delayer = bound->cause.location;
+  beat.delaying_beat = bound->cause.beat;
   count(Metric::ForRecorder, beat.spot, beat.released - beat.enter - beat.waited);
-  if (beat.kind != WaitKind::LateSender || beat.waited == 0) return;
-  constexpr std::size_t kMostRemembered = 100;
-  if (late_senders_.size() == kMostRemembered) late_senders_.pop_front();
-  late_senders_.push_back({cause.time, beat.waited, beat.spot, cast_.rank_of(cause.location), entry_.beat});
 }
 
 /// The remembered waits are in the order in which their messages were sent.
@@ -198,11 +230,12 @@ void Judge::pass_span(const Call& call, const Needs& needs, Beat& beat) {
     count(Metric::InitCompletion, beat.spot, late - lag_);
     ideal_ = 0;
     beat.starts_span = true;
-    span_start_ = {.unpaused = beat.leave - lag_, .ideal = 0};
+    span_start_ = {.unpaused = beat.leave - lag_ - shift_, .ideal = 0};
     useful_before_span_ = useful_;
   } else if (!has_ended_span_) {
     has_ended_span_ = beat.ends_span = true;
-    figures_.span = entry_.unpaused - span_start_.unpaused;
+    figures_.span = entry_.unpaused - shift_ - span_start_.unpaused;
+    figures_.communicates = entry_.beat > 0;
     figures_.span_end = entry_.unpaused;
     figures_.ideal = entry_.ideal - span_start_.ideal;
     figures_.useful = useful_ - useful_before_span_;

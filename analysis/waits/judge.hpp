@@ -62,8 +62,10 @@ class Judge {
     Instant time;
   };
 
+  [[nodiscard]] bool is_cut_off(const Call& call) const;
   void need_message(const Slot& slot, const Call& call, Instant leave, Needs& needs);
   void need_guests(const Slot& slot, Instant leave, Needs& needs);
+  [[nodiscard]] Instant wait_for(const Bound& bound, const Beat& beat) const;
   void find_wait(const Needs& needs, Beat& beat);
   void check_order(const Slot& slot);
   void close_meeting(const Slot& slot, const Beat& beat);
@@ -78,10 +80,11 @@ class Judge {
   BeatWriter log_;
   Entry entry_;
   Instant left_ = 0;
+  Instant shift_ = 0;  ///< The correction in entry_.
   Instant lag_ = 0;
   Instant ideal_ = 0;
   Instant useful_ = 0;
-  Entry span_start_;
+  Entry span_start_;  ///< Uncorrected.
   Instant useful_before_span_ = 0;
   bool has_ended_span_ = false;
   Instant last_arrival_ = 0;

@@ -4,13 +4,13 @@
 namespace tracefold::waits {
 namespace {
 
-/// A transfer may also just happen to take as long as the other end was away. But then it would not end
-/// right after that end's return, or at least it would have been faster than the slowest networks.
+/// A transfer may also just happen to take as long as the other end was away. So it must have been slower
+/// than any copy, or else have ended right after that end's return, but late enough to have moved since.
 bool is_a_stall(Instant held, Instant remainder, std::int64_t bytes) {
   constexpr Instant kShortestStall = 50'000;
-  if (held < kShortestStall) return false;
-  const bool is_below_a_gigabyte_a_second = bytes < held + remainder;
-  return held >= 2 * remainder || (2 * held >= remainder && is_below_a_gigabyte_a_second);
+  constexpr Instant kMostBytesANanosecond = 25;
+  if (held < kShortestStall || 2 * held < remainder) return false;
+  return bytes < held + remainder || (held >= 8 * remainder && bytes < kMostBytesANanosecond * remainder);
 }
 
 }  // namespace

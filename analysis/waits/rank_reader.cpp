@@ -131,7 +131,8 @@ void RankReader::start(ThreadReader::Operation& operation, const Call& call, boo
                         part.slot,
                         call.location,
                         is_known,
-                        call.enter};
+                        call.enter,
+                        call.leave};
   ++page.open_requests;
   Request& entry = requests_.find_or_add(request_key(part.role, operation.request), [&] { return request; });
   if (entry.slot == request.slot) return;
@@ -165,7 +166,7 @@ void RankReader::end_request(const ThreadReader& thread, Part part, std::int64_t
         first->ends = false;
       }
       if (open.location == thread.call().location) {
-        const ThreadReader::Absence away = thread.longest_absence_since(open.started);
+        const ThreadReader::Absence away = thread.longest_absence_since(open.returned);
         first->away_from = away.from - open.started;
         first->away_until = away.until - open.started;
       }

@@ -28,6 +28,7 @@ class RankReader {
     std::uint32_t location = 0;
     bool is_known = false;
     Instant started = 0;
+    Instant returned = 0;
   };
   /// When a thread next enters or leaves a call.
   struct Turn {

@@ -58,6 +58,8 @@ void complete_results(Outcome& outcome, std::vector<Readers::Yield>& yields, con
       const Spot spot{numbers[location][path]};
       result.cells.push_back({Metric::Visits, spot, static_cast<double>(rows[path].visits)});
       result.cells.push_back({Metric::Time, spot, static_cast<double>(rows[path].time)});
+      if (rows[path].unexamined > 0)
+        result.cells.push_back({Metric::Unexamined, spot, static_cast<double>(rows[path].unexamined)});
     }
     for (const Link& link : result.links) {
       result.cells.push_back({metric_of(link.kind, Metric::FirstShortTerm), {link.cause}, link.short_term});
@@ -69,14 +71,18 @@ void complete_results(Outcome& outcome, std::vector<Readers::Yield>& yields, con
   }
 }
 
-/// A call path's imbalance is divided among the threads as its time on the critical path is.
-void add_imbalance(Outcome& outcome) {
+/// A call path's imbalance is divided among the threads as its time on the critical path is. First threads
+/// are compared with first threads, and the others with the others.
+void add_imbalance(const Definitions& definitions, Outcome& outcome) {
   std::vector<double> critical(outcome.tree.size());
   std::vector<double> mean(outcome.tree.size());
-  for (const ThreadResult& thread : outcome.threads) {
-    for (const Cell& cell : thread.cells) {
+  const auto firsts = static_cast<double>(definitions.processes.size());
+  const double others = static_cast<double>(outcome.threads.size()) - firsts;
+  for (std::size_t location = 0; location < outcome.threads.size(); ++location) {
+    const double alike = std::max(definitions.locations[location].thread == 0 ? firsts : others, 1.0);
+    for (const Cell& cell : outcome.threads[location].cells) {
       if (cell.metric == Metric::CriticalPath) critical[cell.spot.path] += cell.value;
-      if (cell.metric == Metric::Busy) mean[cell.spot.path] += cell.value / double(outcome.threads.size());
+      if (cell.metric == Metric::Busy) mean[cell.spot.path] += cell.value / alike;
     }
   }
   for (ThreadResult& thread : outcome.threads) {
@@ -115,7 +121,7 @@ Outcome search(Team& team, EventSource& source, std::size_t ranks_worth_a_replay
   find_causes(cast, crew, scratch, threads, hand_out(cast, crew, numbers));
   outcome.threads = gather_results(crew.team(), threads);
   complete_results(outcome, yields, numbers);
-  add_imbalance(outcome);
+  add_imbalance(cast.definitions(), outcome);
   return outcome;
 }
 

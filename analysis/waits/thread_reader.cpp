@@ -76,7 +76,6 @@ bool ThreadReader::advance() {
     if (event.kind == EventKind::Enter) {
       enter(event);
     } else if (stack_.size() > 1) {
-      if (stack_.back().traits.drives_progress) left_mpi_ = event.time;
       next_guess_ = std::size_t{2} * stack_.back().spot.path + 1;
       stack_.pop_back();
     }
@@ -98,6 +97,11 @@ bool ThreadReader::end_stay(Nanoseconds time) {
   const Frame& top = stack_.back();
   profile_.rows[top.spot.path].time += time - stay_begin_;
   const bool is_a_call = communicates_ && top.traits.is_mpi;
+  if (top.traits.is_mpi) {
+    if (drives_progress(time - stay_begin_)) note_absence(time);
+    if (is_a_call ? top.traits.kind == CallKind::Poll : !top.traits.is_file_io)
+      profile_.rows[top.spot.path].unexamined += time - stay_begin_ - first_pause_ - other_pauses_;
+  }
   if (is_a_call) {
     end_call(time);
   } else {
@@ -141,27 +145,39 @@ void ThreadReader::enter(const Event& event) {
   ++profile_.rows[path].visits;
   const Traits& traits = cast_.traits_of(event.region);
   stack_.push_back({{path, event.site}, traits});
-  if (traits.drives_progress) note_absence(event.time);
   if (traits.kind == CallKind::Init || traits.kind == CallKind::Finalize) communicates_ = true;
 }
 
-void ThreadReader::note_absence(Nanoseconds until) {
+/// A short call that only starts something, or hands a small message over, does not look at other requests.
+bool ThreadReader::drives_progress(Nanoseconds length) const {
+  constexpr Nanoseconds kLongestStart = 50'000;
+  return length > kLongestStart || stack_.back().traits.kind == CallKind::Poll ||
+         std::ranges::any_of(operations_, [](const Operation& each) {
+           return each.part.ends && !(each.part.starts && each.part.role == Part::Role::Send);
+         });
+}
+
+/// The MPI call that ends it is left at `back_out`.
+void ThreadReader::note_absence(Nanoseconds back_out) {
   constexpr Nanoseconds kShortest = 20'000;
   constexpr std::size_t kMostKept = 64;
-  const Nanoseconds length = until - left_mpi_;
+  const Nanoseconds length = stay_begin_ - left_mpi_;
   if (length >= kShortest) {
     while (!absences_.empty() && absences_.back().second - absences_.back().first <= length)
       absences_.pop_back();
     if (absences_.size() == kMostKept) absences_.erase(absences_.begin());
-    absences_.emplace_back(left_mpi_, until);
+    absences_.emplace_back(left_mpi_, stay_begin_);
   }
-  left_mpi_ = until;
+  left_mpi_ = back_out;
 }
 
 ThreadReader::Absence ThreadReader::longest_absence_since(Instant time) const {
   Absence longest{time, time};
-  for (auto each = absences_.rbegin(); each != absences_.rend() && instant_of(each->first) >= time; ++each)
-    longest = {instant_of(each->first), instant_of(each->second)};
+  for (auto each = absences_.rbegin(); each != absences_.rend(); ++each) {
+    const Absence absence{std::max(instant_of(each->first), time), instant_of(each->second)};
+    if (absence.until - absence.from > longest.until - longest.from) longest = absence;
+    if (absence.from == time) break;
+  }
   return longest;
 }
 

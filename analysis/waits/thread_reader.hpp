@@ -15,6 +15,7 @@ struct ThreadProfile {
     CallTree::Path path;
     std::uint64_t visits = 0;
     Nanoseconds time = 0;
+    Nanoseconds unexamined = 0;
   };
   std::vector<Row> rows{Row{}};
 };
@@ -42,7 +43,7 @@ class ThreadReader {
   std::vector<Operation>& operations() { return operations_; }
   void move_shares_to(std::vector<Share>& shares) { shares_.move_to(shares); }
 
-  /// The longest stretch outside MPI that started at `time` or later.
+  /// The longest stretch since then in which the thread gave MPI no chance to move a message.
   [[nodiscard]] Absence longest_absence_since(Instant time) const;
   [[nodiscard]] const ThreadProfile& profile() const { return profile_; }
 
@@ -61,7 +62,8 @@ class ThreadReader {
   bool end_stay(Nanoseconds time);
   void end_call(Nanoseconds time);
   void enter(const Event& event);
-  void note_absence(Nanoseconds until);
+  [[nodiscard]] bool drives_progress(Nanoseconds length) const;
+  void note_absence(Nanoseconds back_out);
   void add_operation(const Event& event);
   void add_message(const Event& event, Part::Role role, bool starts, bool ends, std::int64_t request);
   void add_collective(const op::CollectiveDone& call, bool starts, bool ends);

@@ -34,6 +34,7 @@ enum class Metric : std::uint8_t {
   FirstWait,
   WrongOrderSameSource = kWaitKinds,
   WrongOrderOtherSource,
+  LateReceiverAfterSender,
   StalledSend,     ///< A receiver waited while the rank with the non-blocking send computed.
   StalledReceive,  ///< The reverse.
   BarrierCompletion,
@@ -42,7 +43,8 @@ enum class Metric : std::uint8_t {
   ForRecorder,  ///< Waiting that goes back to a pause of Tracefold's.
   Visits,
   Time,
-  Busy,  ///< Between MPI_Init and MPI_Finalize, without waits and pauses.
+  Unexamined,  ///< In MPI calls that may wait without the trace showing for whom.
+  Busy,        ///< Between MPI_Init and MPI_Finalize, without waits and pauses.
   CriticalPath,
   CriticalImbalance,
   FirstShortTerm,

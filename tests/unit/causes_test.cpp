@@ -185,7 +185,9 @@ TEST_CASE("a send that only moves when its rank is back in MPI is told from a sl
   const Nanoseconds arrival = GENERATE(900'000U, 1'050'000U, 9'000'000U);
   StagedRun run{2};
   run[0].receive(1, arrival, 0, 100'000);
-  run[1].enter("MPI_Isend").does(op::SendStart{0, 0, 0, 100'000, 1}).leave(1000).work("work", 1'000'000);
+  run[1].enter("MPI_Isend").does(op::SendStart{0, 0, 0, 100'000, 1}).leave(1000).work("work", 500'000);
+  // A call that does nothing, as to MPI_PROC_NULL, does not divide the stall.
+  run[1].work("MPI_Send", 500'100).work("work", 1'000'000);
   run[1].enter("MPI_Wait").does(op::SendDone{1}).leave(std::max<Nanoseconds>(arrival, 1'000'100));
   const Analysis analysis = run.analysis();
   const bool has_stalled = arrival == 1'050'000;
@@ -216,4 +218,49 @@ TEST_CASE("a rank that is always late is named, one that is late in turn is not,
     CHECK(finding.problem.starts_with("Rank 2"));
     CHECK(finding.source == "staged.c:1");
   }
+}
+
+TEST_CASE("a long copy that happens to end after its sender's work is no stall") {
+  StagedRun run{2};
+  run[0].receive(1, 16'000'000, 0, 64'000'000);
+  run[1].enter("MPI_Isend").does(op::SendStart{0, 0, 0, 64'000'000, 1}).leave(1000);
+  run[1].work("work", GENERATE(9'000'000U, 13'000'000U, 15'900'000U));
+  run[1].enter("MPI_Wait").does(op::SendDone{1}).leave(16'000'000);
+  CHECK(sum_of(run.analysis(), waits::Metric::StalledSend) == 0);
+}
+
+TEST_CASE("an imbalance is found, and a note given, where the waiting itself cannot be seen") {
+  StagedRun run{2};
+  run[0].work("work", 1000).work("MPI_Comm_dup", 2010);
+  run[1].work("work", 1000).work("extra", 2000).work("MPI_Comm_dup", 2010);
+  const Analysis analysis = run.analysis();
+  REQUIRE(finding_kinds(analysis) == std::vector<std::string>{"load_imbalance"});
+  CHECK_THAT(analysis.findings.front().problem, Catch::Contains("Rank 1") && Catch::Contains("extra"));
+  REQUIRE(analysis.notes.size() == 1);
+  CHECK_THAT(analysis.notes.front(), Catch::Contains("1.02 us, chiefly MPI_Comm_dup"));
+}
+
+TEST_CASE("an idle rank is named, and none of its equal partners") {
+  StagedRun run{8};
+  for (Nanoseconds step = 1; step <= 50; ++step) {
+    for (int rank = 0; rank < 8; ++rank)
+      run[rank]
+          .work("solve", rank == 3 ? run[rank].now() : 1000 * step)
+          .collective(CollectiveKind::Barrier, 1000 * step);
+  }
+  const Analysis analysis = run.analysis();
+  CHECK(std::ranges::count(finding_kinds(analysis), "idle_rank") == 1);
+  for (const Finding& finding : analysis.findings)
+    CHECK(finding.problem.starts_with(finding.kind == "idle_rank" ? "Rank 3 " : "Some ranks "));
+}
+
+TEST_CASE("the waits of many threads are a part of their time, and not of one thread's") {
+  StagedRun run{2, 4};
+  for (int thread = 0; thread < 4; ++thread) {
+    run[thread].receive(1, 1000, thread);
+    run[4 + thread].work("work", 1000).send(0, 1000, thread);
+  }
+  const Analysis analysis = run.analysis();
+  REQUIRE(!analysis.findings.empty());
+  CHECK(analysis.efficiency.gain_from(analysis.findings.front().seconds) == Approx(500e-9));
 }

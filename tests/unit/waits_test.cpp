@@ -57,6 +57,40 @@ TEST_CASE("a call that ends several requests waits for the last, and a poll for 
   CHECK(sum_of(analysis, WaitKind::LateReceiver) == 0);
 }
 
+TEST_CASE("a short late sender does not hide a long late receiver") {
+  StagedRun run{3};
+  run[0].enter("MPI_Isend").does(op::SendStart{0, 1, 0, 1'000'000, 1}).leave(0);
+  run[0].enter("MPI_Irecv").does(op::ReceiveStart{0, 2, 0, 8, 2}).leave(0);
+  run[0].enter("MPI_Waitall").does(op::SendDone{1}).does(op::ReceiveDone{0, 2, 0, 8, 2}).leave(1000);
+  run[1].work("slow", 900).receive(0, 1000);
+  run[2].work("work", 50).send(0, 60);
+  const Analysis analysis = run.analysis();
+  CHECK(sum_of(analysis, WaitKind::LateSender) == 50);
+  CHECK(sum_of(analysis, WaitKind::LateReceiver) == 0);
+  CHECK(sum_of(analysis, waits::Metric::LateReceiverAfterSender) == 850);
+  CHECK(sum_of(analysis, waits::Metric::CriticalPath, 1, "slow") == 900);
+}
+
+TEST_CASE("a wrong clock does not make the run longer") {
+  StagedRun run{2};
+  for (const int rank : {0, 1})
+    run[rank].work("work", 1000).collective(CollectiveKind::Barrier, 1010).work("work", 2000);
+  run.definitions().processes[1] = {.first_offset = {0, 500}, .last_offset = {0, 500}};
+  const Analysis analysis = run.analysis();
+  CHECK(analysis.efficiency.span == Approx(2000e-9));
+  CHECK(analysis.efficiency.factors().serialisation.value_or(0) == Approx(1));
+}
+
+TEST_CASE("a killed job counts until its last finished communication") {
+  StagedRun run{2};
+  for (const int rank : {0, 1}) run[rank].work("work", 1000).collective(CollectiveKind::Barrier, 1010);
+  run[0].work("work", 1500).work("MPI_Collective", 9000);
+  run.definitions().run.complete = false;
+  const Analysis analysis = run.analysis();
+  CHECK(analysis.efficiency.span == Approx(1010e-9));
+  CHECK(sum_of(analysis, waits::Metric::CriticalPath) == 1010);
+}
+
 TEST_CASE("receives match in the order in which they were posted, and cancelled requests match nothing") {
   StagedRun run{2};
   for (int request = 1; request <= 3; ++request)

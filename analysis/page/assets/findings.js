@@ -18,7 +18,7 @@ function showRun(header, run) {
   for (const warning of run.warnings) header.append(paragraph("warning", `Warning: ${warning}`));
 }
 
-function findingItem({ problem, remedy, source, seconds }, ranks) {
+function findingItem({ problem, remedy, source, seconds, gain }) {
   const title = `About what a fix would save. Summed over the ranks, it is ${timeText(seconds * 1e9)}.`;
   return element(
     "li",
@@ -26,7 +26,7 @@ function findingItem({ problem, remedy, source, seconds }, ranks) {
     element(
       "div.saving",
       { title },
-      seconds > 0 && [timeText((seconds * 1e9) / ranks), element("small", {}, "to gain")],
+      seconds > 0 && [timeText(gain * 1e9), element("small", {}, "to gain")],
     ),
     element(
       "div",
@@ -61,9 +61,8 @@ function callPathTable(title, entries, metric, profile) {
 }
 
 /** Without findings, the report's sentences take their place. */
-function showFindings(section, analysis, { summary, ranks }, profile) {
+function showFindings(section, analysis, summary, profile) {
   const hasFindings = analysis.findings.length > 0;
-  const items = analysis.findings.map((finding) => findingItem(finding, ranks));
   const sentences = paragraph(hasFindings ? "hint" : "", [...analysis.summary, ...summary].join(" "));
   section.append(
     element(
@@ -72,7 +71,7 @@ function showFindings(section, analysis, { summary, ranks }, profile) {
       element(
         "div",
         {},
-        hasFindings ? element("ol.findings", {}, items) : sentences,
+        hasFindings ? element("ol.findings", {}, analysis.findings.map(findingItem)) : sentences,
         analysis.lacks.map((sentence) => paragraph("needs", sentence)),
       ),
       element(

@@ -13,7 +13,7 @@ function showPage(data) {
   };
   show("profile", data.profile, (section, profile) => new ProfileView(section, profile, regions));
   show("findings", data.analysis, (section, analysis) =>
-    showFindings(section, analysis, run, views.profile),
+    showFindings(section, analysis, run.summary, views.profile),
   );
   show("flame", { needs: data.profile.needs }, (section) => new FlameView(section, views.profile));
   show("heat", data.heat, (section, heat) => showHeatMap(section, heat, views));
