@@ -9,20 +9,22 @@
 namespace tracefold::explain {
 namespace {
 
-using waits::Metric;
 using waits::Spot;
 
 void find_stalls(const Evidence& evidence, std::vector<Finding>& findings) {
+  using Kind = waits::Stall::Kind;
+  // Nearly every library puts some of a transfer off, so that takes more to be worth a finding.
+  constexpr double kLeastPutOff = 0.1;
   struct Request {
     Spot start;
     Contest<Spot> waiting_calls;
     std::uint64_t messages = 0;
     double bytes = 0;
   };
-  std::map<std::pair<Metric, std::uint64_t>, Request> requests;
+  std::map<std::pair<Kind, std::uint64_t>, Request> requests;
   for (const waits::ThreadResult& thread : evidence.outcome.threads) {
     for (const waits::Stall& stall : thread.stalls) {
-      Request& request = requests[{stall.metric, stall.start.key()}];
+      Request& request = requests[{stall.kind, stall.start.key()}];
       request.start = stall.start;
       request.waiting_calls.add(stall.waiting_call.key(), stall.waiting_call, seconds_from(stall.time));
       request.messages += stall.messages;
@@ -30,20 +32,25 @@ void find_stalls(const Evidence& evidence, std::vector<Finding>& findings) {
     }
   }
   for (const auto& [key, request] : requests) {
-    const bool is_send = key.first == Metric::StalledSend;
+    const Kind kind = key.first;
+    const double lost = request.waiting_calls.total();
+    if (kind == Kind::PutOff && lost < kLeastPutOff * evidence.whole) continue;
+    const std::string waiting =
+        duration_text(lost) + " in " + evidence.words.call(request.waiting_calls.winner());
+    const std::string what =
+        kind == Kind::PutOff
+            ? "both ranks computed: the receiver then waited " + waiting + " for the transfer"
+            : fmt::format("its rank computed: the {} waited {} until that rank next called MPI",
+                          kind == Kind::Send ? "receiver" : "sender", waiting);
     const auto mean_size = static_cast<std::uint64_t>(request.bytes / static_cast<double>(request.messages));
     findings.push_back(
-        {is_send ? "no_progress" : "receive_without_progress",
-         fmt::format(
-             "{} was posted in time, but made no progress while its rank computed: the {} waited {} in "
-             "{} until that rank next called MPI. Messages: {}, of {} on average.",
-             evidence.words.call(request.start), is_send ? "receiver" : "sender",
-             duration_text(request.waiting_calls.total()),
-             evidence.words.call(request.waiting_calls.winner()), count_text(request.messages),
-             size_text(mean_size)),
+        {kind == Kind::Receive ? "receive_without_progress" : "no_progress",
+         fmt::format("{} was posted in time, but made no progress while {}. Messages: {}, of {} on average.",
+                     evidence.words.call(request.start), what, count_text(request.messages),
+                     size_text(mean_size)),
          "Call MPI_Test on the request now and then during that computation, or turn on the MPI library's "
          "asynchronous progress.",
-         evidence.words.source_of(request.start), request.waiting_calls.total()});
+         evidence.words.source_of(request.start), lost});
   }
 }
 

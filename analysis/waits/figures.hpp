@@ -24,9 +24,13 @@ struct Link {
   double long_term = 0;
 };
 
-/// Time that this thread waited for a request which made no progress.
+/// Time that this thread lost to a request which made no progress.
 struct Stall {
-  Metric metric{};
+  /// It waited for a rank that computed, with a send or a receive; or both computed, and the transfer came
+  /// after.
+  enum class Kind : std::uint8_t { Send, Receive, PutOff };
+
+  Kind kind = Kind::Send;
   Spot waiting_call;
   std::uint32_t owner = 0;  ///< The location with the request. `start` has its own number for the path.
   Spot start;

@@ -72,6 +72,8 @@ class Judge {
   void pass_span(const Call& call, const Needs& needs, Beat& beat);
   void weigh_transfers(std::span<const Slot* const> ended, const Call& call, const Beat& beat);
   Instant find_stall(std::span<const Slot* const> ended, const Beat& beat);
+  Instant find_put_off(std::span<const Slot* const> ended, const Beat& beat);
+  void note_stall(Stall::Kind kind, const Slot& slot, Spot waiting_call, Instant time);
   Instant last_in_step_with(std::uint32_t location);
   void set_in_step(std::uint32_t location, Instant time);
   void count(Metric metric, Spot spot, Instant time);

@@ -4,11 +4,12 @@
 namespace tracefold::waits {
 namespace {
 
+constexpr Instant kShortestStall = 50'000;
+constexpr Instant kMostBytesANanosecond = 25;
+
 /// A transfer may also just happen to take as long as the other end was away. So it must have been slower
 /// than any copy, or else have ended right after that end's return, but late enough to have moved since.
 bool is_a_stall(Instant held, Instant remainder, std::int64_t bytes) {
-  constexpr Instant kShortestStall = 50'000;
-  constexpr Instant kMostBytesANanosecond = 25;
   if (held < kShortestStall || 2 * held < remainder) return false;
   return bytes < held + remainder || (held >= 8 * remainder && bytes < kMostBytesANanosecond * remainder);
 }
@@ -35,16 +36,41 @@ Instant Judge::find_stall(std::span<const Slot* const> ended, const Beat& beat) 
     until = back;
   }
   if (culprit == nullptr) return 0;
-  const Metric metric =
-      culprit->part.role == Part::Role::Receive ? Metric::StalledSend : Metric::StalledReceive;
-  const Offer& other = culprit->other;
-  count(metric, beat.spot, until - from);
-  Stall& stall = stalls_.at({mix_hash(beat.spot.key(), other.entry.location), other.spot.key()},
-                            {metric, beat.spot, other.entry.location, other.spot});
-  ++stall.messages;
-  stall.bytes += static_cast<double>(culprit->part.bytes);
-  stall.time += static_cast<double>(until - from);
+  const bool receives = culprit->part.role == Part::Role::Receive;
+  count(receives ? Metric::StalledSend : Metric::StalledReceive, beat.spot, until - from);
+  note_stall(receives ? Stall::Kind::Send : Stall::Kind::Receive, *culprit, beat.spot, until - from);
   return until - from;
+}
+
+/// Finds a message that had ample time while both its ends computed, and yet took the end of this call.
+Instant Judge::find_put_off(std::span<const Slot* const> ended, const Beat& beat) {
+  for (const Slot* slot : ended) {
+    const Offer& own = slot->own;
+    const Offer& other = slot->other;
+    if (slot->part.role != Part::Role::Receive || slot->part.bytes <= kLargestSmallMessage ||
+        other.entry.location == kNone || own.entry.location == kNone)
+      continue;
+    const Instant back = other.entry.time + other.away_until;
+    const Instant both_away = std::min(back, own.entry.time + own.away_until) -
+                              std::max(other.entry.time + other.away_from, own.entry.time + own.away_from);
+    const Instant transfer = beat.leave - std::max(back, beat.released);
+    if (transfer < kShortestStall || both_away < transfer ||
+        slot->part.bytes > kMostBytesANanosecond * transfer)
+      continue;
+    note_stall(Stall::Kind::PutOff, *slot, beat.spot, transfer);
+    return transfer;
+  }
+  return 0;
+}
+
+void Judge::note_stall(Stall::Kind kind, const Slot& slot, Spot waiting_call, Instant time) {
+  const Offer& other = slot.other;
+  const WideKey key{mix_hash(mix_hash(0, waiting_call.key()), static_cast<std::uint64_t>(kind)),
+                    mix_hash(mix_hash(0, other.spot.key()), other.entry.location)};
+  Stall& stall = stalls_.at(key, {kind, waiting_call, other.entry.location, other.spot});
+  ++stall.messages;
+  stall.bytes += static_cast<double>(slot.part.bytes);
+  stall.time += static_cast<double>(time);
 }
 
 void Judge::weigh_transfers(std::span<const Slot* const> ended, const Call& call, const Beat& beat) {
@@ -70,9 +96,11 @@ void Judge::weigh_transfers(std::span<const Slot* const> ended, const Call& call
     }
   }
   if (!has_messages) return;
-  const Instant stalled = are_small || call.kind == CallKind::Poll ? 0 : find_stall(ended, beat);
+  const Instant stalled =
+      are_small || call.kind == CallKind::Poll ? 0 : find_stall(ended, beat) + find_put_off(ended, beat);
   Transfer& transfer = transfers_.at(beat.spot.key(), {beat.spot});
-  (are_small ? transfer.in_small : transfer.in_large) += beat.leave - beat.released - stalled;
+  (are_small ? transfer.in_small : transfer.in_large) +=
+      std::max<Instant>(beat.leave - beat.released - stalled, 0);
   if (under_way == kAfterAll) return;
   under_way = std::max(under_way, last_arrival_);
   if (stalled == 0) figures_.hidden += std::clamp<Instant>(beat.enter - under_way, 0, computed);

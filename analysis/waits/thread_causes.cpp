@@ -129,7 +129,7 @@ void ThreadCauses::charge(BlameDesk& desk, const Blame& blame, Instant own_waiti
   const Spot late_call{paths_[beat.spot.path], beat.spot.site};
   const auto slice = static_cast<std::size_t>(static_cast<double>(beat.enter) * desk.slices_a_nanosecond);
   const auto charge_to = [&](PathId cause, double part) {
-    const WideKey key{mix_hash(head.waiting_call.key(), static_cast<std::uint64_t>(head.kind)),
+    const WideKey key{mix_hash(mix_hash(0, head.waiting_call.key()), static_cast<std::uint64_t>(head.kind)),
                       mix_hash(mix_hash(0, late_call.key()), cause)};
     Link& link = links_.at(key, {head.kind, cause, late_call, head.waiting_call});
     link.short_term += part * head.waited;

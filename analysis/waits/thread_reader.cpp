@@ -82,6 +82,13 @@ bool ThreadReader::advance() {
     if (was_a_call) return true;
   }
   source_.reset();
+  // The Judge leaves out what a killed job did after its last call.
+  if (!cast_.definitions().run.complete) {
+    for (PathId path = 0; path < profile_.rows.size(); ++path) {
+      Nanoseconds& unexamined = profile_.rows[path].unexamined;
+      unexamined -= std::min(unexamined, static_cast<Nanoseconds>(shares_.of(path)));
+    }
+  }
   stay_begin_ = last_event_;
   end_call(last_event_);
   call_.kind = CallKind::ThreadEnd;

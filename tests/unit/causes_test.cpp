@@ -2,6 +2,7 @@
 #include <sstream>
 
 #include "analysis/explain/output.hpp"
+#include "analysis/explain/sums.hpp"
 #include "staged_run.hpp"
 
 using namespace tracefold;
@@ -263,4 +264,19 @@ TEST_CASE("the waits of many threads are a part of their time, and not of one th
   const Analysis analysis = run.analysis();
   REQUIRE(!analysis.findings.empty());
   CHECK(analysis.efficiency.gain_from(analysis.findings.front().seconds) == Approx(500e-9));
+}
+
+TEST_CASE("messages that only move after both ranks have computed overlap nothing") {
+  const bool is_put_off = GENERATE(true, false);
+  StagedRun run{2};
+  for (const int rank : {0, 1}) {
+    run[rank].enter("MPI_Irecv").does(op::ReceiveStart{0, 1 - rank, 0, 1'000'000, 1}).leave(100);
+    run[rank].enter("MPI_Isend").does(op::SendStart{0, 1 - rank, 0, 1'000'000, 2}).leave(200);
+    run[rank].work("work", 2'000'000).enter("MPI_Waitall").does(op::SendDone{2});
+    run[rank].does(op::ReceiveDone{0, 1 - rank, 0, 1'000'000, 1}).leave(is_put_off ? 2'600'000 : 2'001'000);
+  }
+  const Analysis analysis = run.analysis();
+  CHECK(explain::overlap_of(*analysis.waits).value_or(-1) == Approx(is_put_off ? 0 : 1).margin(0.001));
+  REQUIRE(finding_kinds(analysis) == std::vector<std::string>(is_put_off ? 1 : 0, "no_progress"));
+  if (is_put_off) CHECK(analysis.findings.front().seconds == Approx(1.2e-3));
 }
