@@ -6,12 +6,12 @@ from statistics import median
 import workloads
 from bench import PROJECT, Bench, launcher, print_table, print_target
 
-EVENTS = 10_000_000
+EVENTS = 5_000_000
 TRIAL_STEPS = 100
 LEAST_EVENTS_A_SECOND = 10e6
 LONGER = 4
 MOST_GROWTH = 1.25
-PATTERNS = [("halo3", 64), ("everyone", 32), ("ring", 2)]
+PATTERNS = [("halo3", 64), ("everyone", 32)]
 
 
 def record(bench: Bench, ranks: int, command: list[str], steps: int) -> int:

@@ -73,7 +73,10 @@ std::vector<ReplayedThread> PostOffice::run(Readers& readers) {
       ready_.pop_back();
       replay_of(rank).run(readers);
     }
-    if (crew_.swap_letters([this](ByteReader& in) { open(in); })) continue;
+    // Answers go out before any rank goes on, or else the processes would fall into taking turns.
+    bool has_news = false;
+    while (crew_.swap_letters([this](ByteReader& in) { open(in); })) has_news = true;
+    if (has_news) continue;
     Crew::Proposal least = Crew::kNothingLeft;
     for (const RankReplay& rank : ranks_) least = std::min(least, rank.proposal());
     least = crew_.least(least);

@@ -30,34 +30,42 @@ Readers::Readers(Team& team, Cast& cast, EventSource& source)
   }
 }
 
+/// Each rank's next script is on its way while the root is busy with the one before.
 void Readers::read(std::uint32_t rank, Script& script) {
   const int owner = allotment_.owner_of(rank);
   if (owner == team_.rank()) return ranks_[rank - first_]->read(script);
-  ByteWriter request;
-  request.number(rank);
-  team_.send(owner, request.bytes());
-  const Bytes reply = team_.receive(owner);
-  ByteReader in{reply};
+  while (!arrived_.contains(rank)) {
+    Bytes parcel = team_.receive(owner);
+    const std::uint64_t whose = ByteReader{parcel}.number();
+    arrived_.emplace(static_cast<std::uint32_t>(whose), std::move(parcel));
+  }
+  const auto parcel = arrived_.extract(rank);
+  ByteReader in{parcel.mapped()};
+  in.number();
   unpack(in, script.calls);
   unpack(in, script.parts);
   unpack(in, script.shares);
+  if (script.calls.empty()) return;
+  ByteWriter request;
+  request.number(rank);
+  team_.send(owner, request.bytes());
 }
 
 void Readers::serve() {
-  // Each rank's next script is read while the root is busy with the one before.
-  std::vector<Script> ahead(ranks_.size());
-  for (std::size_t each = 0; each < ranks_.size(); ++each) ranks_[each]->read(ahead[each]);
-  for (std::size_t unfinished = ranks_.size(); unfinished > 0;) {
-    const std::size_t wanted = ByteReader{team_.receive(0)}.number() - first_;
-    Script& script = ahead.at(wanted);
-    ByteWriter reply;
-    pack(reply, script.calls);
-    pack(reply, script.parts);
-    pack(reply, script.shares);
-    team_.send(0, reply.bytes());
+  Script script;
+  std::size_t unfinished = ranks_.size();
+  const auto send_next = [&](std::uint64_t rank) {
+    ranks_.at(rank - first_)->read(script);
+    ByteWriter parcel;
+    parcel.number(rank);
+    pack(parcel, script.calls);
+    pack(parcel, script.parts);
+    pack(parcel, script.shares);
+    team_.send(0, parcel.bytes());
     if (script.calls.empty()) --unfinished;
-    ranks_[wanted]->read(script);
-  }
+  };
+  for (std::size_t each = 0; each < ranks_.size(); ++each) send_next(first_ + each);
+  while (unfinished > 0) send_next(ByteReader{team_.receive(0)}.number());
 }
 
 std::vector<Readers::Yield> Readers::finish() {

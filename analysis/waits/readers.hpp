@@ -1,6 +1,8 @@
 // Shares the reading of ranks out among the processes.
 #pragma once
 
+#include <unordered_map>
+
 #include "analysis/effort/effort.hpp"
 #include "analysis/waits/crew.hpp"
 #include "analysis/waits/rank_reader.hpp"
@@ -31,6 +33,7 @@ class Readers {
   Progress progress_;
   std::vector<std::unique_ptr<EffortMeter>> meters_;
   std::vector<std::unique_ptr<RankReader>> ranks_;
+  std::unordered_map<std::uint32_t, Bytes> arrived_;  ///< By rank.
 };
 
 }  // namespace tracefold::waits

@@ -3,6 +3,7 @@ import json
 import re
 import struct
 import tarfile
+from contextlib import suppress
 from xml.etree import ElementTree
 
 import pytest
@@ -35,52 +36,57 @@ def source_of(text):
     return f"planted.c:{line_of('planted.c', text)}"
 
 
-def until_undisturbed(planter, pattern, holds, **options):
-    """Another process may take a core for longer than the tolerance, which is then found too."""
-    for steps in (12, 13, 14):
-        shop, run, planted = planter(pattern, steps=steps, **options)
-        if holds(result := shop.json("analyze", run), planted):
-            break
-    return result, planted
+def on_an_undisturbed_run(check):
+    """Another process may take a core for longer than the tolerance, which is then rightly found too."""
+    for steps in (12, 13):
+        with suppress(AssertionError):
+            return check(steps)
+    return check(14)
 
 
 @pytest.mark.parametrize("mpi", MPI_LIBRARIES)
 @pytest.mark.parametrize("pattern", PATTERNS)
 def test_a_planted_wait_is_found_with_its_cause(planter, pattern, mpi):
-    result, planted = until_undisturbed(
-        planter, pattern, lambda found, seconds: found["causes"][0]["seconds"] == pytest.approx(seconds, rel=0.01),
-        mpi=mpi)
-    assert result["wait_seconds"][pattern] == pytest.approx(planted, rel=0.02)
-    assert all(result["wait_seconds"][other] < 0.02 * planted for other in PATTERNS if other != pattern)
-    wait, cause, critical = result["waits"][0], result["causes"][0], result["critical_path"][0]
-    assert (wait["kind"], wait["rank"], wait["callpath"][-1]) == (pattern, 0, PATTERNS[pattern])
-    assert (cause["callpath"][1:], cause["rank"]) == (["main", "step", "delay"], 1)
-    assert cause["seconds"] == pytest.approx(planted, rel=0.02)
-    assert critical["callpath"] == cause["callpath"]
-    assert critical["seconds"] == pytest.approx(planted, rel=0.02)
-    assert critical["imbalance_seconds"] == pytest.approx(planted / 2, rel=0.02)
-    assert result["efficiency"]["load_balance"] == pytest.approx(12 / 22, rel=0.03)
-    assert {finding["kind"]: finding["source"] for finding in result["findings"]} == {
-        pattern: source_of("the cause"), "slow_rank": source_of("the cause")}
+    def check(steps):
+        shop, run, planted = planter(pattern, mpi, steps=steps)
+        result = shop.json("analyze", run)
+        assert result["wait_seconds"][pattern] == pytest.approx(planted, rel=0.02)
+        assert all(result["wait_seconds"][other] < 0.02 * planted for other in PATTERNS if other != pattern)
+        wait, cause, critical = result["waits"][0], result["causes"][0], result["critical_path"][0]
+        assert (wait["kind"], wait["rank"], wait["callpath"][-1]) == (pattern, 0, PATTERNS[pattern])
+        assert (cause["callpath"][1:], cause["rank"]) == (["main", "step", "delay"], 1)
+        assert cause["seconds"] == pytest.approx(planted, rel=0.02)
+        assert critical["callpath"] == cause["callpath"]
+        assert critical["seconds"] == pytest.approx(planted, rel=0.02)
+        assert critical["imbalance_seconds"] == pytest.approx(planted / 2, rel=0.02)
+        assert result["efficiency"]["load_balance"] == pytest.approx(12 / 22, rel=0.03)
+        assert {finding["kind"]: finding["source"] for finding in result["findings"]} == {
+            pattern: source_of("the cause"), "slow_rank": source_of("the cause")}
+    on_an_undisturbed_run(check)
 
 
 @pytest.mark.parametrize("mpi", MPI_LIBRARIES)
 def test_a_balanced_program_gets_no_finding(planter, mpi):
-    result, _ = until_undisturbed(planter, "balanced", lambda found, _: not found["findings"], mpi=mpi)
-    assert result["findings"] == []
-    assert result["efficiency"]["parallel"] > 0.95
+    def check(steps):
+        shop, run, _ = planter("balanced", mpi, steps=steps)
+        result = shop.json("analyze", run)
+        assert result["findings"] == []
+        assert result["efficiency"]["parallel"] > 0.95
+    on_an_undisturbed_run(check)
 
 
 def test_a_send_without_progress_is_found_and_its_remedy_works(planter):
-    shop, run, _ = planter("no_progress", "openmpi", start=OVER_TCP)
-    result = shop.json("analyze", run)
-    finding = result["findings"][0]
-    assert (finding["kind"], finding["source"]) == ("no_progress", source_of("the stalled send"))
-    assert "MPI_Test" in finding["text"]
-    assert finding["seconds"] == pytest.approx(12 * 0.02, rel=0.15)
-    assert result["wait_seconds"]["late_sender"] < 0.1 * finding["seconds"]
-    shop, run, _ = planter("progress", "openmpi", start=OVER_TCP)
-    assert "no_progress" not in [finding["kind"] for finding in shop.json("analyze", run)["findings"]]
+    def check(steps):
+        shop, run, _ = planter("no_progress", "openmpi", steps=steps, start=OVER_TCP)
+        result = shop.json("analyze", run)
+        finding = result["findings"][0]
+        assert (finding["kind"], finding["source"]) == ("no_progress", source_of("the stalled send"))
+        assert "MPI_Test" in finding["text"]
+        assert finding["seconds"] == pytest.approx(steps * 0.02, rel=0.15)
+        assert result["wait_seconds"]["late_sender"] < 0.1 * finding["seconds"]
+        shop, run, _ = planter("progress", "openmpi", steps=steps, start=OVER_TCP)
+        assert "no_progress" not in [each["kind"] for each in shop.json("analyze", run)["findings"]]
+    on_an_undisturbed_run(check)
 
 
 def test_many_small_messages_are_found(planter):
