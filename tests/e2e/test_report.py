@@ -29,6 +29,11 @@ SIZES = [(0, 0, 1, 0), (1, 1, 4, 4), (64, 127, 5, 500), (128, 255, 10, 2000), (2
          (512, 1023, 10, 7000), (32768, 65535, 1, 40000)]
 
 
+def samples(pattern):
+    """Without any, the test is skipped."""
+    return [pytest.param(path, id=path.parent.name) for path in sorted(SAMPLES.glob(pattern))]
+
+
 @pytest.fixture(scope="module")
 def run(module_shop, mpi):
     """Open MPI's run has histograms, and MPICH's exact times."""
@@ -247,7 +252,7 @@ def cube_paths(profile):
     return paths
 
 
-@pytest.mark.parametrize("profile", sorted(SAMPLES.glob("cubex/*/*.cubex")), ids=lambda path: path.parent.name)
+@pytest.mark.parametrize("profile", samples("cubex/*/*.cubex"))
 @pytest.mark.parametrize("scope", ["inclusive", "exclusive"])
 def test_a_sample_profile_gives_what_cube_gives(profile, scope):
     [file] = profile.parent.glob(f"{scope[:4]}.csv*")
@@ -273,7 +278,7 @@ def test_a_sample_profile_gives_what_cube_gives(profile, scope):
             [sum(own), sum(own) / len(own), *[min(own), max(own)] * 2], rel=1e-5, abs=2e-8 * len(own))
 
 
-@pytest.mark.parametrize("anchor", sorted(SAMPLES.glob("otf2/*/traces.otf2")), ids=lambda path: path.parent.name)
+@pytest.mark.parametrize("anchor", samples("otf2/*/traces.otf2"))
 def test_a_sample_trace_gives_what_otf2s_own_reader_adds_up(shop, anchor):
     times, sent, messages = Counter(), Counter(), Counter()
     with otf2.reader.open(str(anchor)) as trace:
