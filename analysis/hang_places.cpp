@@ -40,7 +40,7 @@ class PlaceFinder {
   [[nodiscard]] std::vector<HangReport::Place> find() const {
     Crowd all;
     for (const Stop& stop : scene_.stops()) all.push_back(&stop);
-    std::vector<Crowd> paths = split(all, [this](const Stop& stop) { return path_of(stop); });
+    std::vector<Crowd> paths = split(all, [&](const Stop& stop) { return path_of(stop); });
     std::ranges::stable_sort(paths, std::greater{}, [](const Crowd& crowd) { return crowd.size(); });
     std::vector<HangReport::Place> places;
     for (const Crowd& path : paths) {

@@ -18,12 +18,12 @@ struct KindFacts {
   std::string_view file;
   std::string_view mode;
 };
-constexpr std::array<KindFacts, 3> kKinds{
+constexpr std::array<KindFacts, 3> kFileKinds{
     {{kProfileName, "profile"}, {kOtf2Name, "trace"}, {kFoldedName, "folded"}}};
 
 constexpr std::string_view kNotFinished = "the job is still running, or ended before MPI_Finalize was over";
 
-const KindFacts& facts_of(FileKind kind) { return kKinds[static_cast<std::size_t>(kind)]; }
+const KindFacts& facts_of(FileKind kind) { return kFileKinds[static_cast<std::size_t>(kind)]; }
 
 bool is_there(const fs::path& path) {
   std::error_code ignored;
@@ -70,7 +70,7 @@ RunFile find_in(const fs::path& directory, std::initializer_list<FileKind> wante
     if (is_there(directory / facts_of(kind).file)) return {kind, directory / facts_of(kind).file};
   }
   const bool has_results =
-      std::ranges::any_of(kKinds, [&](const KindFacts& kind) { return is_there(directory / kind.file); });
+      std::ranges::any_of(kFileKinds, [&](const KindFacts& kind) { return is_there(directory / kind.file); });
   if (!has_results && unfinished_directory(directory)) {
     throw Error{directory.string() +
                 ": the run is not complete: its job is still running, or did not finish. "
