@@ -16,7 +16,9 @@ struct OpenTrace {
 
 /// The folded trace of a run, or else its OTF2 trace.
 OpenTrace open_trace(const std::filesystem::path& run, otf2::Detail detail = otf2::Detail::Events);
-/// Likewise, but passes over a folded trace that has only histograms.
+/// Likewise, but passes over a folded trace that has only histograms if the directory has an OTF2 trace.
+OpenTrace open_trace_preferring_timestamps(const std::filesystem::path& run, otf2::Detail detail);
+/// Likewise, and throws if there are only histograms.
 OpenTrace open_trace_with_timestamps(const std::filesystem::path& run);
 
 }  // namespace tracefold

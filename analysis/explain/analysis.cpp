@@ -53,8 +53,7 @@ std::optional<std::string> note_on_unexamined(const explain::Evidence& evidence)
   if (calls.total() <= explain::kLeastFinding * evidence.whole) return std::nullopt;
   return fmt::format(
       "MPI calls in which the trace does not show any waiting take {}, chiefly {}. They count as transfer, "
-      "and "
-      "can be on the critical path.",
+      "and can be on the critical path.",
       duration_text(calls.total()), evidence.words.call(calls.winner()));
 }
 
@@ -65,8 +64,7 @@ std::vector<std::string> notes_on_search(const explain::Evidence& evidence) {
   if (evidence.efficiency.in_more_threads > 0) {
     notes.emplace_back(
         "Several threads of a rank communicate. Waits are those of all, but the efficiencies and the start "
-        "of "
-        "the critical path are those of first threads, whose waiting for other threads counts as work.");
+        "of the critical path are those of first threads, whose waiting for other threads counts as work.");
   }
   if (!evidence.definitions.run.complete)
     notes.emplace_back(
@@ -105,11 +103,7 @@ Analyzer::Analyzer(const std::filesystem::path& run)
     : trace_{find_run_file(run, {FileKind::Folded, FileKind::Otf2, FileKind::Profile}), nullptr} {
   if (trace_.file.kind == FileKind::Profile) return;
   allow_many_open_files();
-  trace_ = open_trace(trace_.file.path, otf2::Detail::Requests);
-  if (const std::filesystem::path beside = run / kOtf2Name; !trace_.events->has_timestamps() &&
-                                                            std::filesystem::is_directory(run) &&
-                                                            std::filesystem::exists(beside))
-    trace_ = open_trace(beside, otf2::Detail::Requests);
+  trace_ = open_trace_preferring_timestamps(run, otf2::Detail::Requests);
 }
 
 bool Analyzer::has_timestamps() const {

@@ -33,8 +33,7 @@ std::vector<Finding> findings_from(const Evidence& evidence, const Effort& effor
     if (const std::optional<Drift> drift = drift_of(evidence.definitions, effort)) {
       findings.push_back({"drifting_imbalance", drift->text,
                           "Share the work out again every so many steps: one division cannot suit them all.",
-                          drift->source.substr(drift->source.rfind('/') + 1),
-                          std::min(drift->seconds, waiting)});
+                          without_folders(drift->source), std::min(drift->seconds, waiting)});
     }
   }
   // An imbalance is always waited for, if need be where the trace does not show it.

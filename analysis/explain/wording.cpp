@@ -7,11 +7,8 @@
 #include "model/text.hpp"
 
 namespace tracefold::explain {
-namespace {
 
 std::string without_folders(const std::string& path) { return path.substr(path.rfind('/') + 1); }
-
-}  // namespace
 
 std::vector<std::string> Wording::names_of(PathId path) const {
   std::vector<std::string> names;

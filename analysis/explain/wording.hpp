@@ -35,6 +35,7 @@ class Wording {
   const CallTree& tree_;
 };
 
+std::string without_folders(const std::string& path);
 /// "12%"
 std::string percent_text(double part);
 /// A sentence.

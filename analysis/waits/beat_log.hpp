@@ -1,7 +1,6 @@
 // Each thread's calls with their waits, kept on disk for the way back from the end of the run.
 #pragma once
 
-#include <deque>
 #include <span>
 #include <vector>
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <deque>
+
 #include "analysis/waits/beat_log.hpp"
 #include "analysis/waits/tally.hpp"
 
