@@ -65,8 +65,11 @@ endforeach()
 add_subdirectory(benchmarks EXCLUDE_FROM_ALL)
 
 # The build tree has the layout of an installed one, so the commands find their parts the same way.
-configure_file(include/tracefold/tracefold.h include/tracefold/tracefold.h COPYONLY)
-install(DIRECTORY include/tracefold DESTINATION include)
+file(GLOB_RECURSE headers RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS include/*)
+foreach(header IN LISTS headers)
+  configure_file(${header} ${header} COPYONLY)
+endforeach()
+install(DIRECTORY include/ DESTINATION include)
 
 if(BUILD_TESTING)
   enable_testing()

@@ -56,8 +56,11 @@ enum class EventKind : std::uint8_t {
   Foreign,
   Layout,
   Turn,
+  Parameter,
+  Reading,
+  Switch,
 };
-inline constexpr std::size_t kEventKinds = static_cast<std::size_t>(EventKind::Turn) + 1;
+inline constexpr std::size_t kEventKinds = static_cast<std::size_t>(EventKind::Switch) + 1;
 
 /// The most fields that an operation has, and the most counters on an Enter or Leave.
 inline constexpr std::size_t kMaxValues = 16;

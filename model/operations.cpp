@@ -101,6 +101,10 @@ constexpr FieldsOf<op::Foreign> kForeign{{kComm,
                                           {"e"}}};
 constexpr FieldsOf<op::Layout> kLayout{{{"receives"}, {"block"}, {"stride"}}};
 constexpr FieldsOf<op::Turn> kTurn{{kComm, {"lane"}, {"before"}}};
+constexpr Words<op::kValueTypes> kValueTypeWords{"signed", "unsigned", "real", "text"};
+constexpr FieldsOf<op::Parameter> kAnnotation{
+    {{"name"}, {"type", FieldRole::Plain, kValueTypeWords}, {"value"}}};
+constexpr FieldsOf<op::Switch> kSwitch{{{"on"}}};
 
 constexpr std::array<EventSchema, kEventKinds> kSchemas{{
     {"enter", {}},
@@ -139,6 +143,9 @@ constexpr std::array<EventSchema, kEventKinds> kSchemas{{
     {"foreign", kForeign},
     {"layout", kLayout},
     {"turn", kTurn},
+    {"parameter", kAnnotation},
+    {"reading", kAnnotation},
+    {"switch", kSwitch},
 }};
 
 }  // namespace

@@ -270,4 +270,30 @@ struct Turn {
   std::int64_t comm, lane, before;
 };
 
+/// The numbers are stored in files. A Real is a double's bits, and a Text the number of a label.
+enum class ValueType : std::int64_t { Signed, Unsigned, Real, Text };
+inline constexpr std::size_t kValueTypes = 4;
+
+/// The program says that the open region has this value for the parameter with that label.
+struct Parameter {
+  static constexpr EventKind kKind = EventKind::Parameter;
+  std::int64_t label;
+  ValueType type;
+  std::int64_t value;
+};
+
+/// One value of a counter of the program's own.
+struct Reading {
+  static constexpr EventKind kKind = EventKind::Reading;
+  std::int64_t label;
+  ValueType type;
+  std::int64_t value;
+};
+
+/// The program turned recording off, or on again.
+struct Switch {
+  static constexpr EventKind kKind = EventKind::Switch;
+  std::int64_t on;
+};
+
 }  // namespace tracefold::op

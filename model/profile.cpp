@@ -26,6 +26,7 @@ void Profile::add(const Profile& other) {
     totals(ids[path]).add(other.totals(path));
     for (std::size_t i = 0; i < other.counter_count_; ++i) counters(ids[path])[i] += other.counters(path)[i];
   }
+  annotations_.add(other.annotations_, ids);
 }
 
 Profile Profile::translated(std::span<const RegionId> regions, std::span<const std::uint32_t> kept) const {
@@ -36,6 +37,7 @@ Profile Profile::translated(std::span<const RegionId> regions, std::span<const s
     result.totals(ids[path]).add(totals(path));
     for (std::size_t i = 0; i < kept.size(); ++i) result.counters(ids[path])[i] += counters(path)[kept[i]];
   }
+  result.annotations_.add(annotations_, ids);
   return result;
 }
 
@@ -62,12 +64,25 @@ void ProfileBuilder::consume(std::span<const Event> events) {
       } else if (event.kind == EventKind::Leave) {
         if (lane.path() == CallTree::kTop) throw Error{"a region is left that was never entered"};
         count(event, lane.path());
+        profile_.annotations().end_visit(lane.path(), event.time);
         lane.leave(event.region, event.time);
+      } else if (is_annotation(event.kind)) {
+        profile_.annotations().note(lane.path(), event);
       } else {
         lane.operation(event);
       }
     }
   });
+}
+
+void ProfileBuilder::resume_parameters(const Profile& earlier) {
+  for (Annotations::Setting setting : earlier.annotations().open()) {
+    std::size_t depth = 0;
+    for (PathId path = setting.place.path; path != CallTree::kTop; path = earlier.tree()[path].parent) ++depth;
+    if (depth >= stack_.size()) throw Error{"a parameter belongs to no open region"};
+    setting.place.path = stack_[depth].path;
+    profile_.annotations().reopen(setting);
+  }
 }
 
 void ProfileBuilder::finish() {

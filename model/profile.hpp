@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "model/annotations.hpp"
 #include "model/call_stack.hpp"
 #include "model/call_tree.hpp"
 #include "model/stream.hpp"
@@ -52,6 +53,9 @@ class Profile {
     return {counters_.data() + path * counter_count_, counter_count_};
   }
 
+  Annotations& annotations() { return annotations_; }
+  [[nodiscard]] const Annotations& annotations() const { return annotations_; }
+
   /// This profile with regions renumbered, and with the counters at the positions in `kept`.
   [[nodiscard]] Profile translated(std::span<const RegionId> regions,
                                    std::span<const std::uint32_t> kept) const;
@@ -63,6 +67,7 @@ class Profile {
   CallTree tree_;
   GrowingArray<PathTotals> totals_;
   GrowingArray<std::uint64_t> counters_;
+  Annotations annotations_;
 };
 
 class ProfileBuilder final : public EventSink {
@@ -73,6 +78,8 @@ class ProfileBuilder final : public EventSink {
 
   void consume(std::span<const Event> events) override;
   [[nodiscard]] const Profile& profile() const { return profile_; }
+  /// Once the regions that are open in `earlier` have been entered: their parameters' times run on here.
+  void resume_parameters(const Profile& earlier);
   /// After the last event: frees all but the profile.
   void finish();
 
@@ -97,7 +104,7 @@ class ProfileBuilder final : public EventSink {
   std::size_t next_guess_ = 0;
 };
 
-/// Takes no counters.
+/// Takes no counters, no annotations, and no leave of a region that has a parameter.
 class ProfileBuilder::Lane {
  public:
   explicit Lane(ProfileBuilder& builder)

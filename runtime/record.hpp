@@ -25,6 +25,7 @@ enum class RecordType : std::uint8_t {
   UserEnd,         ///< As UserBegin.
   Operation,       ///< Header: the EventKind. Then its fields. Ticks of 0 mean "as the event before".
   Pause,           ///< Tracefold's own work has ended. Then the ticks at which it began.
+  Annotation = 20,  ///< As an Operation, but never taken by a lane.
 };
 
 inline constexpr unsigned kTypeShift = 56;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <set>
 
 #include "model/error.hpp"
 #include "model/text.hpp"
@@ -140,6 +141,31 @@ constexpr std::array<SettingDescription, 11> kSettings{{
     {"TRACEFOLD_OS", "off", "on or off", "Time spent off the CPU. Not supported by this version.", parse_os},
 }};
 
+/// `own` has the settings that were given under their own names, which win.
+void take_scorep_values(Settings& settings, const std::set<std::string>& own) {
+  std::map<std::string, std::vector<std::string>> values;
+  std::map<std::string, std::vector<std::string>> sources;
+  for (const ScorepAlias& alias : scorep_aliases()) {
+    const std::string name{alias.setting};
+    if (settings.scorep.values.empty() || own.contains(name)) continue;
+    const std::string value = alias.translate(settings.scorep);
+    if (value.empty()) continue;
+    values[name].push_back(value);
+    for (const auto& variable : settings.scorep.values) {
+      if (alias.reads(variable.first)) sources[name].push_back(variable.first);
+    }
+  }
+  for (const auto& [name, parts] : values) {
+    settings.as_given[name] = joined(parts, ",");
+    settings.taken_from[name] = joined(sources[name], ", ");
+  }
+}
+
+std::string name_in_messages(const Settings& settings, std::string_view setting) {
+  const auto source = settings.taken_from.find(setting);
+  return source == settings.taken_from.end() ? std::string{setting} : source->second;
+}
+
 }  // namespace
 
 std::span<const SettingDescription> setting_descriptions() { return kSettings; }
@@ -150,9 +176,12 @@ Settings load_settings(const char* const* environment) {
   for (const SettingDescription& setting : kSettings)
     settings.as_given[names.emplace_back(setting.name)] = setting.fallback;
 
+  std::set<std::string> own;
   for (; environment != nullptr && *environment != nullptr; ++environment) {
     const std::string_view entry = *environment;
     const std::string name{entry.substr(0, entry.find('='))};
+    if (name.starts_with(ScorepVariables::kPrefix) && name.size() < entry.size())
+      settings.scorep.values[name] = entry.substr(name.size() + 1);
     if (!upper_case(name).starts_with(kPrefix) || name.size() == entry.size()) continue;
     const std::string_view value = trimmed(entry.substr(name.size() + 1));
     if (!settings.as_given.contains(name)) {
@@ -160,12 +189,14 @@ Settings load_settings(const char* const* environment) {
                                   nearest_word(upper_case(name), names) + "?");
     } else if (!value.empty()) {
       settings.as_given[name] = value;
+      own.insert(name);
     }
   }
+  take_scorep_values(settings, own);
   for (const SettingDescription& setting : kSettings) {
     const std::string& value = settings.as_given[std::string{setting.name}];
     if (!setting.parse(value, settings)) {
-      throw Error{std::string{setting.name} + "='" + value + "' is not valid; use " +
+      throw Error{name_in_messages(settings, setting.name) + "='" + value + "' is not valid; use " +
                   std::string{setting.accepted}};
     }
   }
@@ -194,7 +225,7 @@ std::optional<Filter> load_filter(const Settings& settings, const std::filesyste
   try {
     return Filter::read(directory / settings.filter_path);
   } catch (const Error& error) {
-    throw Error{std::string{kFilterVariable} + ": " + error.what()};
+    throw Error{name_in_messages(settings, kFilterVariable) + ": " + error.what()};
   }
 }
 

@@ -11,6 +11,7 @@
 #include "format/filter/filter.hpp"
 #include "model/bytes.hpp"
 #include "model/timing_mode.hpp"
+#include "runtime/scorep_variables.hpp"
 
 namespace tracefold {
 
@@ -41,6 +42,9 @@ struct Settings {
 
   std::map<std::string, std::string> as_given;  ///< Every variable's value, or its default.
   std::vector<std::string> warnings;
+  ScorepVariables scorep;
+  /// For each setting whose value comes from SCOREP_* variables, their names.
+  std::map<std::string, std::string, std::less<>> taken_from;
 
   /// Whether every event has to be kept until the end of the run.
   [[nodiscard]] bool keeps_events() const { return modes.trace || (modes.folded && timing.keeps_timestamps); }

@@ -27,6 +27,7 @@ std::size_t length_of_record(std::span<const Word> words, std::size_t counters) 
     case RecordType::LibraryLeave: length = 2; break;
     case RecordType::UserBegin:
     case RecordType::UserEnd: length = payload <= kLongestName ? 4 + words_for(payload) : 0; break;
+    case RecordType::Annotation:
     case RecordType::Operation:
       if (payload < kEventKinds && is_operation(static_cast<EventKind>(payload)))
         length = 2 + schema_of(static_cast<EventKind>(payload)).fields.size();

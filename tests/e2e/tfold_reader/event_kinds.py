@@ -49,6 +49,9 @@ EVENT_KINDS = [
     EventKind("foreign", ("comm", "other", "record", "a", "b", "c", "d", "e")),
     EventKind("layout", ("receives", "block", "stride")),
     EventKind("turn", ("comm", "lane", "before")),
+    EventKind("parameter", ("name", "type", "value")),
+    EventKind("reading", ("name", "type", "value")),
+    EventKind("switch", ("on",)),
 ]
 
 COMMUNICATOR_FIELDS = ("comm", "other", "created", "window", "group", "file")
@@ -59,6 +62,7 @@ WORDS = {
                  "allreduce reduce reduce_scatter scan exscan reduce_scatter_block".split(),
     "sync": "fence post start complete wait lock_shared lock_exclusive unlock flush flush_local".split(),
     "access": "put get accumulate get_accumulate compare_and_swap".split(),
+    "type": "signed unsigned real text".split(),
     "origin": "start current end".split(),
     "record": "unrecorded_leave leave buffer_flush measurement_on_off mpi_request_test mpi_collective_begin "
               "mpi_collective_end non_blocking_collective_complete comm_create comm_destroy rma_win_create "
