@@ -9,6 +9,7 @@
 
 #include "model/event.hpp"
 #include "model/intrusion.hpp"
+#include "model/metrics.hpp"
 #include "model/origin.hpp"
 #include "model/rank_list.hpp"
 
@@ -157,6 +158,7 @@ struct Definitions {
   std::vector<Process> processes;   ///< By rank.
   std::vector<Location> locations;  ///< By rank, then thread.
   std::optional<Origin> origin;     ///< Only if the events are those of an OTF2 archive, record for record.
+  Metrics metrics;
 
   [[nodiscard]] std::string process_name(std::uint32_t rank) const;
   /// Those that bring a grid, rather than inherit their parent's.

@@ -36,6 +36,7 @@ struct Settings {
   TimingMode timing;
   std::size_t folding_memory = 0;  ///< For each thread.
   std::vector<std::string> metrics;
+  bool watches_os = false;
   bool times_mpi_clock = false;
   bool throttles = true;
   std::string filter_path;
