@@ -77,7 +77,11 @@ class EventPrinter final : public EventSink {
     const std::int64_t* value = event.data;
     for (const FieldSchema& field : schema_of(event.kind).fields) {
       const auto index = static_cast<std::size_t>(*value);
-      if (index < field.words.size()) {
+      const Label* const label =
+          field.role == FieldRole::Label ? definitions_.label(location_.rank, *value) : nullptr;
+      if (label != nullptr && !label->name.empty()) {
+        append(R"(,"{}":{})", field.name, json_text(label->name));
+      } else if (index < field.words.size()) {
         append(R"(,"{}":"{}")", field.name, field.words[index]);
       } else if (*value != op::kUnknown) {
         append(R"(,"{}":{})", field.name, *value);

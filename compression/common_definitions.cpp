@@ -27,12 +27,14 @@ IdMap append_ranks(Definitions& merged, Unifier& unifier, Definitions higher) {
   IdMap map = unifier.add_all(higher);
   merged.run.intrusion.append_ranks(merged.processes.size(), higher.run.intrusion, higher.processes.size(),
                                     map.regions);
+  add_other_ranks(merged.run.files, std::move(higher.run.files));
   for (Location& location : higher.locations) {
     location.rank += static_cast<std::uint32_t>(merged.processes.size());
     merged.locations.push_back(location);
   }
   for (Process& process : higher.processes) {
     for (CommId& id : process.communicators) id = map.communicators[id];
+    for (LabelId& id : process.labels) id = map.labels[id];
     merged.processes.push_back(std::move(process));
   }
   std::erase_if(merged.counters, [&](const std::string& name) {

@@ -8,7 +8,8 @@ namespace tracefold {
 namespace {
 
 bool counts_as_traffic(const FieldSchema& field) {
-  return field.name == "bytes" || field.name == "sent" || field.name == "received" || field.name == "writes";
+  return field.name == "bytes" || field.name == "sent" || field.name == "received" || field.name == "writes" ||
+         field.name == "transfer" || field.name == "nested";
 }
 
 }  // namespace
@@ -59,7 +60,7 @@ void FieldCursor::skip(std::uint64_t visits, RequestSteps& requests, Detail deta
   for (Stream& stream : streams_) {
     if (is_request(stream.role)) {
       request.push_back(&stream);
-    } else if (stream.role != FieldRole::Plain ||
+    } else if ((stream.role != FieldRole::Plain && stream.role != FieldRole::Label) ||
                (detail == Detail::Traffic && counts_as_traffic(schema_of(kind_).fields[stream.field]))) {
       watched.push_back(&stream);
     } else {

@@ -23,28 +23,28 @@ auto members_of(Struct& item) {
                              Slowest, Overhead>) {
     auto& [a, b, c] = item;
     return std::tie(a, b, c);
-  } else if constexpr (OneOf<Struct, Site, Column, MutedFunction>) {
+  } else if constexpr (OneOf<Struct, Site, Column, MutedFunction, Label>) {
     auto& [a, b, c, d] = item;
     return std::tie(a, b, c, d);
-  } else if constexpr (OneOf<Struct, FoldedTrace, Process, Slowest::Row, Intrusion>) {
+  } else if constexpr (OneOf<Struct, FoldedTrace, FileTotals, Slowest::Row, Intrusion>) {
     auto& [a, b, c, d, e] = item;
     return std::tie(a, b, c, d, e);
-  } else if constexpr (OneOf<Struct, Region>) {
+  } else if constexpr (OneOf<Struct, Region, Process>) {
     auto& [a, b, c, d, e, f] = item;
     return std::tie(a, b, c, d, e, f);
   } else if constexpr (OneOf<Struct, Step, Histogram>) {
     auto& [a, b, c, d, e, f, g] = item;
     return std::tie(a, b, c, d, e, f, g);
-  } else if constexpr (OneOf<Struct, Communicator, RunFacts>) {
+  } else if constexpr (OneOf<Struct, Communicator, FileWork>) {
     auto& [a, b, c, d, e, f, g, h] = item;
     return std::tie(a, b, c, d, e, f, g, h);
-  } else if constexpr (OneOf<Struct, FlowNode, Location, RoundSeries>) {
+  } else if constexpr (OneOf<Struct, FlowNode, Location, RoundSeries, RunFacts>) {
     auto& [a, b, c, d, e, f, g, h, i] = item;
     return std::tie(a, b, c, d, e, f, g, h, i);
   } else {
     // Only an imported trace has an origin, and that is the work of one process.
     return std::tie(item.run, item.regions, item.sites, item.communicators, item.counters, item.processes,
-                    item.locations);
+                    item.locations, item.labels);
   }
 }
 

@@ -1,3 +1,3 @@
 tracefold_room(model
-  SOURCES call_tree.cpp definitions.cpp growing_array.cpp intrusion.cpp operations.cpp origin.cpp profile.cpp
-    progress.cpp rank_list.cpp team.cpp text.cpp unifier.cpp)
+  SOURCES call_tree.cpp definitions.cpp file_totals.cpp growing_array.cpp intrusion.cpp operations.cpp
+    origin.cpp profile.cpp progress.cpp rank_list.cpp team.cpp text.cpp unifier.cpp)

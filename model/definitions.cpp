@@ -46,6 +46,16 @@ bool RunFacts::warns_that(std::string_view opening) const {
                              [opening](const std::string& text) { return text.starts_with(opening); });
 }
 
+LabelId Definitions::label_id(std::uint32_t rank, std::int64_t number) const {
+  if (rank >= processes.size() || number < 0 || number >= std::ssize(processes[rank].labels)) return kNone;
+  return processes[rank].labels[static_cast<std::size_t>(number)];
+}
+
+const Label* Definitions::label(std::uint32_t rank, std::int64_t number) const {
+  const LabelId id = label_id(rank, number);
+  return id < labels.size() ? &labels[id] : nullptr;
+}
+
 std::string Definitions::process_name(std::uint32_t rank) const {
   return communicators.empty() ? "Process" : "MPI Rank " + std::to_string(rank);
 }
@@ -98,7 +108,7 @@ Membership membership_in(const Communicator& communicator, std::int64_t world_ra
 
 std::string_view name_of(Paradigm paradigm) {
   static constexpr std::array<std::string_view, kParadigms> kNames{"measurement", "compiler", "user", "mpi",
-                                                                   "unknown"};
+                                                                   "unknown", "io", "sampling"};
   return kNames[static_cast<std::size_t>(paradigm)];
 }
 

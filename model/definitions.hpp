@@ -8,14 +8,16 @@
 #include <vector>
 
 #include "model/event.hpp"
+#include "model/file_totals.hpp"
 #include "model/intrusion.hpp"
+#include "model/label.hpp"
 #include "model/origin.hpp"
 #include "model/rank_list.hpp"
 
 namespace tracefold {
 
 // The numbers of both enumerations are stored in files: append, never reorder.
-enum class Paradigm : std::uint8_t { Measurement, Compiler, User, Mpi, Other };
+enum class Paradigm : std::uint8_t { Measurement, Compiler, User, Mpi, Other, Io, Sampling };
 enum class RegionRole : std::uint8_t {
   Program,  ///< The root of every thread's call tree.
   Function,
@@ -31,7 +33,7 @@ enum class RegionRole : std::uint8_t {
   FileIo,
   FileMetadata,
 };
-inline constexpr std::size_t kParadigms = static_cast<std::size_t>(Paradigm::Other) + 1;
+inline constexpr std::size_t kParadigms = static_cast<std::size_t>(Paradigm::Sampling) + 1;
 inline constexpr std::size_t kRegionRoles = static_cast<std::size_t>(RegionRole::FileMetadata) + 1;
 
 struct Region {
@@ -102,6 +104,7 @@ struct Process {
   ClockOffset last_offset;
   /// The run's id for each communicator that this process numbered while it was recorded.
   std::vector<CommId> communicators;
+  std::vector<LabelId> labels;  ///< Likewise, but its events keep its own numbers.
 
   [[nodiscard]] Nanoseconds global_time(Nanoseconds local) const;
   bool operator==(const Process&) const = default;
@@ -143,6 +146,7 @@ struct RunFacts {
   std::vector<std::string> warnings;
   HookCosts hook_costs;
   Intrusion intrusion;
+  std::vector<FileTotals> files;  ///< By path, then layer.
 
   [[nodiscard]] bool warns_that(std::string_view opening) const;
   bool operator==(const RunFacts&) const = default;
@@ -157,6 +161,11 @@ struct Definitions {
   std::vector<Process> processes;   ///< By rank.
   std::vector<Location> locations;  ///< By rank, then thread.
   std::optional<Origin> origin;     ///< Only if the events are those of an OTF2 archive, record for record.
+  std::vector<Label> labels;
+
+  /// For the value of a field with FieldRole::Label in an event of `rank`. kNone or null if there is none.
+  [[nodiscard]] LabelId label_id(std::uint32_t rank, std::int64_t number) const;
+  [[nodiscard]] const Label* label(std::uint32_t rank, std::int64_t number) const;
 
   [[nodiscard]] std::string process_name(std::uint32_t rank) const;
   /// Those that bring a grid, rather than inherit their parent's.

@@ -56,13 +56,26 @@ enum class EventKind : std::uint8_t {
   Foreign,
   Layout,
   Turn,
+  IoOpen,
+  IoClose,
+  IoDuplicate,
+  IoDelete,
+  IoSeek,
+  IoStart,
+  IoDone,
+  IoOther,
 };
-inline constexpr std::size_t kEventKinds = static_cast<std::size_t>(EventKind::Turn) + 1;
+inline constexpr std::size_t kEventKinds = static_cast<std::size_t>(EventKind::IoOther) + 1;
 
 /// The most fields that an operation has, and the most counters on an Enter or Leave.
 inline constexpr std::size_t kMaxValues = 16;
 
 constexpr bool is_operation(EventKind kind) { return kind > EventKind::Leave; }
+/// Through the C library rather than MPI.
+constexpr bool is_plain_io(EventKind kind) { return kind >= EventKind::IoOpen && kind <= EventKind::IoOther; }
+constexpr bool is_about_file(EventKind kind) {
+  return (kind >= EventKind::FileOpen && kind <= EventKind::FileDone) || is_plain_io(kind);
+}
 
 struct Event {
   Nanoseconds time = 0;
@@ -93,7 +106,8 @@ constexpr auto fields_of(const Operation& operation) {
 }
 
 /// What a field means, as far as code that handles all operations alike has to know.
-enum class FieldRole : std::uint8_t { Plain, Communicator, Peer, NewRequest, Request };
+/// A Label is the process's own number for one, everywhere: see Definitions::label().
+enum class FieldRole : std::uint8_t { Plain, Communicator, Peer, NewRequest, Request, Label };
 
 constexpr bool is_request(FieldRole role) {
   return role == FieldRole::NewRequest || role == FieldRole::Request;

@@ -102,6 +102,17 @@ constexpr FieldsOf<op::Foreign> kForeign{{kComm,
 constexpr FieldsOf<op::Layout> kLayout{{{"receives"}, {"block"}, {"stride"}}};
 constexpr FieldsOf<op::Turn> kTurn{{kComm, {"lane"}, {"before"}}};
 
+constexpr Words<3> kTransferWords{"read", "write", "flush"};
+constexpr FieldSchema kIoHandle{"handle", FieldRole::Label};
+constexpr FieldSchema kTransfer{"transfer", FieldRole::Plain, kTransferWords};
+constexpr FieldsOf<op::IoOpen> kIoOpen{{kIoHandle, {"mode"}}};
+constexpr FieldsOf<op::IoClose> kIoHandleOnly{kIoHandle};
+constexpr FieldsOf<op::IoDuplicate> kIoDuplicate{{kIoHandle, {"original", FieldRole::Label}}};
+constexpr FieldsOf<op::IoSeek> kIoSeek{
+    {kIoHandle, {"offset"}, {"origin", FieldRole::Plain, kOriginWords}, {"result"}}};
+constexpr FieldsOf<op::IoStart> kIoStart{{kIoHandle, kTransfer, {"offset"}, kBytes}};
+constexpr FieldsOf<op::IoDone> kIoDone{{kIoHandle, kTransfer, kBytes, {"nested"}}};
+
 constexpr std::array<EventSchema, kEventKinds> kSchemas{{
     {"enter", {}},
     {"leave", {}},
@@ -139,6 +150,14 @@ constexpr std::array<EventSchema, kEventKinds> kSchemas{{
     {"foreign", kForeign},
     {"layout", kLayout},
     {"turn", kTurn},
+    {"io_open", kIoOpen},
+    {"io_close", kIoHandleOnly},
+    {"io_duplicate", kIoDuplicate},
+    {"io_delete", kIoHandleOnly},
+    {"io_seek", kIoSeek},
+    {"io_start", kIoStart},
+    {"io_done", kIoDone},
+    {"io_other", kIoHandleOnly},
 }};
 
 }  // namespace

@@ -217,6 +217,7 @@ enum FileMode : std::int64_t {
   kUnique = 32,
   kSequential = 64,
   kAppends = 128,
+  kTruncates = 256,
 };
 
 struct FileOpen {
@@ -268,6 +269,62 @@ struct Layout {
 struct Turn {
   static constexpr EventKind kKind = EventKind::Turn;
   std::int64_t comm, lane, before;
+};
+
+// POSIX and stdio calls. `handle` is the label of an open file. All but IoStart come at the call's end.
+
+struct IoOpen {
+  static constexpr EventKind kKind = EventKind::IoOpen;
+  std::int64_t handle, mode;
+};
+
+struct IoClose {
+  static constexpr EventKind kKind = EventKind::IoClose;
+  std::int64_t handle;
+};
+
+/// `handle` is the new one.
+struct IoDuplicate {
+  static constexpr EventKind kKind = EventKind::IoDuplicate;
+  std::int64_t handle, original;
+};
+
+struct IoDelete {
+  static constexpr EventKind kKind = EventKind::IoDelete;
+  std::int64_t handle;
+};
+
+/// `result` is the new position, or kAtFilePointer if the call does not tell.
+struct IoSeek {
+  static constexpr EventKind kKind = EventKind::IoSeek;
+  std::int64_t handle, offset;
+  SeekOrigin origin;
+  std::int64_t result;
+};
+
+/// The numbers are stored in files: append, never reorder.
+enum class Transfer : std::int64_t { Read, Write, Flush };
+
+/// `bytes` is what was asked for. Its IoDone follows in the same call.
+struct IoStart {
+  static constexpr EventKind kKind = EventKind::IoStart;
+  std::int64_t handle;
+  Transfer transfer;
+  std::int64_t offset, bytes;
+};
+
+/// `bytes` is what was moved. If it is `nested` in an MPI call, that call's FileDone counts them.
+struct IoDone {
+  static constexpr EventKind kKind = EventKind::IoDone;
+  std::int64_t handle;
+  Transfer transfer;
+  std::int64_t bytes, nested;
+};
+
+/// A call that changes a file's size or name.
+struct IoOther {
+  static constexpr EventKind kKind = EventKind::IoOther;
+  std::int64_t handle;
 };
 
 }  // namespace tracefold::op

@@ -48,6 +48,10 @@ struct Traffic {
       const auto done = operation.as<op::FileDone>();
       return count(done.writes != 0 ? kWritten : kRead, done.bytes);
     }
+    case EventKind::IoDone: {
+      const auto done = operation.as<op::IoDone>();
+      return count(done.transfer == op::Transfer::Read ? kRead : kWritten, done.nested != 0 ? 0 : done.bytes);
+    }
     default: return;
   }
 }

@@ -8,6 +8,7 @@ Unifier::Unifier(Definitions& target) : target_{target} {
   for (CommId id = 0; id < target.communicators.size(); ++id) {
     communicators_.emplace(key_of(target.communicators[id]), id);
   }
+  for (LabelId id = 0; id < target.labels.size(); ++id) labels_.emplace(target.labels[id], id);
 }
 
 Unifier::RegionKey Unifier::key_of(const Region& region) {
@@ -38,6 +39,8 @@ CommId Unifier::add(const Communicator& communicator) {
   return intern(communicators_, target_.communicators, communicator);
 }
 
+LabelId Unifier::add(const Label& label) { return intern(labels_, target_.labels, label); }
+
 IdMap Unifier::add_all(const Definitions& other) {
   IdMap map;
   for (const Region& region : other.regions) map.regions.push_back(add(region));
@@ -46,6 +49,7 @@ IdMap Unifier::add_all(const Definitions& other) {
     if (communicator.parent != kNone) communicator.parent = map.communicators.at(communicator.parent);
     map.communicators.push_back(add(communicator));
   }
+  for (const Label& label : other.labels) map.labels.push_back(add(label));
   return map;
 }
 

@@ -14,9 +14,10 @@ struct IdMap {
   std::vector<RegionId> regions;
   std::vector<SiteId> sites;
   std::vector<CommId> communicators;
+  std::vector<LabelId> labels;
 };
 
-/// Gives equal regions, sites and communicators from many threads and ranks one id each.
+/// Gives equal regions, sites, communicators and labels from many threads and ranks one id each.
 class Unifier {
  public:
   /// Adds to `target`, whose own ids stay as they are.
@@ -26,6 +27,7 @@ class Unifier {
   SiteId add(const Site& site);
   /// The parent is an id of the target.
   CommId add(const Communicator& communicator);
+  LabelId add(const Label& label);
   IdMap add_all(const Definitions& other);
 
  private:
@@ -36,6 +38,7 @@ class Unifier {
   static RegionKey key_of(const Region& region);
   static SiteKey key_of(const Site& site);
   static CommKey key_of(const Communicator& communicator);
+  static const Label& key_of(const Label& label) { return label; }
 
   template <class Key, class Item>
   static std::uint32_t intern(std::map<Key, std::uint32_t>& ids, std::vector<Item>& items, const Item& item);
@@ -44,6 +47,7 @@ class Unifier {
   std::map<RegionKey, RegionId> regions_;
   std::map<SiteKey, SiteId> sites_;
   std::map<CommKey, CommId> communicators_;
+  std::map<Label, LabelId> labels_;
 };
 
 }  // namespace tracefold

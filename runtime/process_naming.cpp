@@ -41,6 +41,7 @@ NamedProcess name_process(const ProcessRecord& record, std::span<const ThreadRec
   std::iota(numbered.begin(), numbered.end(), 0);
 
   Unifier unifier{definitions};
+  for (const Label& label : record.labels) definitions.processes.front().labels.push_back(unifier.add(label));
   std::map<RegionId, Nanoseconds> muted;
   for (const ThreadRecord& thread : threads) {
     LocationIds ids;

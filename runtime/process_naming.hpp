@@ -14,6 +14,7 @@ struct ProcessRecord {
   Process process;
   std::span<const Communicator> communicators;
   std::vector<std::string> counters;
+  std::vector<Label> labels;
 };
 
 struct ThreadRecord {

@@ -15,6 +15,7 @@
 #include "runtime/hooks.hpp"
 #include "runtime/journal/journal.hpp"
 #include "runtime/journal/keeper.hpp"
+#include "runtime/label_table.hpp"
 #include "runtime/loaded_code.hpp"
 #include "runtime/memory_reserve.hpp"
 #include "runtime/overhead.hpp"
@@ -71,6 +72,9 @@ class Session {
   [[nodiscard]] bool may_get_journal() const { return !joined_ && journal_ == nullptr; }
   [[nodiscard]] bool times_mpi_clock() const { return settings_.times_mpi_clock; }
   [[nodiscard]] const Clock& clock() const { return clock_; }
+  LabelTable& labels() { return labels_; }
+  [[nodiscard]] bool records_io() const { return settings_.records_io; }
+  [[nodiscard]] unsigned samples_per_second() const { return settings_.samples_per_second; }
   Spool& spool() { return spool_; }
   /// From this call on, the settings stay as they are.
   const Settings& settings_for_sinks();
@@ -125,6 +129,7 @@ class Session {
   int journal_failure_ = 0;                           ///< Why there is none.
   bool owns_directory_ = false;
   journal::Keeper keeper_;
+  LabelTable labels_{journal_};
 
   std::mutex settings_mutex_;
   bool settings_in_use_ = false;

@@ -98,7 +98,10 @@ void Session::open_journal(std::uint32_t rank, bool may_have_keeper) noexcept {
     const std::scoped_lock lock{threads_mutex_};
     if (!counter_names_.empty()) journal->note(journal::counters_note(counter_names_));
     if (!further_calls_.empty()) journal->note(journal::calls_note(further_calls_));
-    journal_ = journal.release();
+    {
+      const std::unique_lock no_new_labels = labels_.copy_to(*journal);
+      journal_ = journal.release();
+    }
     for (const auto& thread : threads_) thread->attach(*journal_, has_keeper);
   } catch (const std::system_error& error) {
     journal_failure_ = error.code().value();

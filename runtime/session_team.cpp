@@ -152,6 +152,7 @@ void Session::write_results(Team& team, std::span<const Communicator> communicat
   FirstFailure failure;
   failure.attempt([&] {
     threads = close_threads();
+    record.labels = labels_.all();
     record.facts.intrusion = own_intrusion(threads);
   });
   if (!joined_) first_offset_ = {clock_.start_time(), 0};

@@ -38,6 +38,8 @@ struct Settings {
   bool times_mpi_clock = false;
   bool throttles = true;
   std::string filter_path;
+  bool records_io = true;
+  unsigned samples_per_second = 0;
 
   std::map<std::string, std::string> as_given;  ///< Every variable's value, or its default.
   std::vector<std::string> warnings;

@@ -10,6 +10,7 @@ namespace {
 
 // Hints.
 enum : std::uint8_t { kRegionName, kCanonicalName, kRegionFile, kModule, kSiteFile, kRole };
+constexpr std::uint64_t kSiteLine = 5;
 
 void put_code(PacketWriter& out, const Definitions& definitions) {
   NameWriter names{out};
@@ -31,7 +32,7 @@ void put_code(PacketWriter& out, const Definitions& definitions) {
     names.put(site.module, kModule);
     out.put_signed(Slot::Offset, static_cast<std::int64_t>(site.offset - before.offset));
     names.put(site.file, kSiteFile);
-    out.put_signed(Slot::Line, std::int64_t{site.line} - before.line, kParadigms);
+    out.put_signed(Slot::Line, std::int64_t{site.line} - before.line, kSiteLine);
   }
 }
 
@@ -56,7 +57,7 @@ void get_code(PacketReader& in, Definitions& definitions) {
     site.module = names.get(kModule);
     site.offset = before.offset + static_cast<std::uint64_t>(in.get_signed(Slot::Offset));
     site.file = names.get(kSiteFile);
-    site.line = NumberSource::in_range(wrapping_add(before.line, in.get_signed(Slot::Line, kParadigms)),
+    site.line = NumberSource::in_range(wrapping_add(before.line, in.get_signed(Slot::Line, kSiteLine)),
                                        UINT64_MAX, "a line");
   }
 }

@@ -9,6 +9,7 @@
 #include "compression/timing_groups.hpp"
 #include "format/tfold/definitions_codec.hpp"
 #include "format/tfold/event_cursor.hpp"
+#include "format/tfold/label_codec.hpp"
 #include "format/tfold/rhythm_codec.hpp"
 #include "format/tfold/run_codec.hpp"
 
@@ -78,6 +79,7 @@ void Reader::load(std::uint64_t for_free) {
   allowance = Allowance{run.size(), for_free};
   timing_ = decode_run(run, definitions_, allowance);
   shelves_.resize(definitions_.locations.size());
+  const std::uint64_t for_labels = for_free;
   // Or else a file of many parts could ask for that much time again with each.
   if (std::ranges::count(sections_, SectionKind::Graph, &Section::kind) > 1) for_free = 0;
   for (std::size_t index = 0; index < sections_.size(); ++index) {
@@ -85,7 +87,11 @@ void Reader::load(std::uint64_t for_free) {
     if (section.kind == SectionKind::Timestamps) add_timestamps(section);
     if (section.kind == SectionKind::Rhythms)
       rhythms_ = decode_rhythms(open_only(section.kind), definitions_);
-    if (section.kind > SectionKind::Rhythms) static_cast<void>(section.open());
+    if (section.kind == SectionKind::Labels) {
+      allowance = Allowance{section.unchecked_content.size(), for_labels};
+      decode_labels(open_only(section.kind), definitions_, allowance);
+    }
+    if (section.kind > SectionKind::Labels) static_cast<void>(section.open());
     if (section.kind != SectionKind::Graph) continue;
     if (index + 1 == sections_.size() || sections_[index + 1].kind != SectionKind::Statistics)
       throw Error{"the file is damaged (a graph has no statistics)"};

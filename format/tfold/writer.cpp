@@ -9,6 +9,7 @@
 #include "format/file.hpp"
 #include "format/tfold/definitions_codec.hpp"
 #include "format/tfold/funnel.hpp"
+#include "format/tfold/label_codec.hpp"
 #include "format/tfold/part.hpp"
 #include "format/tfold/rhythm_codec.hpp"
 #include "format/tfold/run_codec.hpp"
@@ -150,6 +151,8 @@ class FileWriter {
       if (!file_) return;
       file_->write(section_of(SectionKind::Definitions, encode_definitions(definitions_)));
       file_->write(section_of(SectionKind::Run, encode_run(definitions_, timing_)));
+      if (const Bytes labels = encode_labels(definitions_); !labels.empty())
+        file_->write(section_of(SectionKind::Labels, labels));
       file_->write(section_of(SectionKind::End, {}));
     });
     if (all_agree(team_, !failure_) && file_) file_->commit();

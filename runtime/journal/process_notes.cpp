@@ -6,7 +6,7 @@ namespace tracefold::journal {
 namespace {
 
 /// The numbers are stored in journals.
-enum class Note : std::uint8_t { Start, Counters, Joined, Module, Unload, Communicator, Warning, Calls };
+enum class Note : std::uint8_t { Start, Counters, Joined, Module, Unload, Communicator, Warning, Calls, Label };
 
 template <class Enumeration>
 void put_choice(ByteWriter& out, Enumeration value) {
@@ -181,6 +181,23 @@ void ProcessNotes::read_communicator(ByteReader& in, std::size_t ranks) {
   communicators.push_back(std::move(communicator));
 }
 
+Bytes label_note(const Label& label) {
+  ByteWriter out = note_of(Note::Label);
+  put_choice(out, label.kind);
+  out.text(label.name);
+  out.text(label.detail);
+  out.number(label.numbers.size());
+  for (const std::int64_t number : label.numbers) out.signed_number(number);
+  return out.take();
+}
+
+void ProcessNotes::read_label(ByteReader& in) {
+  Label label{static_cast<Label::Kind>(in.index(Label::kKinds, "a kind of label")), in.text(), in.text()};
+  label.numbers.resize(in.count());
+  for (std::int64_t& number : label.numbers) number = in.signed_number();
+  labels.push_back(std::move(label));
+}
+
 Bytes warning_note(std::string_view text, Loss loss) {
   ByteWriter out = note_of(Note::Warning);
   out.text(text);
@@ -191,7 +208,7 @@ Bytes warning_note(std::string_view text, Loss loss) {
 ProcessNotes::ProcessNotes(BlockSource& notes, std::size_t ranks) {
   for (ByteSpan block; !(block = notes.next_block()).empty();) {
     ByteReader in{block};
-    switch (get_choice(in, Note::Calls, "a kind of note")) {
+    switch (get_choice(in, Note::Label, "a kind of note")) {
       case Note::Start: read_start(in); break;
       case Note::Calls: read_calls(in); break;
       case Note::Counters: counters = in.texts(); break;
@@ -202,6 +219,7 @@ ProcessNotes::ProcessNotes(BlockSource& notes, std::size_t ranks) {
       case Note::Module: loaded.push_back({get_module(in), in.fixed64()}); break;
       case Note::Unload: read_unload(in); break;
       case Note::Communicator: read_communicator(in, ranks); break;
+      case Note::Label: read_label(in); break;
       case Note::Warning: {
         std::string text = in.text();
         warnings.emplace_back(std::move(text), get_choice(in, Loss::Events, "a kind of loss"));

@@ -31,6 +31,7 @@ Bytes joined_note(ClockOffset offset, std::uint32_t mpi_thread);
 Bytes module_note(const ModuleFile& file);
 Bytes unload_note(const Module& module, Ticks when);
 Bytes communicator_note(const Communicator& communicator);
+Bytes label_note(const Label& label);
 Bytes warning_note(std::string_view text, Loss loss);
 
 /// All notes of a process. Its parts point at each other, so it stays where it is.
@@ -54,11 +55,13 @@ class ProcessNotes {
   std::deque<Unload> unloads = std::deque<Unload>(1);  ///< The first stands before the real ones.
   std::deque<std::uint64_t> unloaded_versions{0};
   std::vector<Communicator> communicators;
+  std::vector<Label> labels;
   std::vector<std::pair<std::string, Loss>> warnings;
 
  private:
   void read_start(ByteReader& in);
   void read_calls(ByteReader& in);
+  void read_label(ByteReader& in);
   void read_unload(ByteReader& in);
   void read_communicator(ByteReader& in, std::size_t ranks);
 

@@ -44,7 +44,9 @@ RecoveredRun::RecoveredRun(const std::filesystem::path& directory, std::vector<F
   }
   Intrusion intrusion = std::move(united_.definitions.run.intrusion);
   intrusion.filter = job().settings.filter_path;
+  std::vector<FileTotals> files = std::move(united_.definitions.run.files);
   united_.definitions.run = stored_.facts();
+  united_.definitions.run.files = std::move(files);
   united_.definitions.run.intrusion = std::move(intrusion);
 }
 

@@ -85,7 +85,8 @@ ProcessRecord StoredJob::record_of(const StoredProcess& process) const {
   return {.facts = {.command = notes.command},
           .process = process_with(notes.identity.host, notes.identity.pid, notes.offset),
           .communicators = notes.communicators,
-          .counters = notes.counters};
+          .counters = notes.counters,
+          .labels = notes.labels};
 }
 
 NamedProcess StoredJob::name(std::uint32_t rank, StoredProcess* process, const ProcessRecord& stand_in,
@@ -116,6 +117,7 @@ StoredJob::United StoredJob::unite(const ThreadFinder& find_threads, const std::
   // Ranks without a journal start, and end, when this one started.
   ProcessRecord stand_in = record_of(*first);
   stand_in.communicators = {};
+  stand_in.labels = {};
   stand_in.process =
       process_with("unknown", 0, {first->notes().clock.start().time, first->notes().offset.offset});
   first.reset();
