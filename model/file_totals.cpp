@@ -16,6 +16,11 @@ std::string_view name_of(IoLayer layer) {
   return kLayerNames[static_cast<std::size_t>(layer)];
 }
 
+IoLayer layer_of(const Label& file) {
+  if (file.detail == kOpenedByMpi) return IoLayer::BelowMpiIo;
+  return file.kind == Label::Kind::StdioFile ? IoLayer::Stdio : IoLayer::Posix;
+}
+
 void add_other_ranks(std::vector<FileTotals>& files, std::vector<FileTotals> others) {
   if (others.empty()) return;
   const auto key = [](const FileTotals& file) { return std::tie(file.path, file.layer); };

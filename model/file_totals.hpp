@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "model/event.hpp"
+#include "model/label.hpp"
 
 namespace tracefold {
 
@@ -42,6 +43,7 @@ enum class IoLayer : std::uint8_t {
 inline constexpr std::size_t kIoLayers = static_cast<std::size_t>(IoLayer::BelowMpiIo) + 1;
 
 std::string_view name_of(IoLayer layer);
+IoLayer layer_of(const Label& file);
 
 struct FileTotals {
   std::string path;

@@ -3,16 +3,17 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <tuple>
 #include <vector>
-
-#include "model/bytes.hpp"
 
 namespace tracefold {
 
 using LabelId = std::uint32_t;
 
 inline constexpr std::int64_t kNoLabel = -1;
+/// The detail of a file that the MPI library opened for an MPI-IO call.
+inline constexpr std::string_view kOpenedByMpi = "MPI-IO";
 
 /// Events keep the process's own number for it, so ranks that do the same with different ones fold together.
 struct Label {

@@ -9,6 +9,8 @@
 namespace tracefold::tfold {
 namespace {
 
+constexpr std::uint64_t kStepSite = 5;  ///< A hint.
+
 std::uint64_t kind_hint(const FlowNode& node, std::uint32_t index) {
   return (node.site == kUnknownSite ? 0 : (std::uint64_t{node.region} + 1) << 8U) +
          (index == 0 ? 0 : 1 + static_cast<std::uint64_t>(node.steps[index].kind));
@@ -78,7 +80,7 @@ class GraphEncoder {
       if (step.kind != EventKind::Enter) continue;
       out_.put_signed(Slot::Callee, std::int64_t{step.callee} - std::exchange(callee, step.callee));
       if (trace_.nodes[callee].site == kUnknownSite) {
-        out_.put_signed(Slot::Site, std::int64_t{step.site} - std::exchange(site_, step.site), kParadigms);
+        out_.put_signed(Slot::Site, std::int64_t{step.site} - std::exchange(site_, step.site), kStepSite);
       }
       out_.put(Slot::Twin, step.twin);
     }
@@ -198,7 +200,7 @@ class GraphDecoder {
       step.site = trace_.nodes[callee].site;
       if (step.site == kUnknownSite) {
         step.site = site_ =
-            NumberSource::in_range(wrapping_add(site_, in_.get_signed(Slot::Site, kParadigms)),
+            NumberSource::in_range(wrapping_add(site_, in_.get_signed(Slot::Site, kStepSite)),
                                    definitions_.sites.size(), "a call site");
       }
       step.twin = in_.get_index(Slot::Twin, kNone, "a twin");
