@@ -8,8 +8,8 @@ namespace tracefold {
 namespace {
 
 bool counts_as_traffic(const FieldSchema& field) {
-  return field.name == "bytes" || field.name == "sent" || field.name == "received" || field.name == "writes" ||
-         field.name == "transfer" || field.name == "nested";
+  return field.name == "bytes" || field.name == "sent" || field.name == "received" ||
+         field.name == "writes" || field.name == "transfer" || field.name == "nested";
 }
 
 }  // namespace

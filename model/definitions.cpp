@@ -107,8 +107,8 @@ Membership membership_in(const Communicator& communicator, std::int64_t world_ra
 }
 
 std::string_view name_of(Paradigm paradigm) {
-  static constexpr std::array<std::string_view, kParadigms> kNames{"measurement", "compiler", "user", "mpi",
-                                                                   "unknown", "io", "sampling"};
+  static constexpr std::array<std::string_view, kParadigms> kNames{
+      "measurement", "compiler", "user", "mpi", "unknown", "io", "sampling"};
   return kNames[static_cast<std::size_t>(paradigm)];
 }
 

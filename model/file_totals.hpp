@@ -23,9 +23,9 @@ struct FileWork {
 
   /// Calls `visit` with each member of all `works`, in the order in which files store them.
   static void for_each_number(auto visit, auto&... works) {
-    for (const auto number : {&FileWork::opens, &FileWork::reads, &FileWork::writes, &FileWork::bytes_read,
-                              &FileWork::bytes_written, &FileWork::read_time, &FileWork::write_time,
-                              &FileWork::other_time})
+    for (const auto number :
+         {&FileWork::opens, &FileWork::reads, &FileWork::writes, &FileWork::bytes_read,
+          &FileWork::bytes_written, &FileWork::read_time, &FileWork::write_time, &FileWork::other_time})
       visit(works.*number...);
   }
   void add(const FileWork& other);
@@ -49,7 +49,7 @@ struct FileTotals {
   std::string path;
   IoLayer layer = IoLayer::Posix;
   std::uint32_t ranks = 1;
-  FileWork work;             ///< Summed over ranks and threads.
+  FileWork work;            ///< Summed over ranks and threads.
   Nanoseconds slowest = 0;  ///< The most time that one rank spent.
   bool operator==(const FileTotals&) const = default;
 };

@@ -43,9 +43,13 @@ Handle* checked(Handle* handle, const char* doing) {
 }
 
 // Indexed by the model's enumerations.
-inline constexpr std::array<OTF2_Paradigm, kParadigms> kParadigmCodes{
-    OTF2_PARADIGM_MEASUREMENT_SYSTEM, OTF2_PARADIGM_COMPILER, OTF2_PARADIGM_USER, OTF2_PARADIGM_MPI,
-    OTF2_PARADIGM_UNKNOWN};
+inline constexpr std::array<OTF2_Paradigm, kParadigms> kParadigmCodes{OTF2_PARADIGM_MEASUREMENT_SYSTEM,
+                                                                      OTF2_PARADIGM_COMPILER,
+                                                                      OTF2_PARADIGM_USER,
+                                                                      OTF2_PARADIGM_MPI,
+                                                                      OTF2_PARADIGM_UNKNOWN,
+                                                                      OTF2_PARADIGM_NONE,
+                                                                      OTF2_PARADIGM_SAMPLING};
 
 inline constexpr std::array<OTF2_RegionRole, kRegionRoles> kRoleCodes{OTF2_REGION_ROLE_ARTIFICIAL,
                                                                       OTF2_REGION_ROLE_FUNCTION,

@@ -199,9 +199,8 @@ class GraphDecoder {
       if (trace_.nodes[callee].parent != id) throw Error{"a callee belongs to another caller"};
       step.site = trace_.nodes[callee].site;
       if (step.site == kUnknownSite) {
-        step.site = site_ =
-            NumberSource::in_range(wrapping_add(site_, in_.get_signed(Slot::Site, kStepSite)),
-                                   definitions_.sites.size(), "a call site");
+        step.site = site_ = NumberSource::in_range(wrapping_add(site_, in_.get_signed(Slot::Site, kStepSite)),
+                                                   definitions_.sites.size(), "a call site");
       }
       step.twin = in_.get_index(Slot::Twin, kNone, "a twin");
     }

@@ -12,7 +12,16 @@ inline constexpr std::string_view kMagic = "TFOLD\r\n\x1a";
 inline constexpr std::uint64_t kVersion = 1;
 
 /// The numbers are stored in files: append, never reorder.
-enum class SectionKind : std::uint8_t { End, Definitions, Graph, Run, Statistics, Timestamps, Rhythms, Labels };
+enum class SectionKind : std::uint8_t {
+  End,
+  Definitions,
+  Graph,
+  Run,
+  Statistics,
+  Timestamps,
+  Rhythms,
+  Labels
+};
 
 std::string_view name_of(SectionKind kind);
 

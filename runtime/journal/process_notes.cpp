@@ -6,7 +6,17 @@ namespace tracefold::journal {
 namespace {
 
 /// The numbers are stored in journals.
-enum class Note : std::uint8_t { Start, Counters, Joined, Module, Unload, Communicator, Warning, Calls, Label };
+enum class Note : std::uint8_t {
+  Start,
+  Counters,
+  Joined,
+  Module,
+  Unload,
+  Communicator,
+  Warning,
+  Calls,
+  Label
+};
 
 template <class Enumeration>
 void put_choice(ByteWriter& out, Enumeration value) {
