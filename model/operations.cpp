@@ -101,6 +101,10 @@ constexpr FieldsOf<op::Foreign> kForeign{{kComm,
                                           {"e"}}};
 constexpr FieldsOf<op::Layout> kLayout{{{"receives"}, {"block"}, {"stride"}}};
 constexpr FieldsOf<op::Turn> kTurn{{kComm, {"lane"}, {"before"}}};
+constexpr Words<op::kValueTypes> kValueTypeWords{"signed", "unsigned", "real", "text"};
+constexpr FieldsOf<op::Parameter> kAnnotation{
+    {{"name"}, {"type", FieldRole::Plain, kValueTypeWords}, {"value"}}};
+constexpr FieldsOf<op::Switch> kSwitch{{{"on"}}};
 
 constexpr Words<3> kTransferWords{"read", "write", "flush"};
 constexpr FieldSchema kIoHandle{"handle", FieldRole::Label};
@@ -150,6 +154,9 @@ constexpr std::array<EventSchema, kEventKinds> kSchemas{{
     {"foreign", kForeign},
     {"layout", kLayout},
     {"turn", kTurn},
+    {"parameter", kAnnotation},
+    {"reading", kAnnotation},
+    {"switch", kSwitch},
     {"io_open", kIoOpen},
     {"io_close", kIoHandleOnly},
     {"io_duplicate", kIoDuplicate},
