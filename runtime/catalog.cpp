@@ -7,6 +7,11 @@ void Catalog::note(Note kind, std::uint64_t number) {
   notes_.number(number);
 }
 
+const DescribedRegion& Catalog::described_region(Word header) const {
+  return *(find_described_region_ ? find_described_region_(payload_of(header))
+                                  : std::bit_cast<const DescribedRegion*>(payload_of(header)));
+}
+
 RegionId Catalog::region_at(Word header) {
   return region_ids_.find_or_add(header, [&] {
     RegionSource region{Paradigm::Compiler, {payload_of(header)}};
@@ -14,6 +19,13 @@ RegionId Catalog::region_at(Word header) {
       region.paradigm = Paradigm::Mpi;
       region.library_call = find_library_call_ ? find_library_call_(payload_of(header))
                                                : std::bit_cast<const LibraryCall*>(payload_of(header));
+    } else if (type_of(header) == RecordType::DescribedEnter) {
+      region.described = &described_region(header);
+      region.described_header = header;
+      const RegionDescription& about = region.described->description;
+      region.paradigm = about.paradigm;
+      region.code = {about.code};
+      if (about.paradigm == Paradigm::User) region.name = about.name;
     }
     regions_.push_back(std::move(region));
     note(Note::Region, header);

@@ -8,6 +8,7 @@
 
 #include "model/bytes.hpp"
 #include "model/flat_map.hpp"
+#include "runtime/described_region.hpp"
 #include "runtime/record.hpp"
 #include "runtime/symbols/modules.hpp"
 
@@ -24,6 +25,8 @@ class Catalog {
     std::string name;          ///< Of a user region.
     Nanoseconds muted_at = 0;  ///< If not 0: from this time on, throttling left the function out.
     const LibraryCall* library_call = nullptr;
+    const DescribedRegion* described = nullptr;
+    Word described_header = 0;  ///< Of its enter records.
   };
 
   /// What happened to a catalog, in order. The numbers are stored in journals.
@@ -31,16 +34,18 @@ class Catalog {
 
   /// Finds the LibraryCall of an address in the process that made the records.
   using LibraryCallFinder = std::function<const LibraryCall*(Word address)>;
+  using DescribedRegionFinder = std::function<const DescribedRegion*(Word address)>;
 
   struct Call {
     RegionId region = 0;
     SiteId site = kUnknownSite;
   };
 
-  /// Without a finder, the records are this process's.
-  explicit Catalog(LibraryCallFinder finder = {}) : find_library_call_{std::move(finder)} {}
+  /// Without finders, the records are this process's.
+  explicit Catalog(LibraryCallFinder calls = {}, DescribedRegionFinder regions = {})
+      : find_library_call_{std::move(calls)}, find_described_region_{std::move(regions)} {}
 
-  /// `header` is that of a function's or a library call's enter record.
+  /// `header` is that of an enter record.
   Call call(Word header, Word site) {
     return calls_.find_or_add({header, site}, [&] { return Call{region_at(header), site_at(site)}; });
   }
@@ -59,6 +64,7 @@ class Catalog {
   /// All since the start, for the journal.
   [[nodiscard]] ByteSpan notes() const { return notes_.bytes(); }
 
+  [[nodiscard]] const DescribedRegion& described_region(Word header) const;
   RegionId region_at(Word header);
   SiteId site_at(Word address);
 
@@ -66,6 +72,7 @@ class Catalog {
   void note(Note kind, std::uint64_t number);
 
   LibraryCallFinder find_library_call_;
+  DescribedRegionFinder find_described_region_;
   ByteWriter notes_;
   FlatMap<std::pair<Word, Word>, Call> calls_;
   FlatMap<Word, RegionId> region_ids_;

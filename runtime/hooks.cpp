@@ -16,7 +16,8 @@ namespace {
 
 bool opens_region(RecordType type) {
   return type == RecordType::FunctionEnter || type == RecordType::AddressedEnter ||
-         type == RecordType::LibraryEnter || type == RecordType::UserBegin;
+         type == RecordType::LibraryEnter || type == RecordType::UserBegin ||
+         type == RecordType::DescribedEnter;
 }
 
 bool start_thread(HookState& state) {

@@ -34,7 +34,12 @@ class RecordDecoder::PlainReader {
       return (record_[0] & kLeaveBit) == 0 ? enter_function() : leave_function();
     }
     if (type == RecordType::LibraryEnter) return enter_library();
-    return top_->plain_exit == kLibraryExit && continue_library();
+    if (type == RecordType::DescribedEnter) return enter_described();
+    if (type == RecordType::DescribedLeave) return leave_described();
+    if (top_->plain_exit == kLibraryExit) return continue_library();
+    if (type != RecordType::Operation) return false;
+    take_operations();
+    return true;
   }
 
   bool enter_function() {
@@ -72,11 +77,58 @@ class RecordDecoder::PlainReader {
   bool end_function(const Word& header, RegionId region, Nanoseconds entered) {
     lane_.leave(region, take_time(3));
     ++decoder_.region_visits_;
+    return count_visit(header, region, entered);
+  }
+
+  /// False if the region is to be muted.
+  bool count_visit(const Word& header, RegionId region, Nanoseconds entered) {
     if (!decoder_.setup_.throttles || !decoder_.throttle_.count_visit(region, entered, time_)) [[likely]] {
       return true;
     }
     decoder_.due_for_muting_ = header;
     return false;
+  }
+
+  bool enter_described() {
+    const Word* const enter = record_;
+    const PlainCall* const known = enter[2] == 0 ? look_up_call() : find_call();
+    if (known == nullptr || (known->kind == Kind::User && !begins_in_place())) [[unlikely]] {
+      return false;
+    }
+    const Catalog::Call call = known->call;
+    const Kind kind = known->kind;
+    const Nanoseconds entered = take_time(4);
+    lane_.enter(call.region, call.site, entered);
+    if (kind == Kind::User || kind == Kind::Landmark) decoder_.throttle_.note_landmark(entered);
+    if (record_ < end_ && record_[0] == (enter[0] | kLeaveBit))
+      return end_described(enter[0], call.region, kind, entered);
+    const Word outer_frame = top_->frame;
+    push(enter, call.region, kind, kDescribedExit, entered);
+    if (enter[2] == 0 || kind == Kind::User) top_->frame = outer_frame;
+    return true;
+  }
+
+  /// Whether the next record shows that this user region's begin need not be held.
+  [[nodiscard]] bool begins_in_place() const {
+    if (end_ - record_ <= 4) return false;
+    const Word next = record_[4];
+    return next == (record_[0] | kLeaveBit) || type_of(next) == RecordType::LibraryEnter ||
+           type_of(next) == RecordType::Operation;
+  }
+
+  bool leave_described() {
+    if (top_->plain_exit != kDescribedExit || record_[0] != (top_->header | kLeaveBit)) [[unlikely]] {
+      return false;
+    }
+    const OpenRegion& left = *top_--;
+    return end_described(left.header, left.region, left.kind, left.entered);
+  }
+
+  bool end_described(const Word& header, RegionId region, Kind kind, Nanoseconds entered) {
+    lane_.leave(region, take_time(2));
+    ++decoder_.region_visits_;
+    if (kind == Kind::User) decoder_.throttle_.note_landmark(time_);
+    return kind != Kind::Throttled || count_visit(header, region, entered);
   }
 
   bool enter_library() {
@@ -130,10 +182,14 @@ class RecordDecoder::PlainReader {
   }
 
   const PlainCall* find_call() {
-    const PlainCall& known = decoder_.plain_call_slot(record_[0], record_[3]);
     if (record_[2] >= top_->frame || !decoder_.is_placed(record_[2])) [[unlikely]] {
       return nullptr;
     }
+    return look_up_call();
+  }
+
+  const PlainCall* look_up_call() {
+    const PlainCall& known = decoder_.plain_call_slot(record_[0], record_[3]);
     if (known.header != record_[0] || known.site != record_[3]) [[unlikely]] {
       return decoder_.admit_plain_call(record_);
     }

@@ -10,7 +10,21 @@
 namespace tracefold {
 namespace {
 
+Region described_region_for(const Catalog::RegionSource& source, Symbolizer& symbols) {
+  const RegionDescription& about = source.described->description;
+  Region region{std::string{about.name}, {}, std::string{about.file}, about.line, about.paradigm, about.role};
+  if (Site site = about.code == 0 ? Site{} : symbols.site_at(source.code); !site.module.empty()) {
+    region.file = site.file;
+    region.line = site.line;
+    site.file = std::filesystem::path{site.file}.filename();
+    region.name += " @" + site.to_string();
+  }
+  region.canonical_name = region.name;
+  return region;
+}
+
 Region region_for(const Catalog::RegionSource& source, const RunFacts& facts, Symbolizer& symbols) {
+  if (source.described != nullptr) return described_region_for(source, symbols);
   switch (source.paradigm) {
     case Paradigm::Compiler: return symbols.function_at(source.code);
     case Paradigm::Mpi:

@@ -13,7 +13,7 @@ namespace tracefold {
 using Word = std::uint64_t;
 
 /// A record is a header, with its type in the top byte, then ticks, then what its type says here.
-/// A frame is the stack pointer before the call, or 0 if unknown. All but the last two end in the counters.
+/// A frame is the stack pointer before the call, or 0 if unknown. Enters and leaves end in the counters.
 enum class RecordType : std::uint8_t {
   FunctionEnter,   ///< Header: where the hook returns to. Then frame and call site.
   FunctionLeave,   ///< Header: likewise, or 0. Then frame.
@@ -25,6 +25,8 @@ enum class RecordType : std::uint8_t {
   UserEnd,         ///< As UserBegin.
   Operation,       ///< Header: the EventKind. Then its fields. Ticks of 0 mean "as the event before".
   Pause,           ///< Tracefold's own work has ended. Then the ticks at which it began.
+  DescribedEnter,  ///< Header: a DescribedRegion. Then frame and call site.
+  DescribedLeave,  ///< Header: likewise. Nothing more.
 };
 
 inline constexpr unsigned kTypeShift = 56;
@@ -50,7 +52,12 @@ inline Word sum_of(std::span<const Word> words) { return std::reduce(words.begin
 
 inline Word address_of(const void* pointer) { return reinterpret_cast<Word>(pointer); }
 
-constexpr bool has_counters(RecordType type) { return type < RecordType::Operation; }
+constexpr bool is_described(RecordType type) {
+  return type == RecordType::DescribedEnter || type == RecordType::DescribedLeave;
+}
+static_assert((header_of(RecordType::DescribedEnter) | kLeaveBit) == header_of(RecordType::DescribedLeave));
+
+constexpr bool has_counters(RecordType type) { return type < RecordType::Operation || is_described(type); }
 
 /// Where a thread is, as far as a wrapped library is concerned.
 enum class Nesting : std::uint8_t {

@@ -86,7 +86,8 @@ void RecordDecoder::pop_one(Moment now) {
   ++(left.kind == Kind::Library ? library_calls_ : region_visits_);
   if (left.kind == Kind::Library) {
     if (--library_depth_ == 0) end_outermost_library_call(left.entered, last_time_);
-  } else if (left.kind == Kind::Function || left.kind == Kind::UnplacedFunction) {
+  } else if (left.kind == Kind::Function || left.kind == Kind::UnplacedFunction ||
+             left.kind == Kind::Throttled) {
     if (setup_.throttles && throttle_.count_visit(left.region, left.entered, last_time_))
       due_for_muting_ = left.header;
   }
@@ -130,7 +131,7 @@ inline void RecordDecoder::enter_function(const Word* record, Moment now) {
     pop_frames_up_to(frame - 1, now);
     // An inlined function shares its frame and its return address with the one that it is part of.
     const auto host = std::ranges::find_if(stack_.rbegin(), stack_.rend(),
-                                           [](const OpenRegion& open) { return open.kind != Kind::User; });
+                                           [](const OpenRegion& open) { return open.kind < Kind::User; });
     const bool inlined =
         type_of(header) == RecordType::AddressedEnter && host->site == site && host->header != header;
     if (!inlined) pop_frames_up_to(frame, now);
@@ -191,19 +192,21 @@ void RecordDecoder::leave_library(Moment now) {
   }
 }
 
-void RecordDecoder::begin_user(std::string_view name, const Word* record, Moment now) {
+void RecordDecoder::begin_user(Catalog::Call call, const Word* record, Moment now) {
   if (held_.empty() && is_placed(record[2])) pop_frames_up_to(record[2], now);
   throttle_.note_landmark(now.time);
   // Events in the batch may point at the counters of an earlier held begin.
   if (setup_.counter_count > 0) keep_counters_and_flush();
-  HeldBegin& begin = held_.emplace_back(HeldBegin{catalog_.user_region(name, record[3]), now.time, {}});
+  HeldBegin& begin = held_.emplace_back(HeldBegin{call, now.time, {}});
   std::copy_n(now.counters, setup_.counter_count, begin.counters.begin());
 }
 
 void RecordDecoder::release_held_begins() {
   for (const HeldBegin& begin : held_) {
-    push({stack_.back().frame, 0, 0, begin.call.region, Kind::User}, begin.call.site,
-         {begin.time, begin.counters.data()});
+    const Word header = catalog_.regions()[begin.call.region].described_header;
+    push({stack_.back().frame, header, 0, begin.call.region, Kind::User,
+          header == 0 ? kNoPlainExit : kDescribedExit},
+         begin.call.site, {begin.time, begin.counters.data()});
   }
   if (setup_.counter_count > 0) keep_counters_and_flush();
   held_.clear();
@@ -229,11 +232,60 @@ void RecordDecoder::end_user(std::string_view name, Moment now) {
   pop(now);
 }
 
+RecordDecoder::Kind RecordDecoder::kind_of_described(RegionId region) const {
+  const RegionDescription& about = catalog_.regions()[region].described->description;
+  if (about.paradigm == Paradigm::User) return Kind::User;
+  return about.is_landmark ? Kind::Landmark : about.is_throttled ? Kind::Throttled : Kind::Described;
+}
+
+void RecordDecoder::enter_described(const Word* record, Moment now) {
+  const Word header = record[0];
+  if (is_dropped(header, now.time)) return static_cast<void>(++dropped_user_records_);
+  const Catalog::Call call = catalog_.call(header, record[3]);
+  const Kind kind = kind_of_described(call.region);
+  if (kind == Kind::User) return begin_user(call, record, now);
+  if (!held_.empty()) release_held_begins();
+  throttle_.meet(call.region, now.time);
+  if (kind == Kind::Landmark) throttle_.note_landmark(now.time);
+  const bool placed = is_placed(record[2]);
+  if (placed) pop_frames_up_to(record[2], now);
+  push({placed ? record[2] : stack_.back().frame, header, record[3], call.region, kind, kDescribedExit},
+       call.site, now);
+}
+
+void RecordDecoder::leave_described(const Word* record, Moment now) {
+  const Word header = record[0] & ~kLeaveBit;
+  if (dropped_.has(header)) return static_cast<void>(++dropped_user_records_);
+  const RegionDescription& about = catalog_.described_region(header).description;
+  if (about.paradigm == Paradigm::User) {
+    if (is_excluded(header)) return;
+    if (!held_.empty()) release_held_begins();
+    return end_user(about.name, now);
+  }
+  std::size_t depth = stack_.size() - 1;
+  while (depth > 0 && stack_[depth].header != header && stack_[depth].kind != Kind::Library) --depth;
+  if (stack_[depth].header != header) return;
+  for (now = leave_moment(now); stack_.size() > depth; pop(now)) {
+    if (stack_.back().kind == Kind::User) {
+      setup_.warn("region '" + catalog_.regions()[stack_.back().region].name + "' was still open when '" +
+                  std::string{about.name} + "' ended, and was ended there");
+    }
+  }
+}
+
 const Word* RecordDecoder::decode_other(const Word* record, Nanoseconds time) {
   const RecordType type = type_of(record[0]);
   if (type == RecordType::Pause) {
     note_pause(scale_(record[2]), time);
     return record + 3;
+  }
+  if (type == RecordType::DescribedEnter) {
+    enter_described(record, {time, as_values(record + 4)});
+    return record + 4 + setup_.counter_count;
+  }
+  if (type == RecordType::DescribedLeave) {
+    leave_described(record, {time, as_values(record + 2)});
+    return record + 2 + setup_.counter_count;
   }
   if (type != RecordType::UserBegin && !held_.empty()) release_held_begins();
   if (type == RecordType::Operation) {
@@ -254,7 +306,7 @@ const Word* RecordDecoder::decode_other(const Word* record, Nanoseconds time) {
     if (setup_.excludes_user_region && !is_marker(name) && setup_.excludes_user_region(name)) {
       ++dropped_user_records_;
     } else if (type == RecordType::UserBegin) {
-      begin_user(name, record, {time, as_values(counters)});
+      begin_user(catalog_.user_region(name, record[3]), record, {time, as_values(counters)});
     } else {
       end_user(name, {time, as_values(counters)});
     }
@@ -295,7 +347,8 @@ const Word* RecordDecoder::decode_record(const Word* record) {
     plain_calls_ = std::vector<PlainCall>(2 * plain_calls_.size());
     --plain_call_shift_;
   }
-  return &(plain_call_slot(record[0], record[3]) = {record[0], record[3], call});
+  const Kind kind = is_described(type_of(record[0])) ? kind_of_described(call.region) : Kind::Function;
+  return &(plain_call_slot(record[0], record[3]) = {record[0], record[3], call, kind});
 }
 
 bool RecordDecoder::expects_plain_records() const {

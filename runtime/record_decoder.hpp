@@ -33,11 +33,13 @@ class RecordDecoder {
     bool throttles = false;
     std::function<bool(Word address)> excludes_function;
     std::function<bool(std::string_view name)> excludes_user_region;
+    std::function<bool(const RegionDescription&)> excludes_described;
     /// If set, it calls decode_plain() with lanes of the sink's, which spares those events the batch.
     std::function<const Word*(const Word* record, const Word* end)> shortcut;
     // For the records of another process.
     const Unload* unloads = &unload_history();
     Catalog::LibraryCallFinder find_library_call;
+    Catalog::DescribedRegionFinder find_described_region;
   };
 
   /// What the thread's recording has cost, over its whole life.
@@ -87,11 +89,22 @@ class RecordDecoder {
 
  private:
   /// The numbers are stored in journals.
-  enum class Kind : std::uint8_t { Program, Function, UnplacedFunction, MutedFunction, Library, User };
+  enum class Kind : std::uint8_t {
+    Program,
+    Function,
+    UnplacedFunction,
+    MutedFunction,
+    Library,
+    User,  ///< By name, or described.
+    Described,
+    Landmark,   ///< Described.
+    Throttled,  ///< Described.
+  };
 
   // No frame has these values.
   static constexpr Word kLibraryExit = 1;
   static constexpr Word kNoPlainExit = 2;
+  static constexpr Word kDescribedExit = 3;
 
   struct OpenRegion {
     Word frame = UINT64_MAX;  ///< For a region without one of its own, that of the region around it.
@@ -108,8 +121,10 @@ class RecordDecoder {
     Word header = UINT64_MAX;
     Word site = 0;
     Catalog::Call call;
-    Word padding = 0;  ///< To a power of two. With alignas, the vector would use the program's aligned_alloc.
+    Kind kind = Kind::Function;  ///< Set only for a described region.
   };
+  static_assert(sizeof(PlainCall) == 32,
+                "a power of two, without alignas, which calls the program's allocator");
   static constexpr unsigned kFewestPlainCallBits = 6;
   static constexpr unsigned kMostPlainCallBits = 14;
   static constexpr Word kGoldenRatio = 0x9e3779b97f4a7c15;
@@ -146,10 +161,14 @@ class RecordDecoder {
     if (!mpi_ended_) summary_.mpi_time += left - entered;
     throttle_.note_landmark(left);
   }
-  void begin_user(std::string_view name, const Word* record, Moment now);
+  void begin_user(Catalog::Call call, const Word* record, Moment now);
   void end_user(std::string_view name, Moment now);
+  [[nodiscard]] Kind kind_of_described(RegionId region) const;
+  void enter_described(const Word* record, Moment now);
+  void leave_described(const Word* record, Moment now);
 
   // In decoder_muting.cpp.
+  [[nodiscard]] bool is_excluded(Word header) const;
   bool is_dropped(Word header, Nanoseconds time);
   void mute_due_function();
   void follow_mutes_up_to(Nanoseconds time);
@@ -183,7 +202,7 @@ class RecordDecoder {
 
   Setup setup_;
   EventSink& sink_;
-  Catalog catalog_{setup_.find_library_call};
+  Catalog catalog_{setup_.find_library_call, setup_.find_described_region};
   const Unload* unloads_ = setup_.unloads;  ///< The latest that the catalog knows of.
   TickScale scale_{0, 0, 0};
   std::vector<PlainCall> plain_calls_ = std::vector<PlainCall>(std::size_t{1} << kFewestPlainCallBits);

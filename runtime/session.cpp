@@ -170,6 +170,16 @@ void Session::notice_new_code() noexcept {
   start_up_ += monotonic_now() - start;
 }
 
+void Session::open_journal_if_alone() noexcept {
+  if (!is_recording() || journal_ != nullptr || launcher_size() != 1 || joined_ ||
+      has_tried_lone_journal_.exchange(true))
+    return;
+  const OwnWork own_work;
+  const Nanoseconds start = monotonic_now();
+  FirstFailure{}.attempt([this] { open_lone_journal(); });
+  start_up_ += monotonic_now() - start;
+}
+
 void Session::note_unload(const Module& module, Ticks when) {
   // First, since a thread's notes may refer to it as soon as it is in the list.
   if (journal::Journal* const journal = journal_) journal->note_unload(module, when);
@@ -183,6 +193,24 @@ void Session::note_call(const LibraryCall& call) noexcept {
     further_calls_.push_back(&call);
     if (journal::Journal* const journal = journal_) journal->note(journal::calls_note(std::array{&call}));
   });
+}
+
+void Session::note_region(const DescribedRegion& region) noexcept {
+  using State = DescribedRegion::State;
+  State expected = State::New;
+  try {
+    if (is_recording()) {
+      const std::scoped_lock lock{threads_mutex_};
+      if (region.state != State::New) return;
+      described_regions_.push_back(&region);
+      if (journal::Journal* const journal = journal_)
+        journal->note(journal::regions_note(std::array{&region}));
+      region.state = State::Recorded;
+    }
+  } catch (...) {
+    note_loss("out of memory: some regions are not recorded");
+  }
+  region.state.compare_exchange_strong(expected, State::Silent);
 }
 
 void Session::note_communicator(const Communicator& communicator) noexcept {

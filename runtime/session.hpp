@@ -11,6 +11,7 @@
 #include "model/team.hpp"
 #include "runtime/clock.hpp"
 #include "runtime/counter_source.hpp"
+#include "runtime/described_region.hpp"
 #include "runtime/experiment_directory.hpp"
 #include "runtime/hooks.hpp"
 #include "runtime/journal/journal.hpp"
@@ -41,8 +42,12 @@ class Session {
   void find_code_with(CodeFinder finder) noexcept;
   /// Shows the filter and the journal the code that was loaded since the last call. It may call malloc.
   void notice_new_code() noexcept;
+  /// For an adapter that will record without instrumented code. It may call malloc.
+  void open_journal_if_alone() noexcept;
   void note_unload(const Module& module, Ticks when);
   void note_call(const LibraryCall& call) noexcept;
+  /// Takes a new one to the state Recorded, or else to Silent.
+  void note_region(const DescribedRegion& region) noexcept;
   void note_communicator(const Communicator& communicator) noexcept;
 
   /// Collective: makes this process part of an MPI job. False if the job records nothing.
@@ -132,6 +137,7 @@ class Session {
   std::mutex threads_mutex_;
   std::vector<std::unique_ptr<ThreadRecorder>> threads_;
   std::vector<const LibraryCall*> further_calls_;  ///< Not in the finder's table.
+  std::vector<const DescribedRegion*> described_regions_;
   CounterSource* counter_source_ = nullptr;
   std::vector<std::string> counter_names_;
 

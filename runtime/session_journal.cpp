@@ -98,6 +98,7 @@ void Session::open_journal(std::uint32_t rank, bool may_have_keeper) noexcept {
     const std::scoped_lock lock{threads_mutex_};
     if (!counter_names_.empty()) journal->note(journal::counters_note(counter_names_));
     if (!further_calls_.empty()) journal->note(journal::calls_note(further_calls_));
+    if (!described_regions_.empty()) journal->note(journal::regions_note(described_regions_));
     journal_ = journal.release();
     for (const auto& thread : threads_) thread->attach(*journal_, has_keeper);
   } catch (const std::system_error& error) {

@@ -117,6 +117,7 @@ void ThreadRecorder::make_sinks() {
     return filter_excludes_function(address, decoder_->latest_unload());
   };
   setup.excludes_user_region = filter_excludes_user_region;
+  setup.excludes_described = filter_excludes_described;
   setup.shortcut = sinks_.shortcut_for(decoder_);
   decoder_.emplace(std::move(setup), begin_, sinks_);
 }

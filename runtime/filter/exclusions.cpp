@@ -67,6 +67,11 @@ bool filter_excludes_user_region(std::string_view name) noexcept {
   return filter != nullptr && filter->excludes(name, name, "");
 }
 
+bool filter_excludes_described(const RegionDescription& region) noexcept {
+  const Filter* filter = the_filter;
+  return filter != nullptr && filter->excludes(region.name, region.name, region.file);
+}
+
 void use_filter(Filter filter) { the_filter = new Filter{std::move(filter)}; }
 
 const Filter* filter_in_use() noexcept { return the_filter; }

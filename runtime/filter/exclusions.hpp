@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "format/filter/filter.hpp"
+#include "runtime/described_region.hpp"
 #include "runtime/symbols/modules.hpp"
 
 namespace tracefold {
@@ -15,6 +16,7 @@ namespace tracefold {
 /// which tells apart libraries that were loaded at one address in turn.
 bool filter_excludes_function(std::uint64_t address, const Unload& latest) noexcept;
 bool filter_excludes_user_region(std::string_view name) noexcept;
+bool filter_excludes_described(const RegionDescription& region) noexcept;
 
 // The rest prepares those answers. It reads files and may call malloc, so it is not for drains.
 

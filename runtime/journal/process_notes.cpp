@@ -6,7 +6,17 @@ namespace tracefold::journal {
 namespace {
 
 /// The numbers are stored in journals.
-enum class Note : std::uint8_t { Start, Counters, Joined, Module, Unload, Communicator, Warning, Calls };
+enum class Note : std::uint8_t {
+  Start,
+  Counters,
+  Joined,
+  Module,
+  Unload,
+  Communicator,
+  Warning,
+  Calls,
+  Regions
+};
 
 template <class Enumeration>
 void put_choice(ByteWriter& out, Enumeration value) {
@@ -109,6 +119,42 @@ void ProcessNotes::read_calls(ByteReader& in) {
   }
 }
 
+Bytes regions_note(std::span<const DescribedRegion* const> regions) {
+  ByteWriter out = note_of(Note::Regions);
+  out.number(regions.size());
+  for (const DescribedRegion* region : regions) {
+    const RegionDescription& about = region->description;
+    out.number(address_of(region));
+    out.text(about.name);
+    out.text(about.file);
+    out.number(about.line);
+    put_choice(out, about.paradigm);
+    put_choice(out, about.role);
+    out.number(about.code);
+    for (const bool trait : {about.obeys_filter, about.is_throttled, about.is_landmark})
+      put_choice(out, trait);
+  }
+  return out.take();
+}
+
+void ProcessNotes::read_regions(ByteReader& in) {
+  for (std::size_t left = in.count(); left > 0; --left) {
+    const Word address = in.number();
+    const RegionDescription about{names_.emplace_back(in.text()),
+                                  names_.emplace_back(in.text()),
+                                  in.index(UINT64_MAX, "a region's line"),
+                                  static_cast<Paradigm>(in.index(kParadigms, "a region's paradigm")),
+                                  static_cast<RegionRole>(in.index(kRegionRoles, "a region's role")),
+                                  in.number(),
+                                  in.number() != 0,
+                                  in.number() != 0,
+                                  in.number() != 0};
+    if (about.role == RegionRole::Program || about.paradigm == Paradigm::Mpi)
+      throw Error{"a described region passes for the program or for an MPI call"};
+    described_regions_[address].description = about;
+  }
+}
+
 Bytes counters_note(const std::vector<std::string>& counters) {
   ByteWriter out = note_of(Note::Counters);
   out.texts(counters);
@@ -191,9 +237,10 @@ Bytes warning_note(std::string_view text, Loss loss) {
 ProcessNotes::ProcessNotes(BlockSource& notes, std::size_t ranks) {
   for (ByteSpan block; !(block = notes.next_block()).empty();) {
     ByteReader in{block};
-    switch (get_choice(in, Note::Calls, "a kind of note")) {
+    switch (get_choice(in, Note::Regions, "a kind of note")) {
       case Note::Start: read_start(in); break;
       case Note::Calls: read_calls(in); break;
+      case Note::Regions: read_regions(in); break;
       case Note::Counters: counters = in.texts(); break;
       case Note::Joined:
         offset = {in.number(), in.signed_number()};
@@ -216,6 +263,12 @@ ProcessNotes::ProcessNotes(BlockSource& notes, std::size_t ranks) {
 const LibraryCall* ProcessNotes::library_call_at(Word address) const {
   const auto found = library_calls_.find(address);
   if (found == library_calls_.end()) throw Error{"a record is of no known MPI function"};
+  return &found->second;
+}
+
+const DescribedRegion* ProcessNotes::described_region_at(Word address) const {
+  const auto found = described_regions_.find(address);
+  if (found == described_regions_.end()) throw Error{"a record is of no known region"};
   return &found->second;
 }
 

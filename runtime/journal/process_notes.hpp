@@ -5,6 +5,7 @@
 #include <map>
 
 #include "model/stream.hpp"
+#include "runtime/described_region.hpp"
 #include "runtime/journal/process_identity.hpp"
 #include "runtime/record.hpp"
 #include "runtime/symbols/modules.hpp"
@@ -26,6 +27,7 @@ struct ModuleFile {
 Bytes start_note(const Clock& clock, const std::vector<std::string>& command,
                  std::span<const LibraryCall* const> library_calls);
 Bytes calls_note(std::span<const LibraryCall* const> library_calls);
+Bytes regions_note(std::span<const DescribedRegion* const> regions);
 Bytes counters_note(const std::vector<std::string>& counters);
 Bytes joined_note(ClockOffset offset, std::uint32_t mpi_thread);
 Bytes module_note(const ModuleFile& file);
@@ -43,6 +45,7 @@ class ProcessNotes {
 
   /// Throws if the process had none there.
   [[nodiscard]] const LibraryCall* library_call_at(Word address) const;
+  [[nodiscard]] const DescribedRegion* described_region_at(Word address) const;
 
   ProcessIdentity identity;
   Clock clock{false, {}};
@@ -59,11 +62,13 @@ class ProcessNotes {
  private:
   void read_start(ByteReader& in);
   void read_calls(ByteReader& in);
+  void read_regions(ByteReader& in);
   void read_unload(ByteReader& in);
   void read_communicator(ByteReader& in, std::size_t ranks);
 
   std::deque<std::string> names_;
   std::map<Word, LibraryCall> library_calls_;
+  std::map<Word, DescribedRegion> described_regions_;
 };
 
 }  // namespace tracefold::journal

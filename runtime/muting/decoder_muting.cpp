@@ -5,9 +5,16 @@
 
 namespace tracefold {
 
+bool RecordDecoder::is_excluded(Word header) const {
+  if (!is_described(type_of(header)))
+    return setup_.excludes_function && setup_.excludes_function(payload_of(header));
+  const RegionDescription& about = catalog_.described_region(header).description;
+  return about.obeys_filter && setup_.excludes_described && setup_.excludes_described(about);
+}
+
 bool RecordDecoder::is_dropped(Word header, Nanoseconds time) {
   if (!dropped_.meet(header)) return dropped_.has(header);
-  if (!setup_.excludes_function || !setup_.excludes_function(payload_of(header))) return false;
+  if (!is_excluded(header)) return false;
   // Once its enter hook is silent, other threads can tell its leaves only by this entry.
   if (mutes_ != nullptr) mutes_->append(header, time);
   drop(header);
@@ -17,6 +24,7 @@ bool RecordDecoder::is_dropped(Word header, Nanoseconds time) {
 void RecordDecoder::drop(Word header) {
   dropped_.drop(header);
   catalog_.note_dropped(header);
+  if (is_described(type_of(header))) catalog_.described_region(header).state = DescribedRegion::State::Silent;
 }
 
 void RecordDecoder::mute_due_function() {

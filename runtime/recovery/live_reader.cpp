@@ -20,10 +20,12 @@ std::size_t length_of_record(std::span<const Word> words, std::size_t counters) 
   switch (type) {
     case RecordType::FunctionEnter:
     case RecordType::AddressedEnter:
+    case RecordType::DescribedEnter:
     case RecordType::LibraryEnter: length = 4; break;
     case RecordType::FunctionLeave:
     case RecordType::AddressedLeave:
     case RecordType::Pause: length = 3; break;
+    case RecordType::DescribedLeave:
     case RecordType::LibraryLeave: length = 2; break;
     case RecordType::UserBegin:
     case RecordType::UserEnd: length = payload <= kLongestName ? 4 + words_for(payload) : 0; break;

@@ -122,7 +122,8 @@ std::unique_ptr<RecordDecoder> StoredProcess::decoder(std::uint32_t thread, cons
       .counter_count = state != nullptr ? state->counter_count : notes_->counters.size(),
       .warn = [](const std::string& /*text*/) {},
       .unloads = &notes_->unloads.front(),
-      .find_library_call = [this](Word address) { return notes_->library_call_at(address); }};
+      .find_library_call = [this](Word address) { return notes_->library_call_at(address); },
+      .find_described_region = [this](Word address) { return notes_->described_region_at(address); }};
   if (setup.counter_count != 0 && setup.counter_count != notes_->counters.size())
     throw Error{"a thread has counters without names"};
   if (filter_ != nullptr) {
@@ -130,6 +131,9 @@ std::unique_ptr<RecordDecoder> StoredProcess::decoder(std::uint32_t thread, cons
       return filter_->excludes(symbols_->function_at({address}));
     };
     setup.excludes_user_region = [this](std::string_view name) { return filter_->excludes(name, name, ""); };
+    setup.excludes_described = [this](const RegionDescription& region) {
+      return filter_->excludes(region.name, region.name, region.file);
+    };
   }
   Bytes notes;
   spool::BlockReader blocks = log_.read(stream_of(thread, ThreadStream::Notes));
