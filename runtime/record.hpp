@@ -15,18 +15,19 @@ using Word = std::uint64_t;
 /// A record is a header, with its type in the top byte, then ticks, then what its type says here.
 /// A frame is the stack pointer before the call, or 0 if unknown. Enters and leaves end in the counters.
 enum class RecordType : std::uint8_t {
-  FunctionEnter,   ///< Header: where the hook returns to. Then frame and call site.
-  FunctionLeave,   ///< Header: likewise, or 0. Then frame.
-  AddressedEnter,  ///< As FunctionEnter, from a hook that may also fire for inlined functions.
-  AddressedLeave,  ///< Header: the function. Then frame.
-  LibraryEnter,    ///< Header: a LibraryCall. Then frame and call site.
-  LibraryLeave,    ///< Nothing more.
-  UserBegin,       ///< Header: the name's length. Then frame, call site and the name.
-  UserEnd,         ///< As UserBegin.
-  Operation,       ///< Header: the EventKind. Then its fields. Ticks of 0 mean "as the event before".
-  Pause,           ///< Tracefold's own work has ended. Then the ticks at which it began.
-  DescribedEnter,  ///< Header: a DescribedRegion. Then frame and call site.
-  DescribedLeave,  ///< Header: likewise. Nothing more.
+  FunctionEnter,    ///< Header: where the hook returns to. Then frame and call site.
+  FunctionLeave,    ///< Header: likewise, or 0. Then frame.
+  AddressedEnter,   ///< As FunctionEnter, from a hook that may also fire for inlined functions.
+  AddressedLeave,   ///< Header: the function. Then frame.
+  LibraryEnter,     ///< Header: a LibraryCall. Then frame and call site.
+  LibraryLeave,     ///< Nothing more.
+  UserBegin,        ///< Header: the name's length. Then frame, call site and the name.
+  UserEnd,          ///< As UserBegin.
+  Operation,        ///< Header: the EventKind. Then its fields. Ticks of 0 mean "as the event before".
+  Pause,            ///< Tracefold's own work has ended. Then the ticks at which it began.
+  DescribedEnter,   ///< Header: a DescribedRegion. Then frame and call site.
+  DescribedLeave,   ///< Header: likewise. Nothing more.
+  Annotation = 20,  ///< As an Operation, but never taken by a lane.
 };
 
 inline constexpr unsigned kTypeShift = 56;
