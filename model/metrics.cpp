@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 namespace tracefold {
 namespace {
@@ -85,6 +86,15 @@ double MetricForm::value_of(std::uint64_t bits) const {
                               : static_cast<double>(bits);
 }
 
+void Gauge::count_in(std::uint64_t bits) {
+  const double value = form.value_of(bits);
+  if (!std::isfinite(value)) return;
+  least = count == 0 ? value : std::min(least, value);
+  most = count == 0 ? value : std::max(most, value);
+  ++count;
+  sum += value;
+}
+
 void Gauge::add(const Gauge& other, std::uint32_t first_rank) {
   if (other.count > 0) {
     least = count == 0 ? other.least : std::min(least, other.least);
@@ -117,14 +127,13 @@ void Metrics::append_ranks(std::size_t ranks, const Metrics& higher) {
   }
   for (const Gauge& gauge : higher.gauges) add(gauge, first_rank);
   for (const NodeLoad& node : higher.nodes) nodes.emplace_back(node).rank += first_rank;
-  if (higher.preempted_at_work.empty()) return;
-  preempted_at_work.resize(ranks);
-  preempted_at_work.insert(preempted_at_work.end(), higher.preempted_at_work.begin(),
-                           higher.preempted_at_work.end());
+  if (higher.preemptions.empty()) return;
+  preemptions.resize(ranks);
+  preemptions.insert(preemptions.end(), higher.preemptions.begin(), higher.preemptions.end());
 }
 
 Metrics Metrics::without_series() const {
-  Metrics result{counter_forms, {}, nodes, preempted_at_work};
+  Metrics result{counter_forms, {}, nodes, preemptions};
   for (const Gauge& gauge : gauges)
     result.gauges.push_back({gauge.form, gauge.count, gauge.least, gauge.most, gauge.sum, {}});
   return result;
@@ -142,7 +151,10 @@ Bytes pack(const Metrics& metrics) {
          {node.span, node.hard_interrupts ? *node.hard_interrupts + 1 : 0, node.soft_interrupts, node.stolen})
       out.number(time);
   });
-  put_each(out, metrics.preempted_at_work, [&out](Nanoseconds time) { out.number(time); });
+  put_each(out, metrics.preemptions, [&out](const Preemption& lost) {
+    out.number(lost.at_work);
+    out.number(lost.in_mpi);
+  });
   return out.take();
 }
 
@@ -159,8 +171,8 @@ Metrics unpack_metrics(ByteSpan bytes, std::size_t ranks) {
     node.stolen = in.number();
     return node;
   });
-  get_each(in, metrics.preempted_at_work, [&] { return in.number(); });
-  if (metrics.preempted_at_work.size() > ranks || !in.at_end()) throw Error{"the metrics do not fit the run"};
+  get_each(in, metrics.preemptions, [&] { return Preemption{in.number(), in.number()}; });
+  if (metrics.preemptions.size() > ranks || !in.at_end()) throw Error{"the metrics do not fit the run"};
   return metrics;
 }
 

@@ -78,6 +78,8 @@ struct Gauge {
   double sum = 0;
   std::vector<Series> series;  ///< One for each thread that read it, if the run keeps timestamps.
 
+  /// To the figures alone.
+  void count_in(std::uint64_t bits);
   void add(const Gauge& other, std::uint32_t first_rank);
   bool operator==(const Gauge&) const = default;
 };
@@ -93,12 +95,18 @@ struct NodeLoad {
   bool operator==(const NodeLoad&) const = default;
 };
 
+/// How long a rank's first thread was kept from its core, from the end of MPI_Init on.
+struct Preemption {
+  Nanoseconds at_work = 0;
+  Nanoseconds in_mpi = 0;
+  bool operator==(const Preemption&) const = default;
+};
+
 struct Metrics {
   std::vector<MetricForm> counter_forms;  ///< Of those counters that are more than a plain count.
   std::vector<Gauge> gauges;
   std::vector<NodeLoad> nodes;
-  /// By rank, with TRACEFOLD_OS: how long its first thread was preempted between MPI calls. It may end early.
-  std::vector<Nanoseconds> preempted_at_work;
+  std::vector<Preemption> preemptions;  ///< By rank, up to the last that had TRACEFOLD_OS.
 
   /// Null for a plain count.
   [[nodiscard]] const MetricForm* form_of(std::string_view counter) const;
