@@ -38,7 +38,8 @@ Nanoseconds Process::global_time(Nanoseconds local) const {
 }
 
 std::string Location::name() const {
-  return thread == 0 ? "Master thread" : "Pthread thread " + std::to_string(thread);
+  if (thread == 0) return "Master thread";
+  return (is_openmp_worker ? "OMP thread " : "Pthread thread ") + std::to_string(thread);
 }
 
 bool RunFacts::warns_that(std::string_view opening) const {
@@ -97,8 +98,8 @@ Membership membership_in(const Communicator& communicator, std::int64_t world_ra
 }
 
 std::string_view name_of(Paradigm paradigm) {
-  static constexpr std::array<std::string_view, kParadigms> kNames{"measurement", "compiler", "user", "mpi",
-                                                                   "unknown"};
+  static constexpr std::array<std::string_view, kParadigms> kNames{
+      "measurement", "compiler", "user", "mpi", "unknown", "openmp", "pthread", "io", "sampling"};
   return kNames[static_cast<std::size_t>(paradigm)];
 }
 

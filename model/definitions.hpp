@@ -15,7 +15,7 @@
 namespace tracefold {
 
 // The numbers of both enumerations are stored in files: append, never reorder.
-enum class Paradigm : std::uint8_t { Measurement, Compiler, User, Mpi, Other };
+enum class Paradigm : std::uint8_t { Measurement, Compiler, User, Mpi, Other, OpenMp, Pthread, Io, Sampling };
 enum class RegionRole : std::uint8_t {
   Program,  ///< The root of every thread's call tree.
   Function,
@@ -30,9 +30,27 @@ enum class RegionRole : std::uint8_t {
   Atomic,
   FileIo,
   FileMetadata,
+  Loop,
+  Wrapper,
+  Parallel,
+  Sections,
+  Workshare,
+  Single,
+  Master,
+  ImplicitBarrier,
+  Critical,
+  CriticalBlock,
+  Ordered,
+  OrderedBlock,
+  Task,
+  UntiedTask,
+  TaskCreate,
+  TaskWait,
+  ThreadCreate,
+  ThreadWait,
 };
-inline constexpr std::size_t kParadigms = static_cast<std::size_t>(Paradigm::Other) + 1;
-inline constexpr std::size_t kRegionRoles = static_cast<std::size_t>(RegionRole::FileMetadata) + 1;
+inline constexpr std::size_t kParadigms = static_cast<std::size_t>(Paradigm::Sampling) + 1;
+inline constexpr std::size_t kRegionRoles = static_cast<std::size_t>(RegionRole::ThreadWait) + 1;
 
 struct Region {
   std::string name;
@@ -118,6 +136,7 @@ struct Location {
   Nanoseconds mpi_span = 0;  ///< From the end of MPI_Init to the start of MPI_Finalize.
   Nanoseconds mpi_time = 0;  ///< The part of that span spent inside MPI.
   Nanoseconds paused = 0;    ///< The part of that span, outside MPI, that went to Tracefold's own work.
+  bool is_openmp_worker = false;
 
   [[nodiscard]] std::string name() const;
   bool operator==(const Location&) const = default;

@@ -56,8 +56,21 @@ enum class EventKind : std::uint8_t {
   Foreign,
   Layout,
   Turn,
+  TeamFork,
+  TeamJoin,
+  TeamBegin,
+  TeamEnd,
+  TaskCreate,
+  TaskBegin,
+  TaskEnd,
+  LockAcquire,
+  LockRelease,
+  ThreadCreate,
+  ThreadBegin,
+  ThreadWait,
+  ThreadEnd,
 };
-inline constexpr std::size_t kEventKinds = static_cast<std::size_t>(EventKind::Turn) + 1;
+inline constexpr std::size_t kEventKinds = static_cast<std::size_t>(EventKind::ThreadEnd) + 1;
 
 /// The most fields that an operation has, and the most counters on an Enter or Leave.
 inline constexpr std::size_t kMaxValues = 16;

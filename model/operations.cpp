@@ -4,6 +4,7 @@
 #include <array>
 
 #include "model/foreign_records.hpp"
+#include "model/thread_operations.hpp"
 
 namespace tracefold {
 namespace {
@@ -99,6 +100,15 @@ constexpr FieldsOf<op::Foreign> kForeign{{kComm,
                                           {"c"},
                                           {"d"},
                                           {"e"}}};
+constexpr FieldsOf<op::TeamFork> kTeamFork{{{"requested"}}};
+constexpr FieldsOf<op::TeamEnd> kTeamOnly{{{"team"}}};
+constexpr FieldsOf<op::TeamBegin> kTeamBegin{{{"team"}, {"missed"}, {"index"}, {"size"}}};
+constexpr FieldsOf<op::TaskCreate> kTaskCreate{{{"generation"}}};
+constexpr FieldsOf<op::TaskBegin> kTaskBegin{{{"creator"}, {"generation"}}};
+constexpr FieldsOf<op::TaskEnd> kTaskEnd{{{"complete"}}};
+constexpr Words<2> kLockWords{"openmp", "pthread"};
+constexpr FieldsOf<op::LockAcquire> kLock{{{"lock_kind", FieldRole::Plain, kLockWords}, {"lock"}}};
+constexpr FieldsOf<op::ThreadCreate> kThreadStep{{{"sequence"}}};
 constexpr FieldsOf<op::Layout> kLayout{{{"receives"}, {"block"}, {"stride"}}};
 constexpr FieldsOf<op::Turn> kTurn{{kComm, {"lane"}, {"before"}}};
 
@@ -139,6 +149,19 @@ constexpr std::array<EventSchema, kEventKinds> kSchemas{{
     {"foreign", kForeign},
     {"layout", kLayout},
     {"turn", kTurn},
+    {"team_fork", kTeamFork},
+    {"team_join", kTeamOnly},
+    {"team_begin", kTeamBegin},
+    {"team_end", kTeamOnly},
+    {"task_create", kTaskCreate},
+    {"task_begin", kTaskBegin},
+    {"task_end", kTaskEnd},
+    {"lock_acquire", kLock},
+    {"lock_release", kLock},
+    {"thread_create", kThreadStep},
+    {"thread_begin", kThreadStep},
+    {"thread_wait", kThreadStep},
+    {"thread_end", kThreadStep},
 }};
 
 }  // namespace

@@ -63,6 +63,17 @@ bool parse_folding_memory(std::string_view value, Settings& settings) {
   return true;
 }
 
+bool parse_threads(std::string_view value, Settings& settings) {
+  if (lower_case(value) == "off") return true;
+  const std::vector<std::string> words = split_list(lower_case(value));
+  for (const std::string& word : words) {
+    if (word != "openmp" && word != "pthread" && word != "on") return false;
+    settings.records_openmp |= word != "pthread";
+    settings.records_pthreads |= word != "openmp";
+  }
+  return !words.empty();
+}
+
 bool parse_metrics(std::string_view value, Settings& settings) {
   if (lower_case(value) == "none") return true;
   for (const std::string& name : split_list(value)) {
@@ -104,7 +115,7 @@ bool parse_os(std::string_view value, Settings& settings) {
   return is_on_or_off(value);
 }
 
-constexpr std::array<SettingDescription, 11> kSettings{{
+constexpr auto kSettings = std::to_array<SettingDescription>({
     {"TRACEFOLD_MODE", "profile", "profile, trace, folded, a comma list of them, or off",
      "What to write: a CUBE profile, an OTF2 trace, a folded trace.", parse_modes},
     {"TRACEFOLD_DIR", "", "a path",
@@ -123,6 +134,9 @@ constexpr std::array<SettingDescription, 11> kSettings{{
      parse_folding_memory},
     {"TRACEFOLD_METRICS", "", "a comma list of at most 16 PAPI event names",
      "Counters to read at every enter and exit.", parse_metrics},
+    {"TRACEFOLD_THREADS", "on", "on, off, openmp or pthread",
+     "Whether OpenMP's constructs and the program's pthread calls are recorded, or which of the two.",
+     parse_threads},
     {"TRACEFOLD_MPI_WTIME", "off", "on or off",
      "Whether MPI_Wtime and MPI_Wtick are recorded. If so, a loop that spins on the clock counts as MPI "
      "time.",
@@ -138,7 +152,7 @@ constexpr std::array<SettingDescription, 11> kSettings{{
     {"TRACEFOLD_SAMPLING", "off", "samples per second, or off", "Sampling. Not supported by this version.",
      parse_sampling},
     {"TRACEFOLD_OS", "off", "on or off", "Time spent off the CPU. Not supported by this version.", parse_os},
-}};
+});
 
 }  // namespace
 

@@ -35,6 +35,8 @@ struct Settings {
   TimingMode timing;
   std::size_t folding_memory = 0;  ///< For each thread.
   std::vector<std::string> metrics;
+  bool records_openmp = false;
+  bool records_pthreads = false;
   bool times_mpi_clock = false;
   bool throttles = true;
   std::string filter_path;

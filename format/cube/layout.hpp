@@ -42,9 +42,37 @@ enum FixedMetric : std::uint8_t {
 std::vector<Metric> metrics_for(const std::vector<std::string>& counters);
 
 /// Indexed by RegionRole.
-inline constexpr std::array<std::string_view, kRegionRoles> kRoleNames{
-    "artificial", "function",         "code", "point2point", "barrier", "one2all",         "all2one",
-    "all2all",    "other collective", "rma",  "atomic",      "file io", "file io metadata"};
+inline constexpr std::array<std::string_view, kRegionRoles> kRoleNames{"artificial",
+                                                                       "function",
+                                                                       "code",
+                                                                       "point2point",
+                                                                       "barrier",
+                                                                       "one2all",
+                                                                       "all2one",
+                                                                       "all2all",
+                                                                       "other collective",
+                                                                       "rma",
+                                                                       "atomic",
+                                                                       "file io",
+                                                                       "file io metadata",
+                                                                       "loop",
+                                                                       "wrapper",
+                                                                       "parallel",
+                                                                       "sections",
+                                                                       "workshare",
+                                                                       "single",
+                                                                       "master",
+                                                                       "implicit barrier",
+                                                                       "critical",
+                                                                       "critical sblock",
+                                                                       "ordered",
+                                                                       "ordered sblock",
+                                                                       "task",
+                                                                       "task untied",
+                                                                       "task create",
+                                                                       "taskwait",
+                                                                       "thread create",
+                                                                       "thread wait"};
 
 /// The call-tree node of each row of a metric. `children[0]` lists the roots, and node 0 has no row.
 /// Exclusive metrics are in pre-order. Inclusive ones list all of a node's children before descending.

@@ -43,9 +43,15 @@ Handle* checked(Handle* handle, const char* doing) {
 }
 
 // Indexed by the model's enumerations.
-inline constexpr std::array<OTF2_Paradigm, kParadigms> kParadigmCodes{
-    OTF2_PARADIGM_MEASUREMENT_SYSTEM, OTF2_PARADIGM_COMPILER, OTF2_PARADIGM_USER, OTF2_PARADIGM_MPI,
-    OTF2_PARADIGM_UNKNOWN};
+inline constexpr std::array<OTF2_Paradigm, kParadigms> kParadigmCodes{OTF2_PARADIGM_MEASUREMENT_SYSTEM,
+                                                                      OTF2_PARADIGM_COMPILER,
+                                                                      OTF2_PARADIGM_USER,
+                                                                      OTF2_PARADIGM_MPI,
+                                                                      OTF2_PARADIGM_UNKNOWN,
+                                                                      OTF2_PARADIGM_OPENMP,
+                                                                      OTF2_PARADIGM_PTHREAD,
+                                                                      OTF2_PARADIGM_NONE,
+                                                                      OTF2_PARADIGM_SAMPLING};
 
 inline constexpr std::array<OTF2_RegionRole, kRegionRoles> kRoleCodes{OTF2_REGION_ROLE_ARTIFICIAL,
                                                                       OTF2_REGION_ROLE_FUNCTION,
@@ -59,7 +65,25 @@ inline constexpr std::array<OTF2_RegionRole, kRegionRoles> kRoleCodes{OTF2_REGIO
                                                                       OTF2_REGION_ROLE_RMA,
                                                                       OTF2_REGION_ROLE_ATOMIC,
                                                                       OTF2_REGION_ROLE_FILE_IO,
-                                                                      OTF2_REGION_ROLE_FILE_IO_METADATA};
+                                                                      OTF2_REGION_ROLE_FILE_IO_METADATA,
+                                                                      OTF2_REGION_ROLE_LOOP,
+                                                                      OTF2_REGION_ROLE_WRAPPER,
+                                                                      OTF2_REGION_ROLE_PARALLEL,
+                                                                      OTF2_REGION_ROLE_SECTIONS,
+                                                                      OTF2_REGION_ROLE_WORKSHARE,
+                                                                      OTF2_REGION_ROLE_SINGLE,
+                                                                      OTF2_REGION_ROLE_MASTER,
+                                                                      OTF2_REGION_ROLE_IMPLICIT_BARRIER,
+                                                                      OTF2_REGION_ROLE_CRITICAL,
+                                                                      OTF2_REGION_ROLE_CRITICAL_SBLOCK,
+                                                                      OTF2_REGION_ROLE_ORDERED,
+                                                                      OTF2_REGION_ROLE_ORDERED_SBLOCK,
+                                                                      OTF2_REGION_ROLE_TASK,
+                                                                      OTF2_REGION_ROLE_TASK_UNTIED,
+                                                                      OTF2_REGION_ROLE_TASK_CREATE,
+                                                                      OTF2_REGION_ROLE_TASK_WAIT,
+                                                                      OTF2_REGION_ROLE_THREAD_CREATE,
+                                                                      OTF2_REGION_ROLE_THREAD_WAIT};
 
 inline constexpr std::array<OTF2_CollectiveOp, op::kCollectiveKinds> kCollectiveCodes{
     OTF2_COLLECTIVE_OP_BARRIER,

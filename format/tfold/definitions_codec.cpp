@@ -8,6 +8,10 @@
 namespace tracefold::tfold {
 namespace {
 
+// A location's flags.
+constexpr std::int64_t kHasCounters = 1;
+constexpr std::int64_t kIsOpenMpWorker = 2;
+
 // Hints.
 enum : std::uint8_t { kRegionName, kCanonicalName, kRegionFile, kModule, kSiteFile, kRole };
 
@@ -31,7 +35,7 @@ void put_code(PacketWriter& out, const Definitions& definitions) {
     names.put(site.module, kModule);
     out.put_signed(Slot::Offset, static_cast<std::int64_t>(site.offset - before.offset));
     names.put(site.file, kSiteFile);
-    out.put_signed(Slot::Line, std::int64_t{site.line} - before.line, kParadigms);
+    out.put_signed(Slot::Line, std::int64_t{site.line} - before.line, kSiteHint);
   }
 }
 
@@ -56,21 +60,22 @@ void get_code(PacketReader& in, Definitions& definitions) {
     site.module = names.get(kModule);
     site.offset = before.offset + static_cast<std::uint64_t>(in.get_signed(Slot::Offset));
     site.file = names.get(kSiteFile);
-    site.line = NumberSource::in_range(wrapping_add(before.line, in.get_signed(Slot::Line, kParadigms)),
+    site.line = NumberSource::in_range(wrapping_add(before.line, in.get_signed(Slot::Line, kSiteHint)),
                                        UINT64_MAX, "a line");
   }
 }
 
 void put_locations(NumberSink& out, const Definitions& definitions) {
   Values threads(definitions.processes.size());
-  Values has_counters;
+  Values flags;
   for (const Location& location : definitions.locations) {
     ++threads.at(location.rank);
-    has_counters.push_back(location.has_counters ? 1 : 0);
+    flags.push_back((location.has_counters ? kHasCounters : 0) |
+                    (location.is_openmp_worker ? kIsOpenMpWorker : 0));
   }
   out.put(Slot::Count, threads.size());
   put_series(out, nullptr, threads, 0);
-  put_series(out, nullptr, has_counters, 0);
+  put_series(out, nullptr, flags, 0);
 }
 
 void get_locations(NumberSource& in, Definitions& definitions) {
@@ -89,9 +94,11 @@ void get_locations(NumberSource& in, Definitions& definitions) {
     ++rank;
   }
   if (definitions.locations.empty()) throw Error{"the file holds no thread"};
-  const Values has_counters = get_series(in, nullptr, definitions.locations.size(), 0);
-  for (std::size_t i = 0; i < has_counters.size(); ++i)
-    definitions.locations[i].has_counters = has_counters[i] != 0;
+  const Values flags = get_series(in, nullptr, definitions.locations.size(), 0);
+  for (std::size_t i = 0; i < flags.size(); ++i) {
+    definitions.locations[i].has_counters = (flags[i] & kHasCounters) != 0;
+    definitions.locations[i].is_openmp_worker = (flags[i] & kIsOpenMpWorker) != 0;
+  }
 }
 
 }  // namespace

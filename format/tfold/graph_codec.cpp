@@ -78,7 +78,7 @@ class GraphEncoder {
       if (step.kind != EventKind::Enter) continue;
       out_.put_signed(Slot::Callee, std::int64_t{step.callee} - std::exchange(callee, step.callee));
       if (trace_.nodes[callee].site == kUnknownSite) {
-        out_.put_signed(Slot::Site, std::int64_t{step.site} - std::exchange(site_, step.site), kParadigms);
+        out_.put_signed(Slot::Site, std::int64_t{step.site} - std::exchange(site_, step.site), kSiteHint);
       }
       out_.put(Slot::Twin, step.twin);
     }
@@ -197,9 +197,8 @@ class GraphDecoder {
       if (trace_.nodes[callee].parent != id) throw Error{"a callee belongs to another caller"};
       step.site = trace_.nodes[callee].site;
       if (step.site == kUnknownSite) {
-        step.site = site_ =
-            NumberSource::in_range(wrapping_add(site_, in_.get_signed(Slot::Site, kParadigms)),
-                                   definitions_.sites.size(), "a call site");
+        step.site = site_ = NumberSource::in_range(wrapping_add(site_, in_.get_signed(Slot::Site, kSiteHint)),
+                                                   definitions_.sites.size(), "a call site");
       }
       step.twin = in_.get_index(Slot::Twin, kNone, "a twin");
     }

@@ -9,6 +9,9 @@
 
 namespace tracefold::tfold {
 
+/// The hint of a call site's numbers, in slots where those of a region have its paradigm.
+inline constexpr std::uint64_t kSiteHint = 5;
+
 /// What a number means. The numbers of these are stored in files: append, never reorder.
 enum class Slot : std::uint8_t {
   Even,  ///< As likely as any other below its hint.

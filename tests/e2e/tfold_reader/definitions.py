@@ -69,7 +69,7 @@ class Definitions:
         series = SeriesReader(self._packet)
         threads = [(rank, thread) for rank, count in enumerate(series.read(self.process_count))
                    for thread in range(count)]
-        return [Location(*thread, flag == 1) for thread, flag in zip(threads, series.read(len(threads)))]
+        return [Location(*thread, flag & 1 == 1) for thread, flag in zip(threads, series.read(len(threads)))]
 
     def _read_communicators(self):
         count = self._packet.number("Count")

@@ -49,6 +49,19 @@ EVENT_KINDS = [
     EventKind("foreign", ("comm", "other", "record", "a", "b", "c", "d", "e")),
     EventKind("layout", ("receives", "block", "stride")),
     EventKind("turn", ("comm", "lane", "before")),
+    EventKind("team_fork", ("requested",)),
+    EventKind("team_join", ("team",)),
+    EventKind("team_begin", ("team", "missed", "index", "size")),
+    EventKind("team_end", ("team",)),
+    EventKind("task_create", ("generation",)),
+    EventKind("task_begin", ("creator", "generation")),
+    EventKind("task_end", ("complete",)),
+    EventKind("lock_acquire", ("lock_kind", "lock")),
+    EventKind("lock_release", ("lock_kind", "lock")),
+    EventKind("thread_create", ("sequence",)),
+    EventKind("thread_begin", ("sequence",)),
+    EventKind("thread_wait", ("sequence",)),
+    EventKind("thread_end", ("sequence",)),
 ]
 
 COMMUNICATOR_FIELDS = ("comm", "other", "created", "window", "group", "file")
@@ -59,6 +72,7 @@ WORDS = {
                  "allreduce reduce reduce_scatter scan exscan reduce_scatter_block".split(),
     "sync": "fence post start complete wait lock_shared lock_exclusive unlock flush flush_local".split(),
     "access": "put get accumulate get_accumulate compare_and_swap".split(),
+    "lock_kind": "openmp pthread".split(),
     "origin": "start current end".split(),
     "record": "unrecorded_leave leave buffer_flush measurement_on_off mpi_request_test mpi_collective_begin "
               "mpi_collective_end non_blocking_collective_complete comm_create comm_destroy rma_win_create "
