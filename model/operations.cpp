@@ -111,6 +111,10 @@ constexpr FieldsOf<op::LockAcquire> kLock{{{"lock_kind", FieldRole::Plain, kLock
 constexpr FieldsOf<op::ThreadCreate> kThreadStep{{{"sequence"}}};
 constexpr FieldsOf<op::Layout> kLayout{{{"receives"}, {"block"}, {"stride"}}};
 constexpr FieldsOf<op::Turn> kTurn{{kComm, {"lane"}, {"before"}}};
+constexpr Words<op::kValueTypes> kValueTypeWords{"signed", "unsigned", "real", "text"};
+constexpr FieldsOf<op::Parameter> kAnnotation{
+    {{"name"}, {"type", FieldRole::Plain, kValueTypeWords}, {"value"}}};
+constexpr FieldsOf<op::Switch> kSwitch{{{"on"}}};
 
 constexpr std::array<EventSchema, kEventKinds> kSchemas{{
     {"enter", {}},
@@ -149,6 +153,9 @@ constexpr std::array<EventSchema, kEventKinds> kSchemas{{
     {"foreign", kForeign},
     {"layout", kLayout},
     {"turn", kTurn},
+    {"parameter", kAnnotation},
+    {"reading", kAnnotation},
+    {"switch", kSwitch},
     {"team_fork", kTeamFork},
     {"team_join", kTeamOnly},
     {"team_begin", kTeamBegin},
