@@ -8,7 +8,9 @@
 #include <vector>
 
 #include "model/event.hpp"
+#include "model/file_totals.hpp"
 #include "model/intrusion.hpp"
+#include "model/label.hpp"
 #include "model/origin.hpp"
 #include "model/rank_list.hpp"
 
@@ -120,6 +122,7 @@ struct Process {
   ClockOffset last_offset;
   /// The run's id for each communicator that this process numbered while it was recorded.
   std::vector<CommId> communicators;
+  std::vector<LabelId> labels;  ///< Likewise, but its events keep its own numbers.
 
   [[nodiscard]] Nanoseconds global_time(Nanoseconds local) const;
   bool operator==(const Process&) const = default;
@@ -162,6 +165,7 @@ struct RunFacts {
   std::vector<std::string> warnings;
   HookCosts hook_costs;
   Intrusion intrusion;
+  std::vector<FileTotals> files;  ///< By path, then layer.
 
   [[nodiscard]] bool warns_that(std::string_view opening) const;
   bool operator==(const RunFacts&) const = default;
@@ -176,6 +180,11 @@ struct Definitions {
   std::vector<Process> processes;   ///< By rank.
   std::vector<Location> locations;  ///< By rank, then thread.
   std::optional<Origin> origin;     ///< Only if the events are those of an OTF2 archive, record for record.
+  std::vector<Label> labels;
+
+  /// For the value of a field with FieldRole::Label in an event of `rank`. kNone or null if there is none.
+  [[nodiscard]] LabelId label_id(std::uint32_t rank, std::int64_t number) const;
+  [[nodiscard]] const Label* label(std::uint32_t rank, std::int64_t number) const;
 
   [[nodiscard]] std::string process_name(std::uint32_t rank) const;
   /// Those that bring a grid, rather than inherit their parent's.
