@@ -11,6 +11,7 @@
 #include "model/file_totals.hpp"
 #include "model/intrusion.hpp"
 #include "model/label.hpp"
+#include "model/metrics.hpp"
 #include "model/origin.hpp"
 #include "model/rank_list.hpp"
 
@@ -181,6 +182,7 @@ struct Definitions {
   std::vector<Location> locations;  ///< By rank, then thread.
   std::optional<Origin> origin;     ///< Only if the events are those of an OTF2 archive, record for record.
   std::vector<Label> labels;
+  Metrics metrics;
 
   /// For the value of a field with FieldRole::Label in an event of `rank`. kNone or null if there is none.
   [[nodiscard]] LabelId label_id(std::uint32_t rank, std::int64_t number) const;

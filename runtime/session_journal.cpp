@@ -98,6 +98,7 @@ void Session::open_journal(std::uint32_t rank, bool may_have_keeper) noexcept {
     const std::scoped_lock lock{threads_mutex_};
     if (!counter_names_.empty()) journal->note(journal::counters_note(counter_names_));
     if (!further_calls_.empty()) journal->note(journal::calls_note(further_calls_));
+    if (!described_regions_.empty()) journal->note(journal::regions_note(described_regions_));
     {
       const std::unique_lock no_new_labels = labels_.copy_to(*journal);
       journal_ = journal.release();
