@@ -38,9 +38,12 @@ auto members_of(Struct& item) {
   } else if constexpr (OneOf<Struct, Communicator, FileWork>) {
     auto& [a, b, c, d, e, f, g, h] = item;
     return std::tie(a, b, c, d, e, f, g, h);
-  } else if constexpr (OneOf<Struct, FlowNode, Location, RoundSeries, RunFacts>) {
+  } else if constexpr (OneOf<Struct, FlowNode, RoundSeries, RunFacts>) {
     auto& [a, b, c, d, e, f, g, h, i] = item;
     return std::tie(a, b, c, d, e, f, g, h, i);
+  } else if constexpr (OneOf<Struct, Location>) {
+    auto& [a, b, c, d, e, f, g, h, i, j] = item;
+    return std::tie(a, b, c, d, e, f, g, h, i, j);
   } else {
     // Only an imported trace has an origin, and that is the work of one process.
     return std::tie(item.run, item.regions, item.sites, item.communicators, item.counters, item.processes,
