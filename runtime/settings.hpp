@@ -37,6 +37,8 @@ struct Settings {
   std::size_t folding_memory = 0;  ///< For each thread.
   std::vector<std::string> metrics;
   bool watches_os = false;
+  bool records_openmp = false;
+  bool records_pthreads = false;
   bool times_mpi_clock = false;
   bool throttles = true;
   std::string filter_path;
