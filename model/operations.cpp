@@ -125,7 +125,7 @@ constexpr FieldsOf<op::IoDuplicate> kIoDuplicate{{kIoHandle, {"original", FieldR
 constexpr FieldsOf<op::IoSeek> kIoSeek{
     {kIoHandle, {"offset"}, {"origin", FieldRole::Plain, kOriginWords}, {"result"}}};
 constexpr FieldsOf<op::IoStart> kIoStart{{kIoHandle, kTransfer, {"offset"}, kBytes}};
-constexpr FieldsOf<op::IoDone> kIoDone{{kIoHandle, kTransfer, kBytes, {"nested"}}};
+constexpr FieldsOf<op::IoDone> kIoDone{{kIoHandle, kTransfer, kBytes, {"calls"}, {"nested"}}};
 
 constexpr std::array<EventSchema, kEventKinds> kSchemas{{
     {"enter", {}},

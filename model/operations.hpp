@@ -339,12 +339,13 @@ struct IoStart {
   std::int64_t offset, bytes;
 };
 
-/// `bytes` is what was moved. If it is `nested` in an MPI call, that call's FileDone counts them.
+/// `bytes` is what was moved, by this call and by `calls` - 1 earlier ones that only touched a stream's
+/// buffer. If it is `nested` in an MPI call, that call's FileDone counts them.
 struct IoDone {
   static constexpr EventKind kKind = EventKind::IoDone;
   std::int64_t handle;
   Transfer transfer;
-  std::int64_t bytes, nested;
+  std::int64_t bytes, calls, nested;
 };
 
 /// A call that changes a file's size or name.

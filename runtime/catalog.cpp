@@ -19,6 +19,8 @@ RegionId Catalog::region_at(Word header) {
       region.paradigm = Paradigm::Mpi;
       region.library_call = find_library_call_ ? find_library_call_(payload_of(header))
                                                : std::bit_cast<const LibraryCall*>(payload_of(header));
+    } else if (type_of(header) == RecordType::Stack) {
+      region.paradigm = Paradigm::Sampling;
     } else if (type_of(header) == RecordType::DescribedEnter) {
       region.described = &described_region(header);
       region.described_header = header;
@@ -59,6 +61,13 @@ void Catalog::note_muted(Word header, Nanoseconds time) {
   regions_[*region].muted_at = time;
   note(Note::Muted, header);
   notes_.number(time);
+}
+
+void Catalog::note_file_work(const Event& operation, Nanoseconds entered) {
+  files_.note(operation, entered);
+  if (!files_.has_full_page()) return;
+  note(Note::Files, 0);
+  files_.turn_page(notes_);
 }
 
 void Catalog::retire(const Module& unloaded) {

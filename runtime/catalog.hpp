@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "model/bytes.hpp"
+#include "model/file_ledger.hpp"
 #include "model/flat_map.hpp"
 #include "runtime/described_region.hpp"
 #include "runtime/record.hpp"
@@ -30,7 +31,7 @@ class Catalog {
   };
 
   /// What happened to a catalog, in order. The numbers are stored in journals.
-  enum class Note : std::uint8_t { Region, UserRegion, Site, Retired, Muted, Dropped };
+  enum class Note : std::uint8_t { Region, UserRegion, Site, Retired, Muted, Dropped, Files };
 
   /// Finds the LibraryCall of an address in the process that made the records.
   using LibraryCallFinder = std::function<const LibraryCall*(Word address)>;
@@ -54,6 +55,10 @@ class Catalog {
   /// Notes that the thread leaves the function out.
   void note_dropped(Word header) { note(Note::Dropped, header); }
   Call user_region(std::string_view name, Word site);
+  /// See FileLedger::note().
+  void note_file_work(const Event& operation, Nanoseconds entered);
+  FileLedger& files() { return files_; }
+  [[nodiscard]] const FileLedger& files() const { return files_; }
   /// From now on, addresses in this module get new numbers.
   void retire(const Module& unloaded);
 
@@ -74,6 +79,7 @@ class Catalog {
   LibraryCallFinder find_library_call_;
   DescribedRegionFinder find_described_region_;
   ByteWriter notes_;
+  FileLedger files_;
   FlatMap<std::pair<Word, Word>, Call> calls_;
   FlatMap<Word, RegionId> region_ids_;
   FlatMap<Word, SiteId> site_ids_;

@@ -45,13 +45,14 @@ void RecordDecoder::save(ByteWriter& out) const {
     out.signed_number(difference(open.header, outer.header));
     out.signed_number(difference(open.site, outer.site));
   }
+  catalog_.files().save_page(out);
 }
 
 void RecordDecoder::restore_catalog(ByteSpan notes) {
   using Note = Catalog::Note;
   for (ByteReader in{notes}; !in.at_end();) {
     const auto kind =
-        static_cast<Note>(in.index(static_cast<std::uint64_t>(Note::Dropped) + 1, "a kind of note"));
+        static_cast<Note>(in.index(static_cast<std::uint64_t>(Note::Files) + 1, "a kind of note"));
     const std::uint64_t number = in.number();
     switch (kind) {
       case Note::Region:
@@ -64,6 +65,7 @@ void RecordDecoder::restore_catalog(ByteSpan notes) {
         if (unloads_->next == nullptr) throw Error{"a library is gone that was never unloaded"};
         retire_next_module();
         break;
+      case Note::Files: catalog_.files().restore_turned_page(in); break;
       case Note::Muted: catalog_.note_muted(number, in.number()); break;
       case Note::Dropped:
         dropped_.meet(number);
@@ -117,6 +119,7 @@ void RecordDecoder::restore(ByteSpan notes, ByteSpan saved) {
     get_counters(begin.counters);
   }
   restore_stack(in);
+  if (!in.at_end()) catalog_.files().restore_page(in);
 }
 
 std::vector<Event> RecordDecoder::open_regions() {

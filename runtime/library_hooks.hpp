@@ -76,8 +76,7 @@ class LibraryHooks {
   template <std::size_t N>
   void operation(EventKind kind, Ticks ticks, const std::array<std::int64_t, N>& fields) const noexcept {
     [&]<std::size_t... I>(std::index_sequence<I...>) {
-      append(header_of(RecordType::Operation, static_cast<Word>(kind)), ticks,
-             static_cast<Word>(fields[I])...);
+      append(operation_header(kind), ticks, static_cast<Word>(fields[I])...);
     }
     (std::make_index_sequence<N>{});
   }

@@ -56,6 +56,8 @@ class SessionHost final : public MpiHost {
     session_.note_call(call);
   }
 
+  FileWatcher* files() noexcept override { return file_watcher; }
+
   bool join(Team& team, std::string_view library) noexcept override { return session_.join(team, library); }
 
   void note_communicator(const Communicator& communicator) noexcept override {
@@ -64,6 +66,7 @@ class SessionHost final : public MpiHost {
   }
 
   void finish(Team& team, std::span<const Communicator> communicators) noexcept override {
+    if (FileWatcher* const watcher = file_watcher) watcher->settle();
     session_.finish(team, communicators);
   }
 

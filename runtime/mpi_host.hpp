@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "model/team.hpp"
+#include "runtime/file_watcher.hpp"
 #include "runtime/library_hooks.hpp"
 
 namespace tracefold {
@@ -36,6 +37,9 @@ class MpiHost {
 
   /// For the journal, before the first record of a function that is not in the table of calls.
   virtual void note_call(const LibraryCall& call) noexcept = 0;
+
+  /// Null unless POSIX and stdio calls are recorded.
+  virtual FileWatcher* files() noexcept = 0;
 
   /// Collective. False if the job records nothing.
   virtual bool join(Team& team, std::string_view library) noexcept = 0;

@@ -57,7 +57,9 @@ NamedProcess name_process(const ProcessRecord& record, std::span<const ThreadRec
   Unifier unifier{definitions};
   for (const Label& label : record.labels) definitions.processes.front().labels.push_back(unifier.add(label));
   std::map<RegionId, Nanoseconds> muted;
+  std::vector<const FileLedger*> ledgers;
   for (const ThreadRecord& thread : threads) {
+    ledgers.push_back(&thread.catalog->files());
     LocationIds ids;
     for (const auto& source : thread.catalog->regions()) {
       ids.regions.push_back(unifier.add(region_for(source, record.facts, symbols)));
@@ -71,6 +73,7 @@ NamedProcess name_process(const ProcessRecord& record, std::span<const ThreadRec
         static_cast<std::uint32_t>(own.threads.size());
     own.threads.push_back(std::move(ids));
   }
+  definitions.run.files = FileLedger::totals_of(ledgers, record.labels, record.communicators);
   for (const auto& [region, local_time] : muted) {
     const Nanoseconds time = record.process.global_time(local_time);
     definitions.run.intrusion.muted.push_back({region, 1, time, time});

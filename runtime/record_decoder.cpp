@@ -288,11 +288,14 @@ const Word* RecordDecoder::decode_other(const Word* record, Nanoseconds time) {
     return record + 2 + setup_.counter_count;
   }
   if (type != RecordType::UserBegin && !held_.empty()) release_held_begins();
-  if (type == RecordType::Operation) {
+  if (type == RecordType::Operation || type == RecordType::FileOperation) {
     const auto kind = static_cast<EventKind>(payload_of(record[0]));
     const std::size_t fields = field_counts_[static_cast<std::size_t>(kind)];
     ++operations_;
     emit(kind, {}, {time, as_values(record + 2)}, fields);
+    if (type == RecordType::FileOperation)
+      catalog_.note_file_work({.time = last_time_, .data = as_values(record + 2), .kind = kind},
+                              stack_.back().entered);
     return record + 2 + fields;
   }
   const Word* counters = record + (type == RecordType::LibraryLeave ? 2 : 4);

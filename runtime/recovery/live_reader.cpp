@@ -29,6 +29,10 @@ std::size_t length_of_record(std::span<const Word> words, std::size_t counters) 
     case RecordType::LibraryLeave: length = 2; break;
     case RecordType::UserBegin:
     case RecordType::UserEnd: length = payload <= kLongestName ? 4 + words_for(payload) : 0; break;
+    case RecordType::Stack: length = payload <= kMostStackFrames ? 3 + 2 * payload : 0; break;
+    case RecordType::FileOperation:
+      if (payload >= kEventKinds || !is_about_file(static_cast<EventKind>(payload))) break;
+      [[fallthrough]];
     case RecordType::Annotation:
     case RecordType::Operation:
       if (payload < kEventKinds && is_operation(static_cast<EventKind>(payload)))

@@ -27,6 +27,10 @@ inline std::int64_t file_mode(int mode) {
 
 /// Its argument is the process's own number for the file, by which calls without an operation name it.
 struct FileOpen : AfterMeeting<FileOpen> {
+  static void announce(Call& call, MPI_Comm comm, const char* name, auto... /*rest*/) {
+    if (FileWatcher* const watcher = call.host().files()) watcher->expect_mpi_file(name);
+    AfterMeeting::announce(call, comm);
+  }
   static void describe(Call& call, MPI_Comm comm, const char* name, int mode, MPI_Info /*info*/,
                        MPI_File* file) {
     const CommInfo parent = call.comm(comm);
@@ -90,6 +94,24 @@ struct FileResize : AfterFileMeeting<FileResize> {
   }
 };
 
+/// Keeps the library's own POSIX calls out of the trace until the access that they serve is in it.
+class HeldFileCalls {
+ public:
+  explicit HeldFileCalls(Call& call) : watcher_{call.host().files()} {
+    if (watcher_ != nullptr) watcher_->hold_records(true);
+  }
+  HeldFileCalls(const HeldFileCalls&) = delete;
+  HeldFileCalls& operator=(const HeldFileCalls&) = delete;
+  ~HeldFileCalls() { release(); }
+
+  void release() {
+    if (FileWatcher* const watcher = std::exchange(watcher_, nullptr)) watcher->hold_records(false);
+  }
+
+ private:
+  FileWatcher* watcher_;
+};
+
 /// A read or write: blocking, with a request, or the first half of a split one. Its last argument tells
 /// which.
 template <bool Writes, bool IsCollective>
@@ -145,19 +167,24 @@ struct FileAccess {
   static int access(Call& call, auto forward, const Asked& asked, MPI_Status* given) {
     const StatusOut status{given};
     const note::Awaited awaited = announce(call, asked.file);
+    HeldFileCalls held{call};
     return call.on_success(forward(status.get()), [&] {
-      record_completion(call, start(call, asked, awaited, true), *status.get());
+      const PendingRequest begun = start(call, asked, awaited, true);
+      held.release();
+      record_completion(call, begun, *status.get());
     });
   }
 
   static int access(Call& call, auto forward, const Asked& asked, MPI_Request* request) {
     const note::Awaited awaited = announce(call, asked.file);
+    const HeldFileCalls held{call};
     return call.on_success(forward(request),
                            [&] { Call::requests().add(request, start(call, asked, awaited, false)); });
   }
 
   static int access(Call& call, auto forward, const Asked& asked) {
     const note::Awaited awaited = announce(call, asked.file);
+    const HeldFileCalls held{call};
     return call.on_success(forward(), [&] {
       const PendingRequest begun = start(call, asked, awaited, false);
       Job::current()->files.with(asked.file, [&begun](FileInfo& info) { info.split_access = begun; });
