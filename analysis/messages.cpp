@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "analysis/headroom.hpp"
+#include "analysis/peers.hpp"
 #include "model/operations.hpp"
 #include "model/progress.hpp"
 
@@ -23,6 +24,7 @@ struct Candidate {
 };
 
 struct Survey {
+  Peers peers;
   std::map<Channel, std::array<std::vector<Candidate>, 2>> sends_and_receives;
   /// By rank, for requests that may be completed by another thread.
   std::map<std::pair<std::uint32_t, std::int64_t>, std::pair<Nanoseconds, std::uint64_t>> open_receives;
@@ -71,28 +73,15 @@ class EndCollector final : public EventSink {
   void add(const Event& event, bool sends, std::int64_t request,
            std::pair<Nanoseconds, std::uint64_t> posted) {
     const auto message = event.as<op::Send>();
-    if (message.peer < 0) return;
-    const std::vector<int>& peers = peers_in(message.comm);
-    if (message.peer >= std::ssize(peers))
-      throw Error{"a message names a rank that its communicator has not"};
+    if (message.comm < 0 || message.peer < 0) return;
     if (std::has_single_bit(++survey_.ends))
       require_memory(2 * static_cast<double>(survey_.ends * (sizeof(Candidate) + sizeof(MessageEnd))),
                      "matching its messages");
-    const std::int64_t peer = peers[static_cast<std::size_t>(message.peer)];
+    const std::int64_t peer = survey_.peers.at(rank_, message.comm, message.peer);
     const Channel channel{message.comm, sends ? rank_ : peer, sends ? peer : rank_, message.tag};
     survey_.sends_and_receives[channel][sends ? 0 : 1].push_back(
         {{location_, ends_.size()}, rank_, request, posted});
     ends_.push_back({count_, definitions_.processes[rank_].global_time(event.time), {}});
-  }
-
-  const std::vector<int>& peers_in(std::int64_t comm) {
-    std::vector<int>& peers = peers_[comm];
-    if (!peers.empty()) return peers;
-    const Communicator& communicator = definitions_.communicators.at(static_cast<std::size_t>(comm));
-    const bool faces_others = communicator.is_inter() && communicator.members.contains(rank_);
-    peers = (faces_others ? communicator.other_members : communicator.members).to_vector();
-    if (peers.empty()) peers.push_back(static_cast<int>(rank_));
-    return peers;
   }
 
   const Definitions& definitions_;
@@ -100,7 +89,6 @@ class EndCollector final : public EventSink {
   std::uint32_t rank_;
   Survey& survey_;
   std::vector<MessageEnd>& ends_;
-  std::unordered_map<std::int64_t, std::vector<int>> peers_;
   Nanoseconds call_start_ = 0;
   std::uint64_t count_ = 0;
 };
@@ -110,7 +98,7 @@ class EndCollector final : public EventSink {
 Messages match_messages(EventSource& source) {
   const Definitions& definitions = source.definitions();
   Messages messages;
-  Survey survey;
+  Survey survey{Peers{source.definitions()}};
   Progress progress{"matching messages", definitions.event_count()};
   for (std::uint32_t location = 0; location < definitions.locations.size(); ++location) {
     EndCollector collector{definitions, location, survey, messages.ends.emplace_back()};

@@ -51,6 +51,27 @@ Expander::Expander(const FoldedTrace& trace, const Definitions& definitions, std
     samplers_ = samplers_for(walker_, trace, location, definitions.locations[location].duration, times, seed);
 }
 
+[[gnu::flatten]] std::int64_t* Expander::take(std::span<Event> events, std::span<std::uint32_t> exits,
+                                              std::int64_t* values) {
+  walker_.take(exits);
+  exit_ = exits.back();
+  const Walker::Exit* const all_exits = walker_.exits().data();
+  const std::uint32_t* index = exits.data();
+  const Nanoseconds now = time();
+  for (Event& event : events) {
+    const Walker::Exit& exit = all_exits[*index++];
+    event = {now, values, exit.region, exit.site, exit.kind};
+    if (!is_operation(exit.kind)) continue;
+    event.size = static_cast<std::uint8_t>(fields_[exit.target]->copy_next(requests_, values));
+    values += event.size;
+  }
+  for (std::size_t each = 0; each < events.size() && !samplers_.empty(); ++each) {
+    time_ += samplers_[exits[each]].next();
+    events[each].time = time();
+  }
+  return values;
+}
+
 Expander::Repeats Expander::skip_empty_repeats() {
   const Walker::Repeats passed = walker_.skip_empty_repeats();
   if (passed.calls == 0 || samplers_.empty()) return {passed.calls};

@@ -41,6 +41,10 @@ class Expander {
     return true;
   }
 
+  /// As next() for each, but quicker. There must be so many left. `values` has room for kMaxValues an event;
+  /// returns where those of the operations end.
+  std::int64_t* take(std::span<Event> events, std::span<std::uint32_t> exits, std::int64_t* values);
+
   struct Repeats {
     std::uint64_t calls = 0;
     Nanoseconds between = 0;  ///< In all.

@@ -28,6 +28,24 @@ class FieldCursor {
     return {values_.data(), size_};
   }
 
+  /// The same, copied to where there is room for kMaxValues. Returns their number.
+  std::size_t copy_next(RequestSteps& requests, std::int64_t* out) {
+    constexpr std::size_t kUsual = 6;
+    std::memcpy(out, values_.data(), kUsual * sizeof *out);
+    if (size_ > kUsual) std::memcpy(out + kUsual, &values_[kUsual], (kMaxValues - kUsual) * sizeof *out);
+    std::int64_t request_code = values_[kRequestCode];
+    for (Stream& stream : streams_) {
+      if (stream.field == kRequestCode) {
+        request_code = stream.code;
+      } else {
+        out[stream.field] = stream.value();
+      }
+      stream.advance();
+    }
+    if (request_field_ != kNone) out[request_field_] = requests.decode(request_code, request_role_);
+    return size_;
+  }
+
   [[nodiscard]] bool is_constant(std::size_t field) const;
 
   /// Passes over `visits` operations by whole loops, and says how often each kind occurred. Only

@@ -101,7 +101,23 @@ PatternCursor::PatternCursor(const Pattern& pattern)
     : at_{pattern.shape.data(), pattern.values.data()},
       shape_end_{pattern.shape.data() + pattern.shape.size()} {}
 
+/// Most runs are short, have a small value, and lie in a loop that has had its first pass.
 void PatternCursor::start_run() {
+  if (loops_.empty()) return start_any_run();
+  if (Loop& loop = loops_.back(); *at_.shape == Pattern::kLoopEnd) {
+    if (loop.passes_left == 1 || loop.pass.count == 0) return start_any_run();
+    --loop.passes_left;
+    at_ = loop.body;
+  }
+  const std::uint64_t token = *at_.shape;
+  if ((token & 0x81U) != 0 || *at_.values >= 0x80) return start_any_run();
+  ++at_.shape;
+  value_ = unzigzag(*at_.values++);
+  run_end_.count += left_ = run_length_ = token / 2;
+  run_end_.sum += token / 2 * static_cast<std::uint64_t>(value_);
+}
+
+[[gnu::noinline]] void PatternCursor::start_any_run() {
   while (true) {
     const bool is_over = at_.shape == shape_end_;
     if (is_over && last_outermost_.shape == nullptr) {

@@ -88,6 +88,7 @@ class PatternCursor {
   };
 
   void start_run();
+  void start_any_run();
   [[nodiscard]] Mark here() const {
     return {run_end_.count - left_, run_end_.sum - left_ * static_cast<std::uint64_t>(value_)};
   }

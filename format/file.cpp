@@ -102,6 +102,18 @@ void OutputFile::commit() {
   throw system_failure("cannot write " + path_.string(), cause);
 }
 
+Descriptor open_nameless(const std::string& directory) {
+  Descriptor file{open(directory.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600)};
+  if (!file.is_open()) {
+    std::string name = directory + "/.tracefold-XXXXXX";
+    file = Descriptor{mkostemp(name.data(), O_CLOEXEC)};
+    if (!file.is_open()) return file;
+    unlink(name.c_str());
+  }
+  file.move_out_of_the_way();
+  return file;
+}
+
 MappedFile::MappedFile(const std::filesystem::path& path) {
   const Descriptor file{open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)};
   struct stat status {};

@@ -34,6 +34,9 @@ class Descriptor {
   int number_;
 };
 
+/// A file that is gone once it is closed. If it is not open, errno says why.
+Descriptor open_nameless(const std::string& directory);
+
 /// Device and inode, which show whether a descriptor still stands for the same file.
 using FileIdentity = std::pair<std::uint64_t, std::uint64_t>;
 FileIdentity identity_of(int descriptor);

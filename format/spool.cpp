@@ -33,18 +33,6 @@ bool write_both(const Descriptor& file, ByteSpan first, ByteSpan second, std::ui
   return write_at(file, first, offset) && write_at(file, second, offset + first.size());
 }
 
-Descriptor open_nameless(const std::string& directory) {
-  Descriptor file{open(directory.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600)};
-  if (!file.is_open()) {
-    std::string name = directory + "/.tracefold-XXXXXX";
-    file = Descriptor{mkostemp(name.data(), O_CLOEXEC)};
-    if (!file.is_open()) return file;
-    unlink(name.c_str());
-  }
-  file.move_out_of_the_way();
-  return file;
-}
-
 }  // namespace
 
 Spool::Spool(std::string directory) : directory_{std::move(directory)}, room_before_file_{kMemoryBytes} {

@@ -34,10 +34,12 @@ double quantile(std::vector<double> values, double share) {
 
 /// The mean of the middle half. Unlike a median, it does not flip when two values take turns.
 double middle_mean(std::span<const double> values) {
-  std::vector<double> sorted{values.begin(), values.end()};
-  std::ranges::sort(sorted);
-  const std::size_t cut = (sorted.size() + 1) / 4;
-  const std::span middle = std::span{sorted}.subspan(cut, sorted.size() - 2 * cut);
+  std::vector<double> ordered{values.begin(), values.end()};
+  const std::size_t cut = (ordered.size() + 1) / 4;
+  const std::span upper = std::span{ordered}.subspan(cut);
+  const std::span middle = upper.first(upper.size() - cut);
+  std::ranges::nth_element(ordered, ordered.begin() + static_cast<std::ptrdiff_t>(cut));
+  std::ranges::nth_element(upper, upper.begin() + std::ssize(middle));
   return std::reduce(middle.begin(), middle.end()) / static_cast<double>(middle.size());
 }
 

@@ -6,7 +6,6 @@
 #include "analysis/explain/metric_names.hpp"
 #include "analysis/explain/sums.hpp"
 #include "analysis/units.hpp"
-#include "analysis/waits/cast.hpp"
 
 namespace tracefold::explain {
 namespace {
@@ -21,7 +20,7 @@ struct Culprit {
 
 /// Time in other MPI calls is that of the network, which no change to the work would save.
 bool is_work(const Region& region) {
-  return !waits::is_mpi_call(region) || region.name.starts_with("MPI_File");
+  return region.paradigm != Paradigm::Mpi || region.name.starts_with("MPI_File");
 }
 
 const char* other_remedy_for(WaitKind kind, const Region& waiting_call) {

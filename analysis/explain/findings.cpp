@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "analysis/explain/sums.hpp"
-#include "analysis/waits/cast.hpp"
 
 namespace tracefold::explain {
 namespace {
@@ -14,7 +13,7 @@ PathId largest_busy_excess(const Evidence& evidence, std::uint32_t rank) {
   for (std::size_t location = 0; location < evidence.outcome.threads.size(); ++location) {
     const double weight = (evidence.definitions.locations[location].rank == rank ? 1 : 0) - mean_part;
     for (const auto& [metric, spot, value] : evidence.outcome.threads[location].cells) {
-      if (metric == waits::Metric::Busy && !waits::is_mpi_call(evidence.words.region_of(spot.path)))
+      if (metric == waits::Metric::Busy && evidence.words.region_of(spot.path).paradigm != Paradigm::Mpi)
         excess[spot.path] += weight * value;
     }
   }

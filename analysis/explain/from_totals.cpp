@@ -5,7 +5,6 @@
 #include "analysis/explain/findings.hpp"
 #include "analysis/explain/wording.hpp"
 #include "analysis/report.hpp"
-#include "analysis/waits/cast.hpp"
 #include "format/tfold/reader.hpp"
 
 namespace tracefold::explain {
@@ -38,7 +37,7 @@ Efficiency efficiency_from_profile(const Report& report) {
       if (region.name == "MPI_Init" || region.name == "MPI_Init_thread" || region.name == "MPI_Finalize")
         continue;
       span += reporting::seconds_of(times[path]);
-      if (!waits::is_mpi_call(region)) useful += reporting::seconds_of(times[path]);
+      if (region.paradigm != Paradigm::Mpi) useful += reporting::seconds_of(times[path]);
     }
     efficiency.useful.push_back(span > 0 ? useful : -1);
     efficiency.span = std::max(efficiency.span, span);
@@ -53,7 +52,7 @@ PathId largest_excess(const Report& report, std::uint32_t rank) {
   const CallTree& tree = report.profile.tree();
   std::pair<double, PathId> largest{0, CallTree::kTop};
   for (PathId path = 1; path < tree.size(); ++path) {
-    if (waits::is_mpi_call(report.definitions.regions[tree[path].region])) continue;
+    if (report.definitions.regions[tree[path].region].paradigm == Paradigm::Mpi) continue;
     const double mean = reporting::seconds_of(all[path]) / double(report.definitions.processes.size());
     largest = std::max(largest, {reporting::seconds_of(own[path]) - mean, path});
   }

@@ -1,17 +1,11 @@
 #include "analysis/export/milestones.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
-#include <cstdlib>
 
 namespace tracefold {
 
-MilestoneFile::MilestoneFile(const std::filesystem::path& directory) {
-  std::string name = directory / "milestones-XXXXXX";
-  file_ = Descriptor{mkstemp(name.data())};
+MilestoneFile::MilestoneFile(const std::filesystem::path& directory) : file_{open_nameless(directory)} {
   if (!file_.is_open()) throw system_failure("cannot create a scratch file");
-  unlink(name.c_str());
 }
 
 MilestoneId MilestoneFile::append(const Milestone& milestone) {

@@ -1,9 +1,7 @@
 #pragma once
 
-#include <map>
-
 #include "analysis/export/selection.hpp"
-#include "model/definitions.hpp"
+#include "analysis/peers.hpp"
 
 namespace tracefold {
 
@@ -25,7 +23,7 @@ class Partners {
  private:
   const Definitions& definitions_;
   const Selection& selection_;
-  std::map<const RankList*, std::vector<int>> listed_ranks_;
+  Peers peers_{definitions_};
 };
 
 }  // namespace tracefold

@@ -22,7 +22,7 @@ class WayBack {
     std::uint64_t beats = 0;
     threads_.reserve(replayed.size());
     for (std::uint32_t each = 0; each < replayed.size(); ++each) {
-      BeatReader reader{scratch, replayed[each].log};
+      BeatReader reader{scratch, replayed[each].log, paths[each].size()};
       beats += reader.is_through() ? 0 : reader.number() + 1;
       threads_.emplace_back(first_ + each, std::move(reader), paths[each], first_ + each == last);
     }

@@ -1,8 +1,5 @@
 #include "analysis/waits/beat_log.hpp"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <cstdlib>
 
 namespace tracefold::waits {
@@ -24,14 +21,6 @@ Error scratch_failure(const char* doing) {
   return system_failure(std::string{"cannot "} + doing + " a scratch file in " + scratch_folder() +
                             " (TMPDIR names another place)",
                         code);
-}
-
-Descriptor nameless_file() {
-  std::string name = scratch_folder() + "/tracefold-XXXXXX";
-  Descriptor file{mkostemp(name.data(), O_CLOEXEC)};
-  if (!file.is_open()) throw scratch_failure("create");
-  unlink(name.c_str());
-  return file;
 }
 
 /// Reads what this process has written, so it checks nothing.
@@ -60,7 +49,8 @@ class TrustingReader {
 Scratch::Place Scratch::append(ByteSpan bytes) {
   constexpr std::size_t kLongestTail = std::size_t{2} << 20U;
   if (tail_.size() >= kLongestTail) {
-    if (!file_.is_open()) file_ = nameless_file();
+    if (!file_.is_open()) file_ = open_nameless(scratch_folder());
+    if (!file_.is_open()) throw scratch_failure("create");
     if (!write_at(file_, tail_, in_file_)) throw scratch_failure("write");
     in_file_ += tail_.size();
     tail_.clear();
@@ -106,6 +96,7 @@ void BeatWriter::add(const Beat& beat, std::span<const Share> shares) {
   }
   used_ = static_cast<std::size_t>(out - page_.data());
   time_ = beat.leave;
+  shares_of_page_ += shares.size() + (beat.leave > beat.released ? 1 : 0);
   if (++count_ - first_of_page_ == kBeatsOfPage || used_ >= kBytesOfPage) finish();
 }
 
@@ -114,9 +105,9 @@ void BeatWriter::note_waiter(std::uint64_t beat) {
   ++notices_.back().waiters;
 }
 
-Scratch::Place BeatWriter::finish() {
+[[gnu::noinline]] Scratch::Place BeatWriter::finish() {
   ByteWriter out;
-  out.reserve(used_ + 3 * notices_.size() + 6 * kMaxVarintBytes);
+  out.reserve(used_ + 3 * notices_.size() + 7 * kMaxVarintBytes);
   for (const std::uint64_t number :
        {previous_.offset, previous_.size, first_of_page_, count_ - first_of_page_, std::uint64_t(page_begin_),
         std::uint64_t{notices_.size()}})
@@ -125,6 +116,7 @@ Scratch::Place BeatWriter::finish() {
     out.number(count_ - notice.beat);
     out.number(notice.waiters);
   }
+  out.number(std::exchange(shares_of_page_, 0));
   out.raw({page_.data(), std::exchange(used_, 0)});
   notices_.clear();
   first_of_page_ = count_;
@@ -141,7 +133,9 @@ void BeatPage::load(Scratch& scratch, Scratch::Place place) {
   notices.resize(in.take<std::size_t>());
   for (Notice& notice : notices)
     notice = {first + beats.size() - in.take<std::uint64_t>(), in.take<std::uint32_t>()};
-  shares.clear();
+  shares.resize(in.take<std::size_t>());
+  Share* share = shares.data();
+  Instant waited = 0;
   std::uint64_t number = first;
   for (Beat& beat : beats) {
     const auto head = in.take<std::uint64_t>();
@@ -151,14 +145,17 @@ void BeatPage::load(Scratch& scratch, Scratch::Place place) {
     beat.enter = time + in.take();
     beat.leave = time = beat.enter + in.take();
     beat.spot = {in.take<PathId>(), in.take<SiteId>()};
-    beat.first_share = static_cast<std::uint32_t>(shares.size());
+    beat.first_share = static_cast<std::uint32_t>(share - shares.data());
     beat.shares = static_cast<std::uint32_t>(head / kFlagRange);
-    for (std::uint32_t left = beat.shares; left > 0; --left) shares.push_back({in.take<PathId>(), in.take()});
+    for (std::uint32_t left = beat.shares; left > 0; --left) *share++ = {in.take<PathId>(), in.take()};
     beat.released = beat.enter + ((head & kIsHeld) != 0 ? in.take() : 0);
+    if (beat.leave > beat.released) *share++ = {beat.spot.path, beat.leave - beat.released};
+    beat.waited_before = waited;
     beat.waited = 0;
     if ((head & kHasWait) != 0) {
       beat.kind = in.take<WaitKind>();
       beat.waited = beat.released - beat.enter - in.take();
+      waited += beat.waited;
       beat.delayer = in.take<std::uint32_t>();
       beat.delaying_beat = number + static_cast<std::uint64_t>(unzigzag(in.take<std::uint64_t>()));
       beat.in_step = beat.enter - in.take();

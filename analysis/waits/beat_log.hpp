@@ -18,6 +18,7 @@ struct Beat {
   Spot spot;
   std::uint32_t first_share = 0;
   std::uint32_t shares = 0;
+  Instant waited_before = 0;  ///< By the earlier beats of its page.
   bool starts_span = false;
   bool ends_span = false;
 
@@ -73,6 +74,7 @@ class BeatWriter {
   Instant time_ = 0;
   Bytes page_;
   std::size_t used_ = 0;
+  std::size_t shares_of_page_ = 0;
   std::vector<Notice> notices_;
 };
 
@@ -80,7 +82,7 @@ struct BeatPage {
   Scratch::Place previous;
   std::uint64_t first = 0;
   std::vector<Beat> beats;
-  std::vector<Share> shares;
+  std::vector<Share> shares;  ///< Those of each beat, then what its call took after its waiting.
   std::vector<Notice> notices;
 
   void load(Scratch& scratch, Scratch::Place place);

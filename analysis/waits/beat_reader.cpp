@@ -21,16 +21,16 @@ void add_time_before(const BeatPage& page, const Beat& beat, Instant since, Shar
   }
 }
 
-/// Returns its waiting.
-Instant add_beat(const BeatPage& page, const Beat& beat, Instant since, ShareSum& sum) {
-  sum.add(beat.spot.path, beat.leave - std::max(beat.released, since));
-  add_time_before(page, beat, since, sum);
-  return beat.enter >= since ? beat.waited : 0;
+/// The shares of the beats from `first` up to `end`.
+std::span<const Share> shares_between(const BeatPage& page, std::size_t first, std::size_t end) {
+  const std::size_t last = end < page.beats.size() ? page.beats[end].first_share : page.shares.size();
+  return std::span{page.shares}.first(last).subspan(page.beats[first].first_share);
 }
 
 }  // namespace
 
-BeatReader::BeatReader(Scratch& scratch, Scratch::Place last_page) : scratch_{&scratch} {
+BeatReader::BeatReader(Scratch& scratch, Scratch::Place last_page, std::size_t paths)
+    : scratch_{&scratch}, paths_{paths} {
   load(pages_.emplace_back(), last_page);
   open_page();
 }
@@ -47,15 +47,21 @@ void BeatReader::open_page() {
     notices_.push_back(notice);
     std::ranges::push_heap(notices_, {}, &Notice::beat);
   }
+  page_ = &page;
   position_ = page.beats.size();
   step_back();
 }
 
 void BeatReader::step_back() {
   if (position_ > 0) {
-    --position_;
+    beat_ = &page_->beats[--position_];
     return count_waiters();
   }
+  turn_page();
+}
+
+[[gnu::noinline]] void BeatReader::turn_page() {
+  beat_ = nullptr;
   const Scratch::Place previous = pages_.front().page.previous;
   if (pages_.size() == 1 && previous.size != 0) {
     load(pages_.front(), previous);
@@ -84,38 +90,52 @@ BeatReader::Kept* BeatReader::earlier(std::size_t index, const Kept& later) {
   return &room;
 }
 
-const BeatReader::Digest& BeatReader::digest_of(Kept& kept, std::size_t block) {
+std::span<const Share> BeatReader::digest_of(Kept& kept, std::size_t block) {
   if (block >= kept.digests.size()) kept.digests.resize(block + 1);
-  Digest& digest = kept.digests[block];
-  if (digest.waited >= 0) return digest;
-  digest.waited = 0;
-  for (const Beat& beat : std::span{kept.page.beats}.subspan(block * kBeatsOfDigest, kBeatsOfDigest))
-    digest.waited += add_beat(kept.page, beat, kBeforeAll, digesting_);
-  digesting_.move_to(digest.shares);
+  std::vector<Share>& digest = kept.digests[block];
+  if (!digest.empty()) return digest;
+  digesting_.add_all(shares_between(kept.page, block * kBeatsOfDigest, (block + 1) * kBeatsOfDigest), paths_);
+  digesting_.move_to(digest);
   return digest;
+}
+
+/// Adds the beats of that page from `end` back as long as they begin at `time` or later. Returns the first.
+std::size_t BeatReader::add_whole_beats(Kept& kept, std::size_t end, Instant time, ShareSum& sum) {
+  const std::vector<Beat>& beats = kept.page.beats;
+  const auto is_whole = [&](std::size_t index) { return beats[index].begin >= time; };
+  while (end > 0 && is_whole(end - 1)) {
+    const std::size_t block = (end - 1) / kBeatsOfDigest;
+    std::size_t first = block * kBeatsOfDigest;
+    if (!is_whole(first)) {
+      for (first = end - 1; is_whole(first - 1);) --first;
+    }
+    sum.add_all(
+        end - first == kBeatsOfDigest ? digest_of(kept, block) : shares_between(kept.page, first, end),
+        paths_);
+    end = first;
+  }
+  return end;
 }
 
 Instant BeatReader::sum_since(Instant time, ShareSum& sum) {
   Kept* kept = &pages_.front();
   add_time_before(kept->page, beat(), time, sum);
+  if (beat().begin <= time) return 0;
   Instant waited = 0;
-  Instant reached = beat().begin;
-  for (std::size_t index = 0, left = position_; reached > time;) {
-    if (left == 0) {
-      kept = earlier(++index, *kept);
-      if (kept == nullptr) break;
-      left = kept->page.beats.size();
-      continue;
+  for (std::size_t index = 0, end = position_; kept != nullptr;) {
+    const std::vector<Beat>& beats = kept->page.beats;
+    const std::size_t first = add_whole_beats(*kept, end, time, sum);
+    if (first < end)
+      waited += beats[end - 1].waited_before + beats[end - 1].waited - beats[first].waited_before;
+    if (first > 0) {
+      const Beat& cut = beats[first - 1];
+      sum.add(cut.spot.path, cut.leave - std::max(cut.released, time));
+      add_time_before(kept->page, cut, time, sum);
+      return waited + (cut.enter >= time && cut.leave > time ? cut.waited : 0);
     }
-    if (left % kBeatsOfDigest == 0 && kept->page.beats[left - kBeatsOfDigest].begin >= time) {
-      left -= kBeatsOfDigest;
-      const Digest& digest = digest_of(*kept, left / kBeatsOfDigest);
-      for (const Share& share : digest.shares) sum.add(share.path, share.time);
-      waited += digest.waited;
-    } else {
-      waited += add_beat(kept->page, kept->page.beats[--left], time, sum);
-    }
-    reached = kept->page.beats[left].begin;
+    if (end > 0 && beats.front().begin <= time) break;
+    kept = earlier(++index, *kept);
+    if (kept != nullptr) end = kept->page.beats.size();
   }
   return waited;
 }

@@ -10,13 +10,15 @@ namespace tracefold::waits {
 /// Steps backwards through one thread's beats, and looks further back from there.
 class BeatReader {
  public:
-  BeatReader(Scratch& scratch, Scratch::Place last_page);
+  /// The thread's call paths have numbers below `paths`.
+  BeatReader(Scratch& scratch, Scratch::Place last_page, std::size_t paths);
+  BeatReader(BeatReader&&) = default;
 
-  [[nodiscard]] bool is_through() const { return pages_.empty(); }
-  [[nodiscard]] const Beat& beat() const { return pages_.front().page.beats[position_]; }
-  [[nodiscard]] std::uint64_t number() const { return pages_.front().page.first + position_; }
-  [[nodiscard]] std::span<const Share> shares() const { return pages_.front().page.shares_of(beat()); }
-  [[nodiscard]] Instant page_begin() const { return pages_.front().page.beats.front().begin; }
+  [[nodiscard]] bool is_through() const { return beat_ == nullptr; }
+  [[nodiscard]] const Beat& beat() const { return *beat_; }
+  [[nodiscard]] std::uint64_t number() const { return page_->first + position_; }
+  [[nodiscard]] std::span<const Share> shares() const { return page_->shares_of(*beat_); }
+  [[nodiscard]] Instant page_begin() const { return page_->beats.front().begin; }
   /// How many threads have waited for this beat.
   [[nodiscard]] std::uint32_t waiters() const { return waiters_; }
   void step_back();
@@ -26,25 +28,26 @@ class BeatReader {
   Instant sum_since(Instant time, ShareSum& sum);
 
  private:
-  /// The sum over some neighbouring beats, so that a rank with many partners need not add them up for each.
-  struct Digest {
-    std::vector<Share> shares;
-    Instant waited = -1;
-  };
   struct Kept {
     BeatPage page;
-    std::vector<Digest> digests;
+    /// Sums over neighbouring beats, so that a rank with many partners need not add them up for each.
+    std::vector<std::vector<Share>> digests;
   };
 
   void load(Kept& kept, Scratch::Place place);
   Kept* earlier(std::size_t index, const Kept& later);
+  void turn_page();
   void open_page();
   void count_waiters();
-  const Digest& digest_of(Kept& kept, std::size_t block);
+  std::span<const Share> digest_of(Kept& kept, std::size_t block);
+  std::size_t add_whole_beats(Kept& kept, std::size_t end, Instant time, ShareSum& sum);
 
   Scratch* scratch_;
+  std::size_t paths_;
   std::deque<Kept> pages_;  ///< The current one, then earlier ones.
   Kept spare_;
+  const BeatPage* page_ = nullptr;
+  const Beat* beat_ = nullptr;
   std::size_t position_ = 0;
   std::vector<Notice> notices_;  ///< A heap.
   std::uint32_t waiters_ = 0;

@@ -7,7 +7,7 @@ namespace tracefold::waits {
 namespace {
 
 Traits traits_from(const Region& region) {
-  if (!is_mpi_call(region)) return {};
+  if (region.paradigm != Paradigm::Mpi) return {};
   const std::string name = lower_case(region.name);
   const auto has = [&name](std::string_view piece) { return name.find(piece) != std::string::npos; };
   Traits traits{.kind = CallKind::Plain, .is_mpi = true};
@@ -24,18 +24,13 @@ Traits traits_from(const Region& region) {
 
 }  // namespace
 
-bool is_mpi_call(const Region& region) {
-  const bool may_be_mpi = region.paradigm != Paradigm::Compiler && region.role != RegionRole::Program &&
-                          region.role != RegionRole::Code;
-  return region.paradigm == Paradigm::Mpi || (may_be_mpi && region.name.starts_with("MPI_"));
-}
-
 Cast::Cast(const Definitions& definitions)
     : definitions_{definitions},
       begin_{definitions.global_begin()},
       first_locations_(ranks() + 1),
       is_present_(ranks()),
-      lists_(definitions.communicators.size()) {
+      groups_(definitions.communicators.size(), Group{kNone, 0}),
+      peers_{definitions} {
   // Nine years. Sums of a few times then stay within 63 bits.
   constexpr Nanoseconds kLongestRun = Nanoseconds{1} << 58U;
   for (const Region& region : definitions.regions) traits_.push_back(traits_from(region));
@@ -51,28 +46,9 @@ Cast::Cast(const Definitions& definitions)
   }
 }
 
-std::uint32_t Cast::world_rank(std::uint32_t rank, std::int64_t comm, std::int64_t peer) {
-  if (comm < 0 || peer < 0) return kNone;
-  const Communicator& communicator = definitions_.communicators.at(static_cast<std::size_t>(comm));
-  const bool faces_others = communicator.is_inter() && communicator.members.contains(rank);
-  const RankList& peers = faces_others ? communicator.other_members : communicator.members;
-  if (peers.empty()) return rank;
-  std::int64_t other = -1;
-  if (const RankList::Run& first = peers.runs().front(); peer < first.count) {
-    other = first.first + peer * first.stride;
-  } else {
-    std::vector<int>& listed = lists_[static_cast<std::size_t>(comm)].members[faces_others ? 1 : 0];
-    if (listed.empty()) listed = peers.to_vector();
-    if (peer < std::ssize(listed)) other = listed[static_cast<std::size_t>(peer)];
-  }
-  if (other < 0 || other >= std::int64_t(ranks()))
-    throw Error{"a message names a rank that its communicator has not"};
-  return static_cast<std::uint32_t>(other);
-}
-
 const Cast::Group& Cast::group_of(CommId comm) {
   if (comm == kEverybody) return everybody_;
-  Group& group = lists_.at(comm).group;
+  Group& group = groups_.at(comm);
   if (group.size != kNone) return group;
   group.size = 0;
   const Communicator& communicator = definitions_.communicators[comm];

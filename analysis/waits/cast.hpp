@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "analysis/peers.hpp"
 #include "analysis/waits/wait.hpp"
 #include "model/definitions.hpp"
 
@@ -23,9 +24,6 @@ struct Traits {
   bool is_synchronous = false;
   bool is_among_neighbours = false;
 };
-
-/// By its paradigm or, since some tools give none, by its name.
-bool is_mpi_call(const Region& region);
 
 class Cast {
  public:
@@ -49,23 +47,21 @@ class Cast {
   [[nodiscard]] Nanoseconds begin() const { return begin_; }
 
   /// Whom `rank` means by `peer`, or kNone.
-  std::uint32_t world_rank(std::uint32_t rank, std::int64_t comm, std::int64_t peer);
+  std::uint32_t world_rank(std::uint32_t rank, std::int64_t comm, std::int64_t peer) {
+    return peers_.at(rank, comm, peer);
+  }
   const Group& group_of(CommId comm);
   [[nodiscard]] bool contains(CommId comm, std::uint32_t rank) const;
 
  private:
-  struct Lists {
-    std::array<std::vector<int>, 2> members;  ///< Only of irregular groups.
-    Group group{kNone, 0};
-  };
-
   const Definitions& definitions_;
   Nanoseconds begin_;
   std::vector<Traits> traits_;
   std::vector<std::uint32_t> first_locations_;
   std::vector<std::uint32_t> ranks_;
   std::vector<bool> is_present_;
-  std::vector<Lists> lists_;
+  std::vector<Group> groups_;
+  Peers peers_;
   Group everybody_;
 };
 

@@ -10,6 +10,8 @@ namespace {
 
 using AnyLetter = std::variant<Message, Reply, Query, Arrival, Plea, Verdict, Complaint>;
 
+[[gnu::noinline]] void forward(ByteWriter& outbox, const AnyLetter& letter) { pack(outbox, letter); }
+
 }  // namespace
 
 PostOffice::PostOffice(Cast& cast, Crew& crew, Scratch& scratch) : cast_{cast}, crew_{crew}, meetings_{cast} {
@@ -25,7 +27,7 @@ bool PostOffice::is_forwarded(std::uint32_t rank, const Letter& letter) {
   if (crew_.has(rank)) [[likely]] {
     return false;
   }
-  pack(crew_.outbox_for(rank), AnyLetter{letter});
+  forward(crew_.outbox_for(rank), letter);
   return true;
 }
 
@@ -47,7 +49,7 @@ void PostOffice::send(const Query& letter) {
   if (!is_forwarded(letter.to, letter)) replay_of(letter.to).take(letter);
 }
 
-void PostOffice::send(const Arrival& letter) {
+[[gnu::noinline]] void PostOffice::send(const Arrival& letter) {
   if (is_forwarded(letter.to, letter)) return;
   for (const Verdict& verdict : meetings_.add(letter)) send(verdict);
 }

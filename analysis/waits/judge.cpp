@@ -98,11 +98,25 @@ const Entry& Judge::enter(const Call& call, const RankClock& clock) {
   }
   if (call.kind > CallKind::Poll) pass_span(call, needs, beat);
   weigh_transfers(ended, call, beat);
+  close_beat(beat, shares, clock);
+  return complaint;
+}
+
+[[gnu::flatten]] void Judge::leave_at_once(const Call& call, std::span<const Share> shares,
+                                           RankClock& clock) {
+  Beat beat{.enter = entry_.time, .released = entry_.time, .spot = call.spot};
+  beat.leave = std::max(clock.corrected(call.leave), beat.enter);
+  ideal_ = entry_.ideal;
+  receiving_since_ = entry_.beat + 1;
+  weigh_transfers({}, call, beat);
+  close_beat(beat, shares, clock);
+}
+
+void Judge::close_beat(const Beat& beat, std::span<const Share> shares, RankClock& clock) {
   log_.add(beat, shares);
   left_ = beat.leave;
   clock.lag = lag_;
   clock.ideal_lag = left_ - ideal_;
-  return complaint;
 }
 
 void Judge::need_message(const Slot& slot, const Call& call, Instant leave, Needs& needs) {

@@ -30,6 +30,8 @@ class Judge {
   /// `ended` holds the answers for the parts that end in this call. Returns what its delayer is to be told.
   std::optional<Complaint> leave(const Call& call, std::span<const Slot* const> ended,
                                  std::span<const Share> shares, RankClock& clock);
+  /// The same for a call that only starts something.
+  void leave_at_once(const Call& call, std::span<const Share> shares, RankClock& clock);
   void hear(const Complaint& complaint);
 
   [[nodiscard]] const Entry& entry() const { return entry_; }
@@ -63,6 +65,7 @@ class Judge {
   };
 
   [[nodiscard]] bool is_cut_off(const Call& call) const;
+  void close_beat(const Beat& beat, std::span<const Share> shares, RankClock& clock);
   void need_message(const Slot& slot, const Call& call, Instant leave, Needs& needs);
   void need_guests(const Slot& slot, Instant leave, Needs& needs);
   [[nodiscard]] Instant wait_for(const Bound& bound, const Beat& beat) const;

@@ -7,11 +7,6 @@ namespace {
 
 constexpr std::size_t kCallsOfPage = 128;
 
-/// One request may both send and receive.
-WideKey request_key(Part::Role role, std::int64_t request) {
-  return {static_cast<std::uint64_t>(role), static_cast<std::uint64_t>(request)};
-}
-
 constexpr auto kLaterTurn = [](const auto& left, const auto& right) {
   return std::pair{left.time, left.thread} > std::pair{right.time, right.thread};
 };
@@ -45,6 +40,8 @@ void RankReader::read(Script& script) {
 }
 
 [[gnu::flatten]] void RankReader::fill(Page& page) {
+  last_page_ = &page;
+  last_number_ = first_page_ + pages_.size() - 1;
   while (page.script.calls.size() < kCallsOfPage) {
     if (threads_.size() == 1 && threads_.front().advance()) {
       add_call(threads_.front(), true, true);
@@ -66,7 +63,7 @@ void RankReader::read(Script& script) {
 }
 
 void RankReader::add_call(ThreadReader& thread, bool enters, bool leaves) {
-  Script& script = pages_.back().script;
+  Script& script = last_page_->script;
   const std::size_t first_part = script.parts.size();
   const std::size_t first_share = script.shares.size();
   Call& call = script.calls.emplace_back(thread.call());
@@ -83,11 +80,13 @@ void RankReader::add_call(ThreadReader& thread, bool enters, bool leaves) {
                            .peer = all.size > 1 ? all.leader : kNone,
                            .tag = call.kind == CallKind::Init ? 0 : 1}});
   }
+  bool ends_any = false;
   for (ThreadReader::Operation& operation : operations) {
+    ends_any |= operation.part.ends;
     if (enters && operation.part.starts && operation.part.role != Part::Role::Nothing)
       start(operation, call, leaves);
   }
-  if (leaves) {
+  if (leaves && ends_any) {
     for (const ThreadReader::Operation& operation : operations) {
       const Part& part = operation.part;
       if (part.role == Part::Role::Nothing) {
@@ -98,11 +97,12 @@ void RankReader::add_call(ThreadReader& thread, bool enters, bool leaves) {
         script.parts.emplace_back(part).starts = false;
       }
     }
-    thread.move_shares_to(script.shares);
+    for (const Part& part : std::span{script.parts}.subspan(first_part)) {
+      if (part.ends) free_slots_.push_back(part.slot);
+    }
   }
-  for (const Part& part : std::span{script.parts}.subspan(first_part)) {
-    if (part.ends) free_slots_.push_back(part.slot);
-  }
+  if (leaves) thread.move_shares_to(script.shares);
+  call.only_starts = enters && leaves && !ends_any && call.kind <= CallKind::Poll;
   call.is_entered = enters;
   call.is_left = leaves;
   call.parts = static_cast<std::uint32_t>(script.parts.size() - first_part);
@@ -120,49 +120,40 @@ void RankReader::start(ThreadReader::Operation& operation, const Call& call, boo
   Part& part = operation.part;
   if (part.ends && part.peer == kNone) return;
   part.slot = take_slot();
-  Page& page = pages_.back();
+  Page& page = *last_page_;
   Part& listed = page.script.parts.emplace_back(part);
   listed.ends = part.ends && leaves;
   if (part.ends) return;
   const bool is_known = part.peer != kNone;
   if (!is_known) listed.role = Part::Role::Nothing;
-  const Request request{first_page_ + pages_.size() - 1,
-                        static_cast<std::uint32_t>(page.script.parts.size() - 1),
-                        part.slot,
-                        call.location,
-                        is_known,
-                        call.enter,
+  const Request request{last_number_, static_cast<std::uint32_t>(page.script.parts.size() - 1),
+                        part.slot,    call.location,
+                        is_known,     call.enter,
                         call.leave};
   ++page.open_requests;
-  Request& entry = requests_.find_or_add(request_key(part.role, operation.request), [&] { return request; });
-  if (entry.slot == request.slot) return;
   // Some tools record no end for a request, and use its number again.
-  close(entry);
-  free_slots_.push_back(entry.slot);
-  entry = request;
+  if (const std::optional earlier = requests_.add(part.role, operation.request, request)) {
+    close(*earlier);
+    free_slots_.push_back(earlier->slot);
+  }
 }
 
 /// Returns its start, unless that has been given out.
 Part* RankReader::close(const Request& request) {
   if (request.page < first_page_) return nullptr;
-  Page& page = pages_[request.page - first_page_];
+  Page& page = request.page == last_number_ ? *last_page_ : pages_[request.page - first_page_];
   --page.open_requests;
   return &page.script.parts[request.part];
 }
 
-void RankReader::end_request(const ThreadReader& thread, Part part, std::int64_t request) {
-  const WideKey key = request_key(part.role, request);
-  const Request* const found = requests_.find(key);
-  bool is_started = false;
-  if (found != nullptr) {
-    const Request open = *found;
-    requests_.erase(key);
-    part.slot = open.slot;
-    is_started = open.is_known;
+void RankReader::end_request(const ThreadReader& thread, const Part& part, std::int64_t request) {
+  Request open;
+  if (requests_.take(part.role, request, open)) {
     if (Part* const first = close(open)) {
       if (part.role != Part::Role::Send && part.peer != kNone) {
         *first = part;
-        first->starts = is_started = true;
+        first->slot = open.slot;
+        first->starts = open.is_known = true;
         first->ends = false;
       }
       if (open.location == thread.call().location) {
@@ -172,29 +163,27 @@ void RankReader::end_request(const ThreadReader& thread, Part part, std::int64_t
       }
     }
   } else if (part.role == Part::Role::Receive) {
-    part.slot = take_slot();
+    open.slot = take_slot();
   } else {
     return;
   }
-  part.starts = part.is_belated = !is_started;
-  if (!is_started && part.peer == kNone) part.role = Part::Role::Nothing;
-  pages_.back().script.parts.push_back(part);
+  Part& listed = last_page_->script.parts.emplace_back(part);
+  listed.slot = open.slot;
+  listed.starts = listed.is_belated = !open.is_known;
+  if (!open.is_known && part.peer == kNone) listed.role = Part::Role::Nothing;
 }
 
 /// A send that is freed still takes place.
-void RankReader::drop_request(const ThreadReader& thread, const ThreadReader::Operation& operation) {
+[[gnu::noinline]] void RankReader::drop_request(const ThreadReader& thread,
+                                                const ThreadReader::Operation& operation) {
   const bool is_cancelled = operation.part.starts;
   for (const Part::Role role : {Part::Role::Send, Part::Role::Receive}) {
-    const WideKey key = request_key(role, operation.request);
-    const Request* const open = requests_.find(key);
-    if (open == nullptr) continue;
     if (role == Part::Role::Send && !is_cancelled) {
       end_request(thread, {.role = role, .ends = true}, operation.request);
-      continue;
+    } else if (Request open; requests_.take(role, operation.request, open)) {
+      if (Part* const first = close(open)) first->role = Part::Role::Nothing;
+      last_page_->script.parts.push_back({.ends = true, .slot = open.slot});
     }
-    if (Part* const first = close(*open)) first->role = Part::Role::Nothing;
-    pages_.back().script.parts.push_back({.ends = true, .slot = open->slot});
-    requests_.erase(key);
   }
 }
 

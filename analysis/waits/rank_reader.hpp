@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "analysis/waits/open_requests.hpp"
 #include "analysis/waits/thread_reader.hpp"
 
 namespace tracefold::waits {
@@ -41,7 +42,7 @@ class RankReader {
   void queue(const Turn& turn);
   void add_call(ThreadReader& thread, bool enters, bool leaves);
   void start(ThreadReader::Operation& operation, const Call& call, bool leaves);
-  void end_request(const ThreadReader& thread, Part part, std::int64_t request);
+  void end_request(const ThreadReader& thread, const Part& part, std::int64_t request);
   void drop_request(const ThreadReader& thread, const ThreadReader::Operation& operation);
   Part* close(const Request& request);
   std::uint32_t take_slot();
@@ -52,9 +53,11 @@ class RankReader {
   std::size_t most_pages_;
   std::deque<Page> pages_;
   std::uint64_t first_page_ = 0;
+  Page* last_page_ = nullptr;  ///< While it is filled.
+  std::uint64_t last_number_ = 0;
   Script spare_;
   bool is_through_ = false;
-  FlatMap<WideKey, Request> requests_;
+  OpenRequests<Request> requests_;
   std::uint32_t slots_ = 0;
   std::vector<std::uint32_t> free_slots_;
 };

@@ -30,19 +30,19 @@ void RankReplay::run(Readers& readers) {
     if (call_ == script_.calls.size()) {
       readers.read(rank_, script_);
       call_ = part_ = share_ = 0;
-      if (script_.calls.empty()) {
-        horizon_ = kAfterAll;
-        return answer_queries();
-      }
+      if (script_.calls.empty()) return pass(kAfterAll);
     }
     const Call& call = script_.calls[call_];
     const std::span parts{script_.parts.data() + part_, call.parts};
     Judge& judge = judge_of(call.location);
-    // The other ranks have had the cache since these were written.
-    for (const void* ahead :
-         std::initializer_list<const void*>{&call, parts.data(), script_.shares.data() + share_}) {
-      __builtin_prefetch(static_cast<const char*>(ahead) + 192);
-      __builtin_prefetch(static_cast<const char*>(ahead) + 256);
+    const std::span shares{script_.shares.data() + share_, call.shares};
+    if (call.only_starts) {
+      judge.enter(call, clock_);
+      for (const Part& part : parts) start(part, call);
+      pass(call.leave);
+      judge.leave_at_once(call, shares, clock_);
+      advance_past(call);
+      continue;
     }
     if (!std::exchange(is_in_call_, true)) {
       if (call.is_entered) judge.enter(call, clock_);
@@ -54,17 +54,25 @@ void RankReplay::run(Readers& readers) {
       if (is_stopped_) return;
     }
     if (call.is_left) {
-      const std::span shares{script_.shares.data() + share_, call.shares};
       if (const std::optional complaint = judge.leave(call, ended_, shares, clock_)) post_.send(*complaint);
     }
     is_in_call_ = false;
-    ++call_;
-    part_ += call.parts;
-    share_ += call.shares;
+    advance_past(call);
   }
 }
 
-void RankReplay::start(const Part& part, const Call& call) {
+void RankReplay::advance_past(const Call& call) {
+  ++call_;
+  part_ += call.parts;
+  share_ += call.shares;
+}
+
+void RankReplay::pass(Instant time) {
+  horizon_ = time;
+  if (!queries_.empty() && queries_.front().until <= horizon_) answer_queries();
+}
+
+[[gnu::flatten]] void RankReplay::start(const Part& part, const Call& call) {
   if (part.slot >= slots_.size()) slots_.resize(part.slot + 1);
   const Judge& judge = judge_of(call.location);
   Slot& slot = slots_[part.slot];
@@ -91,9 +99,12 @@ void RankReplay::start(const Part& part, const Call& call) {
 }
 
 void RankReplay::start_receive(Slot& slot, const Ticket& ticket) {
-  const WideKey channel = Mailbox::channel_of(slot.part.peer, slot.part.comm, slot.part.tag);
+  Mailbox::Channel& channel = mailbox_.channel(slot.part.peer, slot.part.comm, slot.part.tag);
   const Mailbox::Item* const send = mailbox_.first(channel, true);
-  if (send == nullptr) return mailbox_.add(channel, false, ticket, {});
+  if (send == nullptr) {
+    mailbox_.add(channel, false, ticket);
+    return;
+  }
   slot.other = send->offer;
   slot.is_answered = true;
   if (slot.part.role == Part::Role::Probe) return;
@@ -103,8 +114,7 @@ void RankReplay::start_receive(Slot& slot, const Ticket& ticket) {
 }
 
 void RankReplay::await_answers(const Call& call, std::span<const Part> parts) {
-  horizon_ = call.leave;
-  if (!queries_.empty()) answer_queries();
+  pass(call.leave);
   ended_.clear();
   for (const Part& part : parts) {
     if (!part.ends) continue;
@@ -120,7 +130,7 @@ void RankReplay::await_answers(const Call& call, std::span<const Part> parts) {
   }
 }
 
-void RankReplay::answer_queries() {
+[[gnu::noinline]] void RankReplay::answer_queries() {
   while (!queries_.empty() && queries_.front().until <= horizon_) {
     const Reply none{queries_.front().ticket};
     std::ranges::pop_heap(queries_, kLaterQuery);
@@ -140,7 +150,7 @@ void RankReplay::settle(Slot& slot) {
 }
 
 void RankReplay::take(const Message& message) {
-  const WideKey channel = Mailbox::channel_of(message.ticket.rank, message.comm, message.tag);
+  Mailbox::Channel& channel = mailbox_.channel(message.ticket.rank, message.comm, message.tag);
   while (const Mailbox::Item* const receive = mailbox_.first(channel, false)) {
     Slot* const slot = open_slot(receive->ticket);
     mailbox_.remove_first(channel);
@@ -149,7 +159,7 @@ void RankReplay::take(const Message& message) {
     settle(*slot);
     if (slot->part.role == Part::Role::Receive) return post_.send(Reply{message.ticket, slot->own});
   }
-  mailbox_.add(channel, true, message.ticket, message.offer);
+  mailbox_.add(channel, true, message.ticket).offer = message.offer;
 }
 
 void RankReplay::take(const Reply& reply) {
@@ -195,7 +205,7 @@ void RankReplay::give_up() {
     }
     settle(slot);
     if (part.role == Part::Role::Receive) ++judges_.front().figures().unmatched_ends;
-    const WideKey channel = Mailbox::channel_of(part.peer, part.comm, part.tag);
+    Mailbox::Channel& channel = mailbox_.channel(part.peer, part.comm, part.tag);
     for (const Mailbox::Item* first = mailbox_.first(channel, false);
          first != nullptr && open_slot(first->ticket) == nullptr; first = mailbox_.first(channel, false))
       mailbox_.remove_first(channel);

@@ -32,6 +32,9 @@ class RankReplay {
 
  private:
   Judge& judge_of(std::uint32_t location) { return judges_[location - first_location_]; }
+  void advance_past(const Call& call);
+  /// Moves the horizon.
+  void pass(Instant time);
   void start(const Part& part, const Call& call);
   void start_receive(Slot& slot, const Ticket& ticket);
   void await_answers(const Call& call, std::span<const Part> parts);

@@ -57,6 +57,7 @@ struct Call {
   bool has_large_messages = false;
   bool is_entered = true;
   bool is_left = true;
+  bool only_starts = false;  ///< It is entered and left, and waits for nothing.
 };
 
 /// Some calls, with their parts and shares one after the other. An empty one is the end.

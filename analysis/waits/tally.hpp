@@ -59,26 +59,46 @@ class ShareSum {
   void add(PathId path, Instant time) {
     if (time <= 0) return;
     if (path >= times_.size()) [[unlikely]] {
-      times_.resize(2 * std::size_t{path} + 1);
+      grow(std::size_t{path} + 1);
     }
-    if (times_[path] == 0) touched_.push_back(path);
+    if (times_[path] == 0) touched_[touched_count_++] = path;
     times_[path] += time;
+  }
+  /// Their times must be positive, and their paths below `paths`.
+  void add_all(std::span<const Share> shares, std::size_t paths) {
+    if (paths > times_.size()) grow(paths);
+    Instant* const times = times_.data();
+    PathId* const touched = touched_.data();
+    std::size_t count = touched_count_;
+    for (const Share& share : shares) {
+      touched[count] = share.path;
+      count += times[share.path] == 0 ? 1 : 0;
+      times[share.path] += share.time;
+    }
+    touched_count_ = count;
   }
   [[nodiscard]] Instant of(PathId path) const { return path < times_.size() ? times_[path] : 0; }
 
   /// Appends the sums, and forgets them.
   void move_to(std::vector<Share>& shares) {
-    for (const PathId path : touched_) shares.push_back({path, std::exchange(times_[path], 0)});
-    touched_.clear();
+    for (const PathId path : touched()) shares.push_back({path, std::exchange(times_[path], 0)});
+    touched_count_ = 0;
   }
   void clear() {
-    for (const PathId path : touched_) times_[path] = 0;
-    touched_.clear();
+    for (const PathId path : touched()) times_[path] = 0;
+    touched_count_ = 0;
   }
 
  private:
+  [[nodiscard]] std::span<const PathId> touched() const { return {touched_.data(), touched_count_}; }
+  [[gnu::noinline]] void grow(std::size_t paths) {
+    times_.resize(2 * paths);
+    touched_.resize(2 * paths + 1);
+  }
+
   std::vector<Instant> times_;
   std::vector<PathId> touched_;
+  std::size_t touched_count_ = 0;
 };
 
 }  // namespace tracefold::waits

@@ -31,6 +31,8 @@ ThreadReader::ThreadReader(Cast& cast, std::uint32_t location, std::unique_ptr<E
     : cast_{cast},
       rank_{cast.rank_of(location)},
       process_{cast.definitions().processes[rank_]},
+      drifts_{process_.first_offset.offset != process_.last_offset.offset},
+      to_instant_{static_cast<Nanoseconds>(process_.first_offset.offset) - cast.begin()},
       source_{std::move(events)},
       onlooker_{onlooker},
       progress_{progress},
@@ -41,17 +43,17 @@ ThreadReader::ThreadReader(Cast& cast, std::uint32_t location, std::unique_ptr<E
 }
 
 Instant ThreadReader::instant_of(Nanoseconds time) const {
-  const bool drifts = process_.first_offset.offset != process_.last_offset.offset;
-  const Nanoseconds global =
-      drifts ? process_.global_time(time) : time + static_cast<Nanoseconds>(process_.first_offset.offset);
-  return std::clamp<Instant>(static_cast<Instant>(global - cast_.begin()), 0, kAfterAll / 4);
+  const Nanoseconds global = drifts_ ? process_.global_time(time) - cast_.begin() : time + to_instant_;
+  return std::clamp<Instant>(static_cast<Instant>(global), 0, kAfterAll / 4);
 }
 
-bool ThreadReader::fetch() {
-  events_ = source_->next();
-  if (events_.empty()) return false;
-  if (onlooker_ != nullptr) onlooker_->consume(events_);
-  progress_.advance(events_.size());
+[[gnu::noinline]] bool ThreadReader::fetch() {
+  const std::span events = source_->next();
+  if (events.empty()) return false;
+  if (onlooker_ != nullptr) onlooker_->consume(events);
+  progress_.advance(events.size());
+  next_ = events.data();
+  end_ = next_ + events.size();
   return true;
 }
 
@@ -61,9 +63,8 @@ bool ThreadReader::advance() {
   call_.paused = static_cast<Instant>(last_pause_);
   call_.useful = call_.in_files = 0;
   call_.has_messages = call_.has_large_messages = false;
-  while (!events_.empty() || fetch()) {
-    const Event& event = events_.front();
-    events_ = events_.subspan(1);
+  while (next_ != end_ || fetch()) {
+    const Event& event = *next_++;
     if (event.pause != 0) [[unlikely]] {
       note_pause(event);
     }
@@ -191,7 +192,11 @@ ThreadReader::Absence ThreadReader::longest_absence_since(Instant time) const {
 void ThreadReader::add_operation(const Event& event) {
   using Role = Part::Role;
   const auto add_request = [&](Role role, bool starts) {
-    operations_.push_back({{.role = role, .starts = starts, .ends = true}, event.data[0]});
+    Operation& added = operations_.emplace_back();
+    added.part.role = role;
+    added.part.starts = starts;
+    added.part.ends = true;
+    added.request = event.data[0];
   };
   switch (event.kind) {
     case EventKind::Send: add_message(event, Role::Send, true, true, op::kNoRequest); break;

@@ -72,10 +72,13 @@ class ThreadReader {
   Cast& cast_;
   std::uint32_t rank_;
   const Process& process_;
+  bool drifts_;
+  Nanoseconds to_instant_;  ///< Unless it does.
   std::unique_ptr<EventBatches> source_;
   EventSink* onlooker_;
   Progress& progress_;
-  std::span<const Event> events_;
+  const Event* next_ = nullptr;
+  const Event* end_ = nullptr;
 
   CallTree tree_;
   ThreadProfile profile_;

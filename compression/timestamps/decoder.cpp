@@ -45,7 +45,7 @@ Nanoseconds TimestampDecoder::advance(Nanoseconds delta) {
   }
 }
 
-[[gnu::flatten]] void TimestampDecoder::stamp(std::uint32_t context, Event& event) {
+[[gnu::noinline, gnu::flatten]] void TimestampDecoder::stamp(std::uint32_t context, Event& event) {
   const bool is_planned = context < contexts_.size() && contexts_[context].is_planned;
   ContextState& state = is_planned ? contexts_[context] : plan(context, event.kind);
   event.pause = 0;
@@ -59,6 +59,24 @@ Nanoseconds TimestampDecoder::advance(Nanoseconds delta) {
   if (counter_count_ != 0) read_counters(state);
   event.data = counters_.data();
   event.size = static_cast<std::uint8_t>(counter_count_);
+}
+
+[[gnu::flatten]] void TimestampDecoder::stamp(std::span<const std::uint32_t> contexts,
+                                              std::span<Event> events, std::int64_t* values) {
+  const std::uint32_t* context = contexts.data();
+  for (Event& event : events) {
+    const std::uint32_t own = *context++;
+    if (counter_count_ == 0 && events_to_pause_ != 1 && own < contexts_.size() && contexts_[own].is_planned)
+        [[likely]] {
+      --events_to_pause_;
+      event.time = contexts_[own].moving == 0 ? time_ : advance(block_.code_delta(contexts_[own], {}, {}));
+      continue;
+    }
+    stamp(own, event);
+    if (is_operation(event.kind)) continue;
+    event.data = values;
+    values = std::copy_n(counters_.data(), counter_count_, values);
+  }
 }
 
 }  // namespace tracefold

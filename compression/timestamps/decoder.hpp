@@ -16,6 +16,8 @@ class TimestampDecoder {
   /// Sets the time and pause of an event that has its kind. An Enter or Leave also gets its counters,
   /// which are valid until the next call.
   void stamp(std::uint32_t context, Event& event);
+  /// The same for each. Their counters are put at `values`, which has room for them.
+  void stamp(std::span<const std::uint32_t> contexts, std::span<Event> events, std::int64_t* values);
   /// That of the latest event.
   [[nodiscard]] Nanoseconds time() const { return time_; }
 

@@ -67,6 +67,7 @@ Region region_from(const pugi::xml_node& element) {
     if (name_of(static_cast<Paradigm>(code)) == element.child_value("paradigm"))
       region.paradigm = static_cast<Paradigm>(code);
   }
+  if (region.paradigm == Paradigm::Other && region.name.starts_with("MPI_")) region.paradigm = Paradigm::Mpi;
   const auto* role = std::ranges::find(kRoleNames, std::string_view{element.child_value("role")});
   if (role != kRoleNames.end()) region.role = static_cast<RegionRole>(role - kRoleNames.begin());
   return region;

@@ -70,20 +70,14 @@ void EventCursor::start_block() {
 }
 
 /// Decodes straight into the batch, which an EventBatcher would have to copy.
-[[gnu::flatten]] std::span<const Event> EventCursor::read_batch(Batch& room) {
+std::span<const Event> EventCursor::read_batch(Batch& room) {
   if (passed_ == next_stop_ && !prepare()) return {};
   const std::span batch{room.events.data(), std::min(Batch::kSize, next_stop_ - passed_)};
   passed_ += batch.size();
-  Expander& expander = *expander_;
-  TimestampDecoder* const timestamps = timestamps_ ? &*timestamps_ : nullptr;
-  std::int64_t* free_values = room.values.data();
-  for (Event& event : batch) {
-    expander.next(event);
-    if (timestamps != nullptr) timestamps->stamp(expander.exit(), event);
-    const std::span own = event.values();
-    event.data = free_values;
-    for (const std::int64_t value : own) *free_values++ = value;
-  }
+  std::array<std::uint32_t, Batch::kSize> room_for_exits;
+  const std::span exits{room_for_exits.data(), batch.size()};
+  std::int64_t* const free_values = expander_->take(batch, exits, room.values.data());
+  if (timestamps_) timestamps_->stamp(exits, batch, free_values);
   return batch;
 }
 
