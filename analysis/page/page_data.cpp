@@ -1,6 +1,7 @@
 #include "analysis/page/page_data.hpp"
 
 #include <fmt/format.h>
+#include <utility>
 
 #include "format/json_string.hpp"
 
