@@ -70,6 +70,7 @@ foreach(header IN LISTS headers)
   configure_file(${header} ${header} COPYONLY)
 endforeach()
 install(DIRECTORY include/ DESTINATION include)
+include(cmake/FortranModule.cmake)
 
 if(BUILD_TESTING)
   enable_testing()

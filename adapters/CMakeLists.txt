@@ -23,10 +23,11 @@ endfunction()
 file(GLOB compiler_sources CONFIGURE_DEPENDS compiler/*.cpp)
 file(GLOB x86_64_sources CONFIGURE_DEPENDS compiler/*_x86_64.cpp compiler/*_x86_64.S compiler/fentry_support.cpp)
 list(REMOVE_ITEM compiler_sources ${x86_64_sources})
+file(GLOB user_sources CONFIGURE_DEPENDS user/*.cpp)
 tracefold_loaded_library(tracefold_core SHARED
   ${compiler_sources} linking/dlsym_hook.cpp linking/elf_image.cpp linking/redirect.cpp mpi/binding.cpp
   mpi/call_table.cpp mpi/entry_points.cpp mpi/forwarders.cpp mpi/libraries.cpp mpi/references.cpp
-  process_children.cpp process_life.cpp user/regions.cpp)
+  process_children.cpp process_life.cpp ${user_sources})
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   target_sources(tracefold_core PRIVATE ${x86_64_sources})
 endif()

@@ -2,7 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
+
 #include "format/json_output.hpp"
+#include "model/annotation_table.hpp"
 #include "model/operations.hpp"
 
 namespace tracefold {
@@ -79,7 +82,9 @@ class EventPrinter final : public EventSink {
       const auto index = static_cast<std::size_t>(*value);
       const Label* const label =
           field.role == FieldRole::Label ? definitions_.label(location_.rank, *value) : nullptr;
-      if (label != nullptr && !label->name.empty()) {
+      if (is_annotation(event.kind) && field.name == "value") {
+        append_value(event.as<op::Parameter>());
+      } else if (label != nullptr && !label->name.empty()) {
         append(R"(,"{}":{})", field.name, json_text(label->name));
       } else if (index < field.words.size()) {
         append(R"(,"{}":"{}")", field.name, field.words[index]);
@@ -90,6 +95,14 @@ class EventPrinter final : public EventSink {
         append(R"(,"path":{})", json_text(definitions_.communicators[index].name));
       ++value;
     }
+  }
+
+  /// JSON has no number for an infinity.
+  void append_value(const op::Parameter& annotation) {
+    const std::string text = value_as_text(annotation.type, annotation.value, definitions_, location_.rank);
+    const bool is_number = annotation.type != op::ValueType::Text &&
+                           std::isfinite(value_as_number(annotation.type, annotation.value));
+    append(R"(,"value":{})", is_number ? text : json_text(text));
   }
 
   void append_counters(const Event& event) {

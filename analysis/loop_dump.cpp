@@ -9,6 +9,7 @@
 #include "analysis/loop_nest.hpp"
 #include "compression/field_cursor.hpp"
 #include "compression/limits.hpp"
+#include "model/annotation_table.hpp"
 #include "model/operations.hpp"
 #include "model/text.hpp"
 
@@ -89,6 +90,18 @@ class LoopLister {
                        line.period > 1 ? fmt::format(", once every {} passes", line.period) : "");
   }
 
+  [[nodiscard]] std::string field_text(EventKind kind, std::span<const std::int64_t> values,
+                                       std::size_t index) const {
+    const std::uint32_t rank = definitions_.locations[location_].rank;
+    const FieldSchema& field = schema_of(kind).fields[index];
+    if (is_annotation(kind) && field.name == "value")
+      return printable(value_as_text(Event{.data = values.data()}.as<op::Parameter>().type, values[index],
+                                     definitions_, rank));
+    const Label* const label =
+        field.role == FieldRole::Label ? definitions_.label(rank, values[index]) : nullptr;
+    return label != nullptr ? printable(label->name) : std::to_string(values[index]);
+  }
+
   /// Requests are left out: their ids mean nothing without the events before them.
   [[nodiscard]] std::string operation_text(const Step& step, std::uint64_t visits) const {
     const EventSchema& schema = schema_of(step.kind);
@@ -99,7 +112,7 @@ class LoopLister {
     for (std::uint64_t visit = 0; visit < std::min<std::uint64_t>(visits, kValuesShown); ++visit) {
       const std::span<const std::int64_t> values = cursor.next(requests);
       for (std::size_t i = 0; i < values.size(); ++i) {
-        if (visit == 0 || !cursor.is_constant(i)) firsts[i].push_back(std::to_string(values[i]));
+        if (visit == 0 || !cursor.is_constant(i)) firsts[i].push_back(field_text(step.kind, values, i));
       }
     }
     for (std::size_t i = 0; i < firsts.size(); ++i) {

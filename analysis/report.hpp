@@ -8,6 +8,7 @@
 #include "analysis/report/mpi_summary.hpp"
 #include "analysis/report/run_profile.hpp"
 #include "format/run_files.hpp"
+#include "model/annotation_table.hpp"
 
 namespace tracefold {
 
@@ -17,6 +18,7 @@ struct Report {
   reporting::MpiSummary mpi;
   std::vector<Gap> gaps;                 ///< Of a folded trace.
   std::vector<CartesianDimension> grid;  ///< Of the first Cartesian communicator.
+  AnnotationTable annotations;           ///< By the paths of `profile`.
 };
 
 /// `run` is an experiment directory or one of its files. A directory's profile is joined by the call sites

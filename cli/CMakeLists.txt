@@ -37,3 +37,12 @@ foreach(compiler IN LISTS compilers)
   file(CREATE_LINK tracefold ${PROJECT_BINARY_DIR}/bin/tracefold-${compiler} SYMBOLIC)
   install(FILES ${PROJECT_BINARY_DIR}/bin/tracefold-${compiler} DESTINATION bin)
 endforeach()
+
+# Score-P's command names have a folder of their own, so that they hide a real Score-P only from those who ask.
+set(scorep_folder lib/tracefold/scorep/bin)
+list(TRANSFORM compilers PREPEND scorep- OUTPUT_VARIABLE scorep_wrappers)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/${scorep_folder})
+foreach(name IN ITEMS scorep scorep-config scorep-info scorep-score ${scorep_wrappers})
+  file(CREATE_LINK ../../../../bin/tracefold ${PROJECT_BINARY_DIR}/${scorep_folder}/${name} SYMBOLIC)
+  install(FILES ${PROJECT_BINARY_DIR}/${scorep_folder}/${name} DESTINATION ${scorep_folder})
+endforeach()

@@ -14,6 +14,8 @@ namespace {
 constexpr const char* kCompileHelp = R"(Compiling:
   tracefold COMPILER ARGUMENTS...   Compile and link with function hooks: mpicc, mpicxx, mpif90, gcc, clang, ...
   tracefold-COMPILER ARGUMENTS...   The same as one word, for CC= and the like
+  tracefold OPTION... COMPILER ...  With --user for Score-P's macros, --instrument-filter=FILE, --nocompiler
+                                    for no function hooks, or --dry-run
 
 TRACEFOLD_* variables choose what a program records; 'tracefold config' lists them.
 'tracefold COMMAND --help' describes a command.)";

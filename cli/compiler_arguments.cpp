@@ -15,25 +15,6 @@ bool is_one_of(std::string_view word, std::initializer_list<std::string_view> ch
   return std::ranges::find(choices, word) != choices.end();
 }
 
-/// Words part at white space; quotes and backslashes work as in a shell, but for a backslash in single
-/// quotes.
-std::vector<std::string> words_in(std::ifstream& file) {
-  std::vector<std::string> words(1);
-  char quote = 0;
-  for (char letter = 0; file.get(letter);) {
-    const bool is_escaped = letter == '\\' && file.get(letter);
-    if (!is_escaped && (quote != 0 ? letter == quote : letter == '"' || letter == '\'')) {
-      quote = quote != 0 ? '\0' : letter;
-    } else if (!is_escaped && quote == 0 && std::isspace(static_cast<unsigned char>(letter)) != 0) {
-      words.emplace_back();
-    } else {
-      words.back() += letter;
-    }
-  }
-  std::erase(words, "");
-  return words;
-}
-
 std::vector<std::string> with_response_files(std::span<const std::string> arguments) {
   std::vector<std::string> words;
   std::vector<std::string> pending(arguments.rbegin(), arguments.rend());
@@ -46,7 +27,7 @@ std::vector<std::string> with_response_files(std::span<const std::string> argume
                                  std::filesystem::is_regular_file(word.substr(1), ignored) &&
                                  files_left-- > 0) {
       std::ifstream file{word.substr(1)};
-      const std::vector<std::string> inner = words_in(file);
+      const std::vector<std::string> inner = shell_words(file);
       pending.insert(pending.end(), inner.rbegin(), inner.rend());
     } else {
       words.push_back(word);
@@ -114,6 +95,7 @@ void note_source(const std::string& path, const std::string& language, CompilerR
   request.has_c_source |=
       is_one_of(ending, {".c", ".i", ".ii", ".C", ".cc", ".cp", ".cpp", ".CPP", ".cxx", ".c++", ".cppm"});
   request.has_assembly_source |= is_one_of(ending, {".s", ".S", ".sx", ".asm"});
+  request.has_fortran_source |= starts_with_any(ending, {".f", ".F"});
   request.has_other_source |= starts_with_any(ending, {".f", ".F"}) ||
                               is_one_of(ending, {".cu", ".hip", ".cl", ".ll", ".bc", ".m", ".mm"});
 }
@@ -147,6 +129,23 @@ void note_for_hooks(std::span<const std::string> option, CompilerRequest& reques
 
 }  // namespace
 
+std::vector<std::string> shell_words(std::istream& text) {
+  std::vector<std::string> words(1);
+  char quote = 0;
+  for (char letter = 0; text.get(letter);) {
+    const bool is_escaped = letter == '\\' && text.get(letter);
+    if (!is_escaped && (quote != 0 ? letter == quote : letter == '"' || letter == '\'')) {
+      quote = quote != 0 ? '\0' : letter;
+    } else if (!is_escaped && quote == 0 && std::isspace(static_cast<unsigned char>(letter)) != 0) {
+      words.emplace_back();
+    } else {
+      words.back() += letter;
+    }
+  }
+  std::erase(words, "");
+  return words;
+}
+
 CompilerRequest read_compiler_arguments(std::span<const std::string> arguments) {
   CompilerRequest request;
   bool only_headers = true;
@@ -174,6 +173,7 @@ CompilerRequest read_compiler_arguments(std::span<const std::string> arguments) 
       if (is_one_of(word, {"-flto", "-fno-lto"}) || word.starts_with("-flto="))
         optimizes_at_link_time = word != "-fno-lto";
       note_for_hooks(std::span{words}.subspan(i, 1), request);
+      request.enables_user_macros |= word.starts_with("-DSCOREP_USER_ENABLE");
       request.generates_code &= !is_one_of(word, {"-E", "-M", "-MM", "-fsyntax-only"});
       request.links &= !is_one_of(word, {"-c", "-S", "-r"});
       request.links_statically |= is_one_of(word, {"-static", "--static", "-static-pie"});

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <iosfwd>
 #include <span>
 #include <string>
 #include <vector>
@@ -23,6 +24,8 @@ struct CompilerRequest {
   bool has_c_source = false;  ///< C or C++.
   bool has_assembly_source = false;
   bool has_other_source = false;  ///< Fortran, CUDA, LLVM bitcode and the like.
+  bool has_fortran_source = false;
+  bool enables_user_macros = false;
   bool offloads = false;
   /// Clang would not assemble its code here, or would shape or hook its returns in another way.
   bool rules_out_added_return_hooks = false;
@@ -30,6 +33,10 @@ struct CompilerRequest {
   std::vector<std::string> toolchain_options;  ///< Those that choose the target and the assembler.
   std::vector<std::string> assembler_options;  ///< Those that Clang's own assembler heeds, as it needs them.
 };
+
+/// Words part at white space; quotes and backslashes work as in a shell, but for a backslash in single
+/// quotes.
+std::vector<std::string> shell_words(std::istream& text);
 
 CompilerRequest read_compiler_arguments(std::span<const std::string> arguments);
 

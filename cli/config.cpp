@@ -5,6 +5,8 @@
 
 #include "cli/command.hpp"
 #include "cli/installation.hpp"
+#include "cli/scorep/commands.hpp"
+#include "cli/scorep/variable_list.hpp"
 #include "format/json_output.hpp"
 #include "model/text.hpp"
 #include "model/version.hpp"
@@ -57,7 +59,12 @@ void print_text(const Settings& settings) {
     std::cout << setting.name << '=' << printable(settings.as_given.at(std::string{setting.name})) << "\n    "
               << setting.help << "\n    Values: " << setting.accepted
               << ". Default: " << (setting.fallback.empty() ? "unset" : setting.fallback) << ".\n";
+    if (const auto source = settings.taken_from.find(setting.name); source != settings.taken_from.end())
+      std::cout << "    Taken from " << printable(source->second) << ".\n";
   }
+  print_scorep_variables(std::cout, settings);
+  std::cout << "\nFor scorep, scorep-mpicc and the like, put on PATH: "
+            << printable(installed(kScorepCommandFolder).string()) << '\n';
   print_calls();
   std::cout << "\nAdapters built: " << joined(built_adapters(), ", ") << '\n';
 }
@@ -71,10 +78,19 @@ void print_json(const Settings& settings) {
                        {"values", setting.accepted},
                        {"help", setting.help}};
   }
+  Json scorep = Json::object();
+  for (const ListedVariable& variable : list_scorep_variables(settings)) {
+    scorep[valid_utf8(variable.name)] = {
+        {"value", variable.value ? Json(*variable.value) : Json{}},
+        {"setting", variable.setting.empty() ? Json{} : Json(variable.setting)},
+        {"overridden", variable.is_overridden}};
+  }
   Json calls = Json::object();
   for (const CallLevel& each : kCalls) calls[std::string{each.call}] = lower_case(each.level);
   write_object(std::cout, {{"version", kTracefoldVersion},
                            {"settings", described},
+                           {"scorep_variables", scorep},
+                           {"scorep_commands", installed(kScorepCommandFolder).string()},
                            {"adapters", built_adapters()},
                            {"mpi_calls", calls}});
 }

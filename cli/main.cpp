@@ -3,6 +3,7 @@
 
 #include "cli/command.hpp"
 #include "cli/compile.hpp"
+#include "cli/scorep/commands.hpp"
 #include "model/error.hpp"
 #include "model/progress.hpp"
 #include "runtime/messages.hpp"
@@ -20,6 +21,15 @@ int dispatch(std::vector<std::string> words) {
     compile(words);
   }
   words.erase(words.begin());
+  if (is_scorep_command(own_name)) {
+    words = run_as_scorep_command(own_name, std::move(words));
+    if (words.empty()) return std::cout.flush() ? 0 : kBadInputStatus;
+  }
+  if (WrapperOptions first; !words.empty() && take_wrapper_option(words.front(), first)) {
+    const WrapperOptions options = take_wrapper_options(words);
+    if (!is_compiler_name(words.front())) throw Error{"'" + words.front() + "' is not a known compiler"};
+    compile(words, options);
+  }
   if (!words.empty() && is_compiler_name(words.front())) compile(words);
 
   Progress::show_on_terminal();

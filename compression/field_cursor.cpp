@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compression/limits.hpp"
+#include "model/annotations.hpp"
 
 namespace tracefold {
 namespace {
@@ -61,7 +62,8 @@ void FieldCursor::skip(std::uint64_t visits, RequestSteps& requests, Detail deta
     if (is_request(stream.role)) {
       request.push_back(&stream);
     } else if ((stream.role != FieldRole::Plain && stream.role != FieldRole::Label) ||
-               (detail == Detail::Traffic && counts_as_traffic(schema_of(kind_).fields[stream.field]))) {
+               (detail == Detail::Traffic &&
+                (is_annotation(kind_) || counts_as_traffic(schema_of(kind_).fields[stream.field])))) {
       watched.push_back(&stream);
     } else {
       stream.skip(visits);

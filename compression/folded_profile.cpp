@@ -1,5 +1,6 @@
 #include "compression/folded_profile.hpp"
 
+#include <algorithm>
 #include <map>
 #include <numeric>
 
@@ -88,6 +89,33 @@ class Dealer {
   std::map<const void*, std::uint64_t> dealt_;  ///< The visits that have had their part of each total.
 };
 
+void count_annotations(const FoldedTrace& trace, const Definitions& definitions, std::uint32_t location,
+                       Profile& profile) {
+  const auto has_any = [](const FlowNode& node) {
+    return std::ranges::any_of(node.steps, is_annotation, &Step::kind);
+  };
+  if (std::ranges::none_of(trace.nodes, has_any)) return;
+  const FlowCounts counts = flow_counts(trace, location);
+  for (std::size_t id = 1; id < counts.size(); ++id) {
+    for (std::size_t index = 0; index < counts[id].size(); ++index) {
+      const Step& step = trace.nodes[id].steps[index];
+      const std::uint64_t visits = std::reduce(counts[id][index].begin(), counts[id][index].end());
+      if (!is_annotation(step.kind) || visits == 0) continue;
+      std::vector<RegionId> regions;
+      for (std::size_t node = id; node != 0; node = trace.nodes[node].parent)
+        regions.push_back(trace.nodes[node].region);
+      PathId path = CallTree::kTop;
+      for (auto region = regions.rbegin(); region != regions.rend(); ++region)
+        path = profile.child(path, *region);
+      RequestSteps requests;
+      FieldCursor{step, definitions, location}.skip(visits, requests, FieldCursor::Detail::Traffic,
+                                                    [&](const Event& operation, std::uint64_t times) {
+                                                      profile.annotations().count(path, operation, times);
+                                                    });
+    }
+  }
+}
+
 }  // namespace
 
 Profile profile_of(const FoldedTrace& trace, std::size_t counter_count) {
@@ -98,6 +126,8 @@ Profile profile_of(const FoldedTrace& trace, std::size_t counter_count) {
 void add_location_profiles(const FoldedTrace& trace, const Definitions& definitions,
                            std::span<Profile> profiles) {
   const std::size_t counters = definitions.counters.size();
+  for (const auto& member : trace.members)
+    count_annotations(trace, definitions, member.location, profiles[member.location]);
   if (trace.members.size() == 1)
     return profiles[trace.members.front().location].add(profile_of(trace, counters));
   Dealer dealer{definitions};

@@ -20,6 +20,12 @@ void put_value(ByteWriter& out, Annotations::Value value) {
   out.signed_number(value.bits);
 }
 
+/// A damaged trace may have any number for the type.
+Annotations::Value value_in(const op::Parameter& parameter) {
+  const bool is_known = static_cast<std::uint64_t>(parameter.type) < op::kValueTypes;
+  return {is_known ? parameter.type : op::ValueType::Signed, parameter.value};
+}
+
 Annotations::Value get_value(ByteReader& in) {
   return {static_cast<op::ValueType>(in.index(op::kValueTypes, "a parameter's type")), in.signed_number()};
 }
@@ -64,7 +70,7 @@ ParameterTotals& Annotations::totals_of(Place place, Value value) {
 void Annotations::count(PathId path, const Event& event, std::uint64_t times) {
   if (event.kind == EventKind::Parameter) {
     const auto parameter = event.as<op::Parameter>();
-    totals_of({path, parameter.label}, {parameter.type, parameter.value}).count += times;
+    totals_of({path, parameter.label}, value_in(parameter)).count += times;
     return;
   }
   const auto reading = event.as<op::Reading>();
@@ -79,7 +85,7 @@ void Annotations::note(PathId path, const Event& event) {
   for (std::size_t index = open_.size(); index-- > 0 && open_[index].place.path == path;) {
     if (open_[index].place.label == parameter.label) end_setting(index, event.time);
   }
-  open_.push_back({{path, parameter.label}, {parameter.type, parameter.value}, event.time});
+  open_.push_back({{path, parameter.label}, value_in(parameter), event.time});
 }
 
 void Annotations::end_setting(std::size_t index, Nanoseconds time) {

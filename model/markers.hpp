@@ -12,7 +12,8 @@ inline constexpr std::string_view kPhaseMarker = "tracefold_phase: ";
 
 /// The user region that has the time during which the program had turned recording off.
 inline constexpr std::string_view kOffRegion = "MEASUREMENT OFF";
-inline constexpr std::string_view kOffWarning = "the program turned recording off around some of its MPI calls";
+inline constexpr std::string_view kOffWarning =
+    "the program turned recording off around some of its MPI calls";
 
 constexpr bool is_marker(std::string_view region) {
   return region == kProgressMarker || region.starts_with(kPhaseMarker);

@@ -113,7 +113,7 @@ constexpr FieldsOf<op::Layout> kLayout{{{"receives"}, {"block"}, {"stride"}}};
 constexpr FieldsOf<op::Turn> kTurn{{kComm, {"lane"}, {"before"}}};
 constexpr Words<op::kValueTypes> kValueTypeWords{"signed", "unsigned", "real", "text"};
 constexpr FieldsOf<op::Parameter> kAnnotation{
-    {{"name"}, {"type", FieldRole::Plain, kValueTypeWords}, {"value"}}};
+    {{"name", FieldRole::Label}, {"type", FieldRole::Plain, kValueTypeWords}, {"value"}}};
 constexpr FieldsOf<op::Switch> kSwitch{{{"on"}}};
 
 constexpr Words<3> kTransferWords{"read", "write", "flush"};

@@ -78,7 +78,8 @@ void ProfileBuilder::consume(std::span<const Event> events) {
 void ProfileBuilder::resume_parameters(const Profile& earlier) {
   for (Annotations::Setting setting : earlier.annotations().open()) {
     std::size_t depth = 0;
-    for (PathId path = setting.place.path; path != CallTree::kTop; path = earlier.tree()[path].parent) ++depth;
+    for (PathId path = setting.place.path; path != CallTree::kTop; path = earlier.tree()[path].parent)
+      ++depth;
     if (depth >= stack_.size()) throw Error{"a parameter belongs to no open region"};
     setting.place.path = stack_[depth].path;
     profile_.annotations().reopen(setting);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "model/markers.hpp"
 #include "replay/call_reader.hpp"
 
 namespace tracefold {
@@ -86,6 +87,8 @@ void check_replayable(const Definitions& definitions, int ranks) {
         "it was imported from OTF2, which lacks arguments that a replay needs, so it cannot be replayed"};
   if (definitions.communicators.empty())
     throw Error{"the recorded program did not use MPI, so there is nothing to replay"};
+  if (definitions.run.warns_that(kOffWarning))
+    throw Error{std::string{kOffWarning} + ", so it cannot be replayed"};
   if (const std::string needed = std::to_string(definitions.processes.size());
       needed != std::to_string(ranks)) {
     throw Error{"it was recorded on " + needed + " ranks, not " + std::to_string(ranks) +

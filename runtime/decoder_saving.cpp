@@ -6,6 +6,13 @@
 namespace tracefold {
 namespace {
 
+// The bits of a saved state's flags.
+constexpr std::uint64_t kMpiEnded = 1;
+constexpr std::uint64_t kSwitchedOff = 2;
+constexpr std::uint64_t kInOffRegion = 4;
+/// Added to the kind of an open region.
+constexpr std::uint64_t kHiddenKind = 64;
+
 std::int64_t difference(std::uint64_t value, std::uint64_t base) {
   return static_cast<std::int64_t>(value - base);
 }
@@ -25,7 +32,12 @@ void RecordDecoder::save(ByteWriter& out) const {
     for (std::size_t i = 0; i < setup_.counter_count; ++i) out.signed_number(counters[i]);
   };
   std::apply([&out](const auto&... totals) { (out.number(totals), ...); }, running_totals_of(*this));
-  out.number(mpi_ended_ ? 1 : 0);
+  out.number((mpi_ended_ ? kMpiEnded : 0) | (gate_.is_off ? kSwitchedOff : 0) |
+             (gate_.off_region != kNone ? kInOffRegion : 0));
+  if (gate_.off_region != kNone) {
+    out.number(gate_.off_region);
+    out.number(gate_.off_since);
+  }
   put_counters(last_counters_);
   out.number(held_.size());
   for (const HeldBegin& begin : held_) {
@@ -39,7 +51,7 @@ void RecordDecoder::save(ByteWriter& out) const {
     const OpenRegion& open = stack_[depth];
     const OpenRegion& outer = stack_[depth - 1];
     out.number(open.region);
-    out.number(static_cast<std::uint64_t>(open.kind));
+    out.number(static_cast<std::uint64_t>(open.kind) + (open.is_hidden ? kHiddenKind : 0));
     out.number(outer.frame - open.frame);
     out.number(open.entered - outer.entered);
     out.signed_number(difference(open.header, outer.header));
@@ -81,8 +93,12 @@ void RecordDecoder::restore_stack(ByteReader& in) {
     const OpenRegion outer = stack_.back();
     OpenRegion open;
     open.region = in.index(catalog_.regions().size(), "an open region");
-    open.kind =
-        static_cast<Kind>(in.index(static_cast<std::uint64_t>(Kind::Throttled) + 1, "a kind of region"));
+    const std::uint64_t kind = in.index(2 * kHiddenKind, "a kind of region");
+    if (kind % kHiddenKind > static_cast<std::uint64_t>(Kind::Throttled) || kind == kHiddenKind)
+      throw Error{"a kind of region is out of range"};
+    open.kind = static_cast<Kind>(kind % kHiddenKind);
+    open.is_hidden = kind > kHiddenKind;
+    gate_.hidden += open.is_hidden ? 1 : 0;
     open.frame = outer.frame - in.number();
     open.entered = outer.entered + in.number();
     open.header = outer.header + static_cast<Word>(in.signed_number());
@@ -109,7 +125,14 @@ void RecordDecoder::restore(ByteSpan notes, ByteSpan saved) {
     for (std::size_t i = 0; i < setup_.counter_count; ++i) counters[i] = in.signed_number();
   };
   std::apply([&in](auto&... totals) { ((totals = in.number()), ...); }, running_totals_of(*this));
-  mpi_ended_ = in.number() != 0;
+  const std::uint64_t flags = in.number();
+  mpi_ended_ = (flags & kMpiEnded) != 0;
+  gate_.is_off = (flags & kSwitchedOff) != 0;
+  if ((flags & kInOffRegion) != 0) {
+    gate_.off_region = in.index(catalog_.regions().size(), "a region");
+    gate_.off_since = in.number();
+    if (!gate_.is_off || gate_.off_since > last_time_) throw Error{"the open regions do not fit together"};
+  }
   get_counters(kept_counters_);
   for (std::size_t left = in.count(); left > 0; --left) {
     HeldBegin& begin = held_.emplace_back();
@@ -124,8 +147,11 @@ void RecordDecoder::restore(ByteSpan notes, ByteSpan saved) {
 
 std::vector<Event> RecordDecoder::open_regions() {
   std::vector<Event> enters;
-  for (const OpenRegion& open : std::span{stack_}.subspan(1))
-    enters.push_back({.time = open.entered, .region = open.region, .site = catalog_.site_at(open.site)});
+  for (const OpenRegion& open : std::span{stack_}.subspan(1)) {
+    if (!open.is_hidden)
+      enters.push_back({.time = open.entered, .region = open.region, .site = catalog_.site_at(open.site)});
+  }
+  if (gate_.off_region != kNone) enters.push_back({.time = gate_.off_since, .region = gate_.off_region});
   return enters;
 }
 

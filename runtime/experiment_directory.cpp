@@ -126,9 +126,9 @@ bool ExperimentDirectory::try_claim() {
 void ExperimentDirectory::make_way(const fs::path& wanted) {
   const RightToMove right{wanted};
   if (!is_there(wanted) || (is_empty_folder(wanted) && access(wanted.c_str(), W_OK) == 0)) return;
-  if (!right || journal::is_in_use(wanted)) {
-    say(wanted.string() + " is in use by a running job; writing to " +
-        unused_variant(wanted).filename().string());
+  if (!may_move_ || !right || journal::is_in_use(wanted)) {
+    say(wanted.string() + (may_move_ ? " is in use by a running job" : " is not to be replaced") +
+        "; writing to " + unused_variant(wanted).filename().string());
     was_requested_ = false;
     return;
   }

@@ -27,6 +27,8 @@ class ExperimentDirectory {
   [[nodiscard]] bool is_still_ours() const;
   /// For rank 0: the next create() takes a free name, and moves nothing.
   void give_up() { was_requested_ = false; }
+  /// What is in the way stays there, and the results get a name like it.
+  void move_nothing() { may_move_ = false; }
   /// For rank 0: sets room aside, so that a journal that fills the disk leaves some for the smaller results.
   void reserve_room();
   void free_reserve();
@@ -40,6 +42,7 @@ class ExperimentDirectory {
 
   std::string default_name_;
   bool was_requested_;
+  bool may_move_ = true;
   std::filesystem::path path_;
   bool is_created_ = false;
   Descriptor handle_;  ///< Keeps another directory from getting its identity.

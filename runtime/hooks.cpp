@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <cstring>
 
+#include "model/markers.hpp"
 #include "runtime/own_work.hpp"
 #include "runtime/race_detector.hpp"
+#include "runtime/recording_switch.hpp"
 #include "runtime/session.hpp"
 #include "runtime/thread_recorder.hpp"
 
@@ -56,9 +58,24 @@ void start_recording_thread() noexcept {
     start_thread(tracefold_hook_state);
 }
 
+void mark_switch(Ticks ticks) noexcept {
+  HookState& state = tracefold_hook_state;
+  if (state.recorder == nullptr && !start_thread(state)) return;
+  const bool is_off = is_switched_off();
+  const Ticks since = latest_switch();
+  if (is_off == state.recorder->is_marked_off() || ticks < since) return;
+  state.recorder->note_mark(is_off);
+  // No user region lacks its frame.
+  append_slowly(header_of(is_off ? RecordType::UserBegin : RecordType::UserEnd, kOffRegion.size()), since,
+                std::array<Word, 2>{}, kOffRegion);
+}
+
 void append_slowly(Word header, Ticks ticks, std::span<const Word> words, std::string_view name) noexcept {
   HookState& state = tracefold_hook_state;
   if (state.recorder == nullptr && !start_thread(state)) return;
+  if (is_switched_off() != state.recorder->is_marked_off()) [[unlikely]] {
+    mark_switch(ticks);
+  }
   state.recorder->show_hook(header);
 
   // A drain goes before an enter and after a leave, so that its time never lands in a short region.

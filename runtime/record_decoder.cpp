@@ -53,6 +53,10 @@ inline void RecordDecoder::emit(EventKind kind, Catalog::Call call, Moment now, 
   }
 }
 
+void RecordDecoder::emit_rare(EventKind kind, Catalog::Call call, Moment now, std::size_t size) {
+  emit(kind, call, now, size);
+}
+
 void RecordDecoder::note_pause(Nanoseconds start, Nanoseconds end) {
   pause_ += end - std::min(start, end);
   paused_ += end - std::min(start, end);
@@ -73,12 +77,17 @@ void RecordDecoder::flush() {
 
 inline void RecordDecoder::push(OpenRegion region, SiteId site, Moment now) {
   last_counters_ = now.counters;
+  if (gate_.is_off && hide_entered(region, now)) [[unlikely]] {
+    return;
+  }
   emit(EventKind::Enter, {region.region, site}, now, setup_.counter_count);
   region.entered = last_time_;
   stack_.push_back(region);
 }
 
-void RecordDecoder::pop_one(Moment now) {
+void RecordDecoder::pop_one(Moment now) { gate_.hides_any() ? pop_behind_gate(now) : pop_shown(now); }
+
+void RecordDecoder::pop_shown(Moment now) {
   const OpenRegion left = stack_.back();
   stack_.pop_back();
   last_counters_ = now.counters;
@@ -86,8 +95,13 @@ void RecordDecoder::pop_one(Moment now) {
   ++(left.kind == Kind::Library ? library_calls_ : region_visits_);
   if (left.kind == Kind::Library) {
     if (--library_depth_ == 0) end_outermost_library_call(left.entered, last_time_);
-  } else if (left.kind == Kind::Function || left.kind == Kind::UnplacedFunction ||
-             left.kind == Kind::Throttled) {
+  } else {
+    count_for_throttle(left);
+  }
+}
+
+void RecordDecoder::count_for_throttle(const OpenRegion& left) {
+  if (left.kind == Kind::Function || left.kind == Kind::UnplacedFunction || left.kind == Kind::Throttled) {
     if (setup_.throttles && throttle_.count_visit(left.region, left.entered, last_time_))
       due_for_muting_ = left.header;
   }
@@ -136,7 +150,7 @@ inline void RecordDecoder::enter_function(const Word* record, Moment now) {
         type_of(header) == RecordType::AddressedEnter && host->site == site && host->header != header;
     if (!inlined) pop_frames_up_to(frame, now);
   }
-  push({frame, header, site, call.region, Kind::Function, frame}, call.site, now);
+  push({frame, header, site, call.region, Kind::Function, false, frame}, call.site, now);
 }
 
 inline void RecordDecoder::leave_function(const Word* record, Moment now) {
@@ -171,7 +185,7 @@ void RecordDecoder::enter_library(const Word* record, Moment now) {
   const Catalog::Call call = catalog_.call(record[0], record[3]);
   const LibraryCall::Milestone milestone = catalog_.regions()[call.region].library_call->milestone;
   const bool is_plain = library_depth_ == 0 && milestone == LibraryCall::Milestone::None;
-  push({placed ? record[2] : stack_.back().frame, record[0], record[3], call.region, Kind::Library,
+  push({placed ? record[2] : stack_.back().frame, record[0], record[3], call.region, Kind::Library, false,
         is_plain ? kLibraryExit : kNoPlainExit},
        call.site, now);
   ++library_depth_;
@@ -204,7 +218,7 @@ void RecordDecoder::begin_user(Catalog::Call call, const Word* record, Moment no
 void RecordDecoder::release_held_begins() {
   for (const HeldBegin& begin : held_) {
     const Word header = catalog_.regions()[begin.call.region].described_header;
-    push({stack_.back().frame, header, 0, begin.call.region, Kind::User,
+    push({stack_.back().frame, header, 0, begin.call.region, Kind::User, false,
           header == 0 ? kNoPlainExit : kDescribedExit},
          begin.call.site, {begin.time, begin.counters.data()});
   }
@@ -249,8 +263,9 @@ void RecordDecoder::enter_described(const Word* record, Moment now) {
   if (kind == Kind::Landmark) throttle_.note_landmark(now.time);
   const bool placed = is_placed(record[2]);
   if (placed) pop_frames_up_to(record[2], now);
-  push({placed ? record[2] : stack_.back().frame, header, record[3], call.region, kind, kDescribedExit},
-       call.site, now);
+  push(
+      {placed ? record[2] : stack_.back().frame, header, record[3], call.region, kind, false, kDescribedExit},
+      call.site, now);
 }
 
 void RecordDecoder::leave_described(const Word* record, Moment now) {
@@ -288,9 +303,12 @@ const Word* RecordDecoder::decode_other(const Word* record, Nanoseconds time) {
     return record + 2 + setup_.counter_count;
   }
   if (type != RecordType::UserBegin && !held_.empty()) release_held_begins();
-  if (type == RecordType::Operation || type == RecordType::FileOperation) {
+  if (type == RecordType::Operation || type == RecordType::FileOperation || type == RecordType::Annotation) {
     const auto kind = static_cast<EventKind>(payload_of(record[0]));
     const std::size_t fields = field_counts_[static_cast<std::size_t>(kind)];
+    if (gate_.hides_any() && hides_operation(kind)) return record + 2 + fields;
+    // A profile has to see the leave, which ends the parameter's time.
+    if (kind == EventKind::Parameter) stack_.back().plain_exit = kNoPlainExit;
     ++operations_;
     emit(kind, {}, {time, as_values(record + 2)}, fields);
     if (type == RecordType::FileOperation)
@@ -306,7 +324,9 @@ const Word* RecordDecoder::decode_other(const Word* record, Nanoseconds time) {
   } else {
     const std::string_view name{reinterpret_cast<const char*>(record + 4), payload_of(record[0])};
     counters += words_for(name.size());
-    if (setup_.excludes_user_region && !is_marker(name) && setup_.excludes_user_region(name)) {
+    if (record[2] == 0 && name == kOffRegion) {
+      switch_to(type == RecordType::UserEnd, {time, as_values(counters)});
+    } else if (setup_.excludes_user_region && !is_marker(name) && setup_.excludes_user_region(name)) {
       ++dropped_user_records_;
     } else if (type == RecordType::UserBegin) {
       begin_user(catalog_.user_region(name, record[3]), record, {time, as_values(counters)});
@@ -355,8 +375,8 @@ const Word* RecordDecoder::decode_record(const Word* record) {
 }
 
 bool RecordDecoder::expects_plain_records() const {
-  return setup_.counter_count == 0 && held_.empty() && pause_ == 0 && unloads_->next == nullptr &&
-         (mutes_ == nullptr || mutes_->next == nullptr);
+  return setup_.counter_count == 0 && held_.empty() && pause_ == 0 && !gate_.hides_any() &&
+         unloads_->next == nullptr && (mutes_ == nullptr || mutes_->next == nullptr);
 }
 
 [[gnu::flatten]] const Word* RecordDecoder::decode_plain_slice(const Word* record, const Word* end) {
@@ -405,6 +425,8 @@ void RecordDecoder::close(Nanoseconds end, std::span<const std::int64_t> counter
   follow_mutes_up_to(UINT64_MAX);
   release_held_begins();
   const Moment now{end, counters.empty() ? last_counters_ : counters.data()};
+  leave_off_region(now);
+  gate_.is_off = false;
   while (stack_.size() > 1) pop(now);
   flush();
   summary_.events = event_count();

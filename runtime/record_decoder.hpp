@@ -36,6 +36,7 @@ class RecordDecoder {
     std::function<bool(const RegionDescription&)> excludes_described;
     /// If set, it calls decode_plain() with lanes of the sink's, which spares those events the batch.
     std::function<const Word*(const Word* record, const Word* end)> shortcut;
+    std::function<void()> note_hidden_messages;  ///< Once, if recording was off for an MPI operation.
     // For the records of another process.
     const Unload* unloads = &unload_history();
     Catalog::LibraryCallFinder find_library_call;
@@ -76,7 +77,8 @@ class RecordDecoder {
   void close_early(Nanoseconds end);
   /// How many the sink has had.
   [[nodiscard]] std::uint64_t event_count() const {
-    return 2 * (region_visits_ + library_calls_) + operations_ + stack_.size() - 1;
+    return 2 * (region_visits_ + library_calls_) + operations_ + stack_.size() - 1 - gate_.hidden +
+           (gate_.off_region != kNone ? 1 : 0);
   }
 
   [[nodiscard]] const Catalog& catalog() const { return catalog_; }
@@ -112,6 +114,7 @@ class RecordDecoder {
     Word site = 0;
     RegionId region = Catalog::kProgram;
     Kind kind = Kind::Program;
+    bool is_hidden = false;          ///< It began while recording was off.
     Word plain_exit = kNoPlainExit;  ///< The frame of the leave that ends this region and does nothing else.
     Nanoseconds entered = 0;
   };
@@ -136,6 +139,18 @@ class RecordDecoder {
   struct Moment {
     Nanoseconds time;
     const std::int64_t* counters;
+  };
+
+  /// What the program's switch for recording has done to this thread.
+  struct Gate {
+    bool is_off = false;
+    bool has_hidden_messages = false;
+    std::size_t hidden = 0;  ///< Of the open regions.
+    RegionId off_region =
+        kNone;  ///< While it is open. It is inside all that are shown, and not on the stack.
+    Nanoseconds off_since = 0;
+
+    [[nodiscard]] bool hides_any() const { return is_off || hidden > 0; }
   };
 
   struct HeldBegin {
@@ -178,6 +193,15 @@ class RecordDecoder {
   void retire_modules_unloaded_before(Ticks ticks);
   void retire_next_module();
 
+  // In decoder_switching.cpp.
+  void switch_to(bool on, Moment now);
+  void enter_off_region(Moment now);
+  void leave_off_region(Moment now);
+  /// False for a region that is shown all the same.
+  bool hide_entered(OpenRegion region, Moment now);
+  void pop_behind_gate(Moment now);
+  bool hides_operation(EventKind kind);
+
   // In decoder_saving.cpp.
   void restore_catalog(ByteSpan notes);
   void restore_stack(ByteReader& in);
@@ -189,6 +213,8 @@ class RecordDecoder {
   void push(OpenRegion region, SiteId site, Moment now);
   void pop(Moment now);
   void pop_one(Moment now);
+  void pop_shown(Moment now);
+  void count_for_throttle(const OpenRegion& left);
   void pop_frames_up_to(Word frame, Moment now);
   void release_held_begins();
   [[nodiscard]] bool is_placed(Word frame) const {
@@ -196,6 +222,8 @@ class RecordDecoder {
   }
   [[nodiscard]] Moment leave_moment(Moment now) const;
   void emit(EventKind kind, Catalog::Call call, Moment now, std::size_t size);
+  /// The same, but not in line.
+  void emit_rare(EventKind kind, Catalog::Call call, Moment now, std::size_t size);
   void flush();
   /// Call before the memory that emitted events point into is reused.
   void keep_counters_and_flush();
@@ -216,6 +244,7 @@ class RecordDecoder {
   const std::int64_t* last_counters_;
   std::array<std::int64_t, kMaxValues> kept_counters_{};
 
+  Gate gate_;
   Throttle throttle_;
   Word due_for_muting_ = 0;
   DroppedCode dropped_;

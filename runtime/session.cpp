@@ -9,6 +9,7 @@
 #include <climits>
 #include <fstream>
 
+#include "model/markers.hpp"
 #include "model/text.hpp"
 #include "runtime/filter/exclusions.hpp"
 #include "runtime/launcher_abort.hpp"
@@ -62,7 +63,8 @@ void start_filtering(const Settings& settings, char** environment) {
   use_filter(std::move(*filter));
   // A recorded program that this one starts in another directory would otherwise be stopped.
   // A shell has a setenv of its own, which does not work yet.
-  const std::string name = std::string{kFilterVariable}.append("=");
+  const auto alias = settings.taken_from.find(kFilterVariable);
+  const std::string name = (alias != settings.taken_from.end() ? alias->second : kFilterVariable) + "=";
   static auto* const entry = new std::string{name + std::filesystem::absolute(settings.filter_path).string()};
   for (; *environment != nullptr; ++environment) {
     if (std::string_view{*environment}.starts_with(name)) *environment = entry->data();
@@ -115,6 +117,9 @@ Session::Session(Settings settings)
       spool_{settings_.scratch.empty() ? directory_.nearest_existing_parent().string() : settings_.scratch},
       phase_{settings_.modes.any() ? Phase::Recording : Phase::Over} {
   for (const std::string& warning : settings_.warnings) warn(warning);
+  if (settings_.taken_from.contains("TRACEFOLD_DIR") &&
+      !settings_.scorep.flag("SCOREP_OVERWRITE_EXPERIMENT_DIRECTORY").value_or(true))
+    directory_.move_nothing();
   pthread_key_create(&thread_exit_key, end_thread);
   pthread_atfork(nullptr, nullptr, leave_to_parent);
 }
@@ -286,6 +291,16 @@ std::vector<ThreadRecorder*> Session::close_threads() {
   std::stable_partition(usable.begin(), usable.end(),
                         [this](const auto* thread) { return thread == mpi_thread_; });
   return usable;
+}
+
+void Session::alert_threads() noexcept {
+  const std::scoped_lock lock{threads_mutex_};
+  for (const auto& thread : threads_) thread->alert();
+}
+
+void Session::note_hidden_messages() noexcept {
+  note_unrecorded_messages(kOffWarning);
+  warnings_.add_quietly(kOffWarning, Loss::Messages);
 }
 
 void Session::note_split_job(std::string_view text) noexcept {

@@ -40,6 +40,9 @@ class Session {
   /// The calling thread's new recorder, or null if it is not to record.
   ThreadRecorder* start_thread(HookState& state) noexcept;
 
+  /// Sends every thread's next hook through the slow path.
+  void alert_threads() noexcept;
+
   void find_code_with(CodeFinder finder) noexcept;
   /// Shows the filter and the journal the code that was loaded since the last call. It may call malloc.
   void notice_new_code() noexcept;
@@ -69,6 +72,8 @@ class Session {
   /// For lack of memory, so it is said at the end.
   void note_lost_thread() noexcept { has_lost_thread_ = true; }
   void note_unrecorded_messages(std::string_view text) noexcept { add_warning(text, Loss::Messages); }
+  /// The program wanted it so, and therefore only the files tell of it.
+  void note_hidden_messages() noexcept;
   /// For processes that were launched together but are not one job here: only the first one prints it.
   void note_split_job(std::string_view text) noexcept;
 

@@ -8,6 +8,7 @@
 #include "runtime/filter/exclusions.hpp"
 #include "runtime/own_work.hpp"
 #include "runtime/race_detector.hpp"
+#include "runtime/recording_switch.hpp"
 #include "runtime/session.hpp"
 
 extern "C" void* __libc_stack_end;
@@ -77,6 +78,8 @@ void ThreadRecorder::set_limit() {
   const bool is_plain =
       clock_.uses_counter() && counters_.count() == 0 && !silencer_.is_watching() && !wants_slot_;
   state_->limit = is_plain ? buffer_ + kBufferWords : nullptr;
+  // Afterwards, since that may have undone the alert of a thread that has just moved the switch.
+  if (misses_switch(is_marked_off_)) state_->limit = nullptr;
 }
 
 void ThreadRecorder::watch_hook(Word header) noexcept {
@@ -118,6 +121,7 @@ void ThreadRecorder::make_sinks() {
   };
   setup.excludes_user_region = filter_excludes_user_region;
   setup.excludes_described = filter_excludes_described;
+  setup.note_hidden_messages = [this] { session_.note_hidden_messages(); };
   setup.shortcut = sinks_.shortcut_for(decoder_);
   decoder_.emplace(std::move(setup), begin_, sinks_);
 }

@@ -39,6 +39,12 @@ class ThreadRecorder {
       watch_hook(header);
     }
   }
+  /// Whether the latest mark of the program's switch in the buffer says off.
+  [[nodiscard]] bool is_marked_off() const { return is_marked_off_; }
+  void note_mark(bool is_off) {
+    is_marked_off_ = is_off;
+    set_limit();
+  }
   void end_thread() noexcept;
   HookMeter& hook_meter() { return hook_meter_; }
 
@@ -47,6 +53,8 @@ class ThreadRecorder {
   /// checkpoints.
   void attach(journal::Journal& journal, bool has_keeper) noexcept;
   void checkpoint() noexcept;
+  /// Sends the thread's next hook through the slow path.
+  void alert() noexcept;
   /// Takes what has been recorded so far, and closes all regions.
   void close() noexcept;
   [[nodiscard]] std::uint32_t number() const { return number_; }
@@ -102,6 +110,7 @@ class ThreadRecorder {
   Word* buffer_ = nullptr;
   std::atomic<bool> wants_slot_ = false;
   std::atomic<bool> has_ended_ = false;
+  bool is_marked_off_ = false;
   Silencer silencer_;
   HookMeter hook_meter_;
 

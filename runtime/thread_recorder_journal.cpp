@@ -44,6 +44,11 @@ journal::ThreadState ThreadRecorder::journal_state() const {
           .decoder = decoder.take()};
 }
 
+void ThreadRecorder::alert() noexcept {
+  const std::scoped_lock lock{mutex_};
+  if (state_ != nullptr && !closed_) send_down_slow_path(*state_);
+}
+
 void ThreadRecorder::commit() {
   if (journal_) journal_->commit(journal_state(), catalog().notes(), sinks_);
 }

@@ -109,11 +109,14 @@ LoadedCode look_at_loaded_code() {
   // Those without hooks. with_loaded_images() lets one thread at it at a time.
   static auto& plain = *new std::set<std::pair<ElfW(Addr), std::string>>;
   static constexpr auto is_annotation = [](std::string_view name) {
-    return name == "tracefold_region_begin" || name == "tracefold_progress" || name == "tracefold_phase";
+    constexpr auto kStarts = std::to_array<std::string_view>(
+        {"tracefold_region_begin", "tracefold_progress", "tracefold_phase", "tracefold_counter",
+         "tracefold_parameter_", "tracefold_recording_", "SCOREP_User_", "scorep_f_"});
+    return std::ranges::any_of(kStarts, [name](std::string_view start) { return name.starts_with(start); });
   };
   const auto is_hook = [](const char* name) {
     return (name[0] == '_' && name[1] == '_' && is_enter_hook(name)) ||
-           (name[0] == 't' && is_annotation(name));
+           ((name[0] == 't' || name[0] == 'S' || name[0] == 's') && is_annotation(name));
   };
   LoadedCode code;
   with_loaded_images([&](Images images) {

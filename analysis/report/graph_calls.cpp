@@ -4,6 +4,7 @@
 
 #include "compression/field_cursor.hpp"
 #include "compression/limits.hpp"
+#include "model/annotations.hpp"
 
 namespace tracefold::reporting {
 namespace {
@@ -43,6 +44,7 @@ bool has_time_twice(const FlowNode& node) {
 
 /// With tags, requests and the like made constant, since even passing over them can take long.
 Step without_needless_fields(const Step& step) {
+  if (is_annotation(step.kind)) return {.kind = step.kind, .fields = step.fields};
   Step plain{.kind = step.kind};
   for (std::size_t index = 0; index < step.fields.size(); ++index) {
     const FieldSchema& field = schema_of(step.kind).fields[index];

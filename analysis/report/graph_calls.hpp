@@ -32,7 +32,8 @@ class OperationCounter {
   OperationCounter(const Definitions& definitions, std::uint64_t most_work)
       : definitions_{definitions}, work_left_{most_work} {}
 
-  /// Only communicators, peers and sizes are right in the operations. False once it has given up.
+  /// Only communicators, peers, sizes and annotations are right in the operations. False once it has given
+  /// up.
   bool count(const Step& step, std::uint32_t location, std::uint64_t visits, const Tally& tally);
   /// Before the steps that it has seen are freed.
   void forget_steps() { plain_steps_.clear(); }

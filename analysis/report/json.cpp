@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "analysis/hang_report.hpp"
+#include "analysis/report/annotation_output.hpp"
 #include "analysis/report/records.hpp"
 #include "analysis/report/text_parts.hpp"
 #include "analysis/report_intrusion.hpp"
@@ -140,6 +141,8 @@ void write_json(std::ostream& out, const Report& report, const View& view, const
   put_sheet(object, "regions", report, flat, view);
   if (view.layout == Sheet::Layout::Tree)
     put_sheet(object, "tree", report, Sheet{definitions, report.profile, view.layout}, view);
+  object.put_list("user_counters", user_counter_records(report));
+  object.put_list("parameters", parameter_records(report));
   if (!report.mpi.empty()) put_mpi(object.open("mpi"), report.mpi);
   Json histograms = Json::object();
   histograms["histograms"] = Json::array();

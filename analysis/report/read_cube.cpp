@@ -31,6 +31,7 @@ class CubeCollector final : public cube::Listener {
 
   Report finish(cube::Contents contents) {
     report_.definitions = std::move(contents.definitions);
+    report_.annotations = std::move(contents.annotations);
     report_.grid = std::move(contents.grid);
     for (PathId path = 1; path < without_minimum_.size(); ++path) {
       PathTotals& totals = contents.profile.totals(path);

@@ -54,11 +54,13 @@ class CallFollower final : public EventSink {
   std::vector<Frame> stack_{Frame{}};
 };
 
-void add_thread(RunProfile& run, std::uint32_t rank, const Profile& thread) {
+void add_thread(Report& report, std::uint32_t rank, const Profile& thread) {
+  RunProfile& run = report.profile;
   const CallTree& tree = thread.tree();
   std::vector<PathId> paths{CallTree::kTop};
   for (PathId own = 1; own < tree.size(); ++own)
     paths.push_back(run.child(paths[tree[own].parent], tree[own].region));
+  report.annotations.add(thread.annotations(), report.definitions, rank, paths);
   for (PathId own = 1; own < tree.size(); ++own) {
     const auto add = [&](Metric metric, std::uint64_t value) {
       run.add_total(metric, paths[own], value);
@@ -88,7 +90,7 @@ Report read_events(EventSource& source, Purpose purpose) {
     ProgressSink counted{progress, purpose == Purpose::Visits ? static_cast<EventSink&>(builder) : follower};
     source.read(location, counted);
     builder.finish();
-    add_thread(report.profile, rank, builder.profile());
+    add_thread(report, rank, builder.profile());
   }
   report.mpi = tally.finish();
   return report;

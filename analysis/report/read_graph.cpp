@@ -22,7 +22,9 @@ std::uint64_t passes_of(const std::vector<std::uint64_t>& edges) {
   return std::reduce(edges.begin(), edges.end());
 }
 
-bool has_operations(const FlowNode& node) { return std::ranges::any_of(node.steps, moves_data, &Step::kind); }
+bool is_tallied(EventKind kind) { return moves_data(kind) || is_annotation(kind); }
+
+bool has_operations(const FlowNode& node) { return std::ranges::any_of(node.steps, is_tallied, &Step::kind); }
 
 class GraphCollector {
  public:
@@ -48,6 +50,8 @@ class GraphCollector {
       site->longest =
           std::max(lengths.longest, static_cast<Nanoseconds>(site->time / std::max<Sum>(site->calls, 1)));
     }
+    for (const auto& [location, own] : annotations_)
+      report_.annotations.add(own, definitions_, rank_of(location));
     report_.mpi = tally_.finish();
     return std::move(report_);
   }
@@ -170,6 +174,7 @@ class GraphCollector {
     const std::uint32_t rank = rank_of(location);
     Traffic traffic;
     const OperationCounter::Tally tally = [&](const Event& operation, std::uint64_t times) {
+      if (is_annotation(operation.kind)) return annotations_[location].count(paths_[id], operation, times);
       tally_.add_operation(sites_[id], rank, operation, times);
       Traffic once;
       once.add(operation);
@@ -178,7 +183,7 @@ class GraphCollector {
     };
     for (std::size_t step = 0; counts_operations_ && step < flow.size(); ++step) {
       const std::uint64_t visits = passes_of(flow[step]);
-      if (visits == 0 || !moves_data(node.steps[step].kind)) continue;
+      if (visits == 0 || !is_tallied(node.steps[step].kind)) continue;
       if (!operations_.count(node.steps[step], location, visits, tally)) give_up_operations();
     }
     for (std::size_t kind = 0; !is_of_one_rank_ && kind < Traffic::kKinds; ++kind)
@@ -186,7 +191,11 @@ class GraphCollector {
   }
 
   void give_up_operations() {
-    const std::string cause = ", since too many messages would have to be read one by one.";
+    const std::string cause = annotations_.empty()
+                                  ? ", since too many messages would have to be read one by one."
+                                  : ", since too many values would have to be read one by one.";
+    if (!std::exchange(annotations_, {}).empty())
+      profile_.doubt(0, 0, Certainty::Unknown, "The program's counters and parameters are left out" + cause);
     counts_operations_ = false;
     tally_.forget_operations("There are no message sizes and no communication matrix" + cause);
     profile_.doubt(kFirstBytes, kFirstCounter, Certainty::Unknown, "There are no bytes by rank" + cause);
@@ -207,6 +216,7 @@ class GraphCollector {
   bool are_times_rounded_ = false;
   Sum steps_of_threads_ = 0;
   std::map<CallSite*, CallLengths> lengths_;
+  std::map<std::uint32_t, Annotations> annotations_;  ///< By location.
   // Of the current part; the lists are by node.
   bool is_of_one_rank_ = false;
   std::vector<PathId> paths_;

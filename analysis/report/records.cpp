@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "analysis/report/annotation_output.hpp"
 #include "analysis/report/text_parts.hpp"
 
 namespace tracefold::reporting {
@@ -92,9 +93,14 @@ void Record::put(std::initializer_list<std::string_view> keys, std::initializer_
 }
 
 Records total_records(const Report& report, const Sheet& sheet, const DerivedMetrics& metrics) {
-  return {sheet.rows().size(), [&](Record& record, std::size_t row) {
+  return {sheet.rows().size(),
+          [&, columns = user_counter_columns(report, sheet)](Record& record, std::size_t row) {
             put_place(record, report.definitions, sheet, row);
             put_figures(record, report.definitions, sheet.totals(), row, metrics);
+            for (const auto& [name, inclusive, exclusive] : columns) {
+              record.put({"counters", name}, {"inclusive", name}, inclusive[row]);
+              record.put({"exclusive_counters", name}, {"exclusive", name}, exclusive[row]);
+            }
           }};
 }
 

@@ -19,4 +19,12 @@ void hand_over_assembler(const std::vector<std::string>& command);
 /// Empty if there is none.
 std::vector<std::string> handed_over_assembler();
 
+/// For --instrument-filter. It goes the same way.
+struct FilterHandover {
+  std::vector<std::string> paths;
+  bool leaves_trivial_out = true;  ///< GCC's assembler is otherwise not stood in for unless this holds.
+};
+void hand_over_filter(const FilterHandover& filter);
+FilterHandover handed_over_filter();
+
 }  // namespace tracefold::cli

@@ -75,9 +75,8 @@ void add_clang_hooks(HookOptions& options, const std::string& target, const Comp
 }  // namespace
 
 HookOptions choose_hook_options(const std::string& compiler, const CompilerRequest& request,
-                                bool leaves_trivial_out) {
-  // One wrapper may run another. The outer one has then seen to everything.
-  if (std::ranges::count(request.toolchain_options, stand_in_option()) > 0) return {};
+                                bool leaves_trivial_out, bool has_filter) {
+  if (std::ranges::count(request.toolchain_options, stand_in_option()) > 0) return {.is_nested = true};
   // After a tail call, the callee would seem to have been called by its caller's caller.
   HookOptions options{.last = {"-fno-optimize-sibling-calls"}};
   if (!request.has_debug_option) options.last.emplace_back("-g1");
@@ -97,7 +96,7 @@ HookOptions choose_hook_options(const std::string& compiler, const CompilerReque
              !request.rules_out_fentry &&
              has_patchable_hooks(first_line(answer_of(compiler, request, "-dumpmachine")))) {
     add_gcc_hooks(options);
-    if (leaves_trivial_out && !request.has_assembly_source && !request.offloads)
+    if ((leaves_trivial_out || has_filter) && !request.has_assembly_source && !request.offloads)
       add_gcc_stand_in(options, compiler, request);
   } else {
     append(options.last, {"-finstrument-functions", "-fno-omit-frame-pointer"});

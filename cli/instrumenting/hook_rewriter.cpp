@@ -1,8 +1,10 @@
 #include "cli/instrumenting/hook_rewriter.hpp"
 
 #include <algorithm>
+#include <optional>
 #include <vector>
 
+#include "cli/instrumenting/compile_filter.hpp"
 #include "cli/instrumenting/function_shape.hpp"
 
 namespace tracefold::cli {
@@ -25,9 +27,11 @@ class HookRewriter {
  public:
   HookRewriter(HookRewriting rewriting, std::size_t size) : rewriting_{rewriting} {
     output_.reserve(size + size / 16);
+    if (rewriting.filter != nullptr) filter_.emplace(*rewriting.filter);
   }
 
   void take(const AssemblyLine& line) {
+    if (filter_) filter_->take(line);
     if (function_.empty() && (line.label.empty() || line.label != declared_function_)) {
       if (line.operation == ".type" && line.operands.ends_with("@function"))
         declared_function_ = line.first_operand();
@@ -56,6 +60,7 @@ class HookRewriter {
     const bool has_hook = std::ranges::any_of(function_, &AssemblyLine::is_entry_hook);
     const bool lacks_return_hooks = has_hook && rewriting_.adds_return_hooks;
     if ((has_hook && rewriting_.leaves_trivial_out && is_trivial(function_)) ||
+        (has_hook && filter_ && filter_->excludes(function_)) ||
         (lacks_return_hooks && !can_take_return_hooks(function_))) {
       copy_without_hooks();
     } else if (has_hook) {
@@ -100,6 +105,7 @@ class HookRewriter {
   }
 
   HookRewriting rewriting_;
+  std::optional<CompileFilter> filter_;
   std::string output_;
   std::string_view declared_function_;
   std::vector<AssemblyLine> function_;

@@ -8,6 +8,7 @@
 #include <cstdio>
 
 #include "cli/instrumenting/assembler_handover.hpp"
+#include "cli/instrumenting/compile_filter.hpp"
 #include "cli/instrumenting/hook_rewriter.hpp"
 #include "cli/process.hpp"
 #include "format/file.hpp"
@@ -56,8 +57,12 @@ Words parent_compiler() {
   if (command.empty()) throw Error{"this assembler works only under the compiler wrapper"};
   // Should the command lead back here, the line above ends the circle.
   hand_over_assembler({});
-  const HookRewriting rewriting{.adds_return_hooks = std::erase(arguments, kAddReturnHooks) > 0,
-                                .leaves_trivial_out = std::erase(arguments, kKeepTrivialHooks) == 0};
+  const FilterHandover handover = handed_over_filter();
+  const Filter filter = read_compile_filter(handover.paths);
+  const HookRewriting rewriting{
+      .adds_return_hooks = std::erase(arguments, kAddReturnHooks) > 0,
+      .leaves_trivial_out = std::erase(arguments, kKeepTrivialHooks) == 0 && handover.leaves_trivial_out,
+      .filter = handover.paths.empty() ? nullptr : &filter};
   put_on_stdin(rewrite_hooks(take_input(arguments), rewriting));
   if (rewriting.adds_return_hooks) {
     // The arguments are meant for GNU's assembler. The command has Clang's own forms of them.

@@ -77,7 +77,7 @@ class AnchorWriter {
       line(
           "<disp_name>{0}</disp_name>\n<uniq_name>{1}</uniq_name>\n<dtype>{2}</dtype>\n<uom>{3}</"
           "uom>\n<url></url>\n<descr>{0}</descr>\n</metric>",
-          escaped(metric.title), escaped(metric.name), metric.type, metric.unit);
+          escaped(metric.title), escaped(metric.name), metric.type, escaped(metric.unit));
     }
     line("</metrics>");
   }

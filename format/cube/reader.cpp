@@ -10,6 +10,7 @@
 #include <set>
 #include <unordered_map>
 
+#include "format/cube/annotation_metrics.hpp"
 #include "format/cube/layout.hpp"
 #include "format/cube/metric_rows.hpp"
 #include "format/intrusion_notes.hpp"
@@ -88,6 +89,7 @@ class Reader {
     orders_ = {row_order(children_, false), row_order(children_, true)};
     if (listener_ != nullptr) listener_->begin(result_.definitions, result_.profile.tree());
     for (const auto& [element, slot] : metrics) read_values(element, slot);
+    read_annotations();
     if (!cube.find_child_by_attribute("attr", "key", kCompleteKey)) doubt_times();
     return std::move(result_);
   }
@@ -111,6 +113,14 @@ class Reader {
       throw Error{fmt::format("it needs a reader of CUBE {:.20}, and this Tracefold reads CUBE {}", version,
                               kNewestVersion)};
     return cube;
+  }
+
+  void read_annotations() {
+    const auto member = members_.find(kAnnotationsName);
+    if (member == members_.end()) return;
+    std::vector<PathId> paths;
+    for (const std::uint32_t node : orders_[0]) paths.push_back(paths_[node]);
+    result_.annotations.add(AnnotationTable::unpack(member->second, paths.size()), paths);
   }
 
   /// Other tools' files have no checksums, but damage to a time often shows against the caller's.

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "model/annotation_table.hpp"
 #include "model/profile.hpp"
 
 namespace tracefold::cube {
@@ -10,6 +11,7 @@ struct Contents {
   Definitions definitions;               ///< A location's event count is twice its visits.
   Profile profile;                       ///< Summed over all locations. A time stops at UINT64_MAX.
   std::vector<CartesianDimension> grid;  ///< Of the first Cartesian communicator that Tracefold wrote.
+  AnnotationTable annotations;
 };
 
 /// Is told of each thread's values, which Contents has only as sums.

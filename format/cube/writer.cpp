@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "format/cube/anchor_writer.hpp"
+#include "format/cube/annotation_metrics.hpp"
 #include "format/cube/layout.hpp"
 #include "format/cube/tar.hpp"
 
@@ -83,6 +84,51 @@ Bytes interleaved(const std::vector<Bytes>& parts, std::size_t rows) {
   return out.take();
 }
 
+void write_sparse_metric(TarWriter& file, std::size_t id, const Metric& metric,
+                         const std::vector<std::vector<PathId>>& children, std::size_t locations,
+                         std::vector<Value>& own) {
+  std::vector<std::uint32_t> row_of(children.size());
+  std::uint32_t next_row = 0;
+  for (const PathId each : row_order(children, metric.inclusive)) row_of[each] = next_row++;
+  std::ranges::stable_sort(own, {}, [&](const Value& value) { return row_of[value.path]; });
+  std::vector<std::uint32_t> rows(next_row == 0 ? 0 : 1);
+  for (const Value& value : own) {
+    if (rows.back() != row_of[value.path]) rows.push_back(row_of[value.path]);
+  }
+  file.begin_member(std::to_string(id) + ".index");
+  file.write(index_for(rows));
+  file.begin_member(std::to_string(id) + ".data");
+  file.write(as_bytes(kDataMagic));
+  const bool is_whole = std::string_view{metric.type} == "UINT64";
+  auto next = own.begin();
+  for (const std::uint32_t row : rows) {
+    std::vector<double> sums(locations);
+    for (; next != own.end() && row_of[next->path] == row; ++next) sums[next->location] += next->value;
+    ByteWriter out;
+    for (const double sum : sums)
+      out.fixed64(is_whole ? static_cast<std::uint64_t>(sum) : std::bit_cast<std::uint64_t>(sum));
+    file.write(out.bytes());
+  }
+}
+
+/// Appends their metrics.
+void write_annotations(TarWriter& file, AnnotationMetrics& annotations, std::vector<Metric>& metrics,
+                       const std::vector<std::vector<PathId>>& children, std::size_t locations) {
+  if (annotations.table().empty()) return;
+  std::size_t id = metrics.size();
+  for (std::vector<Value>& values : annotations.append_to(metrics)) {
+    write_sparse_metric(file, id, metrics[id], children, locations, values);
+    ++id;
+  }
+  std::vector<PathId> row_of(children.size());
+  PathId next_row = 0;
+  for (const PathId path : row_order(children, false)) row_of[path] = next_row++;
+  AnnotationTable by_row;
+  by_row.add(annotations.table(), row_of);
+  file.begin_member(std::string{kAnnotationsName});
+  file.write(by_row.pack());
+}
+
 }  // namespace
 
 void write(const std::filesystem::path& path, Team& team, const Definitions& definitions,
@@ -91,10 +137,12 @@ void write(const std::filesystem::path& path, Team& team, const Definitions& def
   CallTree tree = united_tree(team, profiles, failure);
   if (!all_agree(team, !failure)) return failure.rethrow();
   std::vector<std::vector<PathId>> own_paths;
+  ByteWriter own_annotations;
   for (const Profile& profile : profiles) {
     const std::vector<PathId> united = tree.add_all(profile.tree());
     std::vector<PathId>& own = own_paths.emplace_back(tree.size(), kNone);
     for (PathId id = 0; id < united.size(); ++id) own[united[id]] = id;
+    AnnotationMetrics::put(own_annotations, profile.annotations(), united);
   }
 
   std::optional<TarWriter> file;
@@ -112,7 +160,7 @@ void write(const std::filesystem::path& path, Team& team, const Definitions& def
   ByteWriter rows_at_once;
   if (team.is_root()) rows_at_once.number(kBatchBytes / row_bytes + 1);
   const std::size_t batch_rows = ByteReader{broadcast(team, rows_at_once.take())}.number();
-  const std::vector<Metric> metrics = metrics_for(definitions.counters);
+  std::vector<Metric> metrics = metrics_for(definitions.counters);
   const auto children = tree.children();
   for (std::size_t metric = 0; metric < metrics.size(); ++metric) {
     const std::vector<PathId> rows = row_order(children, metrics[metric].inclusive);
@@ -133,7 +181,11 @@ void write(const std::filesystem::path& path, Team& team, const Definitions& def
       on_root([&] { file->write(interleaved(parts, batch.size())); });
     }
   }
+  const std::vector<Bytes> annotated = gather(team, own_annotations.bytes());
   on_root([&] {
+    AnnotationMetrics annotations;
+    for (const Bytes& message : annotated) annotations.add(message, definitions, tree.size());
+    write_annotations(*file, annotations, metrics, children, definitions.locations.size());
     add_member(std::string{kAnchorName}, as_bytes(anchor_for(definitions, tree, metrics)));
     file->commit();
   });
@@ -142,33 +194,10 @@ void write(const std::filesystem::path& path, Team& team, const Definitions& def
 
 void write_sparse(const std::filesystem::path& path, const Definitions& definitions, const CallTree& tree,
                   std::span<const Metric> metrics, std::vector<std::vector<Value>> values) {
-  std::vector<std::uint32_t> row_of(tree.size());
   const auto children = tree.children();
   TarWriter file{path};
-  for (std::size_t metric = 0; metric < metrics.size(); ++metric) {
-    std::uint32_t next_row = 0;
-    for (const PathId each : row_order(children, metrics[metric].inclusive)) row_of[each] = next_row++;
-    std::vector<Value>& own = values[metric];
-    std::ranges::stable_sort(own, {}, [&](const Value& value) { return row_of[value.path]; });
-    std::vector<std::uint32_t> rows(next_row == 0 ? 0 : 1);
-    for (const Value& value : own) {
-      if (rows.back() != row_of[value.path]) rows.push_back(row_of[value.path]);
-    }
-    file.begin_member(std::to_string(metric) + ".index");
-    file.write(index_for(rows));
-    file.begin_member(std::to_string(metric) + ".data");
-    file.write(as_bytes(kDataMagic));
-    const bool is_whole = std::string_view{metrics[metric].type} == "UINT64";
-    auto next = own.begin();
-    for (const std::uint32_t row : rows) {
-      std::vector<double> sums(definitions.locations.size());
-      for (; next != own.end() && row_of[next->path] == row; ++next) sums[next->location] += next->value;
-      ByteWriter out;
-      for (const double sum : sums)
-        out.fixed64(is_whole ? static_cast<std::uint64_t>(sum) : std::bit_cast<std::uint64_t>(sum));
-      file.write(out.bytes());
-    }
-  }
+  for (std::size_t id = 0; id < metrics.size(); ++id)
+    write_sparse_metric(file, id, metrics[id], children, definitions.locations.size(), values[id]);
   file.begin_member(std::string{kAnchorName});
   file.write(as_bytes(anchor_for(definitions, tree, metrics)));
   file.commit();

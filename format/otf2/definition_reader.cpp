@@ -227,6 +227,7 @@ class Translator {
              member->second.value_type != OTF2_TYPE_DOUBLE;
     };
     for (const auto& [id, metric] : raw_.metric_classes) {
+      if (is_user_metric(raw_, id)) continue;
       if (metric.occurrence != OTF2_METRIC_SYNCHRONOUS_STRICT || metric.members.size() > kMaxValues ||
           !std::ranges::all_of(metric.members, is_counter) || !definitions_.counters.empty()) {
         std::vector<std::string> names;

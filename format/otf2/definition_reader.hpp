@@ -3,6 +3,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "format/otf2/annotation_reader.hpp"
 #include "format/otf2/raw_definitions.hpp"
 
 namespace tracefold::otf2 {
@@ -33,6 +34,7 @@ struct ArchiveDefinitions {
   std::unordered_map<OTF2_CommRef, std::uint32_t> teams;
   std::unordered_map<std::uint32_t, std::uint32_t> io_paradigms;
   OTF2_MetricRef counter_class = OTF2_UNDEFINED_METRIC;
+  AnnotationReader annotations;
 
   CommId add(Communicator communicator, Origin::Communicator details);
   /// Puts a group of MPI ranks among the `partners`, if it is not there yet.

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "format/otf2/annotation_records.hpp"
 #include "format/otf2/references.hpp"
 #include "format/otf2/ticks.hpp"
 #include "model/text.hpp"
@@ -27,6 +28,7 @@ class DefinitionWriter {
         records_{records} {
     string("");
     for (const std::string& word : definitions.run.command) strings_.push_back(valid_utf8(word));
+    for (const Label* text : annotations_.texts()) strings_.push_back(valid_utf8(text->name));
     write_all_but_strings();
   }
 
@@ -88,6 +90,7 @@ class DefinitionWriter {
     if (has_mpi()) write_communicators();
     if (origin_ != nullptr) write_teams();
     write_counters();
+    write_annotations();
     write(OTF2_GlobalDefWriter_WriteAttribute, kProcessIdAttribute, string("ProcessId"),
           string("Process identifier"), OTF2_TYPE_UINT64);
     write(OTF2_GlobalDefWriter_WriteAttribute, kOffsetAttribute, string("Offset"),
@@ -263,6 +266,23 @@ class DefinitionWriter {
           members.data(), OTF2_METRIC_SYNCHRONOUS_STRICT, OTF2_RECORDER_KIND_CPU);
   }
 
+  void write_annotations() {
+    auto member = static_cast<OTF2_MetricMemberRef>(definitions_.counters.size());
+    OTF2_MetricRef metric = annotations_.first_metric();
+    for (const Label* counter : annotations_.counters()) {
+      write(OTF2_GlobalDefWriter_WriteMetricMember, member, string(counter->name), string(""),
+            OTF2_METRIC_TYPE_USER, metric_mode_of(*counter), value_type_of(*counter), OTF2_BASE_DECIMAL, 0,
+            string(counter->detail));
+      write(OTF2_GlobalDefWriter_WriteMetricClass, metric++, 1, &member, OTF2_METRIC_ASYNCHRONOUS,
+            OTF2_RECORDER_KIND_CPU);
+      ++member;
+    }
+    OTF2_ParameterRef next = 0;
+    for (const Label* parameter : annotations_.parameters())
+      write(OTF2_GlobalDefWriter_WriteParameter, next++, string(parameter->name),
+            parameter_type_of(*parameter));
+  }
+
   void write_topologies() {
     OTF2_CartDimensionRef next_dimension = 0;
     OTF2_CartTopologyRef topology = 0;
@@ -290,6 +310,7 @@ class DefinitionWriter {
   const Definitions& definitions_;
   const Origin* origin_;  ///< Null unless the events were imported.
   References references_;
+  AnnotationReferences annotations_{definitions_};
   OTF2_GroupRef next_group_ = 0;
   std::span<const std::uint64_t> records_;
   OTF2_GlobalDefWriter* writer_ = nullptr;

@@ -68,11 +68,25 @@ class EventReader final : public RecordListener {
     origin_.exit_status = u64(status);
   }
 
-  void on_metric(OTF2_MetricRef metric, std::uint8_t size, const OTF2_Type* /*types*/,
+  void on_metric(OTF2_MetricRef metric, std::uint8_t size, const OTF2_Type* types,
                  const OTF2_MetricValue* values) {
+    if (metric != archive_.counter_class && size == 1) {
+      if (const auto reading = archive_.annotations.reading(archive_, own_rank(), metric, *types, *values))
+        return stream_.add(*reading);
+    }
     if (metric != archive_.counter_class || size != archive_.definitions.counters.size())
       return on_lost_record("METRIC");
     stream_.set_counters({values, size});
+  }
+
+  void on_signed_parameter(OTF2_ParameterRef parameter, std::int64_t value) {
+    add_parameter("PARAMETER_INT", parameter, op::ValueType::Signed, value);
+  }
+  void on_unsigned_parameter(OTF2_ParameterRef parameter, std::uint64_t value) {
+    add_parameter("PARAMETER_UNSIGNED_INT", parameter, op::ValueType::Unsigned, i64(value));
+  }
+  void on_text_parameter(OTF2_ParameterRef parameter, OTF2_StringRef value) {
+    add_parameter("PARAMETER_STRING", parameter, op::ValueType::Text, value);
   }
 
   void on_enter(OTF2_RegionRef region) { stream_.enter(defined(archive_.regions, region)); }
@@ -110,6 +124,8 @@ class EventReader final : public RecordListener {
 
   void on_record(std::int64_t record, const RecordArguments& arguments) override {
     if (add_as_collective(record, arguments)) return;
+    if (record == foreign("measurement_on_off"))
+      return stream_.add(op::Switch{arguments[0] == OTF2_MEASUREMENT_ON ? 1 : 0});
     add_meaning(record, arguments);
     if (reading_.detail != Detail::Records) return;
     std::optional<op::Foreign> kept = foreign_record(record, arguments, archive_);
@@ -156,6 +172,16 @@ class EventReader final : public RecordListener {
   void lose_attributes() {
     for (const Attribute& attribute : attributes_) stream_.lose(Losses::kAttributes, name_of(attribute));
     attributes_.clear();
+  }
+
+  [[nodiscard]] std::uint32_t own_rank() const {
+    return archive_.definitions.locations[reading_.location].rank;
+  }
+
+  void add_parameter(const char* record, OTF2_ParameterRef reference, op::ValueType type,
+                     std::int64_t value) {
+    const auto parameter = archive_.annotations.parameter(archive_, own_rank(), reference, type, value);
+    parameter ? stream_.add(*parameter) : on_lost_record(record);
   }
 
   /// `message.comm` is still the archive's reference.
@@ -259,6 +285,9 @@ void listen_to_all(OTF2_EvtReaderCallbacks* callbacks) {
   TRACEFOLD_EVENT(ProgramBegin, on_program_begin);
   TRACEFOLD_EVENT(ProgramEnd, on_program_end);
   TRACEFOLD_EVENT(Metric, on_metric);
+  TRACEFOLD_EVENT(ParameterInt, on_signed_parameter);
+  TRACEFOLD_EVENT(ParameterUnsignedInt, on_unsigned_parameter);
+  TRACEFOLD_EVENT(ParameterString, on_text_parameter);
   TRACEFOLD_EVENT(Enter, on_enter);
   TRACEFOLD_EVENT(Leave, on_leave);
   TRACEFOLD_EVENT(BufferFlush, on_flush);

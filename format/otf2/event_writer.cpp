@@ -195,6 +195,9 @@ OTF2_ErrorCode EventWriter::write_rare_operation(const Event& event) {
           context_.references[call.comm].own, root_code(root), u64(call.sent), u64(call.received),
           u64(call.request));
     }
+    case EventKind::Parameter:
+    case EventKind::Reading:
+    case EventKind::Switch: return context_.annotations.write(writer_, event, location_.rank);
     case EventKind::WindowCreate:
     case EventKind::WindowFree:
     case EventKind::WindowSync:

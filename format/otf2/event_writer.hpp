@@ -3,6 +3,7 @@
 #include <map>
 #include <vector>
 
+#include "format/otf2/annotation_records.hpp"
 #include "format/otf2/hidden_roots.hpp"
 #include "format/otf2/library_chunk.hpp"
 #include "format/otf2/ticks.hpp"
@@ -16,6 +17,7 @@ struct ArchiveContext {
   const Definitions& definitions;
   References references;
   HiddenRoots hidden_roots;
+  AnnotationReferences annotations{definitions};
 };
 
 /// Turns one location's events into OTF2 records.

@@ -166,9 +166,6 @@ void listen_to_other_records(OTF2_EvtReaderCallbacks* callbacks) {
   TRACEFOLD_LOST(OmpTaskComplete, "OMP_TASK_COMPLETE");
   TRACEFOLD_LOST(OmpTaskCreate, "OMP_TASK_CREATE");
   TRACEFOLD_LOST(OmpTaskSwitch, "OMP_TASK_SWITCH");
-  TRACEFOLD_LOST(ParameterInt, "PARAMETER_INT");
-  TRACEFOLD_LOST(ParameterString, "PARAMETER_STRING");
-  TRACEFOLD_LOST(ParameterUnsignedInt, "PARAMETER_UNSIGNED_INT");
   TRACEFOLD_LOST(Unknown, "UNKNOWN");
 }
 

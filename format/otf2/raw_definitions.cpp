@@ -97,6 +97,9 @@ struct Collector : CallbackTarget {
                        OTF2_MetricOccurrence occurrence, OTF2_RecorderKind /*kind*/) {
     raw.metric_classes[id] = {{members, members + size}, occurrence};
   }
+  void on_parameter(OTF2_ParameterRef id, OTF2_StringRef name, OTF2_ParameterType /*type*/) {
+    raw.parameters[id] = name;
+  }
   void lose(const char* name) { raw.losses.add(Losses::kDefinitions, name); }
 };
 
@@ -125,6 +128,7 @@ void listen_to_all(OTF2_GlobalDefReaderCallbacks* callbacks) {
   TRACEFOLD_KEPT(IoHandle, on_file);
   TRACEFOLD_KEPT(MetricMember, on_metric_member);
   TRACEFOLD_KEPT(MetricClass, on_metric_class);
+  TRACEFOLD_KEPT(Parameter, on_parameter);
   TRACEFOLD_LOST(CallingContext, "CALLING_CONTEXT");
   TRACEFOLD_LOST(CallingContextProperty, "CALLING_CONTEXT_PROPERTY");
   TRACEFOLD_LOST(Callpath, "CALLPATH");
@@ -140,7 +144,6 @@ void listen_to_all(OTF2_GlobalDefReaderCallbacks* callbacks) {
   TRACEFOLD_LOST(LocationProperty, "LOCATION_PROPERTY");
   TRACEFOLD_LOST(MetricClassRecorder, "METRIC_CLASS_RECORDER");
   TRACEFOLD_LOST(MetricInstance, "METRIC_INSTANCE");
-  TRACEFOLD_LOST(Parameter, "PARAMETER");
   TRACEFOLD_LOST(SourceCodeLocation, "SOURCE_CODE_LOCATION");
   TRACEFOLD_LOST(SystemTreeNodeProperty, "SYSTEM_TREE_NODE_PROPERTY");
   TRACEFOLD_LOST(Unknown, "UNKNOWN");

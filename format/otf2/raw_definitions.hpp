@@ -75,6 +75,7 @@ struct RawDefinitions {
   std::map<OTF2_IoFileRef, OTF2_StringRef> paths;
   std::map<OTF2_MetricMemberRef, MetricMember> metric_members;
   std::map<OTF2_MetricRef, MetricClass> metric_classes;
+  std::map<OTF2_ParameterRef, OTF2_StringRef> parameters;
   Losses losses;
 
   /// Empty if it is not defined.

@@ -68,6 +68,10 @@ Bytes pack_profile(const Profile& profile) {
     for (const std::uint64_t bytes : totals.traffic.bytes) out.number(bytes);
     for (const std::uint64_t count : profile.counters(path)) out.number(count);
   }
+  if (!profile.annotations().empty()) {
+    out.number(0);  // No path is its own parent.
+    profile.annotations().put(out);
+  }
   return out.take();
 }
 
@@ -76,7 +80,11 @@ Profile unpack_profile(ByteSpan bytes, std::size_t counter_count, std::size_t re
   ByteReader in{bytes};
   for (PathId path = 1; !in.at_end(); ++path) {
     const PathId parent = path - in.index(std::uint64_t{path} + 1, "a call path's parent");
-    if (parent == path || profile.child(parent, in.index(regions, "a call path's region")) != path)
+    if (parent == path) {
+      profile.annotations() = Annotations::get(in, path);
+      break;
+    }
+    if (profile.child(parent, in.index(regions, "a call path's region")) != path)
       throw Error{"the call paths are no tree"};
     PathTotals& totals = profile.totals(path);
     for (std::uint64_t* number : {&totals.visits, &totals.inclusive, &totals.shortest, &totals.longest})

@@ -61,9 +61,10 @@ Profile RecoveredThread::profile(const spool::StoredSpool* log) const {
   ProfileBuilder builder{counter_count_};
   // The checkpoint's profile has the counters at which these began, and not yet the visits.
   builder.consume(open_at_base_);
-  feed(log, builder);
   Profile whole =
       base_ ? unpack_profile(base_->head.profile, counter_count_, is_mpi_.size()) : Profile{counter_count_};
+  builder.resume_parameters(whole);
+  feed(log, builder);
   whole.add(builder.profile());
   return whole;
 }

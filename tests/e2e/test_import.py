@@ -112,10 +112,10 @@ def test_what_is_not_kept_is_named(shop):
 
     write_ring(shop / "ring", 2, 2, extras=extras)
     assert round_trip(shop, "ring/traces.otf2") == [
-        "these OTF2 records are not kept: METRIC (1), PARAMETER_INT (3), those of locations that are no CPU thread (2)",
+        "these OTF2 records are not kept: METRIC (1), those of locations that are no CPU thread (2)",
         "these OTF2 attributes are not kept: colour (1)",
-        "these OTF2 definitions are not kept: LOCATION that is no CPU thread (1), METRIC_CLASS of power (1), "
-        "PARAMETER (1)"]
+        "these OTF2 definitions are not kept: LOCATION that is no CPU thread (1), METRIC_CLASS of power (1)"]
+    assert [each["value"] for each in shop.events("in.tfold", "--rank", 0) if each["event"] == "parameter"] == [0, 1, 2]
 
 
 def test_many_ranks_fold_together_and_need_few_descriptors(shop):
