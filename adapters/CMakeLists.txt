@@ -27,6 +27,14 @@ tracefold_loaded_library(tracefold_core SHARED
   ${compiler_sources} linking/dlsym_hook.cpp linking/elf_image.cpp linking/redirect.cpp mpi/binding.cpp
   mpi/call_table.cpp mpi/entry_points.cpp mpi/forwarders.cpp mpi/libraries.cpp mpi/references.cpp
   process_children.cpp process_life.cpp user/regions.cpp)
+file(GLOB thread_sources CONFIGURE_DEPENDS openmp/*.cpp pthread/*.cpp threads/*.cpp)
+# The header's folder also has Clang's own versions of standard headers, so it is searched last.
+if(TRACEFOLD_OMPT_DIR)
+  set_source_files_properties(openmp/ompt.cpp PROPERTIES COMPILE_OPTIONS "-idirafter${TRACEFOLD_OMPT_DIR}")
+else()
+  list(FILTER thread_sources EXCLUDE REGEX "/ompt[.]cpp$")
+endif()
+target_sources(tracefold_core PRIVATE ${thread_sources})
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   target_sources(tracefold_core PRIVATE ${x86_64_sources})
 endif()

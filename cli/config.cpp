@@ -48,7 +48,7 @@ void print_calls() {
 std::vector<std::string> built_adapters() {
   std::vector<std::string> names = built_mpi_libraries();
   if (has_adapter("papi")) names.emplace_back("papi");
-  names.insert(names.end(), {"compiler", "user"});
+  names.insert(names.end(), {"compiler", "user", "openmp", "pthread"});
   return names;
 }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "replay/roles.hpp"
+
 namespace tracefold {
 
 CallReader::CallReader(const tfold::Reader& file, std::uint32_t location)
@@ -111,7 +113,7 @@ void CallReader::read_inside(RecordedCall& call, std::size_t nesting) {
       --depth;
     } else if (event_.kind == EventKind::Argument) {
       call.arguments.push_back(event_.as<op::Argument>().value);
-    } else {
+    } else if (is_mpi_operation(event_.kind)) {
       RecordedCall::Operation& operation = call.operations.emplace_back();
       operation.kind = event_.kind;
       std::ranges::copy(event_.values(), operation.fields.begin());

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "replay/call_reader.hpp"
+#include "replay/roles.hpp"
 
 namespace tracefold {
 namespace {
@@ -11,7 +12,7 @@ namespace {
 bool communicates(const tfold::Reader& file, std::uint32_t location) {
   return std::ranges::any_of(file.parts_of(location), [&](std::uint32_t part) {
     const Walker walker{*file.part(part), location};
-    return std::ranges::any_of(walker.exits(), is_operation, &Walker::Exit::kind);
+    return std::ranges::any_of(walker.exits(), is_mpi_operation, &Walker::Exit::kind);
   });
 }
 

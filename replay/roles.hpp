@@ -5,6 +5,9 @@
 
 namespace tracefold {
 
+/// The others, such as those of threads, are part of the computing.
+constexpr bool is_mpi_operation(EventKind kind) { return is_operation(kind) && kind <= EventKind::Turn; }
+
 /// The value of its field with this role, or op::kNoRequest.
 inline std::int64_t request_in(EventKind kind, const std::int64_t* fields, FieldRole role) {
   const std::span<const FieldSchema> schema = schema_of(kind).fields;

@@ -6,6 +6,7 @@
 #include "runtime/own_work.hpp"
 #include "runtime/race_detector.hpp"
 #include "runtime/session.hpp"
+#include "runtime/thread_hooks.hpp"
 #include "runtime/thread_recorder.hpp"
 
 namespace tracefold {
@@ -32,8 +33,7 @@ bool start_thread(HookState& state) {
   return state.recorder != nullptr;
 }
 
-bool make_room(HookState& state) {
-  if (!state.recorder->is_full()) return true;
+bool drain_as_pause(HookState& state) {
   const Ticks start = state.recorder->now();
   {
     const SignalHold signals;
@@ -49,7 +49,26 @@ bool make_room(HookState& state) {
   return true;
 }
 
+bool make_room(HookState& state) { return !state.recorder->is_full() || drain_as_pause(state); }
+
 }  // namespace
+
+Farewell* own_farewell(std::uint64_t place) noexcept {
+  start_recording_thread();
+  ThreadRecorder* const recorder = is_listening() ? tracefold_hook_state.recorder : nullptr;
+  if (recorder == nullptr) return nullptr;
+  recorder->ask_for_place(place);
+  return &recorder->farewell();
+}
+
+Ticks read_clock_slowly() noexcept {
+  const ThreadRecorder* const recorder = tracefold_hook_state.recorder;
+  return recorder == nullptr ? kNow : recorder->now();
+}
+
+void drain_early() noexcept {
+  if (const HookGuard guard; guard) drain_as_pause(tracefold_hook_state);
+}
 
 void start_recording_thread() noexcept {
   if (const HookGuard guard; guard && tracefold_hook_state.recorder == nullptr)

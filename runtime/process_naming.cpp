@@ -71,6 +71,10 @@ NamedProcess name_process(const ProcessRecord& record, std::span<const ThreadRec
       ids.sites.push_back(unifier.add(symbols.site_at(address)));
     definitions.locations.emplace_back(thread.summary).thread =
         static_cast<std::uint32_t>(own.threads.size());
+    // A worker's life starts in a parallel region.
+    definitions.locations.back().is_openmp_worker =
+        !own.threads.empty() && ids.regions.size() > 1 &&
+        definitions.regions[ids.regions[1]].role == RegionRole::Parallel;
     own.threads.push_back(std::move(ids));
   }
   definitions.run.files = FileLedger::totals_of(ledgers, record.labels, record.communicators);

@@ -400,6 +400,13 @@ RecordDecoder::Tally RecordDecoder::tally() const {
   return {2 * region_visits_ + dropped, library_calls_, paused_};
 }
 
+void RecordDecoder::end_with(EventKind kind, std::int64_t field, Ticks ticks) {
+  release_held_begins();
+  while (stack_.size() > 2) pop({scale_(ticks), last_counters_});
+  decode(std::array{header_of(RecordType::Operation, static_cast<Word>(kind)), ticks, static_cast<Word>(field)},
+         scale_);
+}
+
 void RecordDecoder::close(Nanoseconds end, std::span<const std::int64_t> counters) {
   retire_modules_unloaded_before(UINT64_MAX);
   follow_mutes_up_to(UINT64_MAX);

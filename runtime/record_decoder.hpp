@@ -62,6 +62,8 @@ class RecordDecoder {
   /// Closes all regions at `end`, or at the last event if that is later. Without `counters`, at their last
   /// values.
   void close(Nanoseconds end, std::span<const std::int64_t> counters);
+  /// Closes all regions but the program, and adds an operation that has one field.
+  void end_with(EventKind kind, std::int64_t field, Ticks ticks);
 
   void set_shortcut(decltype(Setup::shortcut) shortcut) { setup_.shortcut = std::move(shortcut); }
 

@@ -281,6 +281,7 @@ std::vector<ThreadRecorder*> Session::close_threads() {
     usable.back()->close();
     if (usable.back()->is_broken()) throw std::bad_alloc{};
   }
+  std::ranges::stable_sort(usable, {}, &ThreadRecorder::place);
   std::stable_partition(usable.begin(), usable.end(), std::mem_fn(&ThreadRecorder::is_main));
   // Readers take thread 0 for the one that stands for the rank in MPI.
   std::stable_partition(usable.begin(), usable.end(),

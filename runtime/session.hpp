@@ -75,6 +75,9 @@ class Session {
   [[nodiscard]] bool is_recording() const { return phase_ == Phase::Recording; }
   [[nodiscard]] bool has_joined() const { return joined_; }
   [[nodiscard]] bool may_get_journal() const { return !joined_ && journal_ == nullptr; }
+  [[nodiscard]] bool records_openmp() const { return settings_.records_openmp; }
+  [[nodiscard]] bool records_pthreads() const { return settings_.records_pthreads; }
+  [[nodiscard]] bool keeps_events() const { return settings_.keeps_events(); }
   [[nodiscard]] bool times_mpi_clock() const { return settings_.times_mpi_clock; }
   [[nodiscard]] const Clock& clock() const { return clock_; }
   LabelTable& labels() { return labels_; }

@@ -190,6 +190,7 @@ void ThreadRecorder::close() noexcept {
     } else {
       decode_buffer({});
     }
+    say_farewell();
     close_sinks(end, std::span{counters}.first(counted));
     if (state_ != nullptr)
       lost_events_ = std::atomic_ref{state_->lost_events}.load(std::memory_order_relaxed);
@@ -204,8 +205,26 @@ void ThreadRecorder::close_sinks(Nanoseconds end, std::span<const std::int64_t> 
   if (sinks_.profile) sinks_.profile->finish();
 }
 
+/// After all that the thread has recorded.
+void ThreadRecorder::say_farewell() {
+  if (!farewell_.is_promised()) return;
+  const Word* const before = decoded_;
+  decode_buffer({});
+  seal_of_decoded_ += sum_of({before, decoded_});
+  const Ticks time = farewell_.time();
+  decoder_->end_with(farewell_.kind(), farewell_.field(), time != 0 ? time : decoded_at_.ticks);
+  farewell_.withdraw();
+}
+
 void ThreadRecorder::end_thread() noexcept {
   has_ended_ = true;
+  if (const std::scoped_lock lock{mutex_}; !closed_) {
+    try {
+      say_farewell();
+    } catch (...) {
+      break_down();
+    }
+  }
   // A journal that comes later needs the decoder as it is now.
   if (is_main_ || !session_.may_get_journal()) close();
   counters_.stop();

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "runtime/counter_reader.hpp"
+#include "runtime/farewell.hpp"
 #include "runtime/hook_meter.hpp"
 #include "runtime/hooks.hpp"
 #include "runtime/journal/thread_journal.hpp"
@@ -41,8 +42,14 @@ class ThreadRecorder {
   }
   void end_thread() noexcept;
   HookMeter& hook_meter() { return hook_meter_; }
+  void ask_for_place(std::uint64_t place) {
+    if (place_ == kLastPlace) place_ = place;
+  }
 
   // From any thread.
+  Farewell& farewell() { return farewell_; }
+  /// Where the files list it, among the threads after the first.
+  [[nodiscard]] std::uint64_t place() const { return place_; }
   /// Keeps the events, also those so far, in the journal. Without a keeper, the thread sees to its
   /// checkpoints.
   void attach(journal::Journal& journal, bool has_keeper) noexcept;
@@ -69,6 +76,8 @@ class ThreadRecorder {
   [[nodiscard]] const SpoolStream& log() const { return log_blocks_; }
 
  private:
+  static constexpr std::uint64_t kLastPlace = UINT64_MAX;
+
   void watch_hook(Word header) noexcept;
   void set_limit();
   /// Those that are not yet decoded.
@@ -78,6 +87,7 @@ class ThreadRecorder {
   /// if it is in the journal, and goes on there.
   void restart_in(Word* buffer);
   void make_sinks();
+  void say_farewell();
   void close_sinks(Nanoseconds end, std::span<const std::int64_t> counters);
   void break_down() noexcept;
 
@@ -102,6 +112,8 @@ class ThreadRecorder {
   Word* buffer_ = nullptr;
   std::atomic<bool> wants_slot_ = false;
   std::atomic<bool> has_ended_ = false;
+  std::atomic<std::uint64_t> place_ = kLastPlace;
+  Farewell farewell_;
   Silencer silencer_;
   HookMeter hook_meter_;
 

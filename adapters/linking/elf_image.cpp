@@ -73,9 +73,14 @@ bool ElfImage::contains(const void* address) const {
 }
 
 void* ElfImage::find(std::string_view name) const {
+  const auto is_old_version = [this](std::uint32_t index) {
+    constexpr ElfW(Versym) kHidden = 0x8000;
+    const auto* versions = table<ElfW(Versym)>(DT_VERSYM);
+    return versions != nullptr && (versions[index] & kHidden) != 0;
+  };
   const auto address_if_named = [&](std::uint32_t index) -> void* {
     const ElfW(Sym)& symbol = symbols_[index];
-    return symbol.st_shndx != SHN_UNDEF && names_ + symbol.st_name == name
+    return symbol.st_shndx != SHN_UNDEF && names_ + symbol.st_name == name && !is_old_version(index)
                ? reinterpret_cast<void*>(bias_ + symbol.st_value)
                : nullptr;
   };

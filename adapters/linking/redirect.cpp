@@ -13,6 +13,7 @@
 #include "adapters/compiler/unwinding.hpp"
 #include "adapters/mpi/libraries.hpp"
 #include "adapters/mpi/references.hpp"
+#include "adapters/threads/references.hpp"
 #include "model/team.hpp"
 #include "runtime/own_work.hpp"
 #include "runtime/session.hpp"
@@ -38,7 +39,8 @@ bool may_be_redirected(const char* name) {
   const auto starts = [name](std::string_view prefix) {
     return std::string_view{name, strnlen(name, prefix.size())} == prefix;
   };
-  return starts("MPI") || starts("PMPI") || starts("mpi") || starts("dl") || matters_to_unwinding(name);
+  return starts("MPI") || starts("PMPI") || starts("mpi") || starts("dl") || matters_to_unwinding(name) ||
+         threads::may_be_wrapped(name);
 }
 
 /// If only a library of the program was linked with Tracefold, the C library is searched first.
@@ -56,11 +58,13 @@ Mark redirect(const ElfImage& image, Images images) {
   if (references.empty() || &image == &own) return {};
   const mpi::References mpi_references{image, references, images};
   const bool has_hooks = std::ranges::any_of(references, is_enter_hook, &ElfImage::Reference::name);
+  threads::References thread_references{image, images};
   Mark mark;
   for (const ElfImage::Reference& reference : references) {
     std::optional<void*> target = mpi_references.target_for(reference);
     if (!target && !reference.is_defined_here) target = loader_hook_for(reference.name, images, own);
     if (!target && has_hooks) target = unwinding_hook_for(reference.name, images);
+    if (!target) target = thread_references.target_for(reference);
     if (!target || *reference.slot == *target) continue;
     image.overwrite(reference.slot, *target);
     mark = {reference.slot, *target};

@@ -39,9 +39,10 @@ void write_facts(OTF2_Archive* archive, const RunFacts& run) {
   };
   check(OTF2_Archive_SetCreator(archive, ("Tracefold " + std::string{kTracefoldVersion}).c_str()), kDoing);
   set(kHasAllMessages, run.complete && !run.lacks_messages);
-  set("OTF2::THREAD_FORK_JOIN_EVENT_COMPLETE", true);
-  set("OTF2::THREAD_CREATE_WAIT_EVENT_COMPLETE", true);
-  set("OTF2::THREAD_LOCK_EVENT_COMPLETE", true);
+  const bool has_all_events = run.complete && !run.warns_that(kExcerptWarning);
+  set("OTF2::THREAD_FORK_JOIN_EVENT_COMPLETE", has_all_events);
+  set("OTF2::THREAD_CREATE_WAIT_EVENT_COMPLETE", has_all_events);
+  set("OTF2::THREAD_LOCK_EVENT_COMPLETE", has_all_events);
   set("OTF2::PTHREAD_LOCATION_REUSED", false);
   if (!run.complete) set(kIsIncomplete, true);
   std::vector<std::string> warnings = run.warnings;

@@ -92,6 +92,7 @@ class Translator {
       location_indices_[threads[thread]] = definitions_.locations.size();
       definitions_.locations.push_back({.rank = rank, .thread = thread});
       origin_.locations.push_back({text(raw_.locations[threads[thread]].name), threads[thread]});
+      definitions_.locations.back().is_openmp_worker = origin_.locations.back().name.starts_with("OMP thread");
     }
   }
 
@@ -161,7 +162,10 @@ class Translator {
   }
 
   void add_communicators() {
-    if (!raw_.communicators.empty()) {
+    const auto is_team = [this](const RawDefinitions::Comm& comm) {
+      return comm.kind == Communicator::Kind::Plain && !is_mpi_communicator(comm);
+    };
+    if (!std::ranges::all_of(raw_.communicators, is_team)) {
       const std::int64_t ranks = std::ssize(raw_.locations_by_paradigm[OTF2_PARADIGM_MPI]);
       add_predefined("MPI_COMM_WORLD",
                      RankList::range(0, ranks == 0 ? std::ssize(definitions_.processes) : ranks));

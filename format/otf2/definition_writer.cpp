@@ -20,11 +20,12 @@ constexpr std::uint32_t low32(std::uint64_t code) { return static_cast<std::uint
 /// to collect their strings, and once to write them.
 class DefinitionWriter {
  public:
-  DefinitionWriter(const Definitions& definitions, std::span<const std::uint64_t> records)
+  DefinitionWriter(const Definitions& definitions, std::span<const std::uint64_t> records, std::span<const Origin::Team> lineups)
       : definitions_{definitions},
         origin_{definitions.origin ? &*definitions.origin : nullptr},
         references_{definitions},
-        records_{records} {
+        records_{records},
+ teams_{origin_ != nullptr ? origin_->teams : lineups} {
     string("");
     for (const std::string& word : definitions.run.command) strings_.push_back(valid_utf8(word));
     write_all_but_strings();
@@ -82,11 +83,13 @@ class DefinitionWriter {
 
   void write_all_but_strings() {
     next_group_ = 0;
+    write_thread_paradigm(OTF2_PARADIGM_OPENMP, "OpenMP", OTF2_PARADIGM_CLASS_THREAD_FORK_JOIN);
+    write_thread_paradigm(OTF2_PARADIGM_PTHREAD, "Pthread", OTF2_PARADIGM_CLASS_THREAD_CREATE_WAIT);
     if (has_mpi()) write_paradigm();
     write_system();
     write_regions();
     if (has_mpi()) write_communicators();
-    if (origin_ != nullptr) write_teams();
+    write_teams();
     write_counters();
     write(OTF2_GlobalDefWriter_WriteAttribute, kProcessIdAttribute, string("ProcessId"),
           string("Process identifier"), OTF2_TYPE_UINT64);
@@ -116,6 +119,11 @@ class DefinitionWriter {
       return;
     write(OTF2_GlobalDefWriter_WriteIoParadigm, kMpiIo, string("MPI-IO"), string("MPI I/O"),
           OTF2_IO_PARADIGM_CLASS_PARALLEL, OTF2_IO_PARADIGM_FLAG_NONE, 0, nullptr, nullptr, nullptr);
+  }
+
+  void write_thread_paradigm(OTF2_Paradigm paradigm, const char* name, OTF2_ParadigmClass kind) {
+    if (std::ranges::count(teams_, paradigm, &Origin::Team::paradigm) != 0)
+      write(OTF2_GlobalDefWriter_WriteParadigm, paradigm, string(name), kind);
   }
 
   void write_system() {
@@ -237,8 +245,8 @@ class DefinitionWriter {
 
   void write_teams() {
     std::set<std::uint64_t> paradigms;
-    for (std::size_t index = 0; index < origin_->teams.size(); ++index) {
-      const Origin::Team& team = origin_->teams[index];
+    for (std::size_t index = 0; index < teams_.size(); ++index) {
+      const Origin::Team& team = teams_[index];
       if (paradigms.insert(team.paradigm).second) write_locations_of(u8(team.paradigm));
       const OTF2_GroupRef group = write_group(OTF2_GROUP_TYPE_COMM_GROUP, u8(team.paradigm), team.locations);
       write(OTF2_GlobalDefWriter_WriteComm, references_.team(index), string(team.name), group,
@@ -292,6 +300,7 @@ class DefinitionWriter {
   References references_;
   OTF2_GroupRef next_group_ = 0;
   std::span<const std::uint64_t> records_;
+  std::span<const Origin::Team> teams_;
   OTF2_GlobalDefWriter* writer_ = nullptr;
   std::vector<std::string> strings_;
   std::map<std::string, OTF2_StringRef> string_ids_;
@@ -300,8 +309,8 @@ class DefinitionWriter {
 }  // namespace
 
 void write_global_definitions(OTF2_GlobalDefWriter* writer, const Definitions& definitions,
-                              std::span<const std::uint64_t> records) {
-  DefinitionWriter{definitions, records}.write_to(writer);
+                              std::span<const std::uint64_t> records, std::span<const Origin::Team> lineups) {
+  DefinitionWriter{definitions, records, lineups}.write_to(writer);
 }
 
 }  // namespace tracefold::otf2

@@ -35,6 +35,19 @@ enum class Tag : std::uint8_t {
   OmpTaskSwitch = 29,
   OmpTaskComplete = 30,
   Metric = 31,
+  ThreadFork = 53,
+  ThreadJoin = 54,
+  ThreadTeamBegin = 55,
+  ThreadTeamEnd = 56,
+  ThreadAcquireLock = 57,
+  ThreadReleaseLock = 58,
+  ThreadTaskCreate = 59,
+  ThreadTaskSwitch = 60,
+  ThreadTaskComplete = 61,
+  ThreadCreate = 62,
+  ThreadBegin = 63,
+  ThreadWait = 64,
+  ThreadEnd = 65,
 };
 
 // The byte after a ChunkHeader.

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "format/otf2/foreign_records.hpp"
+#include "format/otf2/thread_meanings.hpp"
 #include "model/text.hpp"
 
 namespace tracefold::otf2 {
@@ -208,7 +209,7 @@ class EventReader final : public RecordListener {
       case foreign("io_destroy_handle"): return stream_.add(op::FileClose{file()});
       case foreign("io_operation_begin"): return add_file_start(arguments);
       case foreign("io_operation_complete"): return add_file_done(arguments);
-      default: return;
+      default: return threads_.add(record, arguments);
     }
   }
 
@@ -244,6 +245,7 @@ class EventReader final : public RecordListener {
   ArchiveDefinitions& archive_;
   Origin::Location& origin_;
   EventStream stream_;
+  ThreadMeanings threads_{archive_, reading_.location, stream_};
   UnfinishedWrites writes_;
   std::vector<Attribute> attributes_;  ///< Those of the latest record that nothing has taken.
   std::uint64_t records_ = 0;

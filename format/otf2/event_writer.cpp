@@ -19,6 +19,7 @@ EventWriter::EventWriter(EventFile& file, OTF2_EvtWriter* writer, LibraryChunk& 
                                        : kNanosecondsPerSecond},
       fine_ticks_{rate_},
       windows_{writer, context.references},
+      threads_{file, context.references, context.threads, location_.rank, location},
       counter_types_(kMaxValues, OTF2_TYPE_UINT64) {
   if (const std::optional<Origin>& origin = context.definitions.origin) {
     for (std::size_t i = 0; i < origin->counters.size(); ++i)
@@ -125,6 +126,7 @@ void EventWriter::write_foreign(const Event& event) {
 void EventWriter::write_region_event(const Event& event) {
   const bool enters = event.kind == EventKind::Enter;
   if ((enters ? depth_++ : --depth_) == 0) {
+    if (!enters) threads_.end_all(event.time);
     // The program has records of its own, and only on the main thread.
     bool has_record = location_.thread == 0;
     if (origin_ != nullptr) has_record = enters ? origin_->has_program_begin : origin_->has_program_end;
@@ -152,6 +154,11 @@ OTF2_ErrorCode EventWriter::write_program_begin(Nanoseconds time) {
 }
 
 void EventWriter::write_operation(const Event& event) {
+  if (is_thread_operation(event.kind)) {
+    // An imported trace has its own records beside these events.
+    if (origin_ == nullptr) threads_.write(event);
+    return;
+  }
   switch (event.kind) {
     case EventKind::Foreign: return write_foreign(event);
     case EventKind::Send: return write_message<Tag::MpiSend, op::Send>(event);

@@ -5,6 +5,7 @@
 
 #include "format/otf2/hidden_roots.hpp"
 #include "format/otf2/library_chunk.hpp"
+#include "format/otf2/thread_records.hpp"
 #include "format/otf2/ticks.hpp"
 #include "format/otf2/window_records.hpp"
 #include "model/stream.hpp"
@@ -16,6 +17,7 @@ struct ArchiveContext {
   const Definitions& definitions;
   References references;
   HiddenRoots hidden_roots;
+  ThreadSurvey threads;
 };
 
 /// Turns one location's events into OTF2 records.
@@ -55,6 +57,7 @@ class EventWriter final : public EventSink {
   bool is_in_collective_ = false;
   bool skips_leave_ = false;
   WindowRecords windows_;
+  ThreadRecords threads_;
   std::map<std::int64_t, std::uint64_t> rooted_calls_;      ///< By intercommunicator.
   std::map<std::int64_t, std::int64_t> roots_of_requests_;  ///< Where the root is hidden.
   std::size_t depth_ = 0;

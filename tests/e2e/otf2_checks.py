@@ -111,7 +111,9 @@ class Archive:
             [group._ref for group in definitions.location_groups]
         assert all(type(comm).__name__ == "Comm" and (comm.parent is None or comm.parent._ref < comm._ref)
                    for comm in definitions.comms)
-        assert [word(group.group_type) for group in definitions.groups].count("COMM_LOCATIONS") == 1
+        assert Counter(word(group.paradigm) for group in definitions.groups
+                       if word(group.group_type) == "COMM_LOCATIONS") == \
+            Counter({word(comm.group.paradigm) for comm in definitions.comms})
         assert all((region.source_file == "MPI") == (word(region.paradigm) == "MPI") for region in definitions.regions)
         programs = [(region.name, region.canonical_name) for region in definitions.regions
                     if (word(region.region_role), word(region.paradigm)) == ("ARTIFICIAL", "MEASUREMENT_SYSTEM")]
@@ -159,6 +161,6 @@ def checked_archive(shop, run, for_scalasca=True):
     assert result.stderr == ""
     archive = Archive(shop / run / "traces.otf2")
     archive.check()
-    if for_scalasca and archive.definitions.comms:
+    if for_scalasca and any(comm.name == "MPI_COMM_WORLD" for comm in archive.definitions.comms):
         archive.check_for_scalasca()
     return archive
