@@ -403,8 +403,9 @@ RecordDecoder::Tally RecordDecoder::tally() const {
 void RecordDecoder::end_with(EventKind kind, std::int64_t field, Ticks ticks) {
   release_held_begins();
   while (stack_.size() > 2) pop({scale_(ticks), last_counters_});
-  decode(std::array{header_of(RecordType::Operation, static_cast<Word>(kind)), ticks, static_cast<Word>(field)},
-         scale_);
+  decode(
+      std::array{header_of(RecordType::Operation, static_cast<Word>(kind)), ticks, static_cast<Word>(field)},
+      scale_);
 }
 
 void RecordDecoder::close(Nanoseconds end, std::span<const std::int64_t> counters) {

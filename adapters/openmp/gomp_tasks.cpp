@@ -63,7 +63,8 @@ void create_tasks(TaskHead head, Word site, long size, long alignment, auto call
 
   const Word code = address_of(reinterpret_cast<void*>(head.body)) + 1;
   // A loop's call also waits for its tasks.
-  const DescribedRegion& creation = region_of(head.is_of_loop ? Construct::TaskGroup : Construct::CreateTask, code);
+  const DescribedRegion& creation =
+      region_of(head.is_of_loop ? Construct::TaskGroup : Construct::CreateTask, code);
   head.region = &region_of(Construct::Task, code);
   enter_region(creation, 0, site);
   if (!head.is_of_loop) head.name = member->create_task();
@@ -81,19 +82,25 @@ void create_tasks(TaskHead head, Word site, long size, long alignment, auto call
     void* block = alloca(room);
     TaskHead& copy = *new (std::align(boundary, whole, block, room)) TaskHead{head};
     if (bytes > 0) std::memcpy(data_of(copy), head.original, bytes);
-    call(run_task, &copy, static_cast<Copier*>(nullptr), static_cast<long>(whole), static_cast<long>(boundary));
+    call(run_task, &copy, static_cast<Copier*>(nullptr), static_cast<long>(whole),
+         static_cast<long>(boundary));
   }
   leave_region(creation);
 }
 
 void create_task(TaskBody* body, void* data, Copier* copier, long size, long alignment, Word condition,
                  unsigned flags, Word dependences, Word priority, Word event) {
-  const auto call = [=](auto... first) { call_real<"GOMP_task">(first..., condition, flags, dependences, priority, event); };
+  const auto call = [=](auto... first) {
+    call_real<"GOMP_task">(first..., condition, flags, dependences, priority, event);
+  };
   constexpr unsigned kDetaches = 1U << 13U;
   const bool detaches = (flags & kDetaches) != 0;
   // The program's copier would look for the event in the original.
   if (detaches && copier != nullptr) return call(body, data, copier, size, alignment);
-  create_tasks({.body = body, .bytes_set_by_runtime = detaches ? sizeof(void*) : 0, .copier = copier, .original = data},
+  create_tasks({.body = body,
+                .bytes_set_by_runtime = detaches ? sizeof(void*) : 0,
+                .copier = copier,
+                .original = data},
                place_of(__builtin_return_address(0)), size, alignment, call);
 }
 
@@ -101,7 +108,11 @@ template <Symbol kName>
 void create_loop_tasks(TaskBody* body, void* data, Copier* copier, long size, long alignment, unsigned flags,
                        Word count, Word priority, Word start, Word end, Word step) {
   constexpr unsigned kReduces = 1U << 12U;
-  TaskHead head{.body = body, .bytes_set_by_runtime = 2 * sizeof(Word), .is_of_loop = true, .copier = copier, .original = data};
+  TaskHead head{.body = body,
+                .bytes_set_by_runtime = 2 * sizeof(Word),
+                .is_of_loop = true,
+                .copier = copier,
+                .original = data};
   if ((flags & kReduces) != 0) std::memcpy(head.first_words.data(), data, sizeof head.first_words);
   create_tasks(head, place_of(__builtin_return_address(0)), size, alignment,
                [=](auto... first) { call_real<kName>(first..., flags, count, priority, start, end, step); });

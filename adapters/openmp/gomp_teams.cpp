@@ -38,10 +38,11 @@ struct Parallel {
       Member* const member = Member::own();
       // The call itself may be a jump, but the body's first line is that of the directive.
       const Word code = address_of(reinterpret_cast<void*>(body)) + 1;
-      Level* const fork = member == nullptr
-                              ? nullptr
-                              : member->fork(code, place_of(__builtin_return_address(0)),
-                                             threads != 0 ? std::int64_t{threads} : call_real<"omp_get_max_threads", int>());
+      Level* const fork =
+          member == nullptr
+              ? nullptr
+              : member->fork(code, place_of(__builtin_return_address(0)),
+                             threads != 0 ? std::int64_t{threads} : call_real<"omp_get_max_threads", int>());
       if (fork == nullptr) return call_real<kName, unsigned>(body, data, threads, rest...);
       Closure closure{kName.view().ends_with("reductions") ? *static_cast<void**>(data) : nullptr, body, data,
                       fork, kWork == Construct::Parallel ? nullptr : &region_of(kWork, code)};

@@ -16,13 +16,13 @@ namespace tracefold::openmp {
 struct ThreadTeam {
   std::int64_t number;
   const ThreadTeam* parent;
-  ThreadTeam* next;                            ///< Of the same level.
+  ThreadTeam* next;                             ///< Of the same level.
   std::vector<std::atomic<Farewell*>> workers;  ///< Of the latest region, by index.
   std::atomic<std::int64_t> regions_run = 0;
 };
 
-/// A thread's stay in one parallel region, or outside all of them. It is used again for the next at its depth.
-/// The master's level also stands for the region as a whole.
+/// A thread's stay in one parallel region, or outside all of them. It is used again for the next at its
+/// depth. The master's level also stands for the region as a whole.
 struct Level {
   Level* outer = nullptr;
   Level* inner = nullptr;
@@ -99,8 +99,9 @@ class Member {
 
   Level outside_;
   Level* level_ = &outside_;
-  Farewell* farewell_ = nullptr;                     ///< Once it has been a worker.
-  FlatMap<std::uint64_t, std::int64_t> regions_met_;  ///< By team: its count after the latest with this thread.
+  Farewell* farewell_ = nullptr;  ///< Once it has been a worker.
+  FlatMap<std::uint64_t, std::int64_t>
+      regions_met_;  ///< By team: its count after the latest with this thread.
   std::uint32_t tasks_created_ = 0;
   bool names_tasks_ = false;
   std::vector<Open> open_;

@@ -46,7 +46,8 @@ void enter_exclusive(const void* lock, const void* return_address, auto real) {
   if (member == nullptr) return real();
   const Word place = place_of(return_address);
   const DescribedRegion& whole = region_of(lock != nullptr ? Construct::Critical : Construct::Ordered, place);
-  const DescribedRegion& block = region_of(lock != nullptr ? Construct::CriticalBlock : Construct::OrderedBlock, place);
+  const DescribedRegion& block =
+      region_of(lock != nullptr ? Construct::CriticalBlock : Construct::OrderedBlock, place);
   if (!member->push({&whole, &member->level()})) return real();
   if (!member->push({&block, &member->level()})) {
     member->pop();
@@ -79,7 +80,9 @@ struct Unnamed {
 };
 template <std::size_t Position>
 struct Named {
-  const void* operator()(auto... words) const { return std::bit_cast<const void*>(std::array{words...}[Position]); }
+  const void* operator()(auto... words) const {
+    return std::bit_cast<const void*>(std::array{words...}[Position]);
+  }
 };
 struct InOrder {
   const void* operator()(auto... /*words*/) const { return nullptr; }

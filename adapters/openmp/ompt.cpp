@@ -39,8 +39,8 @@ void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t* parallel, omp
   }
 }
 
-void on_work(ompt_work_t work, ompt_scope_endpoint_t endpoint, ompt_data_t* /*parallel*/, ompt_data_t* /*task*/,
-             std::uint64_t /*count*/, const void* code) {
+void on_work(ompt_work_t work, ompt_scope_endpoint_t endpoint, ompt_data_t* /*parallel*/,
+             ompt_data_t* /*task*/, std::uint64_t /*count*/, const void* code) {
   constexpr int kFirstLoopBySchedule = 10;  // Since OpenMP 5.2.
   Construct construct = Construct::Loop;
   if (work == ompt_work_sections) {
@@ -60,7 +60,8 @@ void on_work(ompt_work_t work, ompt_scope_endpoint_t endpoint, ompt_data_t* /*pa
 
 /// The runtime does not always tell of the end of an untied task's last part.
 void end_tasks_above(Member& member, const void* running) {
-  for (; member.top() != nullptr && member.top()->task != nullptr && member.top()->task != running; member.pop())
+  for (; member.top() != nullptr && member.top()->task != nullptr && member.top()->task != running;
+       member.pop())
     Member::end_task(*member.top()->region, true);
 }
 
@@ -75,7 +76,8 @@ void close_scope(Member& member) {
   member.pop();
 }
 
-void on_master(ompt_scope_endpoint_t endpoint, ompt_data_t* /*parallel*/, ompt_data_t* /*task*/, const void* code) {
+void on_master(ompt_scope_endpoint_t endpoint, ompt_data_t* /*parallel*/, ompt_data_t* /*task*/,
+               const void* code) {
   Member* const member = Member::own();
   if (member == nullptr) return;
   if (endpoint != ompt_scope_begin) return close_scope(*member);
@@ -86,15 +88,20 @@ void on_wait(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoint, ompt_data_
              ompt_data_t* /*task*/, const void* code) {
   Member* const member = kind == ompt_sync_region_reduction ? nullptr : Member::own();
   if (member == nullptr) return;
-  if (endpoint != ompt_scope_begin) return member->has_been_dismissed() ? member->end_team() : close_scope(*member);
+  if (endpoint != ompt_scope_begin)
+    return member->has_been_dismissed() ? member->end_team() : close_scope(*member);
   const Word place = address_of(code);
-  if (kind == ompt_sync_region_taskwait) return open_scope(*member, region_of(Construct::TaskWait, place), place);
-  if (kind == ompt_sync_region_taskgroup) return open_scope(*member, region_of(Construct::TaskGroup, place), place);
+  if (kind == ompt_sync_region_taskwait)
+    return open_scope(*member, region_of(Construct::TaskWait, place), place);
+  if (kind == ompt_sync_region_taskgroup)
+    return open_scope(*member, region_of(Construct::TaskGroup, place), place);
   member->end_work();
-  if (kind == ompt_sync_region_barrier_explicit) return open_scope(*member, region_of(Construct::Barrier, place), place);
+  if (kind == ompt_sync_region_barrier_explicit)
+    return open_scope(*member, region_of(Construct::Barrier, place), place);
   // Only the master is told the place of a region's last barrier.
   const DescribedRegion* const last = member->level().last_barrier;
-  if (last != nullptr && (place == 0 || place == last->description.code)) return open_scope(*member, *last, 0);
+  if (last != nullptr && (place == 0 || place == last->description.code))
+    return open_scope(*member, *last, 0);
   open_scope(*member, region_of(Construct::ImplicitBarrier, place), place);
 }
 
@@ -114,7 +121,8 @@ Word word_for(const DescribedRegion& region, TaskName name) {
   if (regions_by_number.find(number) == 0) regions_by_number.add(number, address_of(&region));
   const Word word = kIsExplicit | number << kRegionShift;
   if (name.generation == op::kUnknown) return word;
-  return word | static_cast<Word>(name.creator) % kCreators << kCreatorShift | static_cast<Word>(name.generation);
+  return word | static_cast<Word>(name.creator) % kCreators << kCreatorShift |
+         static_cast<Word>(name.generation);
 }
 
 const DescribedRegion* region_in(Word word) {
@@ -134,7 +142,8 @@ void on_task_create(ompt_data_t* /*parent*/, const ompt_frame_t* /*frame*/, ompt
   if (member == nullptr) return;
   const Word place = address_of(code);
   const DescribedRegion& creation = region_of(Construct::CreateTask, place);
-  const DescribedRegion& region = region_of(has_flag(flags, ompt_task_untied) ? Construct::UntiedTask : Construct::Task, place);
+  const DescribedRegion& region =
+      region_of(has_flag(flags, ompt_task_untied) ? Construct::UntiedTask : Construct::Task, place);
   const Ticks now = time_for_records();
   enter_region(creation, 0, place, now);
   const TaskName name = member->create_task();
@@ -144,7 +153,8 @@ void on_task_create(ompt_data_t* /*parent*/, const ompt_frame_t* /*frame*/, ompt
 
 void on_task_schedule(ompt_data_t* prior, ompt_task_status_t status, ompt_data_t* next) {
   const bool ends = status == ompt_task_complete || status == ompt_task_cancel || status == ompt_task_detach;
-  Member* const member = ends || status == ompt_task_switch || status == ompt_task_yield ? Member::own() : nullptr;
+  Member* const member =
+      ends || status == ompt_task_switch || status == ompt_task_yield ? Member::own() : nullptr;
   if (member == nullptr) return;
   const Member::Open* const top = member->top();
   if (top != nullptr && top->task == prior && (ends || top->suspended_task == next)) {
@@ -154,7 +164,8 @@ void on_task_schedule(ompt_data_t* prior, ompt_task_status_t status, ompt_data_t
   const DescribedRegion* const region = ends || next == nullptr ? nullptr : region_in(next->value);
   if (region == nullptr) return;
   end_tasks_above(*member, prior);
-  if (member->push({region, &member->level(), next, prior})) Member::begin_task(*region, name_in(next->value));
+  if (member->push({region, &member->level(), next, prior}))
+    Member::begin_task(*region, name_in(next->value));
 }
 
 int initialize(ompt_function_lookup_t look_up, int /*device*/, ompt_data_t* /*tool*/) {
@@ -202,6 +213,6 @@ ompt_start_tool_result_t* choose_tool(unsigned version, const char* runtime) {
 }  // namespace tracefold::openmp
 
 extern "C" [[gnu::visibility("default")]] ompt_start_tool_result_t* ompt_start_tool(unsigned version,
-                                                                                     const char* runtime) {
+                                                                                    const char* runtime) {
   return tracefold::openmp::choose_tool(version, runtime);
 }

@@ -1,5 +1,6 @@
 // The wrappers of an OpenMP runtime's entry points. GCC's runtime has no interface for tools, so all that it
-// does is seen here. Of LLVM's, only the locks are: OMPT tells of a release when the next holder has the lock.
+// does is seen here. Of LLVM's, only the locks are: OMPT tells of a release when the next holder has the
+// lock.
 #pragma once
 
 #include <algorithm>

@@ -71,7 +71,8 @@ class Joinable {
     with_sequences([&](Sequences& all) {
       std::vector<std::int64_t>* const owners = all.find(thread);
       if (owners == nullptr) return;
-      const auto last = std::find_if(owners->rbegin(), owners->rend(), [=](auto each) { return each < before; });
+      const auto last =
+          std::find_if(owners->rbegin(), owners->rend(), [=](auto each) { return each < before; });
       if (last == owners->rend()) return;
       sequence = *last;
       owners->erase(std::next(last).base());

@@ -33,11 +33,12 @@ bool is_system_program() {
 /// Its threads and locks are its own affair, wherever it is installed.
 bool is_runtime(const ElfImage& image) {
   const std::string_view folder = image.path().substr(0, image.path().rfind('/'));
-  return starts_with_any(image.file_name(),
-                         {"libc.so", "libpthread", "libgcc_s", "libgfortran", "libflang", "libifcore",
-                          "libgomp", "libomp", "libiomp", "libasan", "libtsan", "liblsan", "libubsan",
-                          "libclang_rt", "libjemalloc", "libtcmalloc", "libopenblas", "libscipy_openblas",
-                          "libmkl_", "libcuda", "libpapi"}) ||
+  return starts_with_any(
+             image.file_name(),
+             {"libc.so",  "libpthread",  "libgcc_s",    "libgfortran", "libflang",    "libifcore",
+              "libgomp",  "libomp",      "libiomp",     "libasan",     "libtsan",     "liblsan",
+              "libubsan", "libclang_rt", "libjemalloc", "libtcmalloc", "libopenblas", "libscipy_openblas",
+              "libmkl_",  "libcuda",     "libpapi"}) ||
          folder.ends_with("/tracefold") || image.find("Py_Initialize") != nullptr ||
          mpi::is_library_component(image) || mpi::is_fortran_binding(image);
 }
@@ -83,9 +84,9 @@ bool References::is_of_program(std::string_view name) {
   if (image_.file_name().starts_with("libstdc++")) return !name.starts_with("pthread_mutex_");
   if (image_.file_name().starts_with("libc++.")) return true;
   if (!is_of_program_) {
-    is_of_program_ = !is_runtime(image_) &&
-                     (image_.needs(own_image(images_)) ||
-                      (!is_system_path(image_.path()) && !is_needed_by_mpi(image_, images_)));
+    is_of_program_ =
+        !is_runtime(image_) && (image_.needs(own_image(images_)) ||
+                                (!is_system_path(image_.path()) && !is_needed_by_mpi(image_, images_)));
   }
   return *is_of_program_;
 }

@@ -171,7 +171,8 @@ class Reader {
       const unsigned id = number_in(location.attribute("Id").value(), "a location's id");
       if (id >= definitions.locations.size()) throw damaged_anchor("a location is out of range");
       definitions.locations[id] = {.rank = rank, .thread = location.child("rank").text().as_uint()};
-      definitions.locations[id].is_openmp_worker = std::string_view{location.child_value("name")}.starts_with("OMP thread");
+      definitions.locations[id].is_openmp_worker =
+          std::string_view{location.child_value("name")}.starts_with("OMP thread");
     }
   }
 

@@ -92,7 +92,8 @@ class Translator {
       location_indices_[threads[thread]] = definitions_.locations.size();
       definitions_.locations.push_back({.rank = rank, .thread = thread});
       origin_.locations.push_back({text(raw_.locations[threads[thread]].name), threads[thread]});
-      definitions_.locations.back().is_openmp_worker = origin_.locations.back().name.starts_with("OMP thread");
+      definitions_.locations.back().is_openmp_worker =
+          origin_.locations.back().name.starts_with("OMP thread");
     }
   }
 

@@ -20,12 +20,13 @@ constexpr std::uint32_t low32(std::uint64_t code) { return static_cast<std::uint
 /// to collect their strings, and once to write them.
 class DefinitionWriter {
  public:
-  DefinitionWriter(const Definitions& definitions, std::span<const std::uint64_t> records, std::span<const Origin::Team> lineups)
+  DefinitionWriter(const Definitions& definitions, std::span<const std::uint64_t> records,
+                   std::span<const Origin::Team> lineups)
       : definitions_{definitions},
         origin_{definitions.origin ? &*definitions.origin : nullptr},
         references_{definitions},
         records_{records},
- teams_{origin_ != nullptr ? origin_->teams : lineups} {
+        teams_{origin_ != nullptr ? origin_->teams : lineups} {
     string("");
     for (const std::string& word : definitions.run.command) strings_.push_back(valid_utf8(word));
     write_all_but_strings();

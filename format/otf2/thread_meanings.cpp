@@ -27,7 +27,8 @@ void ThreadMeanings::switch_to(const Task& task) {
   const auto [team, creator, generation] = task;
   if (generation != 0 && std::find(running_.rbegin(), running_.rend(), task) == running_.rend()) {
     running_.push_back(task);
-    return stream_.add(op::TaskBegin{static_cast<std::int64_t>(creator), static_cast<std::int64_t>(generation)});
+    return stream_.add(
+        op::TaskBegin{static_cast<std::int64_t>(creator), static_cast<std::int64_t>(generation)});
   }
   for (; !running_.empty() && running_.back() != task && running_.back()[0] == team; running_.pop_back())
     stream_.add(op::TaskEnd{0});
@@ -42,15 +43,19 @@ void ThreadMeanings::complete(const Task& task) {
 void ThreadMeanings::add(std::int64_t record, const RecordArguments& arguments) {
   using op::foreign;
   const auto second = static_cast<std::int64_t>(arguments[1]);
-  const op::LockKind kind = arguments[0] == OTF2_PARADIGM_OPENMP ? op::LockKind::OpenMp : op::LockKind::Pthread;
+  const op::LockKind kind =
+      arguments[0] == OTF2_PARADIGM_OPENMP ? op::LockKind::OpenMp : op::LockKind::Pthread;
   switch (record) {
     case foreign("thread_fork"): return stream_.add(op::TeamFork{second});
     case foreign("thread_join"): return stream_.add(op::TeamJoin{latest_team_});
     case foreign("thread_team_begin"): return begin_team(arguments[0]);
-    case foreign("thread_team_end"): latest_team_ = team_of(arguments[0]); return stream_.add(op::TeamEnd{latest_team_});
+    case foreign("thread_team_end"):
+      latest_team_ = team_of(arguments[0]);
+      return stream_.add(op::TeamEnd{latest_team_});
     case foreign("thread_acquire_lock"): return stream_.add(op::LockAcquire{kind, second});
     case foreign("thread_release_lock"): return stream_.add(op::LockRelease{kind, second});
-    case foreign("thread_task_create"): return stream_.add(op::TaskCreate{static_cast<std::int64_t>(arguments[2])});
+    case foreign("thread_task_create"):
+      return stream_.add(op::TaskCreate{static_cast<std::int64_t>(arguments[2])});
     case foreign("thread_task_switch"): return switch_to({arguments[0], arguments[1], arguments[2]});
     case foreign("thread_task_complete"): return complete({arguments[0], arguments[1], arguments[2]});
     case foreign("thread_create"): return stream_.add(op::ThreadCreate{second});

@@ -23,11 +23,14 @@ ThreadRecords::ThreadRecords(EventFile& file, const References& references, cons
 }
 
 void ThreadRecords::write(const Event& event) {
-  if (process_ == nullptr || location_ == nullptr) throw Error{"the threads' teams and locks could not be worked out"};
+  if (process_ == nullptr || location_ == nullptr)
+    throw Error{"the threads' teams and locks could not be worked out"};
   const Nanoseconds time = event.time;
   const std::int64_t first_field = event.values().front();
   switch (event.kind) {
-    case EventKind::TeamFork: ++forks_; return file_.write<Tag::ThreadFork>(time, kOpenMpCode, u32(first_field));
+    case EventKind::TeamFork:
+      ++forks_;
+      return file_.write<Tag::ThreadFork>(time, kOpenMpCode, u32(first_field));
     case EventKind::TeamJoin: return join(time);
     case EventKind::TeamBegin: return begin_team(time, event.as<op::TeamBegin>());
     case EventKind::TeamEnd: return end_team(time);
@@ -38,7 +41,9 @@ void ThreadRecords::write(const Event& event) {
     case EventKind::LockRelease: return release(time, event.as<op::LockRelease>());
     case EventKind::ThreadCreate: return write_step<Tag::ThreadCreate>(time, first_field);
     case EventKind::ThreadWait: return write_step<Tag::ThreadWait>(time, first_field);
-    case EventKind::ThreadBegin: own_sequence_ = first_field; return write_step<Tag::ThreadBegin>(time, first_field);
+    case EventKind::ThreadBegin:
+      own_sequence_ = first_field;
+      return write_step<Tag::ThreadBegin>(time, first_field);
     default: return end_all(time);
   }
 }
@@ -49,7 +54,8 @@ void ThreadRecords::end_all(Nanoseconds time) {
     end_team(time);
   }
   while (forks_ > 0) join(time);
-  if (const auto sequence = std::exchange(own_sequence_, std::nullopt)) write_step<Tag::ThreadEnd>(time, *sequence);
+  if (const auto sequence = std::exchange(own_sequence_, std::nullopt))
+    write_step<Tag::ThreadEnd>(time, *sequence);
 }
 
 void ThreadRecords::begin_team(Nanoseconds time, const op::TeamBegin& begin) {
@@ -77,14 +83,16 @@ void ThreadRecords::join(Nanoseconds time) {
 /// A team lacks the members that recorded nothing.
 template <Tag kTag>
 void ThreadRecords::write_task(Nanoseconds time, Task task) {
-  file_.write<kTag>(time, stays_.back().comm, std::min(task.creator, stays_.back().members - 1), task.generation);
+  file_.write<kTag>(time, stays_.back().comm, std::min(task.creator, stays_.back().members - 1),
+                    task.generation);
 }
 
 // OTF2 has no tasks outside a team.
 void ThreadRecords::create_task(Nanoseconds time, std::int64_t generation) {
   if (stays_.empty()) return;
-  write_task<Tag::ThreadTaskCreate>(time, {stays_.back().tasks.front().creator,
-                                           generation == op::kUnknown ? ++created_[stays_.back().team] : u32(generation)});
+  write_task<Tag::ThreadTaskCreate>(
+      time, {stays_.back().tasks.front().creator,
+             generation == op::kUnknown ? ++created_[stays_.back().team] : u32(generation)});
 }
 
 /// Any of the team's unnamed tasks that has not begun.

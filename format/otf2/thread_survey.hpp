@@ -25,7 +25,8 @@ class RegionCounts {
 
 template <class Operation>
 std::uint64_t lock_key(const Operation& operation) {
-  return static_cast<std::uint64_t>(operation.lock) << 1U | (operation.kind == op::LockKind::OpenMp ? 0U : 1U);
+  return static_cast<std::uint64_t>(operation.lock) << 1U |
+         (operation.kind == op::LockKind::OpenMp ? 0U : 1U);
 }
 
 class ThreadSurvey {

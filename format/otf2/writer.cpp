@@ -82,7 +82,7 @@ void write_contents(Destination& destination, Team& team, const Definitions& def
   collective(OTF2_Archive_OpenEvtFiles);
   collective(OTF2_Archive_OpenDefFiles);
   const ArchiveContext context{definitions, References{definitions}, HiddenRoots{team, definitions, feed},
- ThreadSurvey{team, definitions, feed}};
+                               ThreadSurvey{team, definitions, feed}};
   ByteWriter summary;
   for (const std::uint32_t index : locations_of(team, definitions)) {
     failure.attempt([&] { write_location(destination, context, index, feed, summary); });
@@ -160,7 +160,8 @@ void write(const std::filesystem::path& directory, Team& team, const Definitions
 }
 
 std::uint64_t passes_over(const Definitions& definitions) {
-  return 1 + (HiddenRoots::may_occur(definitions) ? 1U : 0U) + (ThreadSurvey::is_needed(definitions) ? 1U : 0U);
+  return 1 + (HiddenRoots::may_occur(definitions) ? 1U : 0U) +
+         (ThreadSurvey::is_needed(definitions) ? 1U : 0U);
 }
 
 std::string library_version() { return OTF2_VERSION; }

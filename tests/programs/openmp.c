@@ -1,4 +1,5 @@
-/* OpenMP's constructs. The first argument picks a case, and the second says how often. Each checks its results. */
+/* OpenMP's constructs. The first argument picks a case, and the second says how often. Each checks its
+ * results. */
 #include <omp.h>
 #include <signal.h>
 #include <stdio.h>
@@ -178,8 +179,9 @@ int main(int argc, char** argv) {
   const struct {
     const char* name;
     void (*run)(void);
-  } cases[] = {{"sharing", sharing}, {"locks", locks},         {"tasks", tasks},   {"rare_tasks", rare_tasks}, {"nested", nested},
-               {"sizes", sizes},     {"cancelled", cancelled}, {"uneven", uneven}, {"killed", killed}};
+  } cases[] = {{"sharing", sharing},       {"locks", locks},   {"tasks", tasks},
+               {"rare_tasks", rare_tasks}, {"nested", nested}, {"sizes", sizes},
+               {"cancelled", cancelled},   {"uneven", uneven}, {"killed", killed}};
   rounds = argc > 2 ? atoi(argv[2]) : 1;
 #ifdef WITH_MPI
   int level, one = 1, ranks = 0;
