@@ -46,7 +46,7 @@ Word timed(Words... words) {
   // The barrier that ends a work-sharing construct has its place, since compilers give the call no line.
   Word place = place_of(__builtin_return_address(0));
   const Word site = place;
-  if (Member* const member = kConstruct == Construct::ImplicitBarrier ? Member::own() : nullptr) {
+  if (Member* const member = Member::own(); member != nullptr && kConstruct == Construct::ImplicitBarrier) {
     if (const DescribedRegion* const work = member->level().work) place = work->description.code;
     member->end_work();
   }
