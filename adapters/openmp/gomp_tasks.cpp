@@ -17,7 +17,6 @@ struct TaskHead {
   /// The runtime expects a loop's bounds and reductions, or a detached task's event, at the start.
   std::array<Word, 3> first_words;
   TaskBody* body;
-  const DescribedRegion* region;
   TaskName name;
   std::size_t data_offset;
   std::size_t bytes_set_by_runtime;
@@ -26,6 +25,8 @@ struct TaskHead {
   Copier* copier;
   void* original;
 };
+
+Word code_of(const TaskHead& head) { return address_of(reinterpret_cast<void*>(head.body)) + 1; }
 
 void* data_of(TaskHead& head) { return reinterpret_cast<char*>(&head) + head.data_offset; }
 
@@ -38,19 +39,20 @@ void run_task(void* argument) {
   TaskHead& head = *static_cast<TaskHead*>(argument);
   std::memcpy(data_of(head), head.first_words.data(), head.bytes_set_by_runtime);
   Member* const member = Member::own();
-  if (member == nullptr || !member->push({head.region, &member->level(), &head}))
-    return head.body(data_of(head));
+  if (member == nullptr) return head.body(data_of(head));
+  const DescribedRegion& region = member->task_region(Construct::Task, code_of(head));
+  if (!member->push({&region, &member->level(), &head})) return head.body(data_of(head));
   // The runtime makes a loop's tasks out of sight, so each is announced when it starts.
   if (head.is_of_loop) {
-    const DescribedRegion& creation = region_of(Construct::CreateTask, head.region->description.code);
+    const DescribedRegion& creation = region_of(Construct::CreateTask, region.description.code);
     const Ticks now = time_for_records();
     enter_region(creation, 0, 0, now);
     head.name = member->create_task();
     leave_region(creation, now);
   }
-  Member::begin_task(*head.region, head.name);
+  Member::begin_task(region, head.name);
   head.body(data_of(head));
-  Member::end_task(*head.region, true);
+  Member::end_task(region, true);
   member->pop();
 }
 
@@ -61,11 +63,9 @@ void create_tasks(TaskHead head, Word site, long size, long alignment, auto call
   if (member == nullptr || (head.copier == nullptr && size + alignment > kMostCopiedOnStack))
     return call(head.body, head.original, head.copier, size, alignment);
 
-  const Word code = address_of(reinterpret_cast<void*>(head.body)) + 1;
   // A loop's call also waits for its tasks.
   const DescribedRegion& creation =
-      region_of(head.is_of_loop ? Construct::TaskGroup : Construct::CreateTask, code);
-  head.region = &region_of(Construct::Task, code);
+      member->task_region(head.is_of_loop ? Construct::TaskGroup : Construct::CreateTask, code_of(head));
   enter_region(creation, 0, site);
   if (!head.is_of_loop) head.name = member->create_task();
 

@@ -41,16 +41,24 @@ void end_without_barrier() {
   call_real<kName>();
 }
 
+const DescribedRegion& begin_wait(Member& member, Construct construct, Word place) {
+  if (construct == Construct::TaskWait || construct == Construct::TaskGroup)
+    return member.task_region(construct, place);
+  // The barrier that ends a work-sharing construct has its place, since compilers give the call no line.
+  if (const DescribedRegion* const work = member.level().work;
+      work != nullptr && construct == Construct::ImplicitBarrier) {
+    place = work->description.code;
+    member.end_work();
+  }
+  return region_of(construct, place);
+}
+
 template <Symbol kName, Construct kConstruct, class... Words>
 Word timed(Words... words) {
-  // The barrier that ends a work-sharing construct has its place, since compilers give the call no line.
-  Word place = place_of(__builtin_return_address(0));
-  const Word site = place;
-  if (Member* const member = Member::own(); member != nullptr && kConstruct == Construct::ImplicitBarrier) {
-    if (const DescribedRegion* const work = member->level().work) place = work->description.code;
-    member->end_work();
-  }
-  const DescribedRegion& region = region_of(kConstruct, place);
+  Member* const member = Member::own();
+  if (member == nullptr) return call_real<kName, Word>(words...);
+  const Word site = place_of(__builtin_return_address(0));
+  const DescribedRegion& region = begin_wait(*member, kConstruct, site);
   enter_region(region, 0, site);
   const Word result = call_real<kName, Word>(words...);
   leave_region(region);

@@ -65,6 +65,7 @@ bool Member::push(const Open& open) noexcept {
   if (open_.size() == open_.capacity() && !allocate([this] { open_.reserve(2 * open_.size() + 8); }))
     return false;
   open_.push_back(open);
+  running_tasks_ += open.task != nullptr ? 1 : 0;
   return true;
 }
 

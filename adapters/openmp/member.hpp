@@ -89,7 +89,17 @@ class Member {
   [[nodiscard]] const Open* top() const {
     return !open_.empty() && open_.back().level == level_ ? &open_.back() : nullptr;
   }
-  void pop() { open_.pop_back(); }
+  void pop() {
+    running_tasks_ -= open_.back().task != nullptr ? 1 : 0;
+    open_.pop_back();
+  }
+
+  /// For the regions that tasks run in. Deep inside other tasks they have no place in the code, or else a
+  /// recursion would have a call path for every task.
+  [[nodiscard]] const DescribedRegion& task_region(Construct construct, Word code) const {
+    constexpr int kDeepestWithPlace = 3;
+    return region_of(construct, running_tasks_ < kDeepestWithPlace ? code : 0);
+  }
 
  private:
   static Member* make() noexcept;
@@ -104,6 +114,7 @@ class Member {
   FlatMap<std::uint64_t, std::int64_t>
       regions_met_;  ///< By team: its count after the latest with this thread.
   std::uint32_t tasks_created_ = 0;
+  int running_tasks_ = 0;
   bool names_tasks_ = false;
   std::vector<Open> open_;
 };

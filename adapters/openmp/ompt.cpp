@@ -92,9 +92,9 @@ void on_wait(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoint, ompt_data_
     return member->has_been_dismissed() ? member->end_team() : close_scope(*member);
   const Word place = address_of(code);
   if (kind == ompt_sync_region_taskwait)
-    return open_scope(*member, region_of(Construct::TaskWait, place), place);
+    return open_scope(*member, member->task_region(Construct::TaskWait, place), place);
   if (kind == ompt_sync_region_taskgroup)
-    return open_scope(*member, region_of(Construct::TaskGroup, place), place);
+    return open_scope(*member, member->task_region(Construct::TaskGroup, place), place);
   member->end_work();
   if (kind == ompt_sync_region_barrier_explicit)
     return open_scope(*member, region_of(Construct::Barrier, place), place);
@@ -141,7 +141,7 @@ void on_task_create(ompt_data_t* /*parent*/, const ompt_frame_t* /*frame*/, ompt
   Member* const member = has_flag(flags, ompt_task_explicit) ? Member::own() : nullptr;
   if (member == nullptr) return;
   const Word place = address_of(code);
-  const DescribedRegion& creation = region_of(Construct::CreateTask, place);
+  const DescribedRegion& creation = member->task_region(Construct::CreateTask, place);
   const DescribedRegion& region =
       region_of(has_flag(flags, ompt_task_untied) ? Construct::UntiedTask : Construct::Task, place);
   const Ticks now = time_for_records();
@@ -161,11 +161,14 @@ void on_task_schedule(ompt_data_t* prior, ompt_task_status_t status, ompt_data_t
     Member::end_task(*top->region, ends);
     return member->pop();
   }
-  const DescribedRegion* const region = ends || next == nullptr ? nullptr : region_in(next->value);
-  if (region == nullptr) return;
+  const DescribedRegion* const placed = ends || next == nullptr ? nullptr : region_in(next->value);
+  if (placed == nullptr) return;
   end_tasks_above(*member, prior);
-  if (member->push({region, &member->level(), next, prior}))
-    Member::begin_task(*region, name_in(next->value));
+  const RegionDescription& about = placed->description;
+  const DescribedRegion& region = member->task_region(
+      about.role == RegionRole::Task ? Construct::Task : Construct::UntiedTask, about.code);
+  if (member->push({&region, &member->level(), next, prior}))
+    Member::begin_task(region, name_in(next->value));
 }
 
 int initialize(ompt_function_lookup_t look_up, int /*device*/, ompt_data_t* /*tool*/) {

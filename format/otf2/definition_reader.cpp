@@ -214,6 +214,7 @@ class Translator {
     const RawDefinitions::Group& group = raw_.groups[comm.group];
     const std::vector<OTF2_LocationRef>& candidates = raw_.locations_by_paradigm[group.paradigm];
     Origin::Team team{text(comm.name), group.paradigm, id_or_none(archive_.teams, comm.parent) + 1U};
+    if (raw_.thread_paradigms.contains(group.paradigm)) team.paradigm += kIsDefinedParadigm;
     archive_.copies.charge(static_cast<std::size_t>(group.members.size()) * sizeof(std::uint64_t));
     for (const int member : group.members.to_vector()) {
       const auto index = static_cast<std::size_t>(member);

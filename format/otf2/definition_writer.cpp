@@ -123,7 +123,7 @@ class DefinitionWriter {
   }
 
   void write_thread_paradigm(OTF2_Paradigm paradigm, const char* name, OTF2_ParadigmClass kind) {
-    if (std::ranges::count(teams_, paradigm, &Origin::Team::paradigm) != 0)
+    if (std::ranges::count(teams_, kIsDefinedParadigm + paradigm, &Origin::Team::paradigm) != 0)
       write(OTF2_GlobalDefWriter_WriteParadigm, paradigm, string(name), kind);
   }
 

@@ -120,6 +120,9 @@ inline constexpr OTF2_AttributeRef kOffsetAttribute = 1;
 inline constexpr OTF2_MetricRef kCounterClass = 0;
 inline constexpr OTF2_IoParadigmRef kMpiIo = 0;
 
+/// Added to an Origin::Team's paradigm, if the archive has a definition of that.
+inline constexpr std::uint64_t kIsDefinedParadigm = 256;
+
 /// The name of the groups that stand for a Communicator of the kind Group.
 inline constexpr const char* kWindowGroupName = "Window partners";
 

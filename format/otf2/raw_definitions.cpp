@@ -20,9 +20,11 @@ struct Collector : CallbackTarget {
     raw.attributes[id] = name;
   }
   void on_paradigm(OTF2_Paradigm paradigm, OTF2_StringRef /*name*/, OTF2_ParadigmClass /*kind*/) {
-    if (paradigm != OTF2_PARADIGM_MPI && paradigm != OTF2_PARADIGM_OPENMP &&
-        paradigm != OTF2_PARADIGM_PTHREAD)
+    if (paradigm == OTF2_PARADIGM_OPENMP || paradigm == OTF2_PARADIGM_PTHREAD) {
+      raw.thread_paradigms.insert(paradigm);
+    } else if (paradigm != OTF2_PARADIGM_MPI) {
       lose("PARADIGM");
+    }
   }
   void on_io_paradigm(OTF2_IoParadigmRef id, OTF2_StringRef identification, OTF2_StringRef name,
                       OTF2_IoParadigmClass kind, OTF2_IoParadigmFlag flags, std::uint8_t properties,

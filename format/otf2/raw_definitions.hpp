@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <unordered_map>
 #include <vector>
 
@@ -69,6 +70,7 @@ struct RawDefinitions {
   std::map<OTF2_LocationRef, Location> locations;
   std::vector<Region> regions;
   std::map<OTF2_Paradigm, std::vector<OTF2_LocationRef>> locations_by_paradigm;
+  std::set<OTF2_Paradigm> thread_paradigms;  ///< Those that have a definition.
   std::map<OTF2_GroupRef, Group> groups;
   std::vector<Comm> communicators;  ///< All that the model keeps in that list, in the archive's order.
   std::map<OTF2_IoParadigmRef, IoParadigm> io_paradigms;

@@ -110,7 +110,8 @@ void find_lineups(std::vector<Seating> seatings, ThreadSurvey::ProcessFacts& fac
     members.reserve(seats.size());
     for (const auto& [index, location] : seats) members.push_back(location);
     const auto [entry, is_new] = known.try_emplace(members, static_cast<std::uint32_t>(facts.lineups.size()));
-    if (is_new) facts.lineups.push_back({"", OTF2_PARADIGM_OPENMP, 0, std::move(members)});
+    if (is_new)
+      facts.lineups.push_back({"", kIsDefinedParadigm + OTF2_PARADIGM_OPENMP, 0, std::move(members)});
     facts.teams[seating->team].lineups[seating->region] = entry->second;
     if (ends_team) {
       seats.clear();
@@ -148,7 +149,7 @@ void ThreadSurvey::survey_process(std::uint32_t rank, std::span<const std::uint3
   find_lineups(std::move(seatings), facts);
   std::vector<ByteWriter> orders = orders_of(threads);
   std::map<std::int64_t, ThreadNotes::InTeam> sums;
-  Origin::Team contingent{"Thread contingent", OTF2_PARADIGM_PTHREAD};
+  Origin::Team contingent{"Thread contingent", kIsDefinedParadigm + OTF2_PARADIGM_PTHREAD};
   for (std::size_t index = 0; index < threads.size(); ++index) {
     LocationFacts& own = locations_[threads[index].location];
     own.orders = orders[index].take();

@@ -77,6 +77,11 @@ def test_an_export_from_histograms_names_the_tasks(shop, plain):
     assert Threads(shop, "exported").counts["ThreadTaskComplete"] == 3 * 31
 
 
+def test_a_recursion_of_tasks_has_few_call_paths(shop, plain):
+    record(shop, *RUN, plain, "recursion", 21, mode="profile")
+    assert visits(shop)["task"] == 35420 and (shop / "run/profile.cubex").stat().st_size < 1_000_000
+
+
 def test_detached_and_untied_tasks(shop, plain):
     record(shop, *RUN, plain, "rare_tasks")
     assert Threads(shop, "run", is_whole=False).counts["ThreadTaskCreate"] == 21

@@ -108,6 +108,12 @@ static void tasks(void) {
   }
 }
 
+static void recursion(void) {
+#pragma omp parallel num_threads(2)
+#pragma omp single
+  EXPECT(fibonacci(rounds) > 0);
+}
+
 static void rare_tasks(void) {
   int parts = 0, reduced = 0;
 #pragma omp parallel num_threads(2) reduction(task, + : reduced)
@@ -179,9 +185,10 @@ int main(int argc, char** argv) {
   const struct {
     const char* name;
     void (*run)(void);
-  } cases[] = {{"sharing", sharing},       {"locks", locks},   {"tasks", tasks},
-               {"rare_tasks", rare_tasks}, {"nested", nested}, {"sizes", sizes},
-               {"cancelled", cancelled},   {"uneven", uneven}, {"killed", killed}};
+  } cases[] = {{"sharing", sharing}, {"recursion", recursion},   {"locks", locks},
+               {"tasks", tasks},     {"rare_tasks", rare_tasks}, {"nested", nested},
+               {"sizes", sizes},     {"cancelled", cancelled},   {"uneven", uneven},
+               {"killed", killed}};
   rounds = argc > 2 ? atoi(argv[2]) : 1;
 #ifdef WITH_MPI
   int level, one = 1, ranks = 0;
@@ -193,7 +200,7 @@ int main(int argc, char** argv) {
   }
 #endif
   for (size_t i = 0; i < sizeof cases / sizeof *cases; ++i) {
-    if (strstr(argv[1], cases[i].name) == argv[1]) cases[i].run();
+    if (strcmp(argv[1], cases[i].name) == 0) cases[i].run();
   }
 #ifdef WITH_MPI
   uneven();
