@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "model/annotations.hpp"
+#include "replay/roles.hpp"
 
 namespace tracefold {
 
@@ -113,7 +113,7 @@ void CallReader::read_inside(RecordedCall& call, std::size_t nesting) {
       --depth;
     } else if (event_.kind == EventKind::Argument) {
       call.arguments.push_back(event_.as<op::Argument>().value);
-    } else if (!is_annotation(event_.kind) && event_.kind != EventKind::Switch) {
+    } else if (is_mpi_operation(event_.kind)) {
       RecordedCall::Operation& operation = call.operations.emplace_back();
       operation.kind = event_.kind;
       std::ranges::copy(event_.values(), operation.fields.begin());

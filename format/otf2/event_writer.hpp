@@ -6,6 +6,7 @@
 #include "format/otf2/annotation_records.hpp"
 #include "format/otf2/hidden_roots.hpp"
 #include "format/otf2/library_chunk.hpp"
+#include "format/otf2/thread_records.hpp"
 #include "format/otf2/ticks.hpp"
 #include "format/otf2/window_records.hpp"
 #include "model/stream.hpp"
@@ -17,6 +18,7 @@ struct ArchiveContext {
   const Definitions& definitions;
   References references;
   HiddenRoots hidden_roots;
+  ThreadSurvey threads;
   AnnotationReferences annotations{definitions};
 };
 
@@ -57,6 +59,7 @@ class EventWriter final : public EventSink {
   bool is_in_collective_ = false;
   bool skips_leave_ = false;
   WindowRecords windows_;
+  ThreadRecords threads_;
   std::map<std::int64_t, std::uint64_t> rooted_calls_;      ///< By intercommunicator.
   std::map<std::int64_t, std::int64_t> roots_of_requests_;  ///< Where the root is hidden.
   std::size_t depth_ = 0;
