@@ -59,7 +59,7 @@ struct SwitchedRun {
 };
 
 const TickScale& nanosecond_ticks() {
-  static const TickScale scale{0, 0, 1};
+  static const TickScale scale{0, 0, std::uint64_t{1} << TickScale::kRateShift};
   return scale;
 }
 
