@@ -9,6 +9,7 @@
 #include "analysis/report.hpp"
 #include "analysis/units.hpp"
 #include "format/tfold/reader.hpp"
+#include "model/thread_operations.hpp"
 
 namespace tracefold {
 namespace {
@@ -19,6 +20,33 @@ void allow_many_open_files() {
   if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
   limit.rlim_cur = limit.rlim_max;
   setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+/// The first threads and the OpenMP workers could work all the time, and any others while they live.
+std::optional<Efficiency::Threads> thread_sums_from(const Definitions& definitions,
+                                                    const waits::Outcome& outcome,
+                                                    const Efficiency& efficiency) {
+  if (definitions.locations.size() == definitions.processes.size() ||
+      std::ranges::none_of(definitions.regions,
+                           [](const Region& each) { return is_threading(each.paradigm); }))
+    return std::nullopt;
+  Efficiency::Threads sums;
+  for (std::size_t each = 0; each < definitions.locations.size(); ++each) {
+    const Location& location = definitions.locations[each];
+    if (location.thread != 0 || efficiency.useful[location.rank] < 0) continue;
+    const waits::ThreadSums& own = outcome.threads[each].figures.threads;
+    const bool is_alone =
+        each + 1 == definitions.locations.size() || definitions.locations[each + 1].thread == 0;
+    sums.available += (1.0 + own.workers) * efficiency.span + explain::seconds_from(own.of_others);
+    sums.work += is_alone ? efficiency.useful[location.rank] : explain::seconds_from(own.work);
+    sums.for_team += explain::seconds_from(own.for_team);
+    for (const auto& [metric, spot, value] : outcome.threads[each].cells) {
+      if (metric == waits::Metric::IdleThreads && spot.path != CallTree::kTop &&
+          definitions.regions[outcome.tree[spot.path].region].paradigm != Paradigm::Mpi)
+        sums.idle += explain::seconds_from(value);
+    }
+  }
+  return sums;
 }
 
 Efficiency efficiency_from(const Definitions& definitions, const waits::Outcome& outcome) {
@@ -39,6 +67,7 @@ Efficiency efficiency_from(const Definitions& definitions, const waits::Outcome&
       communicating[definitions.locations[each].rank] += explain::seconds_from(figures.span);
   }
   for (const double sum : communicating) efficiency.in_more_threads += std::max(sum - efficiency.span, 0.0);
+  efficiency.threads = thread_sums_from(definitions, outcome, efficiency);
   return efficiency;
 }
 
@@ -63,8 +92,9 @@ std::vector<std::string> notes_on_search(const explain::Evidence& evidence) {
   if (std::optional<std::string> note = note_on_unexamined(evidence)) notes.push_back(std::move(*note));
   if (evidence.efficiency.in_more_threads > 0) {
     notes.emplace_back(
-        "Several threads of a rank communicate. Waits are those of all, but the efficiencies and the start "
-        "of the critical path are those of first threads, whose waiting for other threads counts as work.");
+        "Several threads of a rank communicate. Waits are those of all, but the efficiencies of MPI are "
+        "those of "
+        "first threads, which count their waiting for other threads as work.");
   }
   if (!evidence.definitions.run.complete)
     notes.emplace_back(

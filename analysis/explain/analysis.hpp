@@ -17,6 +17,15 @@ struct Efficiency {
   /// The seconds by which the spans of a rank's threads that communicate add up to more than `span`.
   double in_more_threads = 0;
 
+  /// Seconds, summed over all threads of all ranks.
+  struct Threads {
+    double available = 0;
+    double work = 0;
+    double idle = 0;  ///< While the first thread is outside MPI.
+    double for_team = 0;
+  };
+  std::optional<Threads> threads;  ///< Only if the trace tells how a rank's threads work together.
+
   [[nodiscard]] std::size_t ranks() const;
   /// What times that are summed over ranks and threads are a part of.
   [[nodiscard]] double whole() const { return span * static_cast<double>(ranks()) + in_more_threads; }
@@ -31,6 +40,12 @@ struct Efficiency {
     std::optional<double> parallel, load_balance, communication, serialisation, transfer;
   };
   [[nodiscard]] Factors factors() const;
+
+  /// `parallel` is that of Factors times `threads`, which is the product of the other three.
+  struct Hybrid {
+    double parallel, threads, serial, load_balance, synchronisation;
+  };
+  [[nodiscard]] std::optional<Hybrid> hybrid() const;
 };
 
 struct Finding {

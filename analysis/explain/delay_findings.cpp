@@ -97,7 +97,9 @@ void find_delays(const Evidence& evidence, std::vector<Finding>& findings) {
   for (std::size_t location = 0; location < evidence.outcome.threads.size(); ++location) {
     const std::uint32_t rank = evidence.definitions.locations[location].rank;
     for (const waits::Link& link : evidence.outcome.threads[location].links) {
-      if (link.cause == CallTree::kTop || !is_work(evidence.words.region_of(link.cause))) continue;
+      if (waits::is_among_threads(link.kind) || link.cause == CallTree::kTop ||
+          !is_work(evidence.words.region_of(link.cause)))
+        continue;
       Culprit& culprit = culprits[evidence.outcome.tree[link.cause].region];
       culprit.ranks.add(rank, rank, cost_of(link));
       culprit.links.add(mix_hash(mix_hash(0, link.waiting_call.key()), link.late_call.key()), link,

@@ -39,4 +39,16 @@ Efficiency::Factors Efficiency::factors() const {
   return result;
 }
 
+std::optional<Efficiency::Hybrid> Efficiency::hybrid() const {
+  const std::optional<double> mpi = factors().parallel;
+  if (!threads || !mpi || threads->work <= 0) return std::nullopt;
+  const double available = std::max(threads->available, threads->work);
+  const double outside_mpi = *mpi * available;
+  const double in_teams =
+      std::clamp(outside_mpi - threads->idle, std::min(threads->work, outside_mpi), outside_mpi);
+  const double even = std::clamp(in_teams - threads->for_team, std::min(threads->work, in_teams), in_teams);
+  return Hybrid{threads->work / available, threads->work / outside_mpi, in_teams / outside_mpi,
+                even / in_teams, threads->work / even};
+}
+
 }  // namespace tracefold

@@ -43,6 +43,7 @@ std::vector<Finding> findings_from(const Evidence& evidence, const Effort& effor
         findings);
   }
   find_message_faults(evidence, findings);
+  find_thread_faults(evidence, findings);
   std::erase_if(findings, [&](const Finding& each) { return each.seconds < kLeastFinding * evidence.whole; });
   std::ranges::stable_sort(findings, std::greater{}, &Finding::seconds);
   return findings;

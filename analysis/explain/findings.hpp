@@ -24,6 +24,9 @@ void find_delays(const Evidence& evidence, std::vector<Finding>& findings);
 /// Messages that stall, come in the wrong order, are too small, or overlap nothing.
 void find_message_faults(const Evidence& evidence, std::vector<Finding>& findings);
 
+/// Threads that wait for each other or are idle.
+void find_thread_faults(const Evidence& evidence, std::vector<Finding>& findings);
+
 /// Needs no waits. `largest_excess` gives the call path in which a rank is furthest above the mean.
 void find_load_imbalance(const Efficiency& efficiency, const Wording& words,
                          const std::function<PathId(std::uint32_t rank)>& largest_excess,

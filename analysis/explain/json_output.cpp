@@ -33,6 +33,14 @@ Json wait_totals_json(const Analysis& analysis) {
   return object;
 }
 
+Json hybrid_json(const Efficiency& efficiency) {
+  const std::optional<Efficiency::Hybrid> hybrid = efficiency.hybrid();
+  if (!hybrid) return nullptr;
+  return {{"parallel", hybrid->parallel},         {"mpi", number_or_null(efficiency.factors().parallel)},
+          {"threads", hybrid->threads},           {"serial", hybrid->serial},
+          {"load_balance", hybrid->load_balance}, {"synchronisation", hybrid->synchronisation}};
+}
+
 void add_search(Json& object, const Definitions& definitions, const waits::Outcome& outcome) {
   const explain::Wording words{definitions, outcome.tree};
   object["waits"] =
@@ -88,6 +96,7 @@ Json json_of(const Analysis& analysis) {
                 {"communication", number_or_null(factors.communication)},
                 {"serialisation", number_or_null(factors.serialisation)},
                 {"transfer", number_or_null(factors.transfer)}}},
+              {"hybrid_efficiency", hybrid_json(analysis.efficiency)},
               {"overlap", nullptr},
               {"wait_seconds", wait_totals_json(analysis)},
               {"waits", Json::array()},

@@ -9,7 +9,10 @@ namespace tracefold::explain {
 
 constexpr double seconds_from(auto nanoseconds) { return static_cast<double>(nanoseconds) / 1e9; }
 
-inline double cost_of(const waits::Link& link) { return seconds_from(link.short_term + link.long_term); }
+/// By how much it makes the ranks take longer.
+inline double cost_of(const waits::Link& link) {
+  return seconds_from(link.short_term + link.long_term - link.discount);
+}
 
 /// By Metric.
 std::array<double, waits::kMetrics> metric_totals(const waits::Outcome& outcome);

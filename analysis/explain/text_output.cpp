@@ -45,16 +45,29 @@ void write_findings(std::ostream& out, const Analysis& analysis, std::size_t lim
   if (number < analysis.findings.size()) out << "\n--top 0 shows the other findings.\n";
 }
 
-void write_efficiency(std::ostream& out, const Efficiency::Factors& factors) {
+void write_efficiency(std::ostream& out, const Efficiency& efficiency) {
+  const Efficiency::Factors factors = efficiency.factors();
+  const std::optional<Efficiency::Hybrid> hybrid = efficiency.hybrid();
   Table table;
-  const auto add = [&table](std::optional<double> factor, const char* name) {
-    if (factor) table.push_back({fmt::format("{:.1f}%", 100 * *factor), name});
+  std::string indent;
+  const auto add = [&](std::optional<double> factor, const char* name) {
+    if (factor) table.push_back({fmt::format("{:.1f}%", 100 * *factor), indent + name});
   };
-  add(factors.parallel, "parallel");
+  if (hybrid) {
+    add(hybrid->parallel, "parallel, of all threads");
+    indent = "  ";
+  }
+  add(factors.parallel, hybrid ? "MPI" : "parallel");
   add(factors.load_balance, "  load balance");
   add(factors.communication, "  communication");
   add(factors.serialisation, "    serialisation");
   add(factors.transfer, "    transfer");
+  if (hybrid) {
+    add(hybrid->threads, "threads");
+    add(hybrid->serial, "  serial code");
+    add(hybrid->load_balance, "  load balance");
+    add(hybrid->synchronisation, "  synchronisation");
+  }
   if (table.empty()) return;
   out << "\nEfficiency:\n";
   write_table(out, table);
@@ -69,11 +82,12 @@ void write_section(std::ostream& out, const char* title, Table table, std::size_
   if (left_out > 0) out << "... and " << count_text(left_out) << " more\n";
 }
 
-Table wait_totals_table(const waits::Outcome& outcome, double whole) {
-  Table table{{"time", "of the run", "state"}};
+Table wait_totals_table(const waits::Outcome& outcome, double whole, bool of_threads) {
+  Table table{{"time", of_threads ? "of their time" : "of the run", "state"}};
   const std::array totals = explain::metric_totals(outcome);
   for (std::size_t metric = 0; metric < explain::kWaitMetrics; ++metric) {
     if (totals[metric] <= 0 || static_cast<waits::Metric>(metric) == waits::Metric::InitCompletion) continue;
+    if (explain::is_of_threads(static_cast<waits::Metric>(metric)) != of_threads) continue;
     table.push_back({duration_text(totals[metric]), percent_text(totals[metric] / whole),
                      explain::name_of(static_cast<waits::Metric>(metric)).title});
   }
@@ -87,7 +101,7 @@ Table waiting_calls_table(const Definitions& definitions, const waits::Outcome& 
   };
   waits::Tally<waits::WideKey, Place> tally;
   for (const explain::WaitRow& row : explain::waits_by_rank(definitions, outcome)) {
-    if (explain::is_waiting(row.metric))
+    if (explain::is_waiting(row.metric) || explain::is_of_threads(row.metric))
       tally.at({static_cast<std::uint64_t>(row.metric), row.spot.key()}, {row}).seconds += row.seconds;
   }
   std::vector<Place> places = tally.rows();
@@ -107,7 +121,11 @@ void write_search(std::ostream& out, const Analysis& analysis, const waits::Outc
   const explain::Wording words{definitions, outcome.tree};
   const double whole = analysis.efficiency.whole();
   if (whole <= 0) return;
-  write_section(out, "Wait states, summed over ranks", wait_totals_table(outcome, whole), SIZE_MAX);
+  write_section(out, "Wait states, summed over ranks", wait_totals_table(outcome, whole, false), SIZE_MAX);
+  if (const auto& threads = analysis.efficiency.threads) {
+    write_section(out, "Among the threads of a rank, summed over threads",
+                  wait_totals_table(outcome, threads->available, true), SIZE_MAX);
+  }
   write_section(out, "Where ranks wait", waiting_calls_table(definitions, outcome), limit);
   Table causes{{"cost", "short-term", "long-term", "rank", "call path"}};
   for (const explain::CauseRow& row : explain::causes_by_rank(definitions, outcome)) {
@@ -128,15 +146,20 @@ void write_search(std::ostream& out, const Analysis& analysis, const waits::Outc
 std::vector<std::string> summary_of(const Analysis& analysis) {
   std::vector<std::string> sentences;
   const Efficiency& efficiency = analysis.efficiency;
-  if (const std::optional<double> parallel = efficiency.factors().parallel) {
+  if (const std::optional<Efficiency::Hybrid> hybrid = efficiency.hybrid()) {
+    sentences.push_back(fmt::format("The threads compute for {} of their time, in a span of {}.",
+                                    percent_text(hybrid->parallel), duration_text(efficiency.span)));
+  } else if (const std::optional<double> parallel = efficiency.factors().parallel) {
     sentences.push_back(fmt::format("The ranks compute for {} of the {} between starting and ending MPI.",
                                     percent_text(*parallel), duration_text(efficiency.span)));
   }
   if (analysis.waits && efficiency.span > 0) {
     if (const double waiting = explain::total_waiting(*analysis.waits); waiting > 0) {
       sentences.push_back(fmt::format(
-          efficiency.in_more_threads > 0 ? fmt::runtime("Threads that communicate wait for {} of their time.")
-                                         : fmt::runtime("They are seen to wait for each other for {} of it."),
+          efficiency.in_more_threads > 0
+              ? fmt::runtime("Threads that communicate wait for {} of their time.")
+              : fmt::runtime(efficiency.threads ? "The ranks are seen to wait for each other for {} of it."
+                                                : "They are seen to wait for each other for {} of it."),
           percent_text(waiting / efficiency.whole())));
     }
     if (const std::optional<double> overlap = explain::overlap_of(*analysis.waits)) {
@@ -159,7 +182,7 @@ void write_text(std::ostream& out, const Analysis& analysis, std::size_t limit) 
     for (const std::string& note : *list) write_wrapped(out, "", note);
   }
   write_findings(out, analysis, limit);
-  write_efficiency(out, analysis.efficiency.factors());
+  write_efficiency(out, analysis.efficiency);
   if (analysis.waits) write_search(out, analysis, *analysis.waits, limit);
   if (!analysis.effort) return;
   out << '\n';

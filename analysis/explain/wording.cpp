@@ -24,6 +24,7 @@ std::string Wording::source_of(PathId path) const {
 
 std::string Wording::source_of(waits::Spot call) const {
   Site site = definitions_.sites[call.site];
+  if (site.module.empty() && !source_of(call.path).empty()) return source_of(call.path);
   if (site.module.empty()) return call.path == CallTree::kTop ? "" : source_of(tree_[call.path].parent);
   site.file = without_folders(site.file);
   site.module = without_folders(site.module);

@@ -21,13 +21,21 @@ void add_largest_paths(PageData& data, std::string_view key, const explain::Word
   data.close();
 }
 
-void add_efficiency(PageData& data, const Efficiency::Factors& factors) {
+void add_efficiency(PageData& data, const Efficiency& efficiency) {
+  const Efficiency::Factors factors = efficiency.factors();
+  const std::optional<Efficiency::Hybrid> hybrid = efficiency.hybrid();
+  const auto of_threads = [&hybrid](double Efficiency::Hybrid::*factor) {
+    return hybrid ? std::optional{(*hybrid).*factor} : std::nullopt;
+  };
   data.array("efficiency");
-  for (const auto& [name, factor] : {std::pair{"Parallel", factors.parallel},
-                                     {"Load balance", factors.load_balance},
-                                     {"Communication", factors.communication},
-                                     {"Serialisation", factors.serialisation},
-                                     {"Transfer", factors.transfer}}) {
+  for (const auto& [name, factor] :
+       {std::pair{"Parallel, of all threads", of_threads(&Efficiency::Hybrid::parallel)},
+        {"Threads", of_threads(&Efficiency::Hybrid::threads)},
+        {hybrid ? "MPI" : "Parallel", factors.parallel},
+        {"Load balance", factors.load_balance},
+        {"Communication", factors.communication},
+        {"Serialisation", factors.serialisation},
+        {"Transfer", factors.transfer}}) {
     if (!factor) continue;
     data.object();
     data.text("name", name);
@@ -55,7 +63,7 @@ void add_findings(PageData& data, const Analysis& analysis) {
   data.texts("summary", summary_of(analysis));
   data.texts("notes", analysis.notes);
   data.texts("lacks", analysis.needs_exact_timing);
-  add_efficiency(data, analysis.efficiency.factors());
+  add_efficiency(data, analysis.efficiency);
   if (analysis.waits) {
     const explain::Wording words{analysis.definitions, analysis.waits->tree};
     add_largest_paths<explain::CauseRow>(

@@ -22,6 +22,13 @@ constexpr std::array<const char*, explain::kWaitMetrics> kWaitHelp{
     "A scan waited for the ranks below.",
     "A probe waited for its send to start.",
     "Another collective call waited for the last rank.",
+    "An OpenMP barrier waited for the last thread.",
+    "The end of an OpenMP construct waited for the last thread.",
+    "A barrier or taskwait waited for the tasks that other threads ran.",
+    "An OpenMP lock, critical section or ordered block waited for another thread.",
+    "A mutex waited for its holder.",
+    "A thread waited for a condition.",
+    "A join waited for its thread to end.",
     "MPI_Finalize waited for the last rank.",
     "An earlier message from the same rank could have been received meanwhile.",
     "An earlier message from another rank could have been received meanwhile.",
@@ -31,12 +38,13 @@ constexpr std::array<const char*, explain::kWaitMetrics> kWaitHelp{
     "In a barrier, after the first rank had left it.",
     "In a collective of all with all, after the first rank had left it.",
     "In MPI_Init, after the first rank had left it.",
-    "Waiting that goes back to a pause of Tracefold's."};
+    "Waiting that goes back to a pause of Tracefold's.",
+    "OpenMP workers had nothing to do while the first thread was here."};
 
 constexpr std::size_t number_of(Metric metric) { return static_cast<std::size_t>(metric); }
 
 MetricSet metrics_from(std::size_t first, std::size_t count) {
-  return MetricSet{((1ULL << count) - 1) << first};
+  return MetricSet{(1ULL << count) - 1} << first;
 }
 
 /// What the measures share.
@@ -91,13 +99,14 @@ std::vector<Measure> wait_measures(const Definitions& definitions, const waits::
   };
 
   const std::size_t first_other = number_of(Metric::StalledSend);
-  add(metrics_from(first_other, explain::kWaitMetrics - first_other),
+  add(metrics_from(first_other, number_of(Metric::IdleThreads) - first_other),
       {.key = "other_waiting",
        .name = "Other lost time",
        .help = "Time in MPI calls that is not due to a late partner."});
   for (std::size_t metric = 0; metric < explain::kWaitMetrics; ++metric) {
     const char* parent = metric < first_other ? "late_sender" : "other_waiting";
     const bool is_a_wait = metric < waits::kWaitKinds || metric == number_of(Metric::LateReceiverAfterSender);
+    if (metric == number_of(Metric::IdleThreads)) parent = "";
     add_one(metric, is_a_wait ? "waiting" : parent, kWaitHelp[metric]);
   }
 

@@ -24,7 +24,8 @@ class WayBack {
     for (std::uint32_t each = 0; each < replayed.size(); ++each) {
       BeatReader reader{scratch, replayed[each].log, paths[each].size()};
       beats += reader.is_through() ? 0 : reader.number() + 1;
-      threads_.emplace_back(first_ + each, std::move(reader), paths[each], first_ + each == last);
+      threads_.emplace_back(first_ + each, std::move(reader), paths[each],
+                            cast_.staff_of(cast_.rank_of(first_ + each)), first_ + each == last);
     }
     Progress progress{"finding causes", beats};
     while (lower_horizon()) {

@@ -8,7 +8,7 @@ namespace {
 constexpr unsigned kStartsSpan = 1;
 constexpr unsigned kEndsSpan = 2;
 constexpr unsigned kIsHeld = 4;
-constexpr unsigned kHasWait = 8;
+constexpr unsigned kHasCause = 8;
 constexpr unsigned kFlagRange = 16;
 
 std::string scratch_folder() {
@@ -77,7 +77,7 @@ void BeatWriter::add(const Beat& beat, std::span<const Share> shares) {
   const auto put = [&out](auto number) { out = put_varint(out, static_cast<std::uint64_t>(number)); };
   const bool is_held = beat.released > beat.enter;
   put(shares.size() * kFlagRange + (beat.starts_span ? kStartsSpan : 0U) + (beat.ends_span ? kEndsSpan : 0U) +
-      (is_held ? kIsHeld : 0U) + (beat.waited > 0 ? kHasWait : 0U));
+      (is_held ? kIsHeld : 0U) + (beat.has_cause() ? kHasCause : 0U));
   put(beat.enter - time_);
   put(beat.leave - beat.enter);
   put(beat.spot.path);
@@ -87,7 +87,7 @@ void BeatWriter::add(const Beat& beat, std::span<const Share> shares) {
     put(share.time);
   }
   if (is_held) put(beat.released - beat.enter);
-  if (beat.waited > 0) {
+  if (beat.has_cause()) {
     put(beat.kind);
     put(beat.released - beat.enter - beat.waited);
     put(beat.delayer);
@@ -152,9 +152,11 @@ void BeatPage::load(Scratch& scratch, Scratch::Place place) {
     if (beat.leave > beat.released) *share++ = {beat.spot.path, beat.leave - beat.released};
     beat.waited_before = waited;
     beat.waited = 0;
-    if ((head & kHasWait) != 0) {
+    beat.follows = false;
+    if ((head & kHasCause) != 0) {
       beat.kind = in.take<WaitKind>();
       beat.waited = beat.released - beat.enter - in.take();
+      beat.follows = beat.waited == 0;
       waited += beat.waited;
       beat.delayer = in.take<std::uint32_t>();
       beat.delaying_beat = number + static_cast<std::uint64_t>(unzigzag(in.take<std::uint64_t>()));

@@ -21,12 +21,16 @@ struct Beat {
   Instant waited_before = 0;  ///< By the earlier beats of its page.
   bool starts_span = false;
   bool ends_span = false;
+  bool follows = false;  ///< The delayer has set this thread to work.
 
   WaitKind kind = WaitKind::LateSender;
   std::uint32_t delayer = 0;  ///< A location.
-  Instant waited = 0;         ///< Without what the recorder caused. The other fields count only if this does.
+  Instant waited = 0;         ///< Without what the recorder caused.
   std::uint64_t delaying_beat = 0;
   Instant in_step = 0;  ///< When this thread and the delayer last were.
+
+  /// The fields from `kind` on count only if it has.
+  [[nodiscard]] bool has_cause() const { return waited > 0 || follows; }
 };
 
 /// A file without a name in TMPDIR, which is only made once a few megabytes have gathered.

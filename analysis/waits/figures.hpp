@@ -22,6 +22,8 @@ struct Link {
   Spot waiting_call;
   double short_term = 0;
   double long_term = 0;
+  double discount =
+      0;  ///< The part of both that does not make the run longer, as several threads lose it at once.
 };
 
 /// Time that this thread lost to a request which made no progress.
@@ -52,6 +54,14 @@ struct Transfer {
 
 inline constexpr std::size_t kSlices = 20;
 
+/// Over all threads of a rank, within the span of its first.
+struct ThreadSums {
+  std::uint32_t workers = 0;  ///< The most OpenMP workers that it had at once.
+  double of_others = 0;       ///< The lives of its other threads, but for the first.
+  double work = 0;            ///< Outside MPI and the threads' runtime.
+  double for_team = 0;        ///< Waiting in barriers and for tasks.
+};
+
 /// Times are within the span, which runs from the end of MPI_Init to the start of MPI_Finalize.
 struct Figures {
   Instant span = 0;  ///< Without the recorder's pauses and the waiting that they caused.
@@ -62,6 +72,8 @@ struct Figures {
   // While messages were under way to this thread:
   Instant hidden = 0;
   Instant exposed = 0;
+
+  ThreadSums threads;  ///< Only on the first thread of several.
 
   std::uint64_t messages = 0;
   std::uint64_t unmatched_ends = 0;

@@ -96,6 +96,7 @@ const Entry& Judge::enter(const Call& call, const RankClock& clock) {
     lag_ = std::max<Instant>(freed - std::max(beat.enter - lag_, needs.causal.cause.unpaused), 0);
     ideal_ = std::max(ideal_, needs.causal.ideal);
   }
+  figures_.communicates |= call.kind != CallKind::ThreadEnd;
   if (call.kind > CallKind::Poll) pass_span(call, needs, beat);
   weigh_transfers(ended, call, beat);
   close_beat(beat, shares, clock);
@@ -249,7 +250,6 @@ void Judge::pass_span(const Call& call, const Needs& needs, Beat& beat) {
   } else if (!has_ended_span_) {
     has_ended_span_ = beat.ends_span = true;
     figures_.span = entry_.unpaused - shift_ - span_start_.unpaused;
-    figures_.communicates = entry_.beat > 0;
     figures_.span_end = entry_.unpaused;
     figures_.ideal = entry_.ideal - span_start_.ideal;
     figures_.useful = useful_ - useful_before_span_;

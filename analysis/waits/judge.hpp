@@ -5,8 +5,7 @@
 
 #include "analysis/waits/beat_log.hpp"
 #include "analysis/waits/figures.hpp"
-#include "analysis/waits/letters.hpp"
-#include "analysis/waits/tally.hpp"
+#include "analysis/waits/sync_board.hpp"
 
 namespace tracefold::waits {
 
@@ -32,10 +31,14 @@ class Judge {
                                  std::span<const Share> shares, RankClock& clock);
   /// The same for a call that only starts something.
   void leave_at_once(const Call& call, std::span<const Share> shares, RankClock& clock);
+  std::optional<Complaint> leave_among_threads(const Call& call, const ThreadNeeds& needs,
+                                               std::span<const Share> shares, RankClock& clock);
   void hear(const Complaint& complaint);
 
   [[nodiscard]] const Entry& entry() const { return entry_; }
   [[nodiscard]] Instant useful_so_far() const { return useful_; }
+  /// Its waiting in barriers and for tasks so far.
+  [[nodiscard]] Instant for_team() const { return for_team_; }
   Figures& figures() { return figures_; }
   /// Returns the end of its log.
   Scratch::Place finish(ThreadResult& result);
@@ -70,6 +73,8 @@ class Judge {
   void need_guests(const Slot& slot, Instant leave, Needs& needs);
   [[nodiscard]] Instant wait_for(const Bound& bound, const Beat& beat) const;
   void find_wait(const Needs& needs, Beat& beat);
+  void follow(const Entry& starter, Beat& beat);
+  void find_thread_wait(const ThreadNeeds& needs, const Bound& needed, Beat& beat);
   void check_order(const Slot& slot);
   void close_meeting(const Slot& slot, const Beat& beat);
   void pass_span(const Call& call, const Needs& needs, Beat& beat);
@@ -99,6 +104,8 @@ class Judge {
   FlatMap<std::uint64_t, Instant> in_step_;  ///< By location, from the waits between the two.
   std::vector<Gathering> gatherings_;        ///< The latest first.
   Instant all_in_step_ = 0;
+  Instant team_in_step_ = 0;
+  Instant for_team_ = 0;
 
   Figures figures_;
   Tally<WideKey, Cell> cells_;

@@ -8,7 +8,7 @@ namespace {
 constexpr std::size_t kCallsOfPage = 128;
 
 constexpr auto kLaterTurn = [](const auto& left, const auto& right) {
-  return std::pair{left.time, left.thread} > std::pair{right.time, right.thread};
+  return std::tuple{left.time, left.leaves, left.thread} > std::tuple{right.time, right.leaves, right.thread};
 };
 
 }  // namespace
@@ -54,6 +54,7 @@ void RankReader::read(Script& script) {
     turns_.pop_back();
     ThreadReader& thread = threads_[turn.thread];
     add_call(thread, !turn.leaves, turn.leaves);
+    if (!thread.syncs().empty()) add_syncs(turn);
     if (!turn.leaves) {
       queue({thread.call().leave, turn.thread, true});
     } else if (thread.advance()) {
@@ -107,6 +108,23 @@ void RankReader::add_call(ThreadReader& thread, bool enters, bool leaves) {
   call.is_left = leaves;
   call.parts = static_cast<std::uint32_t>(script.parts.size() - first_part);
   call.shares = static_cast<std::uint32_t>(script.shares.size() - first_share);
+}
+
+[[gnu::noinline]] void RankReader::add_syncs(const Turn& turn) {
+  ThreadReader& thread = threads_[turn.thread];
+  Script& script = last_page_->script;
+  for (const Sync& sync : thread.syncs()) {
+    if ((sync.verb > Sync::Verb::Arrive) != turn.leaves) continue;
+    script.syncs.push_back(sync);
+    ++script.calls.back().syncs;
+    if (sync.subject != Sync::Subject::Fork) continue;
+    if (sync.verb == Sync::Verb::Offer) {
+      forks_.find_or_add(sync.number, [] { return Fork{}; }) = {turn.thread, thread.call().spot.path};
+    } else if (const Fork* const fork = forks_.find(sync.number);
+               fork != nullptr && sync.verb == Sync::Verb::Follow) {
+      thread.go_on_from(threads_[fork->master], fork->path);
+    }
+  }
 }
 
 std::uint32_t RankReader::take_slot() {

@@ -38,9 +38,15 @@ class RankReader {
     bool leaves;
   };
 
+  struct Fork {
+    std::uint32_t master = 0;
+    PathId path = 0;
+  };
+
   void fill(Page& page);
   void queue(const Turn& turn);
   void add_call(ThreadReader& thread, bool enters, bool leaves);
+  void add_syncs(const Turn& turn);
   void start(ThreadReader::Operation& operation, const Call& call, bool leaves);
   void end_request(const ThreadReader& thread, const Part& part, std::int64_t request);
   void drop_request(const ThreadReader& thread, const ThreadReader::Operation& operation);
@@ -50,6 +56,7 @@ class RankReader {
   Cast& cast_;
   std::vector<ThreadReader> threads_;
   std::vector<Turn> turns_;
+  FlatMap<std::uint64_t, Fork> forks_;  ///< The latest of each team.
   std::size_t most_pages_;
   std::deque<Page> pages_;
   std::uint64_t first_page_ = 0;

@@ -23,13 +23,14 @@ RankReplay::RankReplay(Cast& cast, std::uint32_t rank, PostOffice& post, Scratch
   judges_.reserve(cast.first_location_of(rank + 1) - first_location_);
   for (std::uint32_t location = first_location_; location < cast.first_location_of(rank + 1); ++location)
     judges_.emplace_back(cast, location, scratch);
+  if (judges_.size() > 1) workload_.emplace(cast, rank);
 }
 
 void RankReplay::run(Readers& readers) {
   while (true) {
     if (call_ == script_.calls.size()) {
       readers.read(rank_, script_);
-      call_ = part_ = share_ = 0;
+      call_ = part_ = share_ = sync_ = 0;
       if (script_.calls.empty()) return pass(kAfterAll);
     }
     const Call& call = script_.calls[call_];
@@ -46,6 +47,10 @@ void RankReplay::run(Readers& readers) {
     }
     if (!std::exchange(is_in_call_, true)) {
       if (call.is_entered) judge.enter(call, clock_);
+      if (call.is_entered && workload_) {
+        board_.enter(syncs_of(call), judge.entry());
+        workload_->enter(call);
+      }
       for (const Part& part : parts) {
         if (part.starts) start(part, call);
       }
@@ -53,18 +58,28 @@ void RankReplay::run(Readers& readers) {
       is_stopped_ = missing_ > 0;
       if (is_stopped_) return;
     }
-    if (call.is_left) {
-      if (const std::optional complaint = judge.leave(call, ended_, shares, clock_)) post_.send(*complaint);
-    }
+    if (call.is_left) leave(call, shares);
     is_in_call_ = false;
     advance_past(call);
   }
+}
+
+void RankReplay::leave(const Call& call, std::span<const Share> shares) {
+  Judge& judge = judge_of(call.location);
+  const Instant for_team = judge.for_team();
+  const std::optional complaint =
+      call.kind == CallKind::Threads
+          ? judge.leave_among_threads(call, board_.leave(syncs_of(call)), shares, clock_)
+          : judge.leave(call, ended_, shares, clock_);
+  if (complaint) post_.send(*complaint);
+  if (workload_) workload_->leave(call, shares, syncs_of(call), judge.for_team() - for_team);
 }
 
 void RankReplay::advance_past(const Call& call) {
   ++call_;
   part_ += call.parts;
   share_ += call.shares;
+  sync_ += call.syncs;
 }
 
 void RankReplay::pass(Instant time) {
@@ -217,6 +232,7 @@ void RankReplay::finish(std::vector<ReplayedThread>& threads) {
   for (Judge& judge : judges_) {
     ReplayedThread& thread = threads.emplace_back();
     thread.log = judge.finish(thread.result);
+    if (workload_ && &judge == &judges_.front()) workload_->finish(thread.result);
   }
 }
 

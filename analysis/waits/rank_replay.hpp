@@ -4,6 +4,7 @@
 #include "analysis/waits/judge.hpp"
 #include "analysis/waits/mailbox.hpp"
 #include "analysis/waits/meetings.hpp"
+#include "analysis/waits/workload.hpp"
 
 namespace tracefold::waits {
 
@@ -32,6 +33,10 @@ class RankReplay {
 
  private:
   Judge& judge_of(std::uint32_t location) { return judges_[location - first_location_]; }
+  [[nodiscard]] std::span<const Sync> syncs_of(const Call& call) const {
+    return {script_.syncs.data() + sync_, call.syncs};
+  }
+  void leave(const Call& call, std::span<const Share> shares);
   void advance_past(const Call& call);
   /// Moves the horizon.
   void pass(Instant time);
@@ -48,11 +53,14 @@ class RankReplay {
   PostOffice& post_;
   std::vector<Judge> judges_;
   RankClock clock_;
+  SyncBoard board_;
+  std::optional<Workload> workload_;  ///< With several threads.
 
   Script script_;
   std::size_t call_ = 0;
   std::size_t part_ = 0;
   std::size_t share_ = 0;
+  std::size_t sync_ = 0;
   bool is_in_call_ = false;
   bool is_stopped_ = false;
   Instant horizon_ = kBeforeAll;  ///< All receives that were posted before this have been.

@@ -45,6 +45,7 @@ void Readers::read(std::uint32_t rank, Script& script) {
   unpack(in, script.calls);
   unpack(in, script.parts);
   unpack(in, script.shares);
+  unpack(in, script.syncs);
   if (script.calls.empty()) return;
   ByteWriter request;
   request.number(rank);
@@ -61,6 +62,7 @@ void Readers::serve() {
     pack(parcel, script.calls);
     pack(parcel, script.parts);
     pack(parcel, script.shares);
+    pack(parcel, script.syncs);
     team_.send(0, parcel.bytes());
     if (script.calls.empty()) --unfinished;
   };

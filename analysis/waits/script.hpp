@@ -38,6 +38,41 @@ struct Part {
   Instant away_until = 0;
 };
 
+/// One thing that a call has to do with the other threads of its rank.
+struct Sync {
+  enum class Verb : std::uint8_t {
+    // When the call is entered:
+    Offer,
+    Arrive,
+    // When it is left:
+    Await,
+    Sleep,   ///< On a condition, until it has the mutex again.
+    Lead,    ///< It has set a team to work.
+    Follow,  ///< Another thread sets this one to work.
+    Linger,  ///< In a barrier, until it runs a task.
+    Depart,
+    Wake,  ///< An OpenMP worker's idleness ends.
+    Rest,
+  };
+  enum class Subject : std::uint8_t {
+    Fork,
+    Barrier,
+    ImplicitBarrier,
+    Tasks,
+    Ordered,
+    OpenMpLock,
+    Mutex,
+    ThreadStart,
+    ThreadEnd,
+  };
+
+  Verb verb = Verb::Offer;
+  Subject subject = Subject::Fork;
+  std::uint64_t number = 0;  ///< Of the team, lock or thread.
+  std::uint64_t round = 0;   ///< Tells the barriers of a team apart.
+  std::uint32_t members = 0;
+};
+
 /// Its times leave out the recorder's pauses at either end. A rank with several threads lists each call
 /// twice, when it is entered and when it is left.
 struct Call {
@@ -47,11 +82,13 @@ struct Call {
   Instant paused = 0;
   Instant useful = 0;  ///< Outside MPI.
   Instant in_files = 0;
+  Instant in_runtime = 0;  ///< The part of `useful` in the threads' libraries.
 
   Spot spot;
   std::uint32_t location = 0;
   std::uint32_t parts = 0;
   std::uint32_t shares = 0;  ///< Where the time since the call before went.
+  std::uint32_t syncs = 0;
   CallKind kind = CallKind::Plain;
   bool has_messages = false;
   bool has_large_messages = false;
@@ -60,16 +97,18 @@ struct Call {
   bool only_starts = false;  ///< It is entered and left, and waits for nothing.
 };
 
-/// Some calls, with their parts and shares one after the other. An empty one is the end.
+/// Some calls, with their parts, shares and syncs one after the other. An empty one is the end.
 struct Script {
   std::vector<Call> calls;
   std::vector<Part> parts;
   std::vector<Share> shares;
+  std::vector<Sync> syncs;
 
   void clear() {
     calls.clear();
     parts.clear();
     shares.clear();
+    syncs.clear();
   }
 };
 

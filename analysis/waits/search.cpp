@@ -71,19 +71,24 @@ void complete_results(Outcome& outcome, std::vector<Readers::Yield>& yields, con
   }
 }
 
-/// A call path's imbalance is divided among the threads as its time on the critical path is. First threads
-/// are compared with first threads, and the others with the others.
+/// A call path's imbalance is divided among the threads as its time on the critical path is. The mean is over
+/// the first threads, or over the others, or over both if both run that path.
 void add_imbalance(const Definitions& definitions, Outcome& outcome) {
   std::vector<double> critical(outcome.tree.size());
-  std::vector<double> mean(outcome.tree.size());
-  const auto firsts = static_cast<double>(definitions.processes.size());
-  const double others = static_cast<double>(outcome.threads.size()) - firsts;
+  std::vector<std::array<double, 2>> busy(outcome.tree.size());
   for (std::size_t location = 0; location < outcome.threads.size(); ++location) {
-    const double alike = std::max(definitions.locations[location].thread == 0 ? firsts : others, 1.0);
     for (const Cell& cell : outcome.threads[location].cells) {
       if (cell.metric == Metric::CriticalPath) critical[cell.spot.path] += cell.value;
-      if (cell.metric == Metric::Busy) mean[cell.spot.path] += cell.value / alike;
+      if (cell.metric == Metric::Busy)
+        busy[cell.spot.path][definitions.locations[location].thread == 0 ? 0 : 1] += cell.value;
     }
+  }
+  const std::size_t firsts = definitions.processes.size();
+  const std::size_t others = outcome.threads.size() - std::min(firsts, outcome.threads.size());
+  std::vector<double> mean;
+  for (const auto& [of_firsts, of_others] : busy) {
+    const std::size_t threads = (of_firsts > 0 ? firsts : 0) + (of_others > 0 ? others : 0);
+    mean.push_back((of_firsts + of_others) / static_cast<double>(std::max<std::size_t>(threads, 1)));
   }
   for (ThreadResult& thread : outcome.threads) {
     for (std::size_t each = 0, count = thread.cells.size(); each < count; ++each) {

@@ -3,12 +3,23 @@
 #include <algorithm>
 
 namespace tracefold::waits {
+namespace {
+
+/// While one of several threads waits, the others can still work. One that joins or sleeps is meant to wait.
+double discount_for(WaitKind kind, Cast::Staff staff) {
+  if (!is_among_threads(kind)) return 0;
+  if (kind == WaitKind::InJoin || kind == WaitKind::ForCondition) return 1;
+  return 1 - 1.0 / std::max(kind == WaitKind::ForMutex ? staff.threads : staff.workers + 1, 1U);
+}
+
+}  // namespace
 
 ThreadCauses::ThreadCauses(std::uint32_t location, BeatReader beats, const std::vector<PathId>& paths,
-                           bool ends_last)
+                           Cast::Staff staff, bool ends_last)
     : location_{location},
       beats_{std::move(beats)},
       paths_{paths},
+      staff_{staff},
       ends_last_{ends_last},
       busy_and_critical_(paths.size()) {}
 
@@ -68,11 +79,13 @@ void ThreadCauses::leave_call(BlameDesk& desk) {
   book(beat.spot.path, beat.leave - beat.released);
   while (!spreads_.empty() && spreads_.front().since > beat.enter) {
     rate_ -= spreads_.front().rate;
+    discount_rate_ -= spreads_.front().discount;
     std::ranges::pop_heap(spreads_, {}, &Spread::since);
     spreads_.pop_back();
   }
-  rate_ = spreads_.empty() ? 0 : std::max(rate_, 0.0);
-  if (beat.waited == 0) return;
+  if (spreads_.empty()) rate_ = discount_rate_ = 0;
+  if (!beat.has_cause()) return;
+  rate_ = std::max(rate_, 0.0);
   const std::uint32_t number = desk.blames.take();
   Blame& blame = desk.blames[number];
   const auto waited = static_cast<double>(beat.waited);
@@ -82,6 +95,7 @@ void ThreadCauses::leave_call(BlameDesk& desk) {
                 beat.in_step,
                 waited,
                 waited * rate_,
+                waited * (discount_for(beat.kind, staff_) + discount_rate_),
                 {paths_[beat.spot.path], beat.spot.site},
                 beat.kind,
                 std::exchange(is_critical_, false)};
@@ -105,9 +119,11 @@ void ThreadCauses::enter_call(BlameDesk& desk) {
   Instant own_waiting = 0;
   for (const std::uint32_t number : due_) {
     const Blame& blame = desk.blames[number];
-    if (std::exchange(summed_since, blame.head.in_step) != blame.head.in_step)
-      own_waiting = sum_since(desk, summed_since, desk.interval);
-    charge(desk, blame, own_waiting);
+    if (blame.head.waited > 0) {
+      if (std::exchange(summed_since, blame.head.in_step) != blame.head.in_step)
+        own_waiting = sum_since(desk, summed_since, desk.interval);
+      charge(desk, blame, own_waiting);
+    }
     is_critical_ |= blame.head.is_critical;
     desk.blames.give_back(number);
   }
@@ -134,7 +150,9 @@ void ThreadCauses::charge(BlameDesk& desk, const Blame& blame, Instant own_waiti
     Link& link = links_.at(key, {head.kind, cause, late_call, head.waiting_call});
     link.short_term += part * head.waited;
     link.long_term += part * head.spread;
-    if (!is_final) cost_by_slice_[std::min(slice, kSlices - 1)] += part * (head.waited + head.spread);
+    link.discount += part * head.discount;
+    if (!is_final && !is_among_threads(head.kind))
+      cost_by_slice_[std::min(slice, kSlices - 1)] += part * (head.waited + head.spread - head.discount);
   };
   const double unit = 1 / static_cast<double>(std::max<Instant>(total, 1));
   if (total == 0) charge_to(late_call.path, 1);
@@ -143,16 +161,19 @@ void ThreadCauses::charge(BlameDesk& desk, const Blame& blame, Instant own_waiti
       charge_to(share.path, static_cast<double>(delay) * unit);
   }
   desk.theirs.clear();
-  if (own_waiting > 0 && !is_final) spread(head.in_step, (head.waited + head.spread) * unit);
+  if (own_waiting > 0 && !is_final)
+    spread({head.in_step, (head.waited + head.spread) * unit, head.discount * unit});
 }
 
-void ThreadCauses::spread(Instant since, double rate) {
-  rate_ += rate;
-  if (!spreads_.empty() && spreads_.front().since == since) {
-    spreads_.front().rate += rate;
+void ThreadCauses::spread(const Spread& added) {
+  rate_ += added.rate;
+  discount_rate_ += added.discount;
+  if (!spreads_.empty() && spreads_.front().since == added.since) {
+    spreads_.front().rate += added.rate;
+    spreads_.front().discount += added.discount;
     return;
   }
-  spreads_.push_back({since, rate});
+  spreads_.push_back(added);
   std::ranges::push_heap(spreads_, {}, &Spread::since);
 }
 

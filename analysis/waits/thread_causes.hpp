@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/waits/beat_reader.hpp"
+#include "analysis/waits/cast.hpp"
 #include "analysis/waits/figures.hpp"
 
 namespace tracefold::waits {
@@ -13,7 +14,8 @@ struct Blame {
     std::uint64_t beat = 0;
     Instant in_step = 0;
     double waited = 0;
-    double spread = 0;  ///< The later waiting that this wait has caused.
+    double spread = 0;    ///< The later waiting that this wait has caused.
+    double discount = 0;  ///< Of both; see Link.
     Spot waiting_call;
     WaitKind kind{};
     bool is_critical = false;
@@ -35,7 +37,8 @@ struct BlameDesk {
 /// Walks one thread backwards. It stops at a call until all who waited for it have said what that cost.
 class ThreadCauses {
  public:
-  ThreadCauses(std::uint32_t location, BeatReader beats, const std::vector<PathId>& paths, bool ends_last);
+  ThreadCauses(std::uint32_t location, BeatReader beats, const std::vector<PathId>& paths, Cast::Staff staff,
+               bool ends_last);
 
   /// Goes back to `horizon` at most. Returns the number of beats.
   std::uint64_t run(BlameDesk& desk, Instant horizon);
@@ -54,18 +57,20 @@ class ThreadCauses {
   struct Spread {
     Instant since;
     double rate;
+    double discount;
   };
 
   void leave_call(BlameDesk& desk);
   void enter_call(BlameDesk& desk);
   Instant sum_since(BlameDesk& desk, Instant time, std::vector<Share>& shares);
   void charge(BlameDesk& desk, const Blame& blame, Instant own_waiting);
-  void spread(Instant since, double rate);
+  void spread(const Spread& added);
   void book(PathId path, Instant time);
 
   std::uint32_t location_;
   BeatReader beats_;
   const std::vector<PathId>& paths_;
+  Cast::Staff staff_;
   bool ends_last_;
   bool is_in_span_ = false;
   bool is_critical_ = false;
@@ -76,6 +81,7 @@ class ThreadCauses {
   std::vector<std::uint32_t> due_;
   std::vector<Spread> spreads_;  ///< A heap.
   double rate_ = 0;
+  double discount_rate_ = 0;
 
   std::vector<std::pair<Instant, Instant>> busy_and_critical_;  ///< By the thread's own paths.
   Tally<WideKey, Link> links_;

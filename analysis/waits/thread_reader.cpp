@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "model/thread_operations.hpp"
+
 namespace tracefold::waits {
 namespace {
 
@@ -38,7 +40,10 @@ ThreadReader::ThreadReader(Cast& cast, std::uint32_t location, std::unique_ptr<E
       progress_{progress},
       stay_begin_{cast.definitions().locations[location].begin},
       last_event_{stay_begin_},
-      left_mpi_{stay_begin_} {
+      left_mpi_{stay_begin_},
+      has_siblings_{cast.first_location_of(rank_ + 1) - cast.first_location_of(rank_) > 1},
+      sync_finder_{has_siblings_ && cast.definitions().locations[location].is_openmp_worker},
+      is_idle_{sync_finder_.is_idle()} {
   call_.location = location;
 }
 
@@ -61,7 +66,8 @@ bool ThreadReader::advance() {
   if (!source_) return false;
   operations_.clear();
   call_.paused = static_cast<Instant>(last_pause_);
-  call_.useful = call_.in_files = 0;
+  sync_finder_.clear();
+  call_.useful = call_.in_files = call_.in_runtime = 0;
   call_.has_messages = call_.has_large_messages = false;
   while (next_ != end_ || fetch()) {
     const Event& event = *next_++;
@@ -70,8 +76,15 @@ bool ThreadReader::advance() {
     }
     last_event_ = event.time;
     if (is_operation(event.kind)) {
-      add_operation(event);
+      if (!is_thread_operation(event.kind)) [[likely]] {
+        add_operation(event);
+      } else if (has_siblings_ && read_thread_operation(event)) {
+        return true;
+      }
       continue;
+    }
+    if (stack_.back().traits.gate != Traits::Gate::None) [[unlikely]] {
+      pass_gate(event.kind == EventKind::Leave);
     }
     const bool was_a_call = end_stay(event.time);
     if (event.kind == EventKind::Enter) {
@@ -104,7 +117,7 @@ void ThreadReader::note_pause(const Event& event) {
 bool ThreadReader::end_stay(Nanoseconds time) {
   const Frame& top = stack_.back();
   profile_.rows[top.spot.path].time += time - stay_begin_;
-  const bool is_a_call = communicates_ && top.traits.is_mpi;
+  const bool is_a_call = communicates_ && (top.traits.is_mpi || is_sync_stay_);
   if (top.traits.is_mpi) {
     if (drives_progress(time - stay_begin_)) note_absence(time);
     if (is_a_call ? top.traits.kind == CallKind::Poll : !top.traits.is_file_io)
@@ -114,11 +127,12 @@ bool ThreadReader::end_stay(Nanoseconds time) {
     end_call(time);
   } else {
     const auto paused = static_cast<Instant>(first_pause_ + other_pauses_);
-    const Instant length = static_cast<Instant>(time - stay_begin_) - paused;
+    const Instant length = is_idle_ ? 0 : static_cast<Instant>(time - stay_begin_) - paused;
     shares_.add(top.spot.path, length);
     call_.paused += paused;
     if (!top.traits.is_mpi) call_.useful += length;
     if (top.traits.is_file_io) call_.in_files += length;
+    if (top.traits.is_thread_runtime) call_.in_runtime += length;
   }
   first_pause_ = other_pauses_ = 0;
   stay_begin_ = time;
@@ -129,6 +143,8 @@ bool ThreadReader::end_stay(Nanoseconds time) {
 void ThreadReader::end_call(Nanoseconds time) {
   const Frame& top = stack_.back();
   call_.kind = top.traits.kind;
+  if (has_siblings_ && operations_.empty() && call_.kind <= CallKind::Poll) call_.kind = CallKind::Threads;
+  is_sync_stay_ = false;
   call_.spot = top.spot;
   call_.paused += static_cast<Instant>(first_pause_ + (call_.kind == CallKind::Init ? other_pauses_ : 0));
   // The ranks wait for each other during the pause in MPI_Init, so it cannot be cut off as a length.
@@ -140,12 +156,7 @@ void ThreadReader::end_call(Nanoseconds time) {
 
 void ThreadReader::enter(const Event& event) {
   if (guesses_[next_guess_].region != event.region) [[unlikely]] {
-    const PathId parent = stack_.back().spot.path;
-    const PathId found = tree_.child(parent, event.region);
-    if (found == profile_.rows.size()) {
-      profile_.rows.push_back({{parent, event.region}});
-      guesses_.resize(2 * profile_.rows.size());
-    }
+    const PathId found = child_of(stack_.back().spot.path, event.region);
     guesses_[next_guess_] = {event.region, found};
   }
   const PathId path = guesses_[next_guess_].path;
@@ -154,6 +165,15 @@ void ThreadReader::enter(const Event& event) {
   const Traits& traits = cast_.traits_of(event.region);
   stack_.push_back({{path, event.site}, traits});
   if (traits.kind == CallKind::Init || traits.kind == CallKind::Finalize) communicates_ = true;
+}
+
+[[gnu::noinline]] PathId ThreadReader::child_of(PathId parent, RegionId region) {
+  const PathId found = tree_.child(parent, region);
+  if (found == profile_.rows.size()) {
+    profile_.rows.push_back({{parent, region}});
+    guesses_.resize(2 * profile_.rows.size());
+  }
+  return found;
 }
 
 /// A short call that only starts something, or hands a small message over, does not look at other requests.

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "analysis/waits/script.hpp"
+#include "analysis/waits/sync_finder.hpp"
 #include "analysis/waits/tally.hpp"
 #include "model/operations.hpp"
 #include "model/progress.hpp"
@@ -41,6 +42,10 @@ class ThreadReader {
   bool advance();
   [[nodiscard]] const Call& call() const { return call_; }
   std::vector<Operation>& operations() { return operations_; }
+  [[nodiscard]] const std::vector<Sync>& syncs() const { return sync_finder_.syncs(); }
+  /// A worker that has just begun in a team goes on in its master's call path, so that theirs can be
+  /// compared.
+  void go_on_from(const ThreadReader& master, PathId path);
   void move_shares_to(std::vector<Share>& shares) { shares_.move_to(shares); }
 
   /// The longest stretch since then in which the thread gave MPI no chance to move a message.
@@ -62,6 +67,9 @@ class ThreadReader {
   bool end_stay(Nanoseconds time);
   void end_call(Nanoseconds time);
   void enter(const Event& event);
+  PathId child_of(PathId parent, RegionId region);
+  bool read_thread_operation(const Event& event);
+  void pass_gate(bool is_last);
   [[nodiscard]] bool drives_progress(Nanoseconds length) const;
   void note_absence(Nanoseconds back_out);
   void add_operation(const Event& event);
@@ -98,6 +106,15 @@ class ThreadReader {
   ShareSum shares_;
   std::vector<Operation> operations_;
   bool communicates_ = false;
+
+  bool has_siblings_;
+  SyncFinder sync_finder_;
+  bool is_idle_;                           ///< As the stay began.
+  bool is_forking_ = false;                ///< The stay began with a fork.
+  bool is_sync_stay_ = false;              ///< All of the stay is a call among threads.
+  FlatMap<std::uint64_t, PathId> grafts_;  ///< By master and its path.
+  std::vector<std::pair<std::size_t, PathId>>
+      own_paths_;  ///< For each open team: a depth, and its path before.
 };
 
 }  // namespace tracefold::waits

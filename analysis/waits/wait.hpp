@@ -25,9 +25,20 @@ enum class WaitKind : std::uint8_t {
   EarlyScan,
   InProbe,
   OtherCollective,
+  AtThreadBarrier,
+  AtImplicitBarrier,
+  ForTasks,
+  ForOpenMpLock,
+  ForMutex,
+  ForCondition,
+  InJoin,
   AtFinalize,
 };
 inline constexpr std::size_t kWaitKinds = static_cast<std::size_t>(WaitKind::AtFinalize) + 1;
+
+constexpr bool is_among_threads(WaitKind kind) {
+  return kind >= WaitKind::AtThreadBarrier && kind <= WaitKind::InJoin;
+}
 
 /// Starts with the WaitKinds. All are nanoseconds, but for the visits.
 enum class Metric : std::uint8_t {
@@ -41,6 +52,7 @@ enum class Metric : std::uint8_t {
   NxnCompletion,
   InitCompletion,
   ForRecorder,  ///< Waiting that goes back to a pause of Tracefold's.
+  IdleThreads,  ///< Of a rank's OpenMP workers, by the call path of its first thread.
   Visits,
   Time,
   Unexamined,  ///< In MPI calls that may wait without the trace showing for whom.

@@ -4,6 +4,26 @@ namespace tracefold::test {
 
 using Actor = StagedRun::Actor;
 
+namespace {
+
+struct ThreadRegion {
+  std::string_view name;
+  RegionRole role;
+};
+constexpr auto kThreadRegions =
+    std::to_array<ThreadRegion>({{"parallel", RegionRole::Parallel},
+                                 {"barrier", RegionRole::Barrier},
+                                 {"implicit barrier", RegionRole::ImplicitBarrier},
+                                 {"critical", RegionRole::Critical},
+                                 {"task", RegionRole::Task},
+                                 {"pthread_create", RegionRole::ThreadCreate},
+                                 {"pthread_join", RegionRole::ThreadWait},
+                                 {"pthread_mutex_lock", RegionRole::Wrapper},
+                                 {"pthread_mutex_unlock", RegionRole::Wrapper},
+                                 {"pthread_cond_wait", RegionRole::Wrapper}});
+
+}  // namespace
+
 Actor& Actor::add(StoredEvent event) {
   run_.events_[location_].push_back(std::move(event));
   return *this;
@@ -65,6 +85,11 @@ RegionId StagedRun::region_named(const std::string& name) {
   const bool is_mpi = name.starts_with("MPI_");
   regions.push_back({name, name, "staged.c", is_mpi ? 0 : id, is_mpi ? Paradigm::Mpi : Paradigm::Compiler,
                      name == "MPI_Collective" ? RegionRole::AllToAll : RegionRole::Function});
+  if (const auto* known = std::ranges::find(kThreadRegions, name, &ThreadRegion::name);
+      known != kThreadRegions.end()) {
+    regions.back().paradigm = name.starts_with("pthread") ? Paradigm::Pthread : Paradigm::OpenMp;
+    regions.back().role = known->role;
+  }
   return id;
 }
 

@@ -21,9 +21,9 @@ class StagedRun {
     /// The recorder holds the thread up until then.
     Actor& pause(Nanoseconds until);
     template <class Operation>
-    Actor& does(const Operation& operation) {
+    Actor& does(const Operation& operation, Nanoseconds at = 0) {
       const auto values = fields_of(operation);
-      return add({Operation::kKind, now(), 0, kUnknownSite, {values.begin(), values.end()}});
+      return add({Operation::kKind, std::max(at, now()), 0, kUnknownSite, {values.begin(), values.end()}});
     }
 
     Actor& send(int to, Nanoseconds until, int tag = 0, std::int64_t bytes = 8);
