@@ -8,7 +8,7 @@ std::uint32_t Peers::look_up(std::uint32_t rank, std::int64_t comm, std::int64_t
   const Communicator& communicator = definitions_.communicators.at(static_cast<std::size_t>(comm));
   const bool faces_others = communicator.is_inter() && communicator.members.contains(rank);
   const RankList& peers = faces_others ? communicator.other_members : communicator.members;
-  if (peers.empty()) return peer == 0 ? rank : kNone;
+  if (peers.empty()) return rank;
   const RankList::Run& first = peers.runs().front();
   if (!communicator.is_inter()) {
     known_comm_ = comm;
