@@ -47,6 +47,16 @@ std::string with_letters_moved(std::string_view text, char from, char to) {
   return result;
 }
 
+/// Control characters, and those that turn the rest of a line round.
+bool controls_the_terminal(std::string_view character) {
+  const auto is_within = [character](std::string_view start, unsigned first, unsigned last) {
+    const auto code = static_cast<unsigned char>(character.back());
+    return character.substr(0, character.size() - 1) == start && code >= first && code <= last;
+  };
+  return is_within("", 0, 0x1f) || is_within("", 0x7f, 0x7f) || is_within("\xc2", 0x80, 0x9f) ||
+         is_within("\xe2\x80", 0xaa, 0xae) || is_within("\xe2\x81", 0xa6, 0xa9);
+}
+
 }  // namespace
 
 std::string_view trimmed(std::string_view text) {
@@ -97,12 +107,16 @@ std::string valid_utf8(std::string_view text) {
 
 std::string printable(std::string_view text) {
   constexpr std::string_view kDigits = "0123456789abcdef";
+  const std::string valid = valid_utf8(text);
   std::string result;
-  for (const char letter : valid_utf8(text)) {
-    const auto code = static_cast<unsigned char>(letter);
-    if (code >= 0x20 && code != 0x7f) {
-      result += letter;
-    } else {
+  for (text = valid; !text.empty(); text.remove_prefix(character_length(text))) {
+    const std::string_view character = text.substr(0, character_length(text));
+    if (!controls_the_terminal(character)) {
+      result += character;
+      continue;
+    }
+    for (const char byte : character) {
+      const auto code = static_cast<unsigned char>(byte);
       result += {'\\', 'x', kDigits[code >> 4U], kDigits[code & 15U]};
     }
   }

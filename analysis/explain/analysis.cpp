@@ -26,10 +26,7 @@ void allow_many_open_files() {
 std::optional<Efficiency::Threads> thread_sums_from(const Definitions& definitions,
                                                     const waits::Outcome& outcome,
                                                     const Efficiency& efficiency) {
-  if (definitions.locations.size() == definitions.processes.size() ||
-      std::ranges::none_of(definitions.regions,
-                           [](const Region& each) { return is_threading(each.paradigm); }))
-    return std::nullopt;
+  if (!has_thread_events(definitions)) return std::nullopt;
   Efficiency::Threads sums;
   for (std::size_t each = 0; each < definitions.locations.size(); ++each) {
     const Location& location = definitions.locations[each];
@@ -115,6 +112,12 @@ std::vector<std::string> notes_on_search(const explain::Evidence& evidence) {
 }
 
 }  // namespace
+
+bool has_thread_events(const Definitions& definitions) {
+  return definitions.locations.size() > definitions.processes.size() &&
+         std::ranges::any_of(definitions.regions,
+                             [](const Region& each) { return is_threading(each.paradigm); });
+}
 
 Analysis analysis_of(const Definitions& definitions, waits::Outcome outcome) {
   Analysis analysis{.definitions = definitions,

@@ -81,6 +81,9 @@ class Analyzer {
   OpenTrace trace_;  ///< Without events for a profile.
 };
 
+/// Whether a run has several threads in a rank, and tells how they work together.
+bool has_thread_events(const Definitions& definitions);
+
 /// From the outcome of the search alone.
 Analysis analysis_of(const Definitions& definitions, waits::Outcome outcome);
 

@@ -67,6 +67,10 @@ Analysis analysis_from_totals(const RunFile& file, tfold::Reader* folded) {
   analysis.needs_exact_timing.emplace_back(
       "Wait states, their causes, the critical path, and the serialisation and transfer efficiencies need "
       "timestamps, as do most findings. Record with TRACEFOLD_MODE=folded TRACEFOLD_TIMING=exact.");
+  if (has_thread_events(report.definitions)) {
+    analysis.needs_exact_timing.emplace_back(
+        "So do the waiting and idleness of threads. Efficiencies without them are those of MPI alone.");
+  }
   if (folded != nullptr) {
     analysis.efficiency = efficiency_from_spans(report.definitions);
     if (!folded->has_timestamps())

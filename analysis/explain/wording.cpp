@@ -7,6 +7,14 @@
 #include "model/text.hpp"
 
 namespace tracefold::explain {
+namespace {
+
+/// The name of an OpenMP construct ends in its source.
+bool adds_to(const std::string& name, const std::string& source) {
+  return !source.empty() && !name.ends_with("@" + source);
+}
+
+}  // namespace
 
 std::string without_folders(const std::string& path) { return path.substr(path.rfind('/') + 1); }
 
@@ -34,13 +42,14 @@ std::string Wording::source_of(waits::Spot call) const {
 std::string Wording::code(PathId path) const {
   if (path == CallTree::kTop || region_of(path).role == RegionRole::Program) return "uninstrumented code";
   const std::string source = source_of(path);
-  return printable(region_of(path).name + (source.empty() ? "" : " (" + source + ")"));
+  return printable(region_of(path).name + (adds_to(region_of(path).name, source) ? " (" + source + ")" : ""));
 }
 
 std::string Wording::call(waits::Spot call) const {
   if (call.path == CallTree::kTop) return "its end";
   std::string name = printable(region_of(call.path).name);
-  if (!definitions_.sites[call.site].module.empty()) return name + " at " + printable(source_of(call));
+  if (!definitions_.sites[call.site].module.empty())
+    return adds_to(name, source_of(call)) ? name + " at " + printable(source_of(call)) : name;
   const PathId caller = tree_[call.path].parent;
   if (caller == CallTree::kTop || region_of(caller).role == RegionRole::Program) return name;
   return name + " in " + code(caller);
@@ -56,7 +65,7 @@ std::string Wording::path_text(waits::Spot spot) const {
        path = tree_[path].parent)
     text.insert(0, (shown++ == kMostNames ? "..." : region_of(path).name) + " > ");
   const std::string source = spot.site != kUnknownSite ? source_of(spot) : source_of(spot.path);
-  return printable(source.empty() ? text : text + "  (" + source + ")");
+  return printable(adds_to(text, source) ? text + "  (" + source + ")" : text);
 }
 
 std::string percent_text(double part) { return fmt::format("{:.{}f}%", 100 * part, part < 0.0995 ? 1 : 0); }

@@ -71,24 +71,42 @@ void complete_results(Outcome& outcome, std::vector<Readers::Yield>& yields, con
   }
 }
 
-/// A call path's imbalance is divided among the threads as its time on the critical path is. The mean is over
-/// the first threads, or over the others, or over both if both run that path.
-void add_imbalance(const Definitions& definitions, Outcome& outcome) {
-  std::vector<double> critical(outcome.tree.size());
-  std::vector<std::array<double, 2>> busy(outcome.tree.size());
-  for (std::size_t location = 0; location < outcome.threads.size(); ++location) {
-    for (const Cell& cell : outcome.threads[location].cells) {
-      if (cell.metric == Metric::CriticalPath) critical[cell.spot.path] += cell.value;
+/// By call path: its time without waits, over the threads that could have shared it. Those are the first
+/// threads, with their workers if any of these runs it; or the other threads; or all.
+std::vector<double> mean_busy_times(const Cast& cast, const Outcome& outcome) {
+  enum Runner : std::size_t { kFirst, kWorker, kOther };
+  std::vector<std::array<double, 3>> busy(outcome.tree.size());
+  for (std::size_t each = 0; each < outcome.threads.size(); ++each) {
+    const Location& location = cast.definitions().locations[each];
+    const Runner runner = location.is_openmp_worker ? kWorker : kOther;
+    for (const Cell& cell : outcome.threads[each].cells) {
       if (cell.metric == Metric::Busy)
-        busy[cell.spot.path][definitions.locations[location].thread == 0 ? 0 : 1] += cell.value;
+        busy[cell.spot.path][location.thread == 0 ? kFirst : runner] += cell.value;
     }
   }
-  const std::size_t firsts = definitions.processes.size();
-  const std::size_t others = outcome.threads.size() - std::min(firsts, outcome.threads.size());
-  std::vector<double> mean;
-  for (const auto& [of_firsts, of_others] : busy) {
-    const std::size_t threads = (of_firsts > 0 ? firsts : 0) + (of_others > 0 ? others : 0);
-    mean.push_back((of_firsts + of_others) / static_cast<double>(std::max<std::size_t>(threads, 1)));
+  double workers = 0;
+  double others = 0;
+  for (std::uint32_t rank = 0; rank < cast.ranks(); ++rank) {
+    workers += cast.staff_of(rank).workers;
+    others += std::max(double(cast.staff_of(rank).threads) - cast.staff_of(rank).workers - 1, 0.0);
+  }
+  std::vector<double> means(busy.size());
+  std::ranges::transform(busy, means.begin(), [&](const std::array<double, 3>& times) {
+    const double threads = (times[kFirst] + times[kWorker] > 0 ? double(cast.ranks()) : 0) +
+                           (times[kWorker] > 0 ? workers : 0) + (times[kOther] > 0 ? others : 0);
+    return (times[kFirst] + times[kWorker] + times[kOther]) / std::max(threads, 1.0);
+  });
+  return means;
+}
+
+/// A call path's imbalance is divided among the threads as its time on the critical path is.
+void add_imbalance(const Cast& cast, Outcome& outcome) {
+  const std::vector<double> mean = mean_busy_times(cast, outcome);
+  std::vector<double> critical(outcome.tree.size());
+  for (const ThreadResult& thread : outcome.threads) {
+    for (const Cell& cell : thread.cells) {
+      if (cell.metric == Metric::CriticalPath) critical[cell.spot.path] += cell.value;
+    }
   }
   for (ThreadResult& thread : outcome.threads) {
     for (std::size_t each = 0, count = thread.cells.size(); each < count; ++each) {
@@ -126,7 +144,7 @@ Outcome search(Team& team, EventSource& source, std::size_t ranks_worth_a_replay
   find_causes(cast, crew, scratch, threads, hand_out(cast, crew, numbers));
   outcome.threads = gather_results(crew.team(), threads);
   complete_results(outcome, yields, numbers);
-  add_imbalance(cast.definitions(), outcome);
+  add_imbalance(cast, outcome);
   return outcome;
 }
 

@@ -70,6 +70,7 @@ TEST_CASE("barriers wait for the last thread, and workers are idle in serial cod
   CHECK(sum_of(analysis, Metric::CriticalPath, 1, "solve") == 3000);
   CHECK(sum_of(analysis, Metric::CriticalPath, 0, "setup") == 1000);
   CHECK(sum_of(analysis, Metric::CriticalPath) == 6000);
+  CHECK(sum_of(analysis, Metric::CriticalImbalance, -1, "solve") == Approx(3000 - 5500.0 / 3));
 
   const Efficiency::Hybrid hybrid = analysis.efficiency.hybrid().value_or(Efficiency::Hybrid{});
   CHECK(hybrid.parallel == Approx(9990.0 / 18000));
@@ -203,4 +204,50 @@ TEST_CASE("a rank that waits for another's slow worker finds it as the cause, in
   };
   CHECK(json(staged().analysis(2)) == json(analysis));
   CHECK(json(staged().analysis(2, 100)) == json(analysis));
+}
+
+TEST_CASE("thread operations in any order are analyzed, and no thread waits for longer than it lives") {
+  for (std::uint64_t seed = 0; seed < 40; ++seed) {
+    Random random{seed};
+    StagedRun run = with_workers(1, 3);
+    Nanoseconds lives = 0;
+    for (int thread = 0; thread < 3; ++thread) {
+      StagedRun::Actor actor = run[thread];
+      int depth = 0;
+      for (int step = 0; step < 600; ++step) {
+        const Nanoseconds time = actor.now() + random.below(3) * random.below(50);
+        const std::int64_t number = random.between(0, 1);
+        constexpr std::array kNames{"barrier", "implicit barrier",  "critical",
+                                    "task",    "pthread_cond_wait", "solve"};
+        switch (random.below(12)) {
+          case 0: actor.does(op::TeamFork{3}, time); break;
+          case 1:
+            actor.does(op::TeamBegin{number, 0, random.between(0, 2), random.between(0, 3)}, time);
+            break;
+          case 2: actor.does(op::TeamEnd{number}, time); break;
+          case 3: actor.does(kTakeMutex, time); break;
+          case 4: actor.does(kDropMutex, time); break;
+          case 5: actor.does(op::TaskEnd{1}, time); break;
+          case 6: actor.does(op::ThreadCreate{number}, time).does(op::ThreadWait{1 - number}); break;
+          case 7: actor.does(op::ThreadBegin{number}, time).does(op::ThreadEnd{1 - number}); break;
+          case 8:
+          case 9:
+            actor.enter(kNames.at(random.below(kNames.size())));
+            ++depth;
+            break;
+          default:
+            if (depth > 0) actor.leave(time);
+            depth = std::max(depth - 1, 0);
+        }
+      }
+      lives += actor.now();
+    }
+    const Analysis analysis = run.analysis();
+    double waiting = 0;
+    for (std::size_t kind = 0; kind < waits::kWaitKinds; ++kind)
+      waiting += sum_of(analysis, static_cast<WaitKind>(kind));
+    CHECK(waiting > 0);
+    CHECK(waiting <= static_cast<double>(lives));
+    CHECK(sum_of(analysis, Metric::CriticalPath) <= static_cast<double>(analysis.definitions.wall_time()));
+  }
 }
