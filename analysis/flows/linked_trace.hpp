@@ -4,18 +4,10 @@
 #include <functional>
 
 #include "analysis/flows/linking.hpp"
+#include "model/message_link.hpp"
 #include "model/progress.hpp"
 
 namespace tracefold {
-
-/// One end of a message that has both.
-struct MessageLink {
-  MilestoneId id = 0;  ///< The same at both ends.
-  bool is_send = false;
-  std::uint32_t peer = 0;  ///< A world rank.
-  std::uint32_t tag = 0;
-  std::int64_t bytes = 0;
-};
 
 class LinkedTrace {
  public:

@@ -27,8 +27,7 @@ std::vector<std::string> export_perfetto(const OpenTrace& trace, const Selection
     writer.start_location(location);
     linked.read(location, progress, [&writer](const Event& event, const MessageLink* link) {
       writer.add(event);
-      if (link != nullptr)
-        writer.add(event.time, {link->id, link->is_send, link->peer, link->tag, link->bytes});
+      if (link != nullptr) writer.add(event.time, *link);
     });
   }
   writer.finish();

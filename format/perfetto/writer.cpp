@@ -75,7 +75,7 @@ void Writer::add(const Event& event) {
 
 /// Perfetto points a flow at whichever of its two slices begins later, which for a late sender would be the
 /// send. So each end gets a slice of its own.
-void Writer::add(Nanoseconds time, const FlowEnd& end) {
+void Writer::add(Nanoseconds time, const MessageLink& end) {
   advance_to(time);
   if (time > last_call_) --time;
   start_record(held_text_, 'X', time);

@@ -7,17 +7,9 @@
 
 #include "format/file.hpp"
 #include "model/definitions.hpp"
+#include "model/message_link.hpp"
 
 namespace tracefold::perfetto {
-
-/// One end of a message that has both. It is drawn up to a nanosecond early, to lie inside its call.
-struct FlowEnd {
-  std::uint64_t id = 0;
-  bool is_send = false;
-  std::uint32_t peer = 0;  ///< A world rank.
-  std::uint32_t tag = 0;
-  std::int64_t bytes = 0;
-};
 
 /// Takes one location after another, with times on rank 0's clock.
 ///
@@ -31,7 +23,8 @@ class Writer {
   void start_location(std::uint32_t location);
   /// Passes over operations.
   void add(const Event& event);
-  void add(Nanoseconds time, const FlowEnd& end);
+  /// It is drawn up to a nanosecond early, to lie inside its call.
+  void add(Nanoseconds time, const MessageLink& end);
   void finish();
 
  private:
