@@ -76,7 +76,7 @@ void* start_single_with_copy() {
   void* const values = call_real<"GOMP_single_copy_start", void*>();
   if (values == nullptr) {
     begin_work(Construct::Single, __builtin_return_address(0), start);
-  } else {
+  } else if (Member::own() != nullptr) {
     const Word place = place_of(__builtin_return_address(0));
     const DescribedRegion& barrier = region_of(Construct::ImplicitBarrier, place);
     enter_region(barrier, 0, place, start);

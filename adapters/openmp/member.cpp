@@ -49,6 +49,7 @@ ThreadTeam* team_of(Level& fork, std::size_t size) {
 Member* Member::make() noexcept {
   const Session* const session = Session::instance();
   if (session == nullptr || !session->is_recording()) return nullptr;
+  if (tracefold_hook_state.recorder == nullptr && !threads::admit_thread()) return nullptr;
   // Which thread runs which task is as random as the times, and kept when they are.
   if (allocate([] { own_ = new Member; })) own_->names_tasks_ = session->keeps_events();
   return own_;

@@ -17,6 +17,7 @@ struct LockCall {
   static constexpr bool kNests = kPlainName.ends_with("nest_lock");
 
   static int take(void* lock) {
+    if (Member::own() == nullptr) return call_real<kName, int>(lock);
     threads::prepare_for_lock();
     enter_region(kRegion, 0, place_of(__builtin_return_address(0)));
     const int result = call_real<kName, int>(lock);
@@ -26,6 +27,7 @@ struct LockCall {
   }
 
   static void release(void* lock) {
+    if (Member::own() == nullptr) return call_real<kName>(lock);
     enter_region(kRegion, 0, place_of(__builtin_return_address(0)));
     threads::note_releasing(kOmpLock, lock);
     call_real<kName>(lock);

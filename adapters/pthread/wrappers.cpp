@@ -136,7 +136,7 @@ int create(pthread_t* thread, const pthread_attr_t* attributes, void* (*routine)
   enter_call(kCreate);
   const std::int64_t sequence = threads_created++;
   Start* start = nullptr;
-  if (is_listening() && has_stack_for_drains(attributes)) {
+  if (is_listening() && has_stack_for_drains(attributes) && threads::admit_thread()) {
     const OwnWork own_work;
     start = new (std::nothrow) Start{routine, argument, sequence};
   }

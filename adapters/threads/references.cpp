@@ -9,6 +9,7 @@
 #include "adapters/mpi/libraries.hpp"
 #include "adapters/openmp/wrappers.hpp"
 #include "adapters/pthread/wrappers.hpp"
+#include "runtime/own_work.hpp"
 #include "runtime/session.hpp"
 
 namespace tracefold::threads {
@@ -77,6 +78,21 @@ bool is_meant(Images images) {
 void keep_journal() noexcept {
   if (needs_own_journal.load(std::memory_order_relaxed) && needs_own_journal.exchange(false))
     Session::instance()->open_journal_if_alone();
+}
+
+bool admit_thread() noexcept {
+  constexpr std::uint64_t kMostThreads = 10'000;
+  static constinit std::atomic<std::uint64_t> admitted = 0;
+  if (admitted.load(std::memory_order_relaxed) > kMostThreads) return false;
+  const std::uint64_t before = admitted++;
+  if (before == kMostThreads) {
+    const OwnWork own_work;
+    Session::instance()->note_loss(
+        "a process has started over 10,000 threads; the OpenMP constructs and pthread calls of later ones "
+        "are "
+        "missing");
+  }
+  return before < kMostThreads;
 }
 
 bool References::is_of_program(std::string_view name) {

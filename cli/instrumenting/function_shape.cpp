@@ -32,11 +32,18 @@ bool is_brief(const AssemblyLine& instruction, FunctionLines later) {
                            "cpuid", "xbegin", "encl", "rdrand", "rdseed"});
 }
 
+/// The body of an OpenMP construct, which has a region already. With a second one, a recursion of tasks would
+/// have a call path for every task.
+bool is_outlined(std::string_view name) {
+  return mentions(name, "._omp_fn.") || mentions(name, ".omp_outlined") || mentions(name, ".omp_task_entry.");
+}
+
 }  // namespace
 
 bool is_trivial(FunctionLines function) {
   // Fortran's main program is MAIN__, which `main` calls.
   if (function.front().label == "main" || function.front().label == "MAIN__") return false;
+  if (is_outlined(function.front().label)) return true;
   int instructions = 0;
   for (std::size_t i = 0; i < function.size(); ++i) {
     const AssemblyLine& line = function[i];

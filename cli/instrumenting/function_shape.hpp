@@ -13,6 +13,7 @@ using FunctionLines = std::span<const AssemblyLine>;
 inline constexpr int kMostTrivialInstructions = 40;
 
 /// Whether it calls nothing and is sure to end within a few nanoseconds, far less than its hooks would take.
+/// The body of an OpenMP construct counts too.
 bool is_trivial(FunctionLines function);
 
 /// A return, or a jump to another function as Clang marks it.

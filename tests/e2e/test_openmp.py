@@ -82,6 +82,14 @@ def test_a_recursion_of_tasks_has_few_call_paths(shop, plain):
     assert visits(shop)["task"] == 35420 and (shop / "run/profile.cubex").stat().st_size < 1_000_000
 
 
+def test_a_construct_has_one_region_in_instrumented_code(shop, compiler):
+    del shop.environment["TRACEFOLD_THROTTLE"]
+    record(shop, shop.build(compiler, "openmp.c", "-fopenmp"), "recursion", 6)
+    assert sorted(name for name in visits(shop) if "openmp" not in name) == \
+        sorted(["main", "recursion", "fibonacci", "parallel", "single", "implicit barrier", "create task", "task",
+                "taskwait"])
+
+
 def test_detached_and_untied_tasks(shop, plain):
     record(shop, *RUN, plain, "rare_tasks")
     assert Threads(shop, "run", is_whole=False).counts["ThreadTaskCreate"] == 21
