@@ -23,8 +23,8 @@ ThreadRecords::ThreadRecords(EventFile& file, const References& references, cons
 }
 
 void ThreadRecords::write(const Event& event) {
-  if (process_ == nullptr || location_ == nullptr)
-    throw Error{"the threads' teams and locks could not be worked out"};
+  // A run that was killed during its first fork has no region of threads yet.
+  if (process_ == nullptr) return;
   const Nanoseconds time = event.time;
   const std::int64_t first_field = event.values().front();
   switch (event.kind) {

@@ -21,7 +21,7 @@ struct Seating {
 class ThreadNotes final : public EventSink {
  public:
   struct InTeam {
-    std::int64_t index = -1;
+    std::int64_t index = 0;
     std::uint64_t created = 0, begun = 0;  ///< Unnamed tasks.
   };
 
@@ -62,7 +62,8 @@ class ThreadNotes final : public EventSink {
 
   void begin_team(const op::TeamBegin& begin) {
     const std::int64_t region = counts_.next(begin);
-    if (std::exchange(teams[begin.team].index, begin.index) != begin.index || begin.missed != 0)
+    const bool is_new = !teams.contains(begin.team);
+    if (std::exchange(teams[begin.team].index, begin.index) != begin.index || is_new || begin.missed != 0)
       seatings_->push_back({begin.team, region, begin.index, location});
     open_teams_.push_back(begin.team);
   }
@@ -129,8 +130,7 @@ bool ThreadSurvey::is_needed(const Definitions& definitions) {
 ThreadSurvey::ThreadSurvey(Team& team, const Definitions& definitions, const EventFeed& feed) {
   if (!is_needed(definitions)) return;
   std::map<std::uint32_t, std::vector<std::uint32_t>> by_rank;
-  // Whatever fails here is reported when the events are written.
-  FirstFailure{}.attempt([&] {
+  failure_.attempt([&] {
     for (const std::uint32_t index : locations_of(team, definitions))
       by_rank[definitions.locations[index].rank].push_back(index);
     for (const auto& [rank, locations] : by_rank) survey_process(rank, locations, feed);
@@ -198,6 +198,7 @@ void ThreadSurvey::share_lineups(Team& team) {
 }
 
 const ThreadSurvey::ProcessFacts* ThreadSurvey::process(std::uint32_t rank) const {
+  failure_.rethrow();
   const auto found = processes_.find(rank);
   return found == processes_.end() ? nullptr : &found->second;
 }

@@ -55,7 +55,7 @@ class ThreadSurvey {
   /// Collective. Reads the events only if it is needed.
   ThreadSurvey(Team& team, const Definitions& definitions, const EventFeed& feed);
 
-  /// Null for a process or location without facts.
+  /// Null if the survey was not needed. Throws what made it fail.
   [[nodiscard]] const ProcessFacts* process(std::uint32_t rank) const;
   [[nodiscard]] const LocationFacts* location(std::uint32_t index) const;
   /// On rank 0: those of the whole run, each of which becomes a communicator.
@@ -68,6 +68,7 @@ class ThreadSurvey {
   std::map<std::uint32_t, ProcessFacts> processes_;
   std::map<std::uint32_t, LocationFacts> locations_;
   std::vector<Origin::Team> lineups_;
+  FirstFailure failure_;
 };
 
 }  // namespace tracefold::otf2
