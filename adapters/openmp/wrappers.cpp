@@ -2,8 +2,8 @@
 
 #include "adapters/openmp/member.hpp"
 
-// The linker's marks around this library's code.
-extern "C" [[gnu::visibility("hidden")]] const char __ehdr_start, __etext;
+// The linker's mark at the start of this library.
+extern "C" [[gnu::visibility("hidden")]] const char __ehdr_start;
 
 namespace tracefold::openmp {
 
@@ -28,8 +28,9 @@ void* wrapper_of(std::string_view name, const ElfImage& runtime) {
 }
 
 Word place_of(const void* return_address) {
+  static constinit char after_own_code = 0;  // Variables follow the code.
   const Word place = address_of(return_address);
-  if (place < address_of(&__ehdr_start) || place >= address_of(&__etext)) [[likely]] {
+  if (place < address_of(&__ehdr_start) || place >= address_of(&after_own_code)) [[likely]] {
     return place;
   }
   const Member* const member = Member::own();

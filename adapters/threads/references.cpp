@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstring>
+#include <bit>
 
 #include "adapters/mpi/libraries.hpp"
 #include "adapters/openmp/wrappers.hpp"
@@ -25,22 +25,24 @@ bool is_system_path(std::string_view path) {
   return starts_with_any(path, {"/lib/", "/lib64/", "/usr/lib/", "/usr/lib64/", "/usr/bin/", "/bin/"});
 }
 
-bool is_system_program() {
-  // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  const auto* const path = reinterpret_cast<const char*>(getauxval(AT_EXECFN));
-  return path != nullptr && is_system_path(path);
+bool is_part_of_tracefold(std::string_view path) {
+  return path.find("/lib/tracefold/") != std::string_view::npos;
+}
+
+std::string_view program_path() {
+  const auto* const path = std::bit_cast<const char*>(getauxval(AT_EXECFN));
+  return path == nullptr ? "" : path;
 }
 
 /// Its threads and locks are its own affair, wherever it is installed.
 bool is_runtime(const ElfImage& image) {
-  const std::string_view folder = image.path().substr(0, image.path().rfind('/'));
   return starts_with_any(
              image.file_name(),
              {"libc.so",  "libpthread",  "libgcc_s",    "libgfortran", "libflang",    "libifcore",
               "libgomp",  "libomp",      "libiomp",     "libasan",     "libtsan",     "liblsan",
               "libubsan", "libclang_rt", "libjemalloc", "libtcmalloc", "libopenblas", "libscipy_openblas",
               "libmkl_",  "libcuda",     "libpapi"}) ||
-         folder.ends_with("/tracefold") || image.find("Py_Initialize") != nullptr ||
+         is_part_of_tracefold(image.path()) || image.find("Py_Initialize") != nullptr ||
          mpi::is_library_component(image) || mpi::is_fortran_binding(image);
 }
 
@@ -67,6 +69,7 @@ bool may_be_wrapped(const char* name) {
 }
 
 bool is_meant(Images images) {
+  if (is_part_of_tracefold(program_path())) return false;  // A replay is to look like its program.
   const bool has_mpi = std::ranges::any_of(images, mpi::is_mpi_library);
   needs_own_journal = !has_mpi;
   const char* const target = std::getenv(kRunPidVariable);
@@ -119,7 +122,7 @@ std::optional<void*> References::target_for(const ElfImage::Reference& reference
   if (reference.name.starts_with("pthread_")) {
     if (session->records_pthreads()) wrapper = pthreads::wrapper_of(reference.name);
     if (wrapper == nullptr || !is_of_program(reference.name)) return std::nullopt;
-    pthreads::admit_main_thread(!is_system_program());
+    pthreads::admit_main_thread(!is_system_path(program_path()));
   } else if (session->records_openmp()) {
     if (!order_) order_.emplace(images_, &image_);
     if (const ElfImage* runtime = order_->first_to_define(reference.name))

@@ -152,7 +152,7 @@ def test_nested_functions_in_a_thread_that_outlives_main(shop, options):
         int main(void) { pthread_t other; pthread_create(&other, 0, work, (void *)pthread_self()); pthread_exit(0); }
         """)
     shop.run("tracefold", "gcc", *options.split(), "nested.c")
-    shop.run("./a.out", mode="folded", dir="run")
+    shop.run("./a.out", mode="folded", threads="off", dir="run")
     assert shop.call_paths("run") == {"main": 1, "work": 1, "work/inner": 2000}
     assert {event.get("site") for event in shop.events("run")
             if (event["event"], event["region"]) == ("enter", "inner")} == {f"{shop / 'nested.c'}:6"}

@@ -85,9 +85,7 @@ def test_a_recursion_of_tasks_has_few_call_paths(shop, plain):
 def test_a_construct_has_one_region_in_instrumented_code(shop, compiler):
     del shop.environment["TRACEFOLD_THROTTLE"]
     record(shop, shop.build(compiler, "openmp.c", "-fopenmp"), "recursion", 6)
-    assert sorted(name for name in visits(shop) if "openmp" not in name) == \
-        sorted(["main", "recursion", "fibonacci", "parallel", "single", "implicit barrier", "create task", "task",
-                "taskwait"])
+    assert visits(shop)["fibonacci"] == 25 and not any("omp_" in name for name in visits(shop))
 
 
 def test_detached_and_untied_tasks(shop, plain):

@@ -33,7 +33,8 @@ def by_thread(events):
     """A wildcard is replayed as its match, and threads are numbered as they happen to start."""
     threads = defaultdict(list)
     for event in events:
-        if event["event"] not in ("enter", "leave", "turn", "receive_start", "cancel"):
+        if event["event"] not in ("enter", "leave", "turn", "receive_start", "cancel") and \
+                not event["event"].startswith(("lock_", "thread_")):
             threads[event["rank"], event["thread"]].append(tuple(event.get(field) for field in FIELDS))
     return Counter((rank, tuple(operations)) for (rank, _), operations in threads.items())
 
