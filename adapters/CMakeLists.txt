@@ -30,7 +30,7 @@ tracefold_loaded_library(tracefold_core SHARED
 file(GLOB thread_sources CONFIGURE_DEPENDS openmp/*.cpp pthread/*.cpp threads/*.cpp)
 # The header's folder also has Clang's own versions of standard headers, so it is searched last.
 if(TRACEFOLD_OMPT_DIR)
-  set_source_files_properties(openmp/ompt.cpp PROPERTIES COMPILE_OPTIONS "-idirafter${TRACEFOLD_OMPT_DIR}")
+  set_source_files_properties(${thread_sources} PROPERTIES COMPILE_OPTIONS "-idirafter${TRACEFOLD_OMPT_DIR}")
 else()
   list(FILTER thread_sources EXCLUDE REGEX "/ompt[.]cpp$")
 endif()

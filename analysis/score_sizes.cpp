@@ -6,6 +6,7 @@
 
 #include "analysis/report.hpp"
 #include "model/text.hpp"
+#include "model/thread_operations.hpp"
 
 namespace tracefold {
 namespace {
@@ -79,8 +80,25 @@ double point_to_point_bytes(std::string_view name, const MpiHabits& habits) {
   return messages * (starts_request(name) ? request : message);
 }
 
+/// Those of teams, tasks and locks share their timestamps with an enter or a leave.
+double thread_bytes(const Region& region) {
+  constexpr double kTeamRecord = 4;
+  constexpr double kNumberedRecord = 9;
+  switch (region.role) {
+    case RegionRole::Parallel: return 2 * kTeamRecord;
+    case RegionRole::Task:
+    case RegionRole::UntiedTask: return 3 * kNumberedRecord;
+    case RegionRole::Critical: return 2 * kNumberedRecord;
+    case RegionRole::TaskCreate: return kNumberedRecord;
+    case RegionRole::Wrapper:
+      return has(region.name, "wait") ? 2 * kNumberedRecord : has(region.name, "lock") ? kNumberedRecord : 0;
+    default: return 0;
+  }
+}
+
 /// Beside the enter and the leave of one visit.
 double operation_bytes(const Region& region, const RegionTotals& totals, const MpiHabits& habits) {
+  if (is_threading(region.paradigm)) return thread_bytes(region);
   if (region.paradigm != Paradigm::Mpi) return 0;
   const std::string name = lower_case(region.name);
   if (has(name, "_init")) return 0;

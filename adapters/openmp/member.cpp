@@ -51,12 +51,14 @@ Member* Member::make() noexcept {
   if (session == nullptr || !session->is_recording()) return nullptr;
   if (tracefold_hook_state.recorder == nullptr && !threads::admit_thread()) return nullptr;
   // Which thread runs which task is as random as the times, and kept when they are.
+  // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new): allocate() has the handler.
   if (allocate([] { own_ = new Member; })) own_->names_tasks_ = session->keeps_events();
   return own_;
 }
 
 Level* Member::next_level() noexcept {
   if (level_->inner == nullptr) [[unlikely]] {
+    // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new)
     allocate([this] { level_->inner = new Level{.outer = level_}; });
   }
   return level_->inner;

@@ -35,8 +35,8 @@ Word place_of(const void* return_address) {
   }
   const Member* const member = Member::own();
   if (member == nullptr) return 0;
-  const DescribedRegion* const around =
-      member->top() != nullptr ? member->top()->region : member->level().parallel;
+  const Member::Open* const open = member->top();
+  const DescribedRegion* const around = open != nullptr ? open->region : member->level().parallel;
   return around == nullptr ? 0 : around->description.code;
 }
 

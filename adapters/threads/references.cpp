@@ -21,6 +21,10 @@ bool starts_with_any(std::string_view text, std::initializer_list<std::string_vi
   return std::ranges::any_of(prefixes, [text](std::string_view prefix) { return text.starts_with(prefix); });
 }
 
+bool has_wrapped_prefix(std::string_view name) {
+  return starts_with_any(name, {"pthread_", "GOMP_", "omp_", "__kmpc_"});
+}
+
 bool is_system_path(std::string_view path) {
   return starts_with_any(path, {"/lib/", "/lib64/", "/usr/lib/", "/usr/lib64/", "/usr/bin/", "/bin/"});
 }
@@ -65,7 +69,7 @@ bool is_needed_by_mpi(const ElfImage& wanted, Images images) {
 
 bool may_be_wrapped(const char* name) {
   if (name[0] != 'p' && name[0] != 'G' && name[0] != 'o' && (name[0] != '_' || name[1] != '_')) return false;
-  return starts_with_any(name, {"pthread_", "GOMP_", "omp_", "__kmpc_"});
+  return has_wrapped_prefix(name);
 }
 
 bool is_meant(Images images) {
@@ -112,7 +116,7 @@ bool References::is_of_program(std::string_view name) {
 
 std::optional<void*> References::target_for(const ElfImage::Reference& reference) {
   const Session* const session = Session::instance();
-  if (reference.is_defined_here || !may_be_wrapped(reference.name.data()) || session == nullptr ||
+  if (reference.is_defined_here || !has_wrapped_prefix(reference.name) || session == nullptr ||
       !session->is_recording())
     return std::nullopt;
   if (!is_meant_) is_meant_ = is_meant(images_);

@@ -1,5 +1,6 @@
 """OpenMP's constructs, under GCC's runtime and LLVM's."""
 import signal
+import sys
 from collections import Counter
 
 import pytest
@@ -121,8 +122,16 @@ def test_a_kill_and_an_excerpt_leave_the_records_in_pairs(shop, plain):
     assert f"!$omp parallel @openmp.c:{line_of('openmp.c', 'raise(SIGKILL)') - 2}" in shop.regions("run")
     start = threads.archive.definitions.clock_properties.global_offset
     first, last = (next(iter(threads.holds.values()))[order][0] - start + 1 for order in (55, 155))
-    shop.run("tracefold", "export", "run", "--to", "otf2", "-o", "part", "--from", f"{first}ns", "--to-time", f"{last}ns")
+    shop.run("tracefold", "export", "run", "--to", "otf2", "-o", "part",
+             "--from", f"{first}ns", "--to-time", f"{last}ns")
     assert 0 < Threads(shop, "part", is_whole=False).acquisitions()[0] < 200
+
+
+def test_a_plugin_that_brings_the_runtime(shop, compiler):
+    plugin = shop.build(compiler, "openmp.c", "-fopenmp", "-shared", "-fPIC", wrapped=False)
+    call = f"import ctypes; ctypes.CDLL('{plugin}').main(2, (ctypes.c_char_p * 2)(b'', b'locks'))"
+    record(shop, *RUN, sys.executable, "-c", call, io="off")
+    assert Threads(shop, "run").check_times().acquisitions() == [10] * 4
 
 
 def test_the_setting_turns_it_off(shop, plain):

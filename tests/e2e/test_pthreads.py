@@ -51,7 +51,8 @@ def test_only_real_changes_of_holder_are_records(shop, plain):
 
 
 def test_a_handle_that_is_used_again(shop, plain):
-    assert [len(steps) for steps in record(shop, "tracefold", "run", plain, "one_by_one", 30).steps.values()] == [4] * 30
+    threads = record(shop, "tracefold", "run", plain, "one_by_one", 30)
+    assert [len(steps) for steps in threads.steps.values()] == [4] * 30
 
 
 def test_a_longer_loop_gives_no_more_structure(shop, plain):

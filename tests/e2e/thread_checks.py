@@ -65,7 +65,8 @@ class Threads:
             for order in range(1, len(holds)):
                 assert holds[order][1] <= holds[order + 1][0] + CLOCK_SLACK
         for steps in self.steps.values():
-            times = [steps[kind] for kind in ("ThreadCreate", "ThreadBegin", "ThreadEnd", "ThreadWait") if kind in steps]
+            life = ("ThreadCreate", "ThreadBegin", "ThreadEnd", "ThreadWait")
+            times = [steps[kind] for kind in life if kind in steps]
             assert times == sorted(times)
         return self
 
