@@ -4,11 +4,12 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstring>
+#include <bit>
 
 #include "adapters/mpi/libraries.hpp"
 #include "adapters/openmp/wrappers.hpp"
 #include "adapters/pthread/wrappers.hpp"
+#include "runtime/own_work.hpp"
 #include "runtime/session.hpp"
 
 namespace tracefold::threads {
@@ -20,26 +21,32 @@ bool starts_with_any(std::string_view text, std::initializer_list<std::string_vi
   return std::ranges::any_of(prefixes, [text](std::string_view prefix) { return text.starts_with(prefix); });
 }
 
+bool has_wrapped_prefix(std::string_view name) {
+  return starts_with_any(name, {"pthread_", "GOMP_", "omp_", "__kmpc_"});
+}
+
 bool is_system_path(std::string_view path) {
   return starts_with_any(path, {"/lib/", "/lib64/", "/usr/lib/", "/usr/lib64/", "/usr/bin/", "/bin/"});
 }
 
-bool is_system_program() {
-  // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  const auto* const path = reinterpret_cast<const char*>(getauxval(AT_EXECFN));
-  return path != nullptr && is_system_path(path);
+bool is_part_of_tracefold(std::string_view path) {
+  return path.find("/lib/tracefold/") != std::string_view::npos;
+}
+
+std::string_view program_path() {
+  const auto* const path = std::bit_cast<const char*>(getauxval(AT_EXECFN));
+  return path == nullptr ? "" : path;
 }
 
 /// Its threads and locks are its own affair, wherever it is installed.
 bool is_runtime(const ElfImage& image) {
-  const std::string_view folder = image.path().substr(0, image.path().rfind('/'));
   return starts_with_any(
              image.file_name(),
              {"libc.so",  "libpthread",  "libgcc_s",    "libgfortran", "libflang",    "libifcore",
               "libgomp",  "libomp",      "libiomp",     "libasan",     "libtsan",     "liblsan",
               "libubsan", "libclang_rt", "libjemalloc", "libtcmalloc", "libopenblas", "libscipy_openblas",
               "libmkl_",  "libcuda",     "libpapi"}) ||
-         folder.ends_with("/tracefold") || image.find("Py_Initialize") != nullptr ||
+         is_part_of_tracefold(image.path()) || image.find("Py_Initialize") != nullptr ||
          mpi::is_library_component(image) || mpi::is_fortran_binding(image);
 }
 
@@ -62,10 +69,11 @@ bool is_needed_by_mpi(const ElfImage& wanted, Images images) {
 
 bool may_be_wrapped(const char* name) {
   if (name[0] != 'p' && name[0] != 'G' && name[0] != 'o' && (name[0] != '_' || name[1] != '_')) return false;
-  return starts_with_any(name, {"pthread_", "GOMP_", "omp_", "__kmpc_"});
+  return has_wrapped_prefix(name);
 }
 
 bool is_meant(Images images) {
+  if (is_part_of_tracefold(program_path())) return false;  // A replay is to look like its program.
   const bool has_mpi = std::ranges::any_of(images, mpi::is_mpi_library);
   needs_own_journal = !has_mpi;
   const char* const target = std::getenv(kRunPidVariable);
@@ -77,6 +85,21 @@ bool is_meant(Images images) {
 void keep_journal() noexcept {
   if (needs_own_journal.load(std::memory_order_relaxed) && needs_own_journal.exchange(false))
     Session::instance()->open_journal_if_alone();
+}
+
+bool admit_thread() noexcept {
+  constexpr std::uint64_t kMostThreads = 10'000;
+  static constinit std::atomic<std::uint64_t> admitted = 0;
+  if (admitted.load(std::memory_order_relaxed) > kMostThreads) return false;
+  const std::uint64_t before = admitted++;
+  if (before == kMostThreads) {
+    const OwnWork own_work;
+    Session::instance()->note_loss(
+        "a process has started over 10,000 threads; the OpenMP constructs and pthread calls of later ones "
+        "are "
+        "missing");
+  }
+  return before < kMostThreads;
 }
 
 bool References::is_of_program(std::string_view name) {
@@ -93,7 +116,7 @@ bool References::is_of_program(std::string_view name) {
 
 std::optional<void*> References::target_for(const ElfImage::Reference& reference) {
   const Session* const session = Session::instance();
-  if (reference.is_defined_here || !may_be_wrapped(reference.name.data()) || session == nullptr ||
+  if (reference.is_defined_here || !has_wrapped_prefix(reference.name) || session == nullptr ||
       !session->is_recording())
     return std::nullopt;
   if (!is_meant_) is_meant_ = is_meant(images_);
@@ -103,7 +126,7 @@ std::optional<void*> References::target_for(const ElfImage::Reference& reference
   if (reference.name.starts_with("pthread_")) {
     if (session->records_pthreads()) wrapper = pthreads::wrapper_of(reference.name);
     if (wrapper == nullptr || !is_of_program(reference.name)) return std::nullopt;
-    pthreads::admit_main_thread(!is_system_program());
+    pthreads::admit_main_thread(!is_system_path(program_path()));
   } else if (session->records_openmp()) {
     if (!order_) order_.emplace(images_, &image_);
     if (const ElfImage* runtime = order_->first_to_define(reference.name))
