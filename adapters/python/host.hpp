@@ -1,0 +1,29 @@
+// What the core offers the Python extension, which the interpreter loads.
+#pragma once
+
+#include <string_view>
+
+#include "runtime/described_region.hpp"
+
+namespace tracefold::python {
+
+class Host {
+ public:
+  /// False with TRACEFOLD_MODE=off, and once the results are written.
+  virtual bool is_measuring() noexcept = 0;
+  virtual const DescribedRegion& describe(const RegionDescription& description) noexcept = 0;
+  virtual void enter(const DescribedRegion& region) noexcept = 0;
+  virtual void leave(const DescribedRegion& region) noexcept = 0;
+  virtual double seconds_in(std::string_view region) noexcept = 0;
+  virtual void warn(std::string_view text) noexcept = 0;
+  /// Writes the results of a process that has not started MPI.
+  virtual void finish_if_alone() noexcept = 0;
+
+ protected:
+  ~Host() = default;  ///< Trivial, since Python may run until the very end.
+};
+
+using HostEntry = Host*();
+inline constexpr const char* kHostEntry = "tracefold_python_host";
+
+}  // namespace tracefold::python
