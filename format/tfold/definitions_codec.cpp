@@ -8,6 +8,10 @@
 namespace tracefold::tfold {
 namespace {
 
+// A location's flags.
+constexpr std::int64_t kHasCounters = 1;
+constexpr std::int64_t kIsOpenMpWorker = 2;
+
 // Hints.
 enum : std::uint8_t { kRegionName, kCanonicalName, kRegionFile, kModule, kSiteFile, kRole };
 constexpr std::uint64_t kSiteLine = 5;
@@ -64,14 +68,15 @@ void get_code(PacketReader& in, Definitions& definitions) {
 
 void put_locations(NumberSink& out, const Definitions& definitions) {
   Values threads(definitions.processes.size());
-  Values has_counters;
+  Values flags;
   for (const Location& location : definitions.locations) {
     ++threads.at(location.rank);
-    has_counters.push_back(location.has_counters ? 1 : 0);
+    flags.push_back((location.has_counters ? kHasCounters : 0) |
+                    (location.is_openmp_worker ? kIsOpenMpWorker : 0));
   }
   out.put(Slot::Count, threads.size());
   put_series(out, nullptr, threads, 0);
-  put_series(out, nullptr, has_counters, 0);
+  put_series(out, nullptr, flags, 0);
 }
 
 void get_locations(NumberSource& in, Definitions& definitions) {
@@ -90,9 +95,11 @@ void get_locations(NumberSource& in, Definitions& definitions) {
     ++rank;
   }
   if (definitions.locations.empty()) throw Error{"the file holds no thread"};
-  const Values has_counters = get_series(in, nullptr, definitions.locations.size(), 0);
-  for (std::size_t i = 0; i < has_counters.size(); ++i)
-    definitions.locations[i].has_counters = has_counters[i] != 0;
+  const Values flags = get_series(in, nullptr, definitions.locations.size(), 0);
+  for (std::size_t i = 0; i < flags.size(); ++i) {
+    definitions.locations[i].has_counters = (flags[i] & kHasCounters) != 0;
+    definitions.locations[i].is_openmp_worker = (flags[i] & kIsOpenMpWorker) != 0;
+  }
 }
 
 }  // namespace
