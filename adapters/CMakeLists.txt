@@ -1,13 +1,15 @@
 tracefold_room(adapters USES model runtime)
 
 # A library that is loaded into the user's program: it has its own heap and C++ runtime, and exports only hooks.
+# A MODULE is one that the core loads, and an EXTENSION one that an interpreter does.
 function(tracefold_loaded_library target type)
-  add_library(${target} ${type} ${ARGN})
+  string(REPLACE EXTENSION MODULE kind ${type})
+  add_library(${target} ${kind} ${ARGN})
   target_link_libraries(${target} PRIVATE tracefold_adapters)
   target_link_options(${target} PRIVATE
-    "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map" LINKER:--as-needed LINKER:--gc-sections
+    "LINKER:--version-script=${CMAKE_CURRENT_FUNCTION_LIST_DIR}/exports.map" LINKER:--as-needed LINKER:--gc-sections
     LINKER:--exclude-libs,ALL LINKER:-z,nodelete LINKER:-Bsymbolic)
-  set_target_properties(${target} PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+  set_target_properties(${target} PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/exports.map)
   if(TRACEFOLD_PRIVATE_RUNTIME)
     target_link_libraries(${target} PRIVATE tracefold_private_heap)
     target_link_options(${target} PRIVATE -static-libstdc++)
@@ -62,6 +64,9 @@ if(PAPI_FOUND)
   tracefold_loaded_library(tracefold_adapter_papi MODULE ${papi_sources})
   target_link_libraries(tracefold_adapter_papi PRIVATE PkgConfig::PAPI)
 endif()
+
+target_sources(tracefold_core PRIVATE mpi/view.cpp python/host.cpp)
+add_subdirectory(python)
 
 foreach(library IN LISTS TRACEFOLD_MPI_LIBRARIES)
   tracefold_loaded_library(tracefold_adapter_${library} MODULE

@@ -4,6 +4,8 @@
  * unneeded, and a configure script would find MPI where there is none. */
 void __cyg_profile_func_enter(void* function, void* site) {}
 void __cyg_profile_func_exit(void* function, void* site) {}
+void tracefold_view(void) {}
+void tracefold_view_(void) {}
 void __fentry__(void) {}
 void __return__(void) {}
 void tracefold_region_begin(void) {}

@@ -47,6 +47,7 @@ struct Command {
 
 Command run_command();
 Command report_command();
+Command top_command();
 Command score_command();
 Command info_command();
 Command dump_command();

@@ -48,6 +48,7 @@ void print_calls() {
 std::vector<std::string> built_adapters() {
   std::vector<std::string> names = built_mpi_libraries();
   if (has_adapter("papi")) names.emplace_back("papi");
+  if (!python_packages().empty()) names.emplace_back("python");
   names.insert(names.end(), {"compiler", "user"});
   return names;
 }
@@ -60,6 +61,8 @@ void print_text(const Settings& settings) {
   }
   print_calls();
   std::cout << "\nAdapters built: " << joined(built_adapters(), ", ") << '\n';
+  if (const std::string folder = python_packages(); !folder.empty())
+    std::cout << "For PYTHONPATH: " << printable(folder) << '\n';
 }
 
 void print_json(const Settings& settings) {
@@ -76,6 +79,7 @@ void print_json(const Settings& settings) {
   write_object(std::cout, {{"version", kTracefoldVersion},
                            {"settings", described},
                            {"adapters", built_adapters()},
+                           {"python_path", python_packages().string()},
                            {"mpi_calls", calls}});
 }
 

@@ -18,6 +18,11 @@ std::filesystem::path installed(const std::filesystem::path& relative) {
   return path;
 }
 
+std::filesystem::path python_packages() {
+  const std::filesystem::path folder = prefix() / "lib/tracefold/python";
+  return std::filesystem::exists(folder / "tracefold/_native.abi3.so") ? folder : "";
+}
+
 bool has_adapter(const std::string& name) {
   return std::filesystem::exists(prefix() / "lib/tracefold" / (name + ".so"));
 }

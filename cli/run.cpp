@@ -52,6 +52,8 @@ int run(const Arguments& arguments) {
   prepend_to("LD_PRELOAD", has_space ? library.filename() : library);
   // AddressSanitizer ends a program unless it is the first library, though Tracefold takes none of its calls.
   prepend_to("ASAN_OPTIONS", "verify_asan_link_order=0");
+  if (const std::filesystem::path packages = python_packages(); !packages.empty())
+    prepend_to("PYTHONPATH", packages);
   setenv(kRunPidVariable, std::to_string(getpid()).c_str(), 1);
   become(arguments.rest);
 }

@@ -129,6 +129,16 @@ std::vector<Event> RecordDecoder::open_regions() {
   return enters;
 }
 
+std::optional<Nanoseconds> RecordDecoder::open_since(const std::function<bool(RegionId)>& is_wanted) const {
+  for (const OpenRegion& open : std::span{stack_}.subspan(1)) {
+    if (is_wanted(open.region)) return open.entered;
+  }
+  for (const HeldBegin& begin : held_) {
+    if (is_wanted(begin.call.region)) return begin.time;
+  }
+  return std::nullopt;
+}
+
 void RecordDecoder::close_early(Nanoseconds end) {
   close(end, {});
   if (mpi_started_ != 0 && !mpi_ended_) summary_.mpi_span = last_time_ - std::min(last_time_, mpi_started_);

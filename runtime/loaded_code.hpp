@@ -11,6 +11,7 @@ namespace tracefold {
 struct LoadedCode {
   std::vector<std::uint64_t> instrumented;  ///< The load bias of each module that has hooks.
   bool has_mpi = false;
+  bool calls_view = false;
 };
 
 struct CodeFinder {

@@ -23,6 +23,8 @@ Region described_region_for(const Catalog::RegionSource& source, Symbolizer& sym
   return region;
 }
 
+}  // namespace
+
 Region region_for(const Catalog::RegionSource& source, const RunFacts& facts, Symbolizer& symbols) {
   if (source.described != nullptr) return described_region_for(source, symbols);
   switch (source.paradigm) {
@@ -40,8 +42,6 @@ Region region_for(const Catalog::RegionSource& source, const RunFacts& facts, Sy
               RegionRole::Program};
   }
 }
-
-}  // namespace
 
 NamedProcess name_process(const ProcessRecord& record, std::span<const ThreadRecord> threads,
                           Symbolizer& symbols) {

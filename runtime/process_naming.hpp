@@ -32,6 +32,8 @@ struct NamedProcess {
                                  int rank);
 };
 
+Region region_for(const Catalog::RegionSource& source, const RunFacts& facts, Symbolizer& symbols);
+
 NamedProcess name_process(const ProcessRecord& record, std::span<const ThreadRecord> threads,
                           Symbolizer& symbols);
 

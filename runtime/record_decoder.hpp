@@ -2,6 +2,7 @@
 
 #include <array>
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -72,6 +73,8 @@ class RecordDecoder {
   void restore(ByteSpan notes, ByteSpan saved);
   /// The outermost first, each as its Enter without counters.
   std::vector<Event> open_regions();
+  /// When the outermost of the wanted regions that are open was entered.
+  [[nodiscard]] std::optional<Nanoseconds> open_since(const std::function<bool(RegionId)>& is_wanted) const;
   /// For a thread that did not reach its end.
   void close_early(Nanoseconds end);
   /// How many the sink has had.

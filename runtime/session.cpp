@@ -158,6 +158,7 @@ void Session::notice_new_code() noexcept {
     const LoadedCode code = finder_.look();
     apply_filter_to_new_modules(code.instrumented, clock_.now());
     loads_noticed_ = loads;
+    if (code.calls_view) keep_totals();
     if (journal::Journal* const journal = journal_) {
       journal->note_modules(code.instrumented);
     } else if (!code.instrumented.empty() && !code.has_mpi && launcher_size() == 1 && !joined_ &&

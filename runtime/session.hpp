@@ -60,6 +60,13 @@ class Session {
   /// For the process's exit: finishes a program that has not used MPI.
   void finish_alone() noexcept;
 
+  // In view/session_totals.cpp.
+  /// Has all threads keep a profile from now on, whatever the mode.
+  void keep_totals() noexcept;
+  [[nodiscard]] bool keeps_totals() const { return keeps_totals_; }
+  /// So far, with its callees, and over all threads. It may call malloc.
+  double seconds_in(std::string_view region) noexcept;
+
   /// Ends the measurement without results, for a reason that every rank meets.
   void give_up(std::string_view reason);
 
@@ -127,6 +134,7 @@ class Session {
   CodeFinder finder_;
   std::atomic<bool> has_finder_ = false;
   std::atomic<unsigned long long> loads_noticed_ = 0;
+  std::atomic<bool> keeps_totals_ = false;
   std::atomic<bool> has_tried_lone_journal_ = false;
 
   std::uint64_t job_id_ = 0;

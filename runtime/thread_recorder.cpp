@@ -91,7 +91,7 @@ void ThreadRecorder::watch_hook(Word header) noexcept {
 /// Put off until the first drain, by which time the ranks have usually agreed on what to record.
 void ThreadRecorder::make_sinks() {
   const Settings& settings = session_.settings_for_sinks();
-  if (settings.modes.profile) sinks_.profile.emplace(counters_.count());
+  if (settings.modes.profile || session_.keeps_totals()) sinks_.profile.emplace(counters_.count());
   if (settings.modes.folded) {
     const auto is_mpi = [this](RegionId region) {
       return catalog().regions()[region].paradigm == Paradigm::Mpi;

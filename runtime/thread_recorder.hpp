@@ -51,6 +51,17 @@ class ThreadRecorder {
   void close() noexcept;
   [[nodiscard]] std::uint32_t number() const { return number_; }
 
+  // From any thread, in view/thread_totals.cpp.
+  struct RegionTime {
+    Nanoseconds time = 0;
+    bool is_muted = false;
+    bool lacks_start = false;
+  };
+  void keep_totals() noexcept;
+  /// Decodes what has been recorded so far, and returns the regions that are new to the caller.
+  std::vector<Catalog::RegionSource> catch_up(std::size_t known_regions);
+  RegionTime time_in(std::span<const RegionId> regions);
+
   // After close().
   [[nodiscard]] bool is_main() const { return is_main_; }
   /// True if a failure left the sinks in no state to be used.
@@ -113,6 +124,7 @@ class ThreadRecorder {
   std::unique_ptr<journal::ThreadJournal> journal_;
   journal::Slot* slot_ = nullptr;
   bool has_keeper_ = true;
+  std::size_t regions_without_totals_ = 0;  ///< Those that it met before keep_totals().
   bool closed_ = false;
   bool broken_ = false;
   std::uint64_t lost_events_ = 0;

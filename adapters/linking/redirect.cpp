@@ -111,8 +111,9 @@ LoadedCode look_at_loaded_code() {
   static constexpr auto is_annotation = [](std::string_view name) {
     return name == "tracefold_region_begin" || name == "tracefold_progress" || name == "tracefold_phase";
   };
+  static constexpr auto is_view = [](std::string_view name) { return name.starts_with("tracefold_view"); };
   const auto is_hook = [](const char* name) {
-    return (name[0] == '_' && name[1] == '_' && is_enter_hook(name)) ||
+    return (name[0] == '_' && name[1] == '_' && is_enter_hook(name)) || (name[0] == 't' && is_view(name)) ||
            (name[0] == 't' && is_annotation(name));
   };
   LoadedCode code;
@@ -121,7 +122,9 @@ LoadedCode look_at_loaded_code() {
     for (const ElfImage& image : images) {
       std::pair key{image.bias(), std::string{image.path()}};
       if (plain.contains(key)) continue;
-      if (image.references(is_hook).empty()) {
+      const std::vector<ElfImage::Reference> hooks = image.references(is_hook);
+      code.calls_view |= std::ranges::any_of(hooks, is_view, &ElfImage::Reference::name);
+      if (hooks.empty()) {
         plain.insert(std::move(key));
       } else {
         code.instrumented.push_back(image.bias());

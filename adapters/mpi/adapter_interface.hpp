@@ -7,6 +7,12 @@
 
 namespace tracefold::mpi {
 
+/// A communicator, for code that does not know its type.
+struct ForeignComm {
+  Word handle;
+  bool is_fortran;
+};
+
 class Adapter {
  public:
   virtual ~Adapter() = default;
@@ -14,6 +20,10 @@ class Adapter {
   virtual std::string objection() = 0;
   /// The wrapper that records row `index` of the table around `real`, or null if the adapter has none.
   virtual void* wrap(std::size_t index, const LibraryCall& call, void* real) = 0;
+  /// Gives every rank each one's number. It is recorded as a call of `allgather` from `site`, so that
+  /// analysis and replay know that the ranks met.
+  virtual int share(double own, ForeignComm comm, double* all, const LibraryCall& allgather,
+                    const void* frame, const void* site) = 0;
 };
 
 /// `adapter` is any address in it.

@@ -62,6 +62,12 @@ int answer_no(int* flag) { return *flag = 0; }
 
 }  // namespace
 
+Adapter* adapter_used_by(const void* caller) noexcept {
+  const OwnWork own_work;
+  const Library* library = open_library(caller);
+  return library == nullptr ? nullptr : library->adapter;
+}
+
 Binding bind_call(std::size_t index, const void* caller) noexcept {
   const OwnWork own_work;
   Session::create(environ);  // A library's constructor may call MPI before ours has run.

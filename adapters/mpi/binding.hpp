@@ -13,4 +13,8 @@ struct Binding {
 /// The first call finds out which MPI library is loaded, and loads its adapter.
 Binding bind_call(std::size_t index, const void* caller) noexcept;
 
+class Adapter;
+/// Null if there is none for the library that the code at `caller` reaches.
+Adapter* adapter_used_by(const void* caller) noexcept;
+
 }  // namespace tracefold::mpi

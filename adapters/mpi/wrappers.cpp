@@ -122,6 +122,17 @@ class LibraryAdapter final : public Adapter {
       default: return nullptr;
     }
   }
+
+  int share(double own, ForeignComm comm, double* all, const LibraryCall& allgather, const void* frame,
+            const void* site) override {
+    // A pointer in one library, and an integer in the other.
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    MPI_Comm handle =
+        comm.is_fortran ? PMPI_Comm_f2c(static_cast<MPI_Fint>(comm.handle)) : (MPI_Comm)comm.handle;
+    return intercept<Allgather>(allgather, note::mark_of("MPI_Allgather"), frame, site, &PMPI_Allgather,
+                                static_cast<const void*>(&own), 1, MPI_DOUBLE, static_cast<void*>(all), 1,
+                                MPI_DOUBLE, handle);
+  }
 };
 
 }  // namespace

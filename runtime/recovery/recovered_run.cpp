@@ -2,18 +2,20 @@
 
 #include <fmt/format.h>
 
+#include "compression/folded_profile.hpp"
 #include "format/cube/writer.hpp"
 #include "format/otf2/writer.hpp"
 #include "format/tfold/writer.hpp"
 #include "model/text.hpp"
 #include "runtime/log_mender.hpp"
+#include "runtime/recovery/recovery.hpp"
 
 namespace tracefold::journal {
 
 namespace {
 
 std::string first_warning(bool is_over, bool has_finished, const std::vector<FileKind>& kept_files) {
-  if (!is_over) return "the job is still running; this is what it has recorded so far";
+  if (!is_over) return std::string{kStillRunning} + "; this is what it has recorded so far";
   std::string text =
       has_finished ? "the job finished, but could not write all its results" : "the job did not finish";
   text += "; this is what its journal holds, with the open regions ended where it stops";
@@ -29,14 +31,13 @@ std::string first_warning(bool is_over, bool has_finished, const std::vector<Fil
 
 RecoveredRun::RecoveredRun(const std::filesystem::path& directory, std::vector<FileKind> kept_files)
     : stored_{directory}, kept_files_{std::move(kept_files)} {
-  const bool is_over = stored_.running_ranks().empty();
-  stored_.warn(first_warning(is_over, has_finished(directory), kept_files_));
+  stored_.warn(first_warning(is_over_, has_finished(directory), kept_files_));
   united_ = stored_.unite(std::bind_front(&RecoveredRun::recover_threads, this), [this] {
     while (named_threads_ < threads_.size()) threads_[named_threads_++].forget_catalog();
   });
   if (!losses_.ranks.empty()) {
-    stored_.warn((is_over ? "the journal lacks the last events of "
-                          : "the journal does not yet have the latest events of ") +
+    stored_.warn((is_over_ ? "the journal lacks the last events of "
+                           : "the journal does not yet have the latest events of ") +
                  ranks_text(losses_.ranks) +
                  (losses_.longest == 0 || losses_.is_unbounded
                       ? ""
@@ -115,12 +116,26 @@ void RecoveredRun::feed(std::uint32_t location, EventSink& sink) {
   mender.finish();
 }
 
+Profile RecoveredRun::profile_of(std::uint32_t location) {
+  const RecoveredThread& thread = threads_[location];
+  const Profile own = reading(location, [&] {
+    if (can_write(FileKind::Profile)) return thread.profile(log_of(location));
+    const std::size_t counters = thread.counter_count();
+    Profile sum{counters};
+    Spool spool{std::filesystem::temp_directory_path()};
+    const auto traces = thread.folded(log_of(location), job().settings.folding_memory, spool);
+    while (const std::optional<FoldedTrace> trace = traces())
+      sum.add(tracefold::profile_of(*trace, counters));
+    return sum;
+  });
+  return own.translated(ids_of(location).regions, ids_of(location).kept_counters);
+}
+
 void RecoveredRun::write_profile(const std::filesystem::path& path) {
   std::vector<Profile> profiles;
-  for (std::uint32_t location = 0; location < threads_.size(); ++location) {
-    const Profile own = reading(location, [&] { return threads_[location].profile(log_of(location)); });
-    profiles.push_back(own.translated(ids_of(location).regions, ids_of(location).kept_counters));
-  }
+  profiles.reserve(threads_.size());
+  for (std::uint32_t location = 0; location < threads_.size(); ++location)
+    profiles.push_back(profile_of(location));
   SoloTeam alone;
   cube::write(path, alone, definitions(), profiles);
 }

@@ -15,6 +15,9 @@ class RecoveredRun {
   [[nodiscard]] const Job& job() const { return stored_.job(); }
   [[nodiscard]] const Definitions& definitions() const { return united_.definitions; }
   [[nodiscard]] const std::vector<FileKind>& kept_files() const { return kept_files_; }
+  [[nodiscard]] bool is_over() const { return is_over_; }
+  /// In any mode.
+  Profile profile_of(std::uint32_t location);
   /// Whether the journals hold enough for it, even if the job was not asked for it.
   [[nodiscard]] bool can_write(FileKind kind) const;
   void write(FileKind kind, const std::filesystem::path& directory);
@@ -40,6 +43,7 @@ class RecoveredRun {
 
   StoredJob stored_;
   std::vector<FileKind> kept_files_;
+  bool is_over_ = stored_.running_ranks().empty();
   std::deque<RecoveredThread> threads_;  ///< By location.
   std::size_t named_threads_ = 0;
   Losses losses_;

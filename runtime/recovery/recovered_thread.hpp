@@ -16,6 +16,7 @@ class RecoveredThread {
 
   [[nodiscard]] std::uint32_t number() const { return number_; }
   [[nodiscard]] bool is_main() const { return is_main_; }
+  [[nodiscard]] std::size_t counter_count() const { return counter_count_; }
   [[nodiscard]] const Location& summary() const { return summary_; }
   /// How long before the process's last sign of life its events stop, although it went on.
   [[nodiscard]] Nanoseconds missing_time() const { return missing_time_; }

@@ -98,4 +98,11 @@ void write_preview(const fs::path& directory, const fs::path& elsewhere) {
   run.write(run.can_write(FileKind::Profile) ? FileKind::Profile : FileKind::Folded, elsewhere);
 }
 
+bool read_profiles(const std::filesystem::path& directory, const ProfileVisitor& visit) {
+  RecoveredRun run{directory};
+  for (std::uint32_t location = 0; location < run.definitions().locations.size(); ++location)
+    visit(run.definitions(), location, run.profile_of(location));
+  return !run.is_over();
+}
+
 }  // namespace tracefold::journal

@@ -2,8 +2,10 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 
 #include "format/manifest.hpp"
+#include "model/profile.hpp"
 #include "model/whereabouts.hpp"
 
 namespace tracefold::journal {
@@ -20,6 +22,13 @@ Manifest recover(const std::filesystem::path& directory);
 bool has_results(const std::filesystem::path& directory);
 /// Writes what there is so far into `elsewhere`, as the one file that is quickest to make.
 void write_preview(const std::filesystem::path& directory, const std::filesystem::path& elsewhere);
+
+using ProfileVisitor =
+    std::function<void(const Definitions& run, std::uint32_t location, const Profile& profile)>;
+/// Gives what there is so far of each location in turn, and changes nothing. True if the job is running.
+bool read_profiles(const std::filesystem::path& directory, const ProfileVisitor& visit);
+/// How the warning starts that says so.
+inline constexpr std::string_view kStillRunning = "the job is still running";
 
 Whereabouts read_whereabouts(const std::filesystem::path& directory);
 

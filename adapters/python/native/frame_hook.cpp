@@ -5,8 +5,8 @@
 namespace tracefold::python {
 namespace {
 
-// No function reads a frame that is about to run. These are the starts of the interpreter's own structs, which
-// stay the same within a minor version.
+// No function reads a frame that is about to run. These are the starts of the interpreter's own structs,
+// which stay the same within a minor version.
 
 struct FrameObjectStart {
   PyVarObject head;
@@ -88,7 +88,8 @@ PyObject* evaluate(PyThreadState* state, void* address, int throws) {
   const Frame& frame = *static_cast<const Frame*>(address);
   PythonThread* const thread = PythonThread::current();
   if (thread == nullptr) return next_evaluator(state, address, throws);
-  if (thread->is_deep(address_of(__builtin_frame_address(0)))) return evaluate_unhooked(state, address, throws);
+  if (thread->is_deep(address_of(__builtin_frame_address(0))))
+    return evaluate_unhooked(state, address, throws);
   if (!thread->records_functions()) return next_evaluator(state, address, throws);
 
   const Function function = Function::of(frame.code, [&frame] { return frame.globals; });

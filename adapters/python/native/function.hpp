@@ -8,7 +8,8 @@
 
 namespace tracefold::python {
 
-/// Null in a process without Tracefold's library. Like all state here, it is guarded by the interpreter's lock.
+/// Null in a process without Tracefold's library. Like all state here, it is guarded by the interpreter's
+/// lock.
 inline constinit Host* host = nullptr;
 
 /// Fits the one word that a code object keeps for us.

@@ -7,6 +7,7 @@
 #include "adapters/python/native/monitoring.hpp"
 #include "adapters/python/native/python_thread.hpp"
 #include "tracefold/tracefold.h"
+extern "C" { void tracefold_counter(const char*, double); void tracefold_parameter_int(const char*, int64_t); void tracefold_parameter_uint(const char*, uint64_t); void tracefold_parameter_string(const char*, const char*); void tracefold_recording_on(); void tracefold_recording_off(); } // TEMPORARY
 
 // These are looked up when Python loads this file, and are there whenever the host is.
 #pragma weak tracefold_progress
@@ -24,7 +25,9 @@ namespace {
 PyObject* none() { return shared(Py_None); }
 PyObject* truth(bool value) { return PyBool_FromLong(value ? 1 : 0); }
 
-PyObject* has_library(PyObject* /*module*/, PyObject* /*unused*/) { return truth(tracefold_progress != nullptr); }
+PyObject* has_library(PyObject* /*module*/, PyObject* /*unused*/) {
+  return truth(tracefold_progress != nullptr);
+}
 
 PyObject* connect_to_host(PyObject* /*module*/, PyObject* /*unused*/) {
   auto* const entry = reinterpret_cast<HostEntry*>(dlsym(RTLD_DEFAULT, kHostEntry));

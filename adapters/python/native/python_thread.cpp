@@ -71,8 +71,9 @@ bool PythonThread::leave_from_below(const DescribedRegion& function) noexcept {
   if (visit == open_.end()) return false;
   if (visit->kind == Kind::Visit) host->leave(function);
   // A user region that is left open goes to the caller. Functions above were muted, or switched away from.
-  open_.erase(std::remove_if(visit, open_.end(), [](const Open& open) { return open.kind != Kind::UserRegion; }),
-              open_.end());
+  open_.erase(
+      std::remove_if(visit, open_.end(), [](const Open& open) { return open.kind != Kind::UserRegion; }),
+      open_.end());
   return true;
 }
 

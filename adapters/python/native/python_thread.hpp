@@ -10,9 +10,7 @@ namespace tracefold::python {
 class PythonThread {
  public:
   /// Null if there is no memory for it.
-  static PythonThread* current() noexcept {
-    return the_current != nullptr ? the_current : start();
-  }
+  static PythonThread* current() noexcept { return the_current != nullptr ? the_current : start(); }
 
   /// Whether no thread records functions, and no new one will.
   static bool are_all_off() { return has_stopped || (threads_on == 0 && !new_threads_record); }
