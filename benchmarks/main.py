@@ -13,6 +13,7 @@ import cost
 import growth
 import overhead.part as overhead
 import page
+import python_hook
 import replay
 import sizes
 from bench import Bench, CommandFailed, positive
@@ -38,6 +39,7 @@ PARTS: dict[str, Part] = {
                                                given.pilgrim),
     "steps": lambda bench, given: growth.report_steps(bench),
     "ranks": lambda bench, given: growth.report_ranks(bench, given.nas, given.ranks, given.plot),
+    "python": lambda bench, given: python_hook.report(bench, given.python or [sys.executable]),
     "merging": lambda bench, given: cost.report_merging(bench),
     "folding": lambda bench, given: cost.report_folding(bench),
     "decoding": lambda bench, given: cost.report_decoding(bench, given.melt),
@@ -63,6 +65,8 @@ def parse_options() -> argparse.Namespace:
     for peer in ("--scalatrace", "--pilgrim"):
         parser.add_argument(peer, action="append", default=[], metavar="LIBRARIES",
                             help="its LD_PRELOAD list; of several builds, the smallest file counts")
+    parser.add_argument("--python", action="append", metavar="INTERPRETER",
+                        help="for python; may be repeated (default: the one that runs this)")
     overhead.add_options(parser)
     replay.add_options(parser)
     options = parser.parse_args()

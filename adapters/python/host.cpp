@@ -4,6 +4,8 @@
 #include "runtime/own_work.hpp"
 #include "runtime/region_hooks.hpp"
 #include "runtime/session.hpp"
+#include "tracefold/tracefold.h"
+#include "/tmp/py_temporary.hpp"
 
 namespace tracefold::python {
 namespace {
@@ -13,14 +15,23 @@ class PythonHost final : public Host {
   bool is_measuring() noexcept override { return session().is_recording(); }
 
   const DescribedRegion& describe(const RegionDescription& description) noexcept override {
-    // Under a launcher, the script is likely to import MPI later.
-    static const bool is_launched = launcher_rank().has_value();
-    if (!is_launched) session().open_journal_if_alone();
+    // The ranks of a job that imports MPI later must not each take a directory.
+    static const bool is_first = is_first_launched();
+    if (is_first) session().open_journal_if_alone();
     return describe_region(description);
   }
 
   void enter(const DescribedRegion& region) noexcept override { enter_region(region); }
   void leave(const DescribedRegion& region) noexcept override { leave_region(region); }
+
+  void progress() noexcept override { tracefold_progress(); }
+  void phase(const char* name) noexcept override { tracefold_phase(name); }
+  void counter(const char* name, double value) noexcept override { tracefold_counter(name, value); }
+  void parameter(const char* name, long long value) noexcept override { tracefold_parameter_int(name, value); }
+  void parameter(const char* name, unsigned long long value) noexcept override { tracefold_parameter_uint(name, value); }
+  void parameter(const char* name, const char* value) noexcept override { tracefold_parameter_string(name, value); }
+  void set_recording(bool on) noexcept override { on ? tracefold_recording_on() : tracefold_recording_off(); }
+
   double seconds_in(std::string_view region) noexcept override { return session().seconds_in(region); }
 
   void warn(std::string_view text) noexcept override {

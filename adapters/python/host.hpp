@@ -14,6 +14,17 @@ class Host {
   virtual const DescribedRegion& describe(const RegionDescription& description) noexcept = 0;
   virtual void enter(const DescribedRegion& region) noexcept = 0;
   virtual void leave(const DescribedRegion& region) noexcept = 0;
+
+  // As in <tracefold/tracefold.h>. An extension that referred to those would count as instrumented code, and
+  // importing it would start a journal.
+  virtual void progress() noexcept = 0;
+  virtual void phase(const char* name) noexcept = 0;
+  virtual void counter(const char* name, double value) noexcept = 0;
+  virtual void parameter(const char* name, long long value) noexcept = 0;
+  virtual void parameter(const char* name, unsigned long long value) noexcept = 0;
+  virtual void parameter(const char* name, const char* value) noexcept = 0;
+  virtual void set_recording(bool on) noexcept = 0;
+
   virtual double seconds_in(std::string_view region) noexcept = 0;
   virtual void warn(std::string_view text) noexcept = 0;
   /// Writes the results of a process that has not started MPI.

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "format/json_string.hpp"
 
 namespace tracefold::page {

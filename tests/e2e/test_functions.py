@@ -180,5 +180,6 @@ def test_the_libraries_export_only_their_hooks(shop):
     core = exports(BUILD / "lib/libtracefold.so")
     assert {"MPI_Send", "MPI_Win_fence"} <= core
     assert {name for name in core if not name.startswith("MPI")} == \
-        exports(BUILD / "lib/tracefold/stub/libtracefold.so") | {"dlclose", "dlsym", "__gmon_start__", "_Fork", "clone"}
+        exports(BUILD / "lib/tracefold/stub/libtracefold.so") | {"dlclose", "dlsym", "__gmon_start__", "_Fork", "clone",
+                                                                 "tracefold_python_host"}
     assert exports(BUILD / "lib/tracefold/mpich.so") == {"tracefold_mpi_adapter"}

@@ -6,18 +6,6 @@
 #include "adapters/python/native/frame_hook.hpp"
 #include "adapters/python/native/monitoring.hpp"
 #include "adapters/python/native/python_thread.hpp"
-#include "tracefold/tracefold.h"
-extern "C" { void tracefold_counter(const char*, double); void tracefold_parameter_int(const char*, int64_t); void tracefold_parameter_uint(const char*, uint64_t); void tracefold_parameter_string(const char*, const char*); void tracefold_recording_on(); void tracefold_recording_off(); } // TEMPORARY
-
-// These are looked up when Python loads this file, and are there whenever the host is.
-#pragma weak tracefold_progress
-#pragma weak tracefold_phase
-#pragma weak tracefold_counter
-#pragma weak tracefold_parameter_int
-#pragma weak tracefold_parameter_uint
-#pragma weak tracefold_parameter_string
-#pragma weak tracefold_recording_on
-#pragma weak tracefold_recording_off
 
 namespace tracefold::python {
 namespace {
@@ -26,7 +14,7 @@ PyObject* none() { return shared(Py_None); }
 PyObject* truth(bool value) { return PyBool_FromLong(value ? 1 : 0); }
 
 PyObject* has_library(PyObject* /*module*/, PyObject* /*unused*/) {
-  return truth(tracefold_progress != nullptr);
+  return truth(dlsym(RTLD_DEFAULT, kHostEntry) != nullptr);
 }
 
 PyObject* connect_to_host(PyObject* /*module*/, PyObject* /*unused*/) {
@@ -89,45 +77,45 @@ PyObject* with_region(PyObject* /*module*/, PyObject* handle) {
 }
 
 PyObject* mark_progress(PyObject* /*module*/, PyObject* /*unused*/) {
-  if (host != nullptr) tracefold_progress();
+  if (host != nullptr) host->progress();
   return none();
 }
 
 PyObject* mark_phase(PyObject* /*module*/, PyObject* name) {
   const char* const text = PyBytes_AsString(name);
   if (text == nullptr) return nullptr;
-  if (host != nullptr) tracefold_phase(text);
+  if (host != nullptr) host->phase(text);
   return none();
 }
 
 /// `Code` is the value's, for PyArg_ParseTuple.
 template <class Value, char Code>
-PyObject* note_value(PyObject* arguments, auto* function) {
+PyObject* note_value(PyObject* arguments, void (Host::*note)(const char*, Value) noexcept) {
   const char* name = nullptr;
   Value value{};
   if (PyArg_ParseTuple(arguments, std::array{'y', Code, '\0'}.data(), &name, &value) == 0) return nullptr;
-  if (host != nullptr) function(name, value);
+  if (host != nullptr) (host->*note)(name, value);
   return none();
 }
 
 PyObject* note_counter(PyObject* /*module*/, PyObject* arguments) {
-  return note_value<double, 'd'>(arguments, &tracefold_counter);
+  return note_value<double, 'd'>(arguments, &Host::counter);
 }
 
 PyObject* note_int(PyObject* /*module*/, PyObject* arguments) {
-  return note_value<long long, 'L'>(arguments, &tracefold_parameter_int);
+  return note_value<long long, 'L'>(arguments, &Host::parameter);
 }
 
 PyObject* note_uint(PyObject* /*module*/, PyObject* arguments) {
-  return note_value<unsigned long long, 'K'>(arguments, &tracefold_parameter_uint);
+  return note_value<unsigned long long, 'K'>(arguments, &Host::parameter);
 }
 
 PyObject* note_string(PyObject* /*module*/, PyObject* arguments) {
-  return note_value<const char*, 'y'>(arguments, &tracefold_parameter_string);
+  return note_value<const char*, 'y'>(arguments, &Host::parameter);
 }
 
 PyObject* set_recording(PyObject* /*module*/, PyObject* on) {
-  if (host != nullptr) on == Py_True ? tracefold_recording_on() : tracefold_recording_off();
+  if (host != nullptr) host->set_recording(on == Py_True);
   return none();
 }
 
