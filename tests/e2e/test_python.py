@@ -179,6 +179,11 @@ after()
     assert is_whole != ("half of a thread's stack" in result.stderr)
 
 
+def test_an_interrupted_script_has_its_results(shop, python):
+    record(shop, python, "-c", "def stop(): raise KeyboardInterrupt\nstop()", status=-signal.SIGINT)
+    assert shop.json("report", "run")["complete"] and visits(shop)["__main__:stop"] == 1
+
+
 WHO = """import pickle, sys
 class Own: pass
 pickle.dumps(Own())

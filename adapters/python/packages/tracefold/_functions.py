@@ -59,13 +59,20 @@ def _stop() -> None:
         _monitoring.set_events(_tool, 0)
 
 
+def _stop_at_exit() -> None:
+    _stop()
+    # After Ctrl-C, the interpreter ends by a signal, and so past the exit handlers of C.
+    if isinstance(getattr(sys, "last_value", None), KeyboardInterrupt):
+        native.finish_if_alone()
+
+
 def _hook() -> bool:
     if (3, 11) <= sys.version_info < (3, 11, 7):
         _forbid_inlining()
     if not (_monitor() if _monitoring is not None else native.prepare_hook(sys.version_info.minor, None)):
         native.warn(b"this interpreter has no room for Tracefold's hook, so Python functions are not recorded")
         return False
-    atexit.register(_stop)
+    atexit.register(_stop_at_exit)
     os.register_at_fork(after_in_child=_stop)
     return True
 
