@@ -16,6 +16,7 @@ import page
 import python_hook
 import replay
 import sizes
+import threads
 from bench import Bench, CommandFailed, positive
 
 REPEATS = 5
@@ -43,6 +44,7 @@ PARTS: dict[str, Part] = {
     "merging": lambda bench, given: cost.report_merging(bench),
     "folding": lambda bench, given: cost.report_folding(bench),
     "decoding": lambda bench, given: cost.report_decoding(bench, given.melt),
+    "threads": lambda bench, given: threads.report(bench),
     "replay": replay.report,
     "analysis": lambda bench, given: analysis.report(bench),
     "page": lambda bench, given: page.report(bench),

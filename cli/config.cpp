@@ -49,7 +49,7 @@ std::vector<std::string> built_adapters() {
   std::vector<std::string> names = built_mpi_libraries();
   if (has_adapter("papi")) names.emplace_back("papi");
   if (!python_packages().empty()) names.emplace_back("python");
-  names.insert(names.end(), {"compiler", "user"});
+  names.insert(names.end(), {"compiler", "user", "openmp", "pthread"});
   return names;
 }
 
