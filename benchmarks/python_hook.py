@@ -5,7 +5,7 @@ from statistics import median
 from bench import PROJECT, Bench, print_table, print_target
 
 WORKLOADS = PROJECT / "benchmarks" / "python_workloads.py"
-TOOLS = {
+TOOLS: dict[str, tuple[list[str], str]] = {
     "plain": ([], "off"),
     "cProfile": (["-m", "cProfile", "-o", "profile.out"], "off"),
     "all calls": (["-m", "tracefold"], "off"),

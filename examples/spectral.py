@@ -6,7 +6,7 @@ import sys
 from typing import Any
 
 import numpy as np
-from mpi4py import MPI  # type: ignore[import]
+from mpi4py import MPI
 from mpi4py_fft import PFFT, newDistArray  # type: ignore[import]
 
 import tracefold

@@ -67,7 +67,8 @@ MPI.COMM_WORLD.Barrier()
 import time, tracefold
 with tracefold.region("nap"): time.sleep(0.02 * MPI.COMM_WORLD.rank)
 seconds = tracefold.view("nap")
-assert len(seconds) == 2 and seconds[1] >= 0.02 and tracefold.view("nap", MPI.COMM_SELF) == [seconds[MPI.COMM_WORLD.rank]]
+assert len(seconds) == 2 and seconds[1] >= 0.02
+assert tracefold.view("nap", MPI.COMM_SELF) == [seconds[MPI.COMM_WORLD.rank]]
 tracefold.view("MPI_Init_thread")
 """
     result = shop.run(*launcher("openmpi", 2), "tracefold", "run", sys.executable, "-c", script, mode="folded")

@@ -28,8 +28,11 @@ def instrument_function(fun: Function) -> Function:
     code = getattr(fun, "__code__", None)
     place = (code.co_filename, code.co_firstlineno) if code is not None else ()
     own = Region(f"{getattr(fun, '__module__', None)}:{name_of(fun)}", *place)
-    nothing = contextlib.nullcontext()
-    wrapper: Function = decorated(fun, lambda: nothing if code is not None and native.records_functions() else own)
+
+    def visit() -> contextlib.AbstractContextManager[Any]:
+        return contextlib.nullcontext() if code is not None and native.records_functions() else own
+
+    wrapper: Function = decorated(fun, visit)
     return wrapper
 
 

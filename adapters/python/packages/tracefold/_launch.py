@@ -44,7 +44,7 @@ def ensure_library() -> None:
     if os.environ.get("_TRACEFOLD_RUN_PID") == str(os.getpid()):
         fail(f"{sys.executable} did not load Tracefold's library; it may be linked statically")
     try:
-        os.execv(command, [command, "run", sys.executable, *command_line()[1:]])
+        os.execv(command, [*map(os.fsencode, (command, "run", sys.executable)), *command_line()[1:]])
     except OSError as error:
         fail(f"cannot run {command}: {error.strerror}")
 
