@@ -30,7 +30,9 @@ def instrument_function(fun: Function) -> Function:
     own = Region(f"{getattr(fun, '__module__', None)}:{name_of(fun)}", *place)
 
     def visit() -> contextlib.AbstractContextManager[Any]:
-        return contextlib.nullcontext() if code is not None and native.records_functions() else own
+        if code is not None and native.records_functions():
+            return contextlib.nullcontext()
+        return own
 
     wrapper: Function = decorated(fun, visit)
     return wrapper
