@@ -126,7 +126,9 @@ def run(words: list[str], records_functions: bool) -> None:
     """`words` are what would follow `python` and its options."""
     ensure_library()
     main = types.ModuleType("__main__")
-    vars(main).update(__builtins__=builtins, __annotations__={})
+    vars(main).update(__builtins__=builtins)
+    if sys.version_info < (3, 14):
+        vars(main).update(__annotations__={})
     start = _runner(words, main)
     sys.modules["__main__"] = main
     record_functions(records_functions)
