@@ -14,20 +14,23 @@ static double relax(int first, int end, int cells) {
   for (int cell = first; cell < end; ++cell) {
     const double place = (double)cell / cells;
     double value = place;
-    for (int pass = (int)(MOST_PASSES * place * place); pass >= 0; --pass) value = 0.5 * value + 1 / (2 + value);
+    for (int pass = (int)(MOST_PASSES * place * place); pass >= 0; --pass)
+      value = 0.5 * value + 1 / (2 + value);
     sum += value;
   }
   return sum;
 }
 
-/* Rank r has the cells from borders[r] up to borders[r + 1]. Within a rank, all are taken to cost the same. */
+/* Rank r has the cells from borders[r] up to borders[r + 1]. Within a rank, all are taken to cost the same.
+ */
 static void move_borders(int* borders, int* moved, const double* seconds, double total, int ranks) {
   double before = 0;
   int owner = 0;
   for (int rank = 1; rank < ranks; ++rank) {
     const double goal = total * rank / ranks;
     while (owner < ranks - 1 && before + seconds[owner] <= goal) before += seconds[owner++];
-    moved[rank] = borders[owner] + (int)((borders[owner + 1] - borders[owner]) * (goal - before) / seconds[owner]);
+    moved[rank] =
+        borders[owner] + (int)((borders[owner + 1] - borders[owner]) * (goal - before) / seconds[owner]);
   }
   for (int rank = 1; rank < ranks; ++rank) borders[rank] = moved[rank];
 }

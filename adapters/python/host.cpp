@@ -5,7 +5,6 @@
 #include "runtime/region_hooks.hpp"
 #include "runtime/session.hpp"
 #include "tracefold/tracefold.h"
-#include "/tmp/py_temporary.hpp"
 
 namespace tracefold::python {
 namespace {
@@ -27,9 +26,15 @@ class PythonHost final : public Host {
   void progress() noexcept override { tracefold_progress(); }
   void phase(const char* name) noexcept override { tracefold_phase(name); }
   void counter(const char* name, double value) noexcept override { tracefold_counter(name, value); }
-  void parameter(const char* name, long long value) noexcept override { tracefold_parameter_int(name, value); }
-  void parameter(const char* name, unsigned long long value) noexcept override { tracefold_parameter_uint(name, value); }
-  void parameter(const char* name, const char* value) noexcept override { tracefold_parameter_string(name, value); }
+  void parameter(const char* name, long long value) noexcept override {
+    tracefold_parameter_int(name, value);
+  }
+  void parameter(const char* name, unsigned long long value) noexcept override {
+    tracefold_parameter_uint(name, value);
+  }
+  void parameter(const char* name, const char* value) noexcept override {
+    tracefold_parameter_string(name, value);
+  }
   void set_recording(bool on) noexcept override { on ? tracefold_recording_on() : tracefold_recording_off(); }
 
   double seconds_in(std::string_view region) noexcept override { return session().seconds_in(region); }

@@ -3,6 +3,7 @@
 #include <map>
 #include <vector>
 
+#include "format/otf2/annotation_records.hpp"
 #include "format/otf2/hidden_roots.hpp"
 #include "format/otf2/library_chunk.hpp"
 #include "format/otf2/thread_records.hpp"
@@ -18,6 +19,7 @@ struct ArchiveContext {
   References references;
   HiddenRoots hidden_roots;
   ThreadSurvey threads;
+  AnnotationReferences annotations{definitions};
 };
 
 /// Turns one location's events into OTF2 records.

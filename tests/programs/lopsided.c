@@ -1,4 +1,5 @@
-/* Rank 1 works while rank 0 waits, until the file "later" appears. Then they change places, until "stop" does. */
+/* Rank 1 works while rank 0 waits, until the file "later" appears. Then they change places, until "stop"
+ * does. */
 #include <mpi.h>
 #include <stdio.h>
 #include <tracefold/tracefold.h>

@@ -1,4 +1,5 @@
-/* Prints, for each rank, what tracefold_view says of a region and the bounds that the program's own clock gives. */
+/* Prints, for each rank, what tracefold_view says of a region and the bounds that the program's own clock
+ * gives. */
 #include <pthread.h>
 #include <stdio.h>
 #include <time.h>

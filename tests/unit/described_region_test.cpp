@@ -104,7 +104,8 @@ TEST_CASE("described regions are balanced") {
 
 TEST_CASE("only described regions that ask for it, and hold no user region, are muted") {
   DescribedThread thread{false, true};
-  for (std::uint32_t visit = 0; visit < 2 * Throttle::kVisitsToJudge; ++visit) thread.play("a(a)b(A(A)b)c(c)");
+  for (std::uint32_t visit = 0; visit < 2 * Throttle::kVisitsToJudge; ++visit)
+    thread.play("a(a)b(A(A)b)c(c)");
   const std::string tree = thread.tree();
   CHECK(std::ranges::count(tree, 'a') == Throttle::kVisitsToJudge);
   for (const char kept : {'b', 'A', 'c'}) {
