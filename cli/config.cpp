@@ -50,6 +50,7 @@ void print_calls() {
 std::vector<std::string> built_adapters() {
   std::vector<std::string> names = built_mpi_libraries();
   if (has_adapter("papi")) names.emplace_back("papi");
+  if (!python_packages().empty()) names.emplace_back("python");
   names.insert(names.end(), {"compiler", "user", "openmp", "pthread"});
   return names;
 }
@@ -67,6 +68,8 @@ void print_text(const Settings& settings) {
             << printable(installed(kScorepCommandFolder).string()) << '\n';
   print_calls();
   std::cout << "\nAdapters built: " << joined(built_adapters(), ", ") << '\n';
+  if (const std::string folder = python_packages(); !folder.empty())
+    std::cout << "For PYTHONPATH: " << printable(folder) << '\n';
 }
 
 void print_json(const Settings& settings) {
@@ -92,6 +95,7 @@ void print_json(const Settings& settings) {
                            {"scorep_variables", scorep},
                            {"scorep_commands", installed(kScorepCommandFolder).string()},
                            {"adapters", built_adapters()},
+                           {"python_path", python_packages().string()},
                            {"mpi_calls", calls}});
 }
 

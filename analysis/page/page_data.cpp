@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <utility>
 
+#include <utility>
+
 #include "format/json_string.hpp"
 
 namespace tracefold::page {

@@ -1,6 +1,6 @@
 ! Tracefold's user API for any Fortran compiler, in fixed or free form:
 !       include 'tracefold/tracefold.inc'
-! tracefold.h says what the routines do. Trailing blanks of a name are
+! tracefold.h and mpi.h say what they do. Trailing blanks of a name are
 ! dropped. The module tracefold has the same interfaces.
       interface
         subroutine tracefold_region_begin(name)
@@ -17,6 +17,12 @@
         subroutine tracefold_recording_off()
         end subroutine
         subroutine tracefold_recording_on()
+        end subroutine
+        subroutine tracefold_view(region, comm, seconds, ierror)
+          character(len=*), intent(in) :: region
+          integer(selected_int_kind(9)), intent(in) :: comm
+          real(selected_real_kind(15)), intent(out) :: seconds(*)
+          integer(selected_int_kind(9)), intent(out) :: ierror
         end subroutine
         logical function tracefold_is_recording()
         end function
