@@ -57,9 +57,12 @@ target_compile_options(tracefold_link_stub PRIVATE -fno-sanitize=all)
 target_link_options(tracefold_link_stub PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 install(TARGETS tracefold_link_stub DESTINATION lib/tracefold/stub)
 
+file(GLOB metering_sources CONFIGURE_DEPENDS metrics/*.cpp os/*.cpp perf/*.cpp)
+target_sources(tracefold_core PRIVATE ${metering_sources})
+
 if(PAPI_FOUND)
   file(GLOB papi_sources CONFIGURE_DEPENDS papi/*.cpp)
-  tracefold_loaded_library(tracefold_adapter_papi MODULE ${papi_sources})
+  tracefold_loaded_library(tracefold_adapter_papi MODULE ${papi_sources} perf/kernel_events.cpp perf/kernel_group.cpp)
   target_link_libraries(tracefold_adapter_papi PRIVATE PkgConfig::PAPI)
 endif()
 

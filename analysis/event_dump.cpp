@@ -93,8 +93,14 @@ class EventPrinter final : public EventSink {
   }
 
   void append_counters(const Event& event) {
-    for (std::size_t i = 0; i < event.size; ++i)
-      append("{}{}:{}", i == 0 ? R"(,"counters":{)" : ",", counter_names_[i], event.data[i]);
+    for (std::size_t i = 0; i < event.size; ++i) {
+      append("{}{}:", i == 0 ? R"(,"counters":{)" : ",", counter_names_[i]);
+      if (definitions_.metrics.is_real(definitions_.counters[i])) {
+        append("{}", static_cast<double>(event.data[i]) / kPartsOfRealCounter);
+      } else {
+        append("{}", event.data[i]);
+      }
+    }
     if (event.size > 0) append("}}");
   }
 

@@ -26,8 +26,8 @@ Inventory folded_inventory(const fs::path& path) {
       path, fmt::format("tfold {}", tfold::kVersion), to_string(reader.timing()), reader.definitions(), {}};
   using Kind = tfold::SectionKind;
   inventory.parts.push_back({"framing", reader.file_size(), false});
-  for (const Kind kind :
-       {Kind::Definitions, Kind::Graph, Kind::Run, Kind::Statistics, Kind::Timestamps, Kind::Rhythms}) {
+  for (const Kind kind : {Kind::Definitions, Kind::Graph, Kind::Run, Kind::Statistics, Kind::Timestamps,
+                          Kind::Rhythms, Kind::Metrics}) {
     Inventory::Part part{std::string{name_of(kind)}, 0, kind >= Kind::Run};
     for (const tfold::Section& section : reader.sections())
       part.bytes += section.kind == kind ? section.whole.size() : 0;

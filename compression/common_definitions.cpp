@@ -18,7 +18,10 @@ std::vector<Bytes> first_locations(const Definitions& definitions) {
 }
 
 Definitions code_of(const Definitions& definitions) {
-  return {.regions = definitions.regions, .sites = definitions.sites, .counters = definitions.counters};
+  return {.regions = definitions.regions,
+          .sites = definitions.sites,
+          .counters = definitions.counters,
+          .metrics = {.counter_forms = definitions.metrics.counter_forms}};
 }
 
 }  // namespace
@@ -28,6 +31,7 @@ IdMap append_ranks(Definitions& merged, Unifier& unifier, Definitions higher) {
   merged.run.intrusion.append_ranks(merged.processes.size(), higher.run.intrusion, higher.processes.size(),
                                     map.regions);
   add_other_ranks(merged.run.files, std::move(higher.run.files));
+  merged.metrics.append_ranks(merged.processes.size(), higher.metrics);
   for (Location& location : higher.locations) {
     location.rank += static_cast<std::uint32_t>(merged.processes.size());
     merged.locations.push_back(location);
@@ -65,7 +69,9 @@ CommonDefinitions agree_on_definitions(Team& team, const Definitions& own, bool 
     unifier.reset();
     if (!team.is_root()) return;
     settle_ranks(merged);
+    std::vector<Gauge> gauges = std::exchange(merged.metrics.gauges, {});  // Only the root writes them.
     shared = all_need_everything ? pack(merged) : pack(code_of(merged));
+    merged.metrics.gauges = std::move(gauges);
     firsts = first_locations(merged);
   });
   stop_together(team, failure);

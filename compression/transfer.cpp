@@ -47,7 +47,7 @@ auto members_of(Struct& item) {
   } else {
     // Only an imported trace has an origin, and that is the work of one process.
     return std::tie(item.run, item.regions, item.sites, item.communicators, item.counters, item.processes,
-                    item.locations, item.labels);
+                    item.locations, item.labels, item.metrics);
   }
 }
 
@@ -60,6 +60,8 @@ void put(ByteWriter& out, const Item& item) {
     out.signed_number(static_cast<std::int64_t>(item));
   } else if constexpr (OneOf<Item, Bytes, std::string>) {
     out.blob({reinterpret_cast<const std::uint8_t*>(item.data()), item.size()});
+  } else if constexpr (OneOf<Item, Metrics>) {
+    out.blob(tracefold::pack(item));
   } else if constexpr (OneOf<Item, RankList>) {
     put(out, item.runs());
   } else if constexpr (std::ranges::range<Item>) {
@@ -77,6 +79,8 @@ void get(ByteReader& in, Item& item) {
   } else if constexpr (OneOf<Item, Bytes, std::string>) {
     const ByteSpan bytes = in.blob();
     item.assign(bytes.begin(), bytes.end());
+  } else if constexpr (OneOf<Item, Metrics>) {
+    item = unpack_metrics(in.blob());
   } else if constexpr (OneOf<Item, RankList>) {
     std::vector<RankList::Run> runs;
     get(in, runs);

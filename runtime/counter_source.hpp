@@ -15,6 +15,8 @@ class ThreadCounters {
   virtual ~ThreadCounters() = default;
   /// False if the values are too low: those that could not be read are given as before.
   virtual bool read(std::span<std::int64_t> values) noexcept = 0;
+  /// A read whose values nobody wants, to time it.
+  virtual void rehearse(std::span<std::int64_t> values) noexcept { read(values); }
   /// True if every counter can rise only a little in a short time, unlike one that the program sets.
   [[nodiscard]] virtual bool rise_gradually() const = 0;
 };
@@ -33,6 +35,9 @@ class CounterSource {
   virtual std::unique_ptr<ThreadCounters> start_thread() = 0;
   [[nodiscard]] virtual std::string version() const = 0;
 };
+
+/// Follows its name in a problem.
+inline constexpr const char* kNoRoomForCounter = " (there can be only 16 counters)";
 
 inline constexpr const char* kCounterPlugin = "papi";
 inline constexpr const char* kCounterPluginEntry = "tracefold_counter_source";

@@ -17,8 +17,7 @@ constexpr std::size_t kWordsPerEvent = 4;
   if (try_append(
           state, words[1], [] { return read_counter(); }, words))
     return;
-  std::array<std::int64_t, kMaxValues> counters;
-  recorder.counters().read(counters);
+  recorder.counters().rehearse();
   *state.cursor = recorder.now();
 }
 

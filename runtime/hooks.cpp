@@ -65,9 +65,14 @@ void append_slowly(Word header, Ticks ticks, std::span<const Word> words, std::s
   const RecordType type = type_of(header);
   if (opens_region(type) && !make_room(state)) return;
   std::array<std::int64_t, kMaxValues> counters;
-  const std::size_t counter_count =
-      has_counters(type) ? state.recorder->counters().read_for_event(opens_region(type), counters) : 0;
+  CounterReader& reader = state.recorder->counters();
+  const bool is_counted = has_counters(type);
+  const std::size_t counter_count = is_counted ? reader.count() : 0;
+  if (is_counted) reader.read_before_clock(opens_region(type), counters);
   if (ticks == kNow) ticks = state.recorder->now();
+  const bool was_in_mpi =
+      state.nesting != Nesting::Outside ? type != RecordType::LibraryEnter : type == RecordType::LibraryLeave;
+  if (is_counted) reader.read_after_clock(ticks, was_in_mpi, counters);
   if (!opens_region(type) && !make_room(state)) return;
 
   Word* out = state.cursor;

@@ -49,6 +49,7 @@ NamedProcess name_process(const ProcessRecord& record, std::span<const ThreadRec
   Definitions& definitions = own.definitions;
   definitions.run = record.facts;
   definitions.counters = record.counters;
+  definitions.metrics = record.metrics;
   definitions.communicators.assign(record.communicators.begin(), record.communicators.end());
   std::vector<CommId>& numbered = definitions.processes.emplace_back(record.process).communicators;
   numbered.resize(record.communicators.size());

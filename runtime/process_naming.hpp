@@ -15,6 +15,7 @@ struct ProcessRecord {
   std::span<const Communicator> communicators;
   std::vector<std::string> counters;
   std::vector<Label> labels;
+  Metrics metrics;
 };
 
 struct ThreadRecord {

@@ -6,6 +6,7 @@
 
 #include "model/error.hpp"
 #include "model/text.hpp"
+#include "runtime/metric_names.hpp"
 
 namespace tracefold {
 namespace {
@@ -77,6 +78,12 @@ constexpr auto kAliases = std::to_array<ScorepAlias>({
     {"TRACEFOLD_FILTER", "SCOREP_FILTERING_FILE", translate_filter},
     {"TRACEFOLD_METRICS", "SCOREP_METRIC_PAPI SCOREP_METRIC_PAPI_PER_PROCESS SCOREP_METRIC_PAPI_SEP",
      translate_papi},
+    {"TRACEFOLD_METRICS", "SCOREP_METRIC_PERF SCOREP_METRIC_PERF_PER_PROCESS SCOREP_METRIC_PERF_SEP",
+     translate_perf},
+    {"TRACEFOLD_METRICS", "SCOREP_METRIC_RUSAGE SCOREP_METRIC_RUSAGE_PER_PROCESS SCOREP_METRIC_RUSAGE_SEP",
+     translate_rusage},
+    {"TRACEFOLD_METRICS", "SCOREP_METRIC_PLUGINS SCOREP_METRIC_PLUGINS_SEP SCOREP_METRIC_*",
+     translate_plugins},
     {"TRACEFOLD_IO", "SCOREP_IO_POSIX", translate_io},
     {"TRACEFOLD_SAMPLING", "SCOREP_ENABLE_UNWINDING SCOREP_SAMPLING_EVENTS SCOREP_SAMPLING_SEP",
      translate_sampling},

@@ -14,7 +14,6 @@
 #include "runtime/launcher_abort.hpp"
 #include "runtime/messages.hpp"
 #include "runtime/own_work.hpp"
-#include "runtime/plugins.hpp"
 #include "runtime/thread_recorder.hpp"
 
 namespace tracefold {
@@ -115,6 +114,8 @@ Session::Session(Settings settings)
       spool_{settings_.scratch.empty() ? directory_.nearest_existing_parent().string() : settings_.scratch},
       phase_{settings_.modes.any() ? Phase::Recording : Phase::Over} {
   for (const std::string& warning : settings_.warnings) warn(warning);
+  if (is_recording() && (settings_.watches_os || !settings_.metrics.empty()) && make_metering != nullptr)
+    metering_ = make_metering(*this, settings_);
   pthread_key_create(&thread_exit_key, end_thread);
   pthread_atfork(nullptr, nullptr, leave_to_parent);
 }
@@ -218,32 +219,17 @@ void Session::note_communicator(const Communicator& communicator) noexcept {
     FirstFailure{}.attempt([&] { journal->note(journal::communicator_note(communicator)); });
 }
 
-void Session::start_counters() {
-  try {
-    counter_source_ =
-        reinterpret_cast<CounterPluginEntry*>(load_plugin(kCounterPlugin, kCounterPluginEntry))();
-    CounterSource::Choice choice = counter_source_->choose(settings_.metrics);
-    counter_names_ = std::move(choice.working);
-    if (journal::Journal* const journal = journal_) journal->note(journal::counters_note(counter_names_));
-    if (!choice.problems.empty()) warn("these counters are left out: " + joined(choice.problems, "; "));
-  } catch (const Error& error) {
-    warn("the counters " + joined(settings_.metrics, ", ") + " are left out: " + error.what());
-  }
-}
-
 ThreadRecorder* Session::start_thread(HookState& state) noexcept {
   if (phase_ != Phase::Recording) return nullptr;
   try {
     const std::scoped_lock lock{threads_mutex_};
     if (phase_ != Phase::Recording) return nullptr;
     const Nanoseconds start = monotonic_now();
-    if (threads_.empty() && !settings_.metrics.empty()) start_counters();
-    auto counters = counter_names_.empty() ? nullptr : counter_source_->start_thread();
-    if (!counter_names_.empty() && !counters) note_loss("the counters could not be started on every thread");
+    if (metering_ && !std::exchange(has_started_counters_, true)) start_counters();
+    ThreadMeters meters = metering_ ? metering_->start_thread() : ThreadMeters{};
     const bool is_main = static_cast<std::uint64_t>(gettid()) == pid_;
-    threads_.push_back(std::make_unique<ThreadRecorder>(*this, &state,
-                                                        static_cast<std::uint32_t>(threads_.size()), is_main,
-                                                        std::move(counters), counter_names_.size()));
+    threads_.push_back(std::make_unique<ThreadRecorder>(
+        *this, &state, static_cast<std::uint32_t>(threads_.size()), is_main, std::move(meters)));
     pthread_setspecific(thread_exit_key, threads_.back().get());
     if (threads_.size() == 1) {
       // A program without MPI has no other moment at which this thread is sure to be at hand.
@@ -276,7 +262,7 @@ std::vector<ThreadRecorder*> Session::close_threads() {
   // Every rank has a thread 0, even if all its events came from others.
   if (std::ranges::none_of(usable, &ThreadRecorder::is_main)) {
     usable.push_back(
-        threads_.emplace_back(std::make_unique<ThreadRecorder>(*this, nullptr, kNone, true, nullptr, 0))
+        threads_.emplace_back(std::make_unique<ThreadRecorder>(*this, nullptr, kNone, true, ThreadMeters{}))
             .get());
     usable.back()->close();
     if (usable.back()->is_broken()) throw std::bad_alloc{};

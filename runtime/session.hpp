@@ -10,7 +10,6 @@
 #include "format/spool.hpp"
 #include "model/team.hpp"
 #include "runtime/clock.hpp"
-#include "runtime/counter_source.hpp"
 #include "runtime/described_region.hpp"
 #include "runtime/experiment_directory.hpp"
 #include "runtime/hooks.hpp"
@@ -19,6 +18,7 @@
 #include "runtime/label_table.hpp"
 #include "runtime/loaded_code.hpp"
 #include "runtime/memory_reserve.hpp"
+#include "runtime/metering.hpp"
 #include "runtime/overhead.hpp"
 #include "runtime/settings.hpp"
 #include "runtime/warnings.hpp"
@@ -50,6 +50,8 @@ class Session {
   /// Takes a new one to the state Recorded, or else to Silent.
   void note_region(const DescribedRegion& region) noexcept;
   void note_communicator(const Communicator& communicator) noexcept;
+  /// Brings the journal's gauges and figures of TRACEFOLD_OS up to date, if that is due.
+  void note_metrics() noexcept;
 
   /// Collective: makes this process part of an MPI job. False if the job records nothing.
   bool join(Team& team, std::string_view mpi_library) noexcept;
@@ -88,7 +90,6 @@ class Session {
   enum class Phase : std::uint8_t { Recording, Over };
 
   explicit Session(Settings settings);
-  void start_counters();
   void add_warning(std::string_view text, Loss loss) noexcept;
   std::vector<ThreadRecorder*> all_threads();
   void agree_on_settings(Team& team);
@@ -100,6 +101,11 @@ class Session {
   bool keep_directory(Team& team, std::vector<std::string>& faults);
   std::string storage_fault(Team& team, std::span<ThreadRecorder* const> threads);
   [[nodiscard]] Manifest manifest_of(const Definitions& definitions, std::size_t ranks) const;
+
+  // In session_metering.cpp.
+  void start_counters();
+  void note_counters(journal::Journal& journal);
+  void share_out_duties(Team& team);
 
   // In session_journal.cpp.
   /// Collective. Returns the reason if there can be no directory.
@@ -143,8 +149,12 @@ class Session {
   std::vector<std::unique_ptr<ThreadRecorder>> threads_;
   std::vector<const LibraryCall*> further_calls_;  ///< Not in the finder's table.
   std::vector<const DescribedRegion*> described_regions_;
-  CounterSource* counter_source_ = nullptr;
+  bool has_started_counters_ = false;
   std::vector<std::string> counter_names_;
+
+  std::unique_ptr<Metering> metering_;  ///< Null unless the settings ask for any.
+  std::mutex metrics_mutex_;            ///< Keeps the notes in order.
+  Nanoseconds metrics_noted_at_ = 0;
 
   std::atomic<bool> joined_ = false;
   std::atomic<bool> job_is_split_ = false;

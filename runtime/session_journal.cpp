@@ -96,7 +96,7 @@ void Session::open_journal(std::uint32_t rank, bool may_have_keeper) noexcept {
     const bool has_keeper = may_have_keeper && start_keeper();
 
     const std::scoped_lock lock{threads_mutex_};
-    if (!counter_names_.empty()) journal->note(journal::counters_note(counter_names_));
+    note_counters(*journal);
     if (!further_calls_.empty()) journal->note(journal::calls_note(further_calls_));
     if (!described_regions_.empty()) journal->note(journal::regions_note(described_regions_));
     {
@@ -165,6 +165,7 @@ void Session::end_keeper() noexcept {
 void Session::checkpoint_threads() {
   const SignalHold signals;
   for (ThreadRecorder* thread : all_threads()) thread->checkpoint();
+  note_metrics();
 }
 
 /// Collective. The job's file goes first, so that a kill leaves either all of the journal or a finished run.

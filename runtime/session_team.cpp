@@ -89,6 +89,7 @@ bool Session::join(Team& team, std::string_view mpi_library) noexcept {
       }
     }
     if (settings_.modes.any()) open_journal(static_cast<std::uint32_t>(team.rank()), true);
+    if (settings_.modes.any()) share_out_duties(team);
     warnings_.publish(team);
     if (!settings_.modes.any()) return;
     if (mpi_thread_ != nullptr) mpi_thread_->hook_meter().time_events(*mpi_thread_);
@@ -151,7 +152,9 @@ void Session::write_results(Team& team, std::span<const Communicator> communicat
   std::vector<ThreadRecorder*> threads;
   FirstFailure failure;
   failure.attempt([&] {
+    if (metering_) metering_->end();
     threads = close_threads();
+    if (metering_) record.metrics = metering_->finish();
     record.labels = labels_.all();
     record.facts.intrusion = own_intrusion(threads);
   });
@@ -267,7 +270,7 @@ Manifest Session::manifest_of(const Definitions& definitions, std::size_t ranks)
                     {},
                     ranks};
   if (!facts_.mpi_library.empty()) manifest.versions["mpi"] = facts_.mpi_library;
-  if (counter_source_ != nullptr) manifest.versions["papi"] = counter_source_->version();
+  if (metering_) metering_->add_versions(manifest.versions);
   describe_results(manifest, definitions, directory_.path());
   return manifest;
 }

@@ -112,7 +112,7 @@ bool parse_sampling(std::string_view value, Settings& settings) {
 }
 
 bool parse_os(std::string_view value, Settings& settings) {
-  if (lower_case(value) == "on") note_unsupported("TRACEFOLD_OS", settings);
+  settings.watches_os = lower_case(value) == "on";
   return is_on_or_off(value);
 }
 
@@ -133,7 +133,8 @@ constexpr auto kSettings = std::to_array<SettingDescription>({
     {"TRACEFOLD_FOLDING_MEMORY", "10MiB", "a size such as 16MiB or 1GiB",
      "The most that folding takes for each thread. What does not fit goes to disk, and nothing is lost.",
      parse_folding_memory},
-    {"TRACEFOLD_METRICS", "", "a comma list of at most 16 PAPI event names",
+    {"TRACEFOLD_METRICS", "",
+     "a comma list of at most 16 PAPI or perf events, fields of getrusage, and plugin::NAME[::METRIC]",
      "Counters to read at every enter and exit.", parse_metrics},
     {"TRACEFOLD_THREADS", "on", "on, off, openmp or pthread",
      "Whether OpenMP's constructs and the program's pthread calls are recorded, or which of the two.",
@@ -152,7 +153,9 @@ constexpr auto kSettings = std::to_array<SettingDescription>({
      parse_filter},
     {"TRACEFOLD_SAMPLING", "off", "samples per second, or off", "Sampling. Not supported by this version.",
      parse_sampling},
-    {"TRACEFOLD_OS", "off", "on or off", "Time spent off the CPU. Not supported by this version.", parse_os},
+    {"TRACEFOLD_OS", "off", "on or off",
+     "Whether each region gets its time blocked and preempted, its page faults and its migrations.",
+     parse_os},
 });
 
 /// `own` has the settings that were given under their own names, which win.

@@ -53,13 +53,13 @@ RoundMeter::Meaning meaning_of(const Catalog::RegionSource& region) {
 }  // namespace
 
 ThreadRecorder::ThreadRecorder(Session& session, HookState* state, std::uint32_t number, bool is_main,
-                               std::unique_ptr<ThreadCounters> counters, std::size_t counter_count)
+                               ThreadMeters meters)
     : session_{session},
       clock_{session.clock()},
       state_{state},
       number_{number},
       is_main_{is_main},
-      counters_{session, std::move(counters), counter_count},
+      counters_{session, std::move(meters)},
       begin_{is_main ? clock_.start_time() : monotonic_now()},
       log_blocks_{session.spool()} {
   if (state == nullptr) return;
@@ -75,7 +75,7 @@ ThreadRecorder::ThreadRecorder(Session& session, HookState* state, std::uint32_t
 
 void ThreadRecorder::set_limit() {
   const bool is_plain =
-      clock_.uses_counter() && counters_.count() == 0 && !silencer_.is_watching() && !wants_slot_;
+      clock_.uses_counter() && !counters_.is_active() && !silencer_.is_watching() && !wants_slot_;
   state_->limit = is_plain ? buffer_ + kBufferWords : nullptr;
 }
 
@@ -169,6 +169,7 @@ bool ThreadRecorder::drain() noexcept {
       advance_checkpoint(true);
       journal_->write_pieces();
     }
+    if (!has_keeper_) session_.note_metrics();
   } catch (...) {
     break_down();
   }

@@ -21,8 +21,7 @@ class Session;
 class ThreadRecorder {
  public:
   /// Made on the thread that it records, or with no `state` for a thread that recorded nothing.
-  ThreadRecorder(Session& session, HookState* state, std::uint32_t number, bool is_main,
-                 std::unique_ptr<ThreadCounters> counters, std::size_t counter_count);
+  ThreadRecorder(Session& session, HookState* state, std::uint32_t number, bool is_main, ThreadMeters meters);
 
   // For the recorded thread.
   [[nodiscard]] bool is_full() const { return state_->cursor >= buffer_ + kBufferWords; }

@@ -1,5 +1,6 @@
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
-add_executable(unit_tests ${unit_sources} ../adapters/papi/kernel_events.cpp ../adapters/papi/kernel_group.cpp)
+add_executable(unit_tests ${unit_sources} ../adapters/perf/kernel_events.cpp ../adapters/perf/kernel_group.cpp
+  ../adapters/os/account.cpp ../adapters/os/node_times.cpp ../adapters/os/proc_file.cpp ../adapters/os/switch_log.cpp)
 target_link_libraries(unit_tests PRIVATE tracefold_adapters tracefold_cli Catch2::Catch2 Threads::Threads)
 tracefold_precompile(unit_tests <catch2/catch.hpp>)
 tracefold_unite(unit_tests main)
@@ -37,6 +38,6 @@ foreach(module IN LISTS modules)
   set_tests_properties(${name} PROPERTIES LABELS e2e TIMEOUT 900 ENVIRONMENT "BUILD_DIR=${PROJECT_BINARY_DIR}")
 endforeach()
 # These compare times, so no other test may take their cores.
-set(timed analyze clocks commands counters export functions hangs other_readers replay_timing score)
+set(timed analyze clocks commands counters export functions hangs os other_readers replay_timing score)
 list(TRANSFORM timed PREPEND e2e.)
 set_tests_properties(${timed} PROPERTIES RUN_SERIAL ON)

@@ -7,7 +7,7 @@
 #include <cerrno>
 #include <variant>
 
-#include "adapters/papi/kernel_group.hpp"
+#include "adapters/perf/kernel_group.hpp"
 #include "model/text.hpp"
 #include "runtime/counter_source.hpp"
 

@@ -5,6 +5,7 @@
 
 #include "analysis/explain/findings.hpp"
 #include "analysis/explain/from_totals.hpp"
+#include "analysis/explain/preemption.hpp"
 #include "analysis/explain/sums.hpp"
 #include "analysis/report.hpp"
 #include "analysis/units.hpp"
@@ -126,6 +127,7 @@ Analysis Analyzer::run(Team& team) {
   waits::Outcome outcome = naming_file(trace_.file.path, [&] { return waits::search(team, *trace_.events); });
   if (!team.is_root()) return {};
   Analysis analysis = analysis_of(trace_.events->definitions(), std::move(outcome));
+  naming_file(trace_.file.path, [&] { explain::find_preemption(analysis, *trace_.events); });
   update_facts(trace_.file, analysis.definitions.run);
   if (folded != nullptr && folded->timing().bound > 0) {
     analysis.notes.push_back(fmt::format("Each timestamp may be off by {}, and each wait by twice that.",

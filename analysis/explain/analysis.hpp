@@ -41,6 +41,14 @@ struct Finding {
   double seconds = 0;  ///< What a fix would save at best, summed over ranks.
 };
 
+/// A rank that something else kept from its core. All are seconds.
+struct PreemptedRank {
+  std::uint32_t rank = 0;
+  double at_work = 0;
+  double in_mpi = 0;
+  std::optional<double> waiting;  ///< That this caused. Only from timestamps.
+};
+
 struct Analysis {
   Definitions definitions;
   Efficiency efficiency;
@@ -49,6 +57,7 @@ struct Analysis {
   std::vector<Finding> findings;        ///< By falling seconds.
   std::vector<std::string> notes;       ///< Sentences on how far the figures hold.
   std::vector<std::string> needs_exact_timing;
+  std::vector<PreemptedRank> preempted;  ///< Those that a finding names, the worst first.
 };
 
 class Analyzer {

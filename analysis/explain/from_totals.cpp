@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/explain/findings.hpp"
+#include "analysis/explain/preemption.hpp"
 #include "analysis/explain/wording.hpp"
 #include "analysis/report.hpp"
 #include "analysis/waits/cast.hpp"
@@ -82,6 +83,7 @@ Analysis analysis_from_totals(const RunFile& file, tfold::Reader* folded) {
   find_load_imbalance(
       analysis.efficiency, {report.definitions, report.profile.tree()},
       [&report](std::uint32_t rank) { return largest_excess(report, rank); }, analysis.findings);
+  find_preemption(analysis, report);
   return analysis;
 }
 

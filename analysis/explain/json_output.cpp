@@ -102,6 +102,12 @@ Json json_of(const Analysis& analysis) {
                                   {"source", finding.source},
                                   {"seconds", finding.seconds}});
   }
+  for (const PreemptedRank& each : analysis.preempted) {
+    object["preempted_ranks"].push_back({{"rank", each.rank},
+                                         {"computing_seconds", each.at_work},
+                                         {"mpi_seconds", each.in_mpi},
+                                         {"waiting_seconds", number_or_null(each.waiting)}});
+  }
   if (analysis.waits) add_search(object, definitions, *analysis.waits);
   return object;
 }

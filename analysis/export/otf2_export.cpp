@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "analysis/export/metrics_excerpt.hpp"
 #include "analysis/export/retelling.hpp"
 #include "analysis/headroom.hpp"
 #include "analysis/units.hpp"
@@ -119,6 +120,7 @@ std::pair<Outline, Walk> plan(const OpenTrace& trace, const Selection& selection
 /// With all times on rank 0's clock. `events` is what has to be read, and not what is written.
 Definitions definitions_of_export(Definitions definitions, const Selection& selection, Outline& outline,
                                   const Walk& walk) {
+  definitions.metrics = metrics_within(definitions, selection);
   const Nanoseconds old_start =
       definitions.processes.front().global_time(definitions.locations.front().begin);
   const Nanoseconds earliest = std::max(selection.from, definitions.global_begin());

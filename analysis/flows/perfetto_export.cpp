@@ -1,5 +1,6 @@
 #include "analysis/flows/perfetto_export.hpp"
 
+#include "analysis/export/metrics_excerpt.hpp"
 #include "analysis/flows/linked_trace.hpp"
 #include "analysis/headroom.hpp"
 #include "format/perfetto/writer.hpp"
@@ -18,6 +19,7 @@ std::vector<std::string> export_perfetto(const OpenTrace& trace, const Selection
   LinkedTrace linked{trace, selection, path.parent_path()};
   Definitions definitions = linked.definitions();
   definitions.run = source.run;
+  definitions.metrics = metrics_within(source, selection);
   for (const std::string& warning : linked.warnings()) definitions.run.warnings.push_back(warning);
 
   perfetto::Writer writer{path, definitions, source.global_begin()};

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "analysis/report/kernel_share.hpp"
 #include "model/error.hpp"
 #include "model/text.hpp"
 
@@ -21,8 +22,10 @@ bool is_plain_name(std::string_view name) {
 DerivedMetrics::DerivedMetrics(const Definitions& definitions, std::span<const std::string> given) {
   std::vector<std::string> known;
   known.reserve(kFirstCounter + definitions.counters.size() + 1 + given.size());
-  for (Metric metric = 0; metric < kFirstCounter + definitions.counters.size(); ++metric)
+  for (Metric metric = 0; metric < kFirstCounter + definitions.counters.size(); ++metric) {
     known.push_back(metric_name(definitions, metric));
+    is_real_.push_back(is_real(definitions, metric));
+  }
   known.emplace_back("bytes");
   for (const std::string& text : given) {
     try {
@@ -49,7 +52,9 @@ std::vector<std::optional<double>> DerivedMetrics::at(const Figures& figures, st
   for (Metric metric = 0; metric < values.size(); ++metric) {
     const Sum value = figures.at(row, metric, metric == kVisits ? Scope::Exclusive : scope);
     if (figures.knows(metric))
-      values[metric] = metric == kTime ? seconds_of(value) : static_cast<double>(value);
+      values[metric] = metric == kTime    ? seconds_of(value)
+                       : is_real_[metric] ? real_value(value)
+                                          : static_cast<double>(value);
     if (metric >= kFirstBytes && metric < kFirstCounter) bytes += value;
   }
   values.push_back(figures.knows(kFirstBytes) ? std::optional{static_cast<double>(bytes)} : std::nullopt);

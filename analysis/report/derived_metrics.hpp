@@ -18,6 +18,7 @@ class DerivedMetrics {
                                                       Scope scope) const;
 
  private:
+  std::vector<bool> is_real_;  ///< By metric.
   std::vector<std::string> names_;
   std::vector<Formula> formulas_;
 };

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "analysis/hang_report.hpp"
+#include "analysis/report/kernel_share.hpp"
 #include "analysis/report/records.hpp"
 #include "analysis/report/text_parts.hpp"
 #include "analysis/report_intrusion.hpp"
@@ -137,6 +138,7 @@ void write_json(std::ostream& out, const Report& report, const View& view, const
                   {"notes", report.profile.doubts()}});
   if (hang != nullptr) object.put_all(json_of(*hang));
   object.put_all(intrusion_json(definitions));
+  object.put_all(metrics_json(definitions));
   put_sheet(object, "regions", report, flat, view);
   if (view.layout == Sheet::Layout::Tree)
     put_sheet(object, "tree", report, Sheet{definitions, report.profile, view.layout}, view);

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "analysis/report/kernel_share.hpp"
 #include "analysis/report/text_parts.hpp"
 
 namespace tracefold::reporting {
@@ -38,7 +39,9 @@ void put_figures(Record& record, const Definitions& definitions, const Figures& 
     return names;
   }();
   const auto figure = [&](Metric metric, Scope scope) {
-    return if_known(figures.knows(metric), value_of(metric, figures.at(row, metric, scope)));
+    const Sum sum = figures.at(row, metric, scope);
+    return if_known(figures.knows(metric),
+                    is_real(definitions, metric) ? Value{real_value(sum)} : value_of(metric, sum));
   };
   record.put({"visits"}, figure(kVisits, Scope::Exclusive));
   record.put({"inclusive_seconds"}, figure(kTime, Scope::Inclusive));
@@ -48,6 +51,17 @@ void put_figures(Record& record, const Definitions& definitions, const Figures& 
   record.put({"inclusive_visits"}, figure(kVisits, Scope::Inclusive));
   for (std::size_t kind = 0; kind < Traffic::kKinds; ++kind)
     record.put({inclusive_bytes[kind]}, figure(kFirstBytes + kind, Scope::Inclusive));
+  if (const std::optional<OsMetrics> os = OsMetrics::of(definitions)) {
+    const auto seconds = [&](Metric metric, Scope scope) {
+      return if_known(figures.knows(metric), seconds_of(figures.at(row, metric, scope)));
+    };
+    record.put({"blocked_seconds"}, seconds(os->blocked, Scope::Inclusive));
+    record.put({"preempted_seconds"}, seconds(os->preempted, Scope::Inclusive));
+    record.put({"exclusive_blocked_seconds"}, seconds(os->blocked, Scope::Exclusive));
+    record.put({"exclusive_preempted_seconds"}, seconds(os->preempted, Scope::Exclusive));
+    record.put({"page_faults"}, figure(os->faults, Scope::Inclusive));
+    record.put({"migrations"}, figure(os->migrations, Scope::Inclusive));
+  }
   for (std::size_t i = 0; i < definitions.counters.size(); ++i) {
     const std::string& name = definitions.counters[i];
     record.put({"counters", name}, {"inclusive", name}, figure(kFirstCounter + i, Scope::Inclusive));

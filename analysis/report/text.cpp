@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "analysis/hang_report.hpp"
+#include "analysis/report/kernel_share.hpp"
 #include "analysis/report/output.hpp"
 #include "analysis/report/text_parts.hpp"
 #include "analysis/report_intrusion.hpp"
@@ -79,6 +80,11 @@ class ProfileTable {
     for (std::size_t kind = 0; !is_tree_ && kind < Traffic::kKinds; ++kind) {
       if (totals_.has(kFirstBytes + kind) || totals_.has(kFirstBytes + (kind ^ 1U))) kinds_.push_back(kind);
     }
+    // Those of TRACEFOLD_OS have a table of their own.
+    const std::optional<OsMetrics> os = OsMetrics::of(report.definitions);
+    for (Metric metric = kFirstCounter; metric < totals_.metric_count(); ++metric) {
+      if (!os || !os->has(metric)) counters_.push_back(metric);
+    }
   }
 
   void write(std::ostream& out) const {
@@ -97,7 +103,9 @@ class ProfileTable {
                 "visits"};
     if (!spreads_.empty()) append(cells, spread_titles());
     for (const std::size_t kind : kinds_) cells.emplace_back(kTrafficVerbs[kind]);
-    for (const std::string& counter : report_.definitions.counters) cells.push_back(printable(counter));
+    for (const Metric metric : counters_)
+      cells.push_back(
+          printable(counter_title(report_.definitions, metric_name(report_.definitions, metric))));
     for (const std::string& name : view_.metrics.names()) append(cells, {name + " excl", name + " incl"});
     cells.emplace_back(is_tree_ ? "call path" : "region");
     return cells;
@@ -118,8 +126,11 @@ class ProfileTable {
       const std::uint64_t bytes = count(kFirstBytes + kind, Scope::Exclusive);
       cells.push_back(bytes == 0 ? "-" : size_text(bytes));
     }
-    for (Metric metric = kFirstCounter; metric < totals_.metric_count(); ++metric)
-      cells.push_back(count_text(count(metric, Scope::Inclusive)));
+    for (const Metric metric : counters_) {
+      const std::uint64_t total = count(metric, Scope::Inclusive);
+      cells.push_back(is_real(report_.definitions, metric) ? value_text(real_value(total))
+                                                           : count_text(total));
+    }
     const auto exclusive = view_.metrics.at(totals_, row, Scope::Exclusive);
     const auto inclusive = view_.metrics.at(totals_, row, Scope::Inclusive);
     for (std::size_t i = 0; i < exclusive.size(); ++i)
@@ -143,6 +154,7 @@ class ProfileTable {
   Sum all_time_;
   std::vector<Spread> spreads_;
   std::vector<std::size_t> kinds_;
+  std::vector<Metric> counters_;
 };
 
 void write_spreads(std::ostream& out, const Report& report, const Sheet& flat, std::size_t limit) {
@@ -195,6 +207,8 @@ void write_text(std::ostream& out, const Report& report, const View& view, const
     write_spreads(out, report, flat, view.fewer_rows());
   }
   for (const std::string& doubt : report.profile.doubts()) out << doubt << '\n';
+  write_kernel_share(out, report, flat, view.fewer_rows());
+  write_gauges(out, definitions);
   write_mpi_text(out, report.mpi, definitions.processes.size(), view.fewer_rows());
   write_intrusion(out, definitions, view.rows);
   write_gaps(out, report, view.fewer_rows());

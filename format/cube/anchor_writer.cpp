@@ -6,6 +6,7 @@
 
 #include "format/cube/layout.hpp"
 #include "format/intrusion_notes.hpp"
+#include "format/metrics_note.hpp"
 #include "model/text.hpp"
 #include "model/version.hpp"
 
@@ -67,6 +68,8 @@ class AnchorWriter {
     for (const std::string& warning : definitions_.run.warnings)
       attribute(kWarningKey + std::to_string(++number), warning);
     for (const auto& [name, text] : notes_on(definitions_.run.intrusion)) attribute(kNoteKey + name, text);
+    if (const std::string note = note_on(definitions_.metrics); !note.empty())
+      attribute(std::string{kNoteKey} + kMetricsNote, note);
   }
 
   void write_metrics(std::span<const Metric> metrics) {
@@ -77,7 +80,7 @@ class AnchorWriter {
       line(
           "<disp_name>{0}</disp_name>\n<uniq_name>{1}</uniq_name>\n<dtype>{2}</dtype>\n<uom>{3}</"
           "uom>\n<url></url>\n<descr>{0}</descr>\n</metric>",
-          escaped(metric.title), escaped(metric.name), metric.type, metric.unit);
+          escaped(metric.title), escaped(metric.name), metric.type, escaped(metric.unit));
     }
     line("</metrics>");
   }

@@ -2,14 +2,19 @@
 
 namespace tracefold::cube {
 
-std::vector<Metric> metrics_for(const std::vector<std::string>& counters) {
+std::vector<Metric> metrics_for(const std::vector<std::string>& counters, const Metrics& forms) {
   std::vector<Metric> metrics{{"visits", "Visits", "UINT64", "occ", false},
                               {"time", "Time", "DOUBLE", "sec", true},
                               {"min_time", "Minimum Inclusive Time", "MINDOUBLE", "sec", false},
                               {"max_time", "Maximum Inclusive Time", "MAXDOUBLE", "sec", false}};
   for (const std::string_view name : Traffic::kNames)
     metrics.push_back({std::string{name}, std::string{name}, "UINT64", "bytes", false});
-  for (const std::string& name : counters) metrics.push_back({name, name, "UINT64", "#", true});
+  for (const std::string& name : counters) {
+    const MetricForm* const form = forms.form_of(name);
+    const std::string unit = form == nullptr ? "" : form->unit_text();
+    metrics.push_back(
+        {name, name, forms.is_real(name) ? "DOUBLE" : "UINT64", unit.empty() ? "#" : unit, true});
+  }
   return metrics;
 }
 

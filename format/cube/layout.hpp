@@ -25,7 +25,7 @@ struct Metric {
   std::string name;
   std::string title;
   const char* type;
-  const char* unit;
+  std::string unit;
   bool inclusive;
 };
 
@@ -39,7 +39,7 @@ enum FixedMetric : std::uint8_t {
 };
 
 /// The fixed metrics, then the counters. A metric's position is its id.
-std::vector<Metric> metrics_for(const std::vector<std::string>& counters);
+std::vector<Metric> metrics_for(const std::vector<std::string>& counters, const Metrics& forms = {});
 
 /// Indexed by RegionRole.
 inline constexpr std::array<std::string_view, kRegionRoles> kRoleNames{"artificial",

@@ -13,6 +13,8 @@
 #include "format/cube/layout.hpp"
 #include "format/cube/metric_rows.hpp"
 #include "format/intrusion_notes.hpp"
+#include "format/metrics_note.hpp"
+#include "model/metric_values.hpp"
 #include "model/text.hpp"
 
 namespace tracefold::cube {
@@ -80,6 +82,11 @@ class Reader {
     pugi::xml_document document;
     const pugi::xml_node cube = parse_anchor(document);
     read_system(cube.child("system"));
+    read_metrics_note(
+        cube.find_child_by_attribute("attr", "key", (std::string{kNoteKey} + kMetricsNote).c_str())
+            .attribute("value")
+            .value(),
+        result_.definitions);
     const auto metrics = choose_metrics(cube.child("metrics"));
     result_.profile = Profile{result_.definitions.counters.size()};
     read_program(cube.child("program"));
@@ -190,7 +197,8 @@ class Reader {
           throw Error{"the metric '" + name + "' is of an unexpected type"};
         chosen.emplace_back(element, known - fixed.begin());
         if (!slots.insert(chosen.back().second).second) throw damaged_anchor("two metrics are named " + name);
-      } else if (type == "UINT64" && is_inclusive(element)) {
+      } else if (type == (result_.definitions.metrics.is_real(name) ? "DOUBLE" : "UINT64") &&
+                 is_inclusive(element)) {
         chosen.emplace_back(element, kFixedMetrics + result_.definitions.counters.size());
         result_.definitions.counters.push_back(name);
       }
@@ -255,6 +263,9 @@ class Reader {
   void add_value(PathId path, Location& location, std::size_t slot, std::uint64_t value) {
     if (value == 0) return;
     if (slot == kTime || slot == kMinTime || slot == kMaxTime) value = to_nanoseconds(value);
+    if (slot >= kFixedMetrics &&
+        result_.definitions.metrics.is_real(result_.definitions.counters[slot - kFixedMetrics]))
+      value = static_cast<std::uint64_t>(parts_in(value));
     if (listener_ != nullptr) listener_->value(location.rank, path, slot, value);
     PathTotals& totals = result_.profile.totals(path);
     switch (slot) {

@@ -8,6 +8,7 @@
 #include "format/cube/anchor_writer.hpp"
 #include "format/cube/layout.hpp"
 #include "format/cube/tar.hpp"
+#include "model/metric_values.hpp"
 
 namespace tracefold::cube {
 namespace {
@@ -112,10 +113,11 @@ void write(const std::filesystem::path& path, Team& team, const Definitions& def
   ByteWriter rows_at_once;
   if (team.is_root()) rows_at_once.number(kBatchBytes / row_bytes + 1);
   const std::size_t batch_rows = ByteReader{broadcast(team, rows_at_once.take())}.number();
-  const std::vector<Metric> metrics = metrics_for(definitions.counters);
+  const std::vector<Metric> metrics = metrics_for(definitions.counters, definitions.metrics);
   const auto children = tree.children();
   for (std::size_t metric = 0; metric < metrics.size(); ++metric) {
     const std::vector<PathId> rows = row_order(children, metrics[metric].inclusive);
+    const bool is_real = metric >= kFixedMetrics && definitions.metrics.is_real(metrics[metric].name);
     on_root([&] {
       std::vector<std::uint32_t> all(rows.size());
       std::iota(all.begin(), all.end(), 0);
@@ -126,8 +128,10 @@ void write(const std::filesystem::path& path, Team& team, const Definitions& def
       const auto batch = std::span{rows}.subspan(first, std::min(batch_rows, rows.size() - first));
       ByteWriter mine;
       for (const PathId row : batch) {
-        for (std::size_t i = 0; i < profiles.size(); ++i)
-          mine.fixed64(value_of(profiles[i], own_paths[i][row], metric));
+        for (std::size_t i = 0; i < profiles.size(); ++i) {
+          const std::uint64_t value = value_of(profiles[i], own_paths[i][row], metric);
+          mine.fixed64(is_real ? real_bits_of(static_cast<std::int64_t>(value)) : value);
+        }
       }
       const std::vector<Bytes> parts = gather(team, mine.bytes());
       on_root([&] { file->write(interleaved(parts, batch.size())); });

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "format/intrusion_notes.hpp"
+#include "format/metrics_note.hpp"
 #include "model/text.hpp"
 #include "model/version.hpp"
 
@@ -15,6 +16,7 @@ constexpr const char* kIsIncomplete = "TRACEFOLD::INCOMPLETE";
 constexpr const char* kIsSynthesized = "TRACEFOLD::SYNTHESIZED_TIMES";
 // The anchor file must fit in one chunk.
 constexpr std::size_t kMostWarningBytes = 64 << 10;
+constexpr std::size_t kMostMetricsLetters = 40 << 10;
 constexpr std::size_t kMostMuted = 3000;
 
 std::string note_property(const std::string& name) { return "TRACEFOLD::" + upper_case(name); }
@@ -69,12 +71,19 @@ void write_facts(OTF2_Archive* archive, const RunFacts& run) {
   }
 }
 
+void write_metrics_note(OTF2_Archive* archive, const Metrics& metrics) {
+  if (const std::string note = note_on(metrics, kMostMetricsLetters); !note.empty())
+    check(OTF2_Archive_SetProperty(archive, note_property(kMetricsNote).c_str(), note.c_str(), true),
+          "describing the archive");
+}
+
 void read_facts(OTF2_Reader* reader, ArchiveDefinitions& archive) {
   RunFacts& run = archive.definitions.run;
   run.complete = !property(reader, kIsIncomplete);
   run.lacks_messages = lower_case(property(reader, kHasAllMessages).value_or("")) == "false";
   while (const auto warning = property(reader, warning_property(run.warnings.size())))
     run.warnings.push_back(*warning);
+  read_metrics_note(property(reader, note_property(kMetricsNote)).value_or(""), archive.definitions);
   read_notes([reader](const std::string& name) { return property(reader, note_property(name)).value_or(""); },
              [&archive](std::uint32_t number) {
                const auto found = archive.regions.find(number);

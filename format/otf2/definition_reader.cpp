@@ -4,6 +4,7 @@
 #include <set>
 #include <tuple>
 
+#include "format/otf2/metric_forms.hpp"
 #include "model/text.hpp"
 
 namespace tracefold::otf2 {
@@ -224,7 +225,8 @@ class Translator {
     const auto is_counter = [this](OTF2_MetricMemberRef id) {
       const auto member = raw_.metric_members.find(id);
       return member != raw_.metric_members.end() && member->second.mode == OTF2_METRIC_ACCUMULATED_START &&
-             member->second.value_type != OTF2_TYPE_DOUBLE;
+             (member->second.value_type != OTF2_TYPE_DOUBLE ||
+              raw_.text(member->second.description).ends_with(kRealCounterMark));
     };
     for (const auto& [id, metric] : raw_.metric_classes) {
       if (metric.occurrence != OTF2_METRIC_SYNCHRONOUS_STRICT || metric.members.size() > kMaxValues ||
@@ -240,6 +242,9 @@ class Translator {
       for (const OTF2_MetricMemberRef reference : metric.members) {
         const RawDefinitions::MetricMember& member = raw_.metric_members[reference];
         definitions_.counters.push_back(text(member.name));
+        if (member.value_type == OTF2_TYPE_DOUBLE)
+          definitions_.metrics.counter_forms.push_back(
+              {.name = text(member.name), .type = MetricForm::Type::Real});
         origin_.counters.push_back({text(member.description), text(member.unit), member.source,
                                     member.value_type, member.base, u64(member.exponent)});
       }

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "format/otf2/metric_forms.hpp"
 #include "format/otf2/references.hpp"
 #include "format/otf2/ticks.hpp"
 #include "model/text.hpp"
@@ -88,6 +89,7 @@ class DefinitionWriter {
     if (has_mpi()) write_communicators();
     if (origin_ != nullptr) write_teams();
     write_counters();
+    write_gauges();
     write(OTF2_GlobalDefWriter_WriteAttribute, kProcessIdAttribute, string("ProcessId"),
           string("Process identifier"), OTF2_TYPE_UINT64);
     write(OTF2_GlobalDefWriter_WriteAttribute, kOffsetAttribute, string("Offset"),
@@ -249,10 +251,7 @@ class DefinitionWriter {
   void write_counters() {
     std::vector<OTF2_MetricMemberRef> members;
     for (const std::string& name : definitions_.counters) {
-      const Origin::Counter details =
-          origin_ != nullptr
-              ? origin_->counters[members.size()]
-              : Origin::Counter{"", "#", OTF2_METRIC_TYPE_PAPI, OTF2_TYPE_UINT64, OTF2_BASE_DECIMAL};
+      const Origin::Counter details = counter_details(definitions_, members.size());
       members.push_back(static_cast<OTF2_MetricMemberRef>(members.size()));
       write(OTF2_GlobalDefWriter_WriteMetricMember, members.back(), string(name), string(details.description),
             u8(details.source), OTF2_METRIC_ACCUMULATED_START, u8(details.value_type), u8(details.base),
@@ -261,6 +260,24 @@ class DefinitionWriter {
     if (members.empty()) return;
     write(OTF2_GlobalDefWriter_WriteMetricClass, kCounterClass, static_cast<std::uint8_t>(members.size()),
           members.data(), OTF2_METRIC_SYNCHRONOUS_STRICT, OTF2_RECORDER_KIND_CPU);
+  }
+
+  void write_gauges() {
+    const Gauge* gauge = nullptr;
+    for (const GaugeTrack& track : tracks_) {
+      write(OTF2_GlobalDefWriter_WriteLocation, track.location, string(track.name()),
+            OTF2_LOCATION_TYPE_METRIC, track.samples.size(), track.series->rank);
+      if (std::exchange(gauge, track.gauge) == track.gauge) continue;
+      const Origin::Counter details = otf2::details_of(gauge->form);
+      // Each class after that of the counters has one member.
+      const auto member = static_cast<OTF2_MetricMemberRef>(
+          track.metric + std::max<std::size_t>(definitions_.counters.size(), 1) - 1);
+      write(OTF2_GlobalDefWriter_WriteMetricMember, member, string(gauge->form.name),
+            string(details.description), u8(details.source), mode_of(gauge->form), u8(details.value_type),
+            u8(details.base), gauge->form.exponent, string(details.unit));
+      write(OTF2_GlobalDefWriter_WriteMetricClass, track.metric, 1, &member, OTF2_METRIC_ASYNCHRONOUS,
+            OTF2_RECORDER_KIND_ABSTRACT);
+    }
   }
 
   void write_topologies() {
@@ -290,6 +307,7 @@ class DefinitionWriter {
   const Definitions& definitions_;
   const Origin* origin_;  ///< Null unless the events were imported.
   References references_;
+  std::vector<GaugeTrack> tracks_ = gauge_tracks(definitions_);
   OTF2_GroupRef next_group_ = 0;
   std::span<const std::uint64_t> records_;
   OTF2_GlobalDefWriter* writer_ = nullptr;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "model/metric_values.hpp"
+
 namespace tracefold::otf2 {
 
 EventFile::EventFile(const std::filesystem::path& path, std::size_t chunk_bytes)
@@ -20,7 +22,8 @@ void EventFile::write_counters(OTF2_TimeStamp time, std::span<const OTF2_Type> t
   static_assert(kMostBytes < kSpecial);
   std::uint8_t* const start = start_record(time, kMostBytes);
   std::uint8_t* out = put(put(start + 2, kCounterClass), static_cast<std::uint8_t>(values.size()));
-  for (std::size_t i = 0; i < values.size(); ++i) out = put(put(out, types[i]), u64(values[i]));
+  for (std::size_t i = 0; i < values.size(); ++i)
+    out = put(put(out, types[i]), types[i] == OTF2_TYPE_DOUBLE ? real_bits_of(values[i]) : u64(values[i]));
   start[0] = static_cast<std::uint8_t>(Tag::Metric);
   start[1] = static_cast<std::uint8_t>(out - start - 2);
   cursor_ = out;

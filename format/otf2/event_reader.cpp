@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "format/otf2/foreign_records.hpp"
+#include "model/metric_values.hpp"
 #include "model/text.hpp"
 
 namespace tracefold::otf2 {
@@ -72,7 +73,13 @@ class EventReader final : public RecordListener {
                  const OTF2_MetricValue* values) {
     if (metric != archive_.counter_class || size != archive_.definitions.counters.size())
       return on_lost_record("METRIC");
-    stream_.set_counters({values, size});
+    std::array<OTF2_MetricValue, kMaxValues> counts;
+    for (std::size_t i = 0; i < size; ++i) {
+      counts[i] = values[i];
+      if (archive_.origin.counters[i].value_type == OTF2_TYPE_DOUBLE)
+        counts[i].signed_int = parts_in(values[i].unsigned_int);
+    }
+    stream_.set_counters({counts.data(), size});
   }
 
   void on_enter(OTF2_RegionRef region) { stream_.enter(defined(archive_.regions, region)); }

@@ -4,6 +4,7 @@
 
 #include "format/otf2/file_records.hpp"
 #include "format/otf2/foreign_records.hpp"
+#include "format/otf2/metric_forms.hpp"
 
 namespace tracefold::otf2 {
 
@@ -20,10 +21,8 @@ EventWriter::EventWriter(EventFile& file, OTF2_EvtWriter* writer, LibraryChunk& 
       fine_ticks_{rate_},
       windows_{writer, context.references},
       counter_types_(kMaxValues, OTF2_TYPE_UINT64) {
-  if (const std::optional<Origin>& origin = context.definitions.origin) {
-    for (std::size_t i = 0; i < origin->counters.size(); ++i)
-      counter_types_[i] = static_cast<OTF2_Type>(origin->counters[i].value_type);
-  }
+  for (std::size_t i = 0; i < context.definitions.counters.size(); ++i)
+    counter_types_[i] = static_cast<OTF2_Type>(counter_details(context.definitions, i).value_type);
 }
 
 void EventWriter::take_from_library(OTF2_ErrorCode result) {

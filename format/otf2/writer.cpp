@@ -6,6 +6,7 @@
 #include "format/otf2/checksums.hpp"
 #include "format/otf2/definition_writer.hpp"
 #include "format/otf2/event_writer.hpp"
+#include "format/otf2/metric_forms.hpp"
 #include "format/otf2/team_callbacks.hpp"
 
 namespace tracefold::otf2 {
@@ -72,6 +73,23 @@ void write_location(Destination& destination, const ArchiveContext& context, std
   summary.fixed64(file.checksum());
 }
 
+void write_track(Destination& destination, const Definitions& definitions, const GaugeTrack& track) {
+  OTF2_Archive* const archive = destination.archive;
+  destination.chunk.reset();
+  OTF2_EvtWriter* events =
+      checked(OTF2_Archive_GetEvtWriter(archive, track.location), "opening an event file");
+  EventFile file{destination.anchor.events(track.location), event_chunk_bytes(definitions)};
+  const auto type = static_cast<OTF2_Type>(details_of(track.gauge->form).value_type);
+  for (const auto& [time, bits] : track.samples)
+    file.write<Tag::Metric>(time, track.metric, std::uint8_t{1}, type, bits);
+  check(OTF2_Archive_CloseEvtWriter(archive, events), "closing an event file");
+  file.close();
+  OTF2_DefWriter* local =
+      checked(OTF2_Archive_GetDefWriter(archive, track.location), "opening a definition file");
+  check(OTF2_Archive_CloseDefWriter(archive, local), "closing a definition file");
+  ErrorCapture::check_quiet_failures("writing samples");
+}
+
 void write_contents(Destination& destination, Team& team, const Definitions& definitions,
                     const EventFeed& feed, FirstFailure& failure) {
   OTF2_Archive* const archive = destination.archive;
@@ -86,6 +104,9 @@ void write_contents(Destination& destination, Team& team, const Definitions& def
   for (const std::uint32_t index : locations_of(team, definitions)) {
     failure.attempt([&] { write_location(destination, context, index, feed, summary); });
   }
+  failure.attempt([&] {
+    for (const GaugeTrack& track : gauge_tracks(definitions)) write_track(destination, definitions, track);
+  });
   collective(OTF2_Archive_CloseEvtFiles);
   collective(OTF2_Archive_CloseDefFiles);
 
@@ -102,6 +123,7 @@ void write_contents(Destination& destination, Team& team, const Definitions& def
     for (std::size_t index = 0; index < sums.size(); ++index)
       destination.checksums.locations[location_ref(definitions, index)] = sums[index];
     write_facts(archive, definitions.run);
+    write_metrics_note(archive, definitions.metrics);
     write_global_definitions(checked(OTF2_Archive_GetGlobalDefWriter(archive), "opening the definitions"),
                              definitions, records);
   });

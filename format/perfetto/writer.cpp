@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
 #include <iterator>
 
 #include "format/json_string.hpp"
@@ -45,6 +46,7 @@ void Writer::start_location(std::uint32_t location) {
     describe(",", "process_name", R"("name":)" + json_string(definitions_.process_name(own.rank)));
     describe(",", "process_sort_index", fmt::format(R"("sort_index":{})", own.rank));
     if (!host.empty()) describe(",", "process_labels", R"("labels":)" + json_string(host));
+    add_gauges(own.rank);
   }
   counter_members_.clear();
   for (const std::string& counter : definitions_.counters) {
@@ -112,7 +114,30 @@ void Writer::add_counters(const Event& event) {
     counters_.resize(std::max(counters_.size(), i + 1));
     counters_[i] = event.data[i];
     start_record(text_, 'C', event.time);
-    fmt::format_to(std::back_inserter(text_), "{}{}}}}}", counter_members_[i], event.data[i]);
+    if (definitions_.metrics.is_real(definitions_.counters[i])) {
+      fmt::format_to(std::back_inserter(text_), "{}{}}}}}", counter_members_[i],
+                     static_cast<double>(event.data[i]) / kPartsOfRealCounter);
+    } else {
+      fmt::format_to(std::back_inserter(text_), "{}{}}}}}", counter_members_[i], event.data[i]);
+    }
+  }
+}
+
+void Writer::add_gauges(std::uint32_t rank) {
+  for (const Gauge& gauge : definitions_.metrics.gauges) {
+    const std::string name = json_string(gauge.form.name);
+    std::size_t reader = 0;
+    for (const Gauge::Series& series : gauge.series) {
+      if (series.rank != rank) continue;
+      for (const auto& [time, bits] : series.samples) {
+        if (!std::isfinite(gauge.form.value_of(bits))) continue;
+        start_record(text_, 'C', time);
+        fmt::format_to(std::back_inserter(text_), R"(,"name":{},"args":{{"reader {}":{}}}}})", name, reader,
+                       gauge.form.value_of(bits));
+        write_if_full();
+      }
+      ++reader;
+    }
   }
 }
 

@@ -19,7 +19,7 @@ struct FlowEnd {
   std::int64_t bytes = 0;
 };
 
-/// Takes one location after another, with times on rank 0's clock.
+/// Takes one location after another, with times on rank 0's clock, as those of the gauges must be.
 ///
 /// Perfetto sorts by time, and puts the ends of slices first among equals. So a call without duration is
 /// written as one record, and calls are held back until it is known whether they have one.
@@ -38,6 +38,7 @@ class Writer {
   void advance_to(Nanoseconds time);
   void release();
   void add_counters(const Event& event);
+  void add_gauges(std::uint32_t rank);
   void start_record(std::string& text, char phase, Nanoseconds time) const;
   void write_call(std::string& text, char phase, const Event& enter);
   void write_if_full();

@@ -91,7 +91,9 @@ void Reader::load(std::uint64_t for_free) {
       allowance = Allowance{section.unchecked_content.size(), for_labels};
       decode_labels(open_only(section.kind), definitions_, allowance);
     }
-    if (section.kind > SectionKind::Labels) static_cast<void>(section.open());
+    if (section.kind == SectionKind::Metrics)
+      definitions_.metrics = unpack_metrics(open_only(section.kind), definitions_.processes.size());
+    if (section.kind > SectionKind::Metrics) static_cast<void>(section.open());
     if (section.kind != SectionKind::Graph) continue;
     if (index + 1 == sections_.size() || sections_[index + 1].kind != SectionKind::Statistics)
       throw Error{"the file is damaged (a graph has no statistics)"};

@@ -20,8 +20,8 @@ std::array<std::uint8_t, kChecksumBytes> checksum_of(ByteSpan bytes) {
 }  // namespace
 
 std::string_view name_of(SectionKind kind) {
-  static constexpr std::array<std::string_view, 8> kNames{"end",        "definitions", "graph",   "run",
-                                                          "statistics", "timestamps",  "rhythms", "labels"};
+  static constexpr std::array<std::string_view, 9> kNames{
+      "end", "definitions", "graph", "run", "statistics", "timestamps", "rhythms", "labels", "metrics"};
   const auto index = static_cast<std::size_t>(kind);
   return index < kNames.size() ? kNames[index] : "unknown";
 }

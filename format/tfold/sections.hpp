@@ -20,7 +20,8 @@ enum class SectionKind : std::uint8_t {
   Statistics,
   Timestamps,
   Rhythms,
-  Labels
+  Labels,
+  Metrics
 };
 
 std::string_view name_of(SectionKind kind);

@@ -153,6 +153,8 @@ class FileWriter {
       file_->write(section_of(SectionKind::Run, encode_run(definitions_, timing_)));
       if (const Bytes labels = encode_labels(definitions_); !labels.empty())
         file_->write(section_of(SectionKind::Labels, labels));
+      if (const Bytes metrics = pack(definitions_.metrics); !metrics.empty())
+        file_->write(section_of(SectionKind::Metrics, metrics));
       file_->write(section_of(SectionKind::End, {}));
     });
     if (all_agree(team_, !failure_) && file_) file_->commit();

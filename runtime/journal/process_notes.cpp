@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "model/metric_values.hpp"
+
 namespace tracefold::journal {
 namespace {
 
@@ -16,7 +18,8 @@ enum class Note : std::uint8_t {
   Warning,
   Calls,
   Label,
-  Regions
+  Regions,
+  Metrics
 };
 
 template <class Enumeration>
@@ -162,6 +165,14 @@ Bytes counters_note(const std::vector<std::string>& counters) {
   return out.take();
 }
 
+Bytes metrics_note(const Metrics& news) {
+  ByteWriter out = note_of(Note::Metrics);
+  out.blob(pack(news));
+  return out.take();
+}
+
+void ProcessNotes::read_metrics(ByteReader& in) { go_on_with(metrics, unpack_metrics(in.blob(), 1)); }
+
 Bytes joined_note(ClockOffset offset, std::uint32_t mpi_thread) {
   ByteWriter out = note_of(Note::Joined);
   out.number(offset.time);
@@ -255,11 +266,12 @@ Bytes warning_note(std::string_view text, Loss loss) {
 ProcessNotes::ProcessNotes(BlockSource& notes, std::size_t ranks) {
   for (ByteSpan block; !(block = notes.next_block()).empty();) {
     ByteReader in{block};
-    switch (get_choice(in, Note::Regions, "a kind of note")) {
+    switch (get_choice(in, Note::Metrics, "a kind of note")) {
       case Note::Start: read_start(in); break;
       case Note::Calls: read_calls(in); break;
       case Note::Regions: read_regions(in); break;
       case Note::Counters: counters = in.texts(); break;
+      case Note::Metrics: read_metrics(in); break;
       case Note::Joined:
         offset = {in.number(), in.signed_number()};
         mpi_thread = in.index(UINT64_MAX, "a thread");

@@ -29,6 +29,8 @@ Bytes start_note(const Clock& clock, const std::vector<std::string>& command,
 Bytes calls_note(std::span<const LibraryCall* const> library_calls);
 Bytes regions_note(std::span<const DescribedRegion* const> regions);
 Bytes counters_note(const std::vector<std::string>& counters);
+/// All figures so far, and the samples since the note before.
+Bytes metrics_note(const Metrics& news);
 Bytes joined_note(ClockOffset offset, std::uint32_t mpi_thread);
 Bytes module_note(const ModuleFile& file);
 Bytes unload_note(const Module& module, Ticks when);
@@ -52,6 +54,7 @@ class ProcessNotes {
   Clock clock{false, {}};
   std::vector<std::string> command;
   std::vector<std::string> counters;
+  Metrics metrics;
   ClockOffset offset;
   std::uint32_t mpi_thread = kNone;
   std::vector<ModuleFile> loaded;
@@ -66,6 +69,7 @@ class ProcessNotes {
   void read_calls(ByteReader& in);
   void read_regions(ByteReader& in);
   void read_label(ByteReader& in);
+  void read_metrics(ByteReader& in);
   void read_unload(ByteReader& in);
   void read_communicator(ByteReader& in, std::size_t ranks);
 

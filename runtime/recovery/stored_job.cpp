@@ -86,7 +86,8 @@ ProcessRecord StoredJob::record_of(const StoredProcess& process) const {
           .process = process_with(notes.identity.host, notes.identity.pid, notes.offset),
           .communicators = notes.communicators,
           .counters = notes.counters,
-          .labels = notes.labels};
+          .labels = notes.labels,
+          .metrics = notes.metrics};
 }
 
 NamedProcess StoredJob::name(std::uint32_t rank, StoredProcess* process, const ProcessRecord& stand_in,
@@ -118,6 +119,7 @@ StoredJob::United StoredJob::unite(const ThreadFinder& find_threads, const std::
   ProcessRecord stand_in = record_of(*first);
   stand_in.communicators = {};
   stand_in.labels = {};
+  stand_in.metrics = {};
   stand_in.process =
       process_with("unknown", 0, {first->notes().clock.start().time, first->notes().offset.offset});
   first.reset();

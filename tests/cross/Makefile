@@ -22,7 +22,7 @@ COMPILE_clang-O2 := $(CLANG) -O2
 BUILDS := gcc-O0 gcc-O2 gcc-fortified clang-O2 $(if $(findstring aarch64,$(TRIPLET)),gcc-signed)
 
 # The emulator has no performance counters, so their reader is only compiled.
-check: $(BUILDS:%=run-%) adapters/papi/kernel_group.o
+check: $(BUILDS:%=run-%) adapters/perf/kernel_group.o
 
 run-%: libhooks.so
 	$(COMPILE_$*) $(FLAGS) -fPIE -c $(PROJECT)/tests/cross/program.cpp -o $*.o

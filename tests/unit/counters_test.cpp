@@ -8,7 +8,7 @@
 #include <functional>
 #include <random>
 
-#include "adapters/papi/kernel_group.hpp"
+#include "adapters/perf/kernel_group.hpp"
 #include "runtime/read_sharing.hpp"
 
 namespace tracefold {

@@ -1,4 +1,4 @@
-#include "adapters/papi/kernel_group.hpp"
+#include "adapters/perf/kernel_group.hpp"
 
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -8,7 +8,7 @@
 #include <array>
 #include <cerrno>
 
-#include "adapters/papi/counter_registers.hpp"
+#include "adapters/perf/counter_registers.hpp"
 #include "runtime/clock.hpp"
 
 namespace tracefold {
@@ -29,7 +29,7 @@ const bool* make_flag_that_forks_clear() {
 perf_event_attr attributes_of(KernelEvent event) {
   perf_event_attr attributes{};
   attributes.size = sizeof attributes;
-  attributes.type = event.kind == Kind::Hardware ? PERF_TYPE_HARDWARE : PERF_TYPE_SOFTWARE;
+  attributes.type = event.kind == Kind::Hardware ? event.hardware_type : std::uint32_t{PERF_TYPE_SOFTWARE};
   attributes.config = event.config;
   attributes.read_format =
       PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;

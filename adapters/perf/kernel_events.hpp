@@ -13,9 +13,11 @@ struct KernelEvent {
 
   Kind kind;
   std::uint64_t config;
+  std::uint32_t hardware_type = 0;  ///< Whether `config` is of a generic event, of a cache or raw.
 };
 
-/// Takes PAPI's names, such as perf::TASK-CLOCK, perf::PERF_COUNT_SW_TASK_CLOCK and PAPI_TOT_INS.
+/// Takes PAPI's names, such as perf::TASK-CLOCK, perf::PERF_COUNT_SW_TASK_CLOCK and PAPI_TOT_INS, and
+/// perf's, such as task-clock, L1-dcache-load-misses and r01c2.
 std::optional<KernelEvent> kernel_event_named(std::string_view name);
 
 }  // namespace tracefold

@@ -2,7 +2,7 @@
 // and counts nothing at all on a processor newer than itself.
 #pragma once
 
-#include "adapters/papi/page_reader.hpp"
+#include "adapters/perf/page_reader.hpp"
 #include "format/file.hpp"
 
 namespace tracefold {

@@ -10,7 +10,7 @@
 #include <span>
 #include <vector>
 
-#include "adapters/papi/kernel_events.hpp"
+#include "adapters/perf/kernel_events.hpp"
 #include "model/event.hpp"
 
 namespace tracefold {

@@ -1,0 +1,182 @@
+#include "adapters/metrics/plugin_source.hpp"
+
+#include <bit>
+
+#include "model/text.hpp"
+#include "model/traffic.hpp"
+#include "runtime/messages.hpp"
+#include "runtime/metric_names.hpp"
+#include "runtime/session.hpp"
+
+namespace tracefold::metrics {
+namespace {
+
+class PluginCounters final : public ThreadCounters {
+ public:
+  /// Without a tap, that plugin's counters stay at 0 on this thread.
+  void add(PluginTap* tap, std::size_t counters) { parts_.emplace_back(tap, counters); }
+
+  bool read(std::span<std::int64_t> values) noexcept override {
+    for (const auto& [tap, counters] : parts_) {
+      if (tap != nullptr) {
+        tap->read(values.first(counters));
+      } else {
+        std::fill_n(values.begin(), counters, 0);
+      }
+      values = values.subspan(counters);
+    }
+    return true;
+  }
+  /// A plugin would take it for an event.
+  void rehearse(std::span<std::int64_t> /*values*/) noexcept override {}
+  [[nodiscard]] bool rise_gradually() const override { return false; }
+
+ private:
+  std::vector<std::pair<PluginTap*, std::size_t>> parts_;
+};
+
+/// A profile has these beside its counters.
+bool is_fixed_metric_name(std::string_view name) {
+  return name == "time" || name == "visits" || name == "min_time" || name == "max_time" ||
+         std::ranges::count(Traffic::kNames, name) > 0;
+}
+
+}  // namespace
+
+bool PluginSource::owns(std::string_view word) { return lower_case(word).starts_with(kPluginPrefix); }
+
+PluginSource::Plugin& PluginSource::load(const std::string& name) {
+  for (Plugin& plugin : plugins_) {
+    if (plugin.library.name() == name) return plugin;
+  }
+  return plugins_.emplace_back(Plugin{PluginLibrary{name}, {}, {}});
+}
+
+void PluginSource::add(std::string_view word, std::size_t room, std::span<const std::string> taken,
+                       std::vector<std::string>& problems) {
+  word.remove_prefix(kPluginPrefix.size());
+  const std::size_t colons = word.find("::");
+  const std::string name{word.substr(0, colons)};
+  const std::string variable = "SCOREP_METRIC_" + upper_case(name);
+  const std::vector<std::string> tokens = colons == std::string_view::npos
+                                              ? settings_.scorep.list(variable, "SCOREP_METRIC_PLUGINS_SEP")
+                                              : std::vector{std::string{word.substr(colons + 2)}};
+  try {
+    if (tokens.empty()) throw Error{variable + " names no metric"};
+    Plugin& plugin = load(name);
+    for (const std::string& token : tokens) {
+      try {
+        for (MetricForm& form : plugin.library.metrics_for(token))
+          add_metric(plugin, std::move(form), room, taken, problems);
+      } catch (const Error& error) {
+        problems.push_back(std::string{token}.append(" of the plugin ").append(name) + " (" + error.what() +
+                           ")");
+      }
+    }
+  } catch (const Error& error) {
+    problems.push_back("those of the plugin " + name + " (" + error.what() + ")");
+  } catch (...) {
+    problems.push_back("those of the plugin " + name + " (it threw an exception)");
+  }
+}
+
+void PluginSource::add_metric(Plugin& plugin, MetricForm form, std::size_t& room,
+                              std::span<const std::string> taken, std::vector<std::string>& problems) {
+  for (const PluginMetric& known : plugin.metrics) {
+    if (known.form.name == form.name) return;
+  }
+  const bool is_counter =
+      !plugin.library.is_asynchronous() && form.mode <= MetricForm::Mode::AccumulatedPoint;
+  if (is_counter) {
+    if (room == 0) return problems.push_back(form.name + kNoRoomForCounter);
+    if (std::ranges::count(taken, form.name) > 0 || is_fixed_metric_name(form.name))
+      return problems.push_back(form.name + " of the plugin " + plugin.library.name() +
+                                " (the name is taken)");
+    --room;
+    form.mode = MetricForm::Mode::AccumulatedStart;
+  }
+  plugin.metrics.push_back({std::move(form), is_counter});
+}
+
+std::vector<MetricForm> PluginSource::counter_forms() const {
+  std::vector<MetricForm> forms;
+  for (const Plugin& plugin : plugins_) {
+    for (const PluginMetric& metric : plugin.metrics) {
+      if (metric.is_counter) forms.push_back(metric.form);
+    }
+  }
+  return forms;
+}
+
+/// Until MPI has started, only the first rank is sure to be the first of its host.
+bool PluginSource::is_responsible(const Plugin& plugin) const {
+  const SCOREP_MetricPer scope = plugin.library.info().run_per;
+  if (scope <= SCOREP_METRIC_PER_PROCESS) return true;
+  if (!duties_) return is_first_launched();
+  return scope == SCOREP_METRIC_PER_HOST ? duties_->host : duties_->job;
+}
+
+/// Rank 0 gets the samples of all.
+std::size_t PluginSource::most_samples() const {
+  constexpr std::size_t kOfJob = std::size_t{1} << 20U;
+  constexpr std::size_t kLeast = 1024;
+  if (!settings_.keeps_events()) return 0;
+  return std::max(kLeast, std::bit_floor(kOfJob / static_cast<std::size_t>(std::max(launcher_size(), 1))));
+}
+
+void PluginSource::synchronize(const Plugin& plugin, SCOREP_MetricSynchronizationMode mode) const {
+  if (const auto function = plugin.library.info().synchronize) function(is_responsible(plugin), mode);
+}
+
+std::unique_ptr<ThreadCounters> PluginSource::start_thread(bool is_first) {
+  auto counters = std::make_unique<PluginCounters>();
+  bool has_work = false;
+  for (Plugin& plugin : plugins_) {
+    PluginTap* tap = nullptr;
+    if (is_first || plugin.library.info().run_per == SCOREP_METRIC_PER_THREAD) {
+      tap = &plugin.taps.emplace_back(session_, plugin.library, plugin.metrics);
+      if (is_responsible(plugin)) tap->open(most_samples());
+    }
+    if (is_first) synchronize(plugin, SCOREP_METRIC_SYNCHRONIZATION_MODE_BEGIN);
+    if (plugin.library.info().sync == SCOREP_METRIC_ASYNC || plugin.metrics.empty()) continue;
+    const auto count =
+        static_cast<std::size_t>(std::ranges::count(plugin.metrics, true, &PluginMetric::is_counter));
+    counters->add(tap, count);
+    has_work = has_work || tap != nullptr || count > 0;
+  }
+  return has_work ? std::move(counters) : nullptr;
+}
+
+void PluginSource::join(Metering::Duties duties) {
+  duties_ = duties;
+  for (Plugin& plugin : plugins_) {
+    if (plugin.taps.empty()) continue;
+    if (is_responsible(plugin)) {
+      plugin.taps.front().open(most_samples());
+    } else {
+      plugin.taps.front().withdraw();
+    }
+    synchronize(plugin, SCOREP_METRIC_SYNCHRONIZATION_MODE_BEGIN_MPP);
+  }
+}
+
+void PluginSource::end() {
+  for (Plugin& plugin : plugins_) {
+    synchronize(plugin, SCOREP_METRIC_SYNCHRONIZATION_MODE_END);
+    for (PluginTap& tap : plugin.taps) tap.collect();
+  }
+}
+
+void PluginSource::finalize() {
+  for (Plugin& plugin : plugins_) {
+    if (std::ranges::all_of(plugin.taps, &PluginTap::close)) plugin.library.info().finalize();
+  }
+}
+
+void PluginSource::add_gauges(Metrics& metrics, bool only_news) {
+  for (Plugin& plugin : plugins_) {
+    for (PluginTap& tap : plugin.taps) tap.add_gauges(metrics, only_news);
+  }
+}
+
+}  // namespace tracefold::metrics
