@@ -11,6 +11,7 @@ from pathlib import Path
 import analysis
 import cost
 import growth
+import kernel_share
 import overhead.part as overhead
 import page
 import replay
@@ -34,6 +35,7 @@ def counts(text: str) -> list[int]:
 Part = Callable[[Bench, argparse.Namespace], None]
 PARTS: dict[str, Part] = {
     "overhead": overhead.report,
+    "os": lambda bench, given: kernel_share.report(bench),
     "sizes": lambda bench, given: sizes.report(bench, given.melt, given.nas, given.nas_ranks, given.scalatrace,
                                                given.pilgrim),
     "steps": lambda bench, given: growth.report_steps(bench),
