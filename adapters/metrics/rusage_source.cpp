@@ -49,6 +49,7 @@ class RusageCounters final : public ThreadCounters {
     }
     std::array<std::int64_t, kMaxValues> first{};
     read(first);
+    latest_ = {};
     for (std::size_t i = 0; i < fields_.size(); ++i) before_[i] = fields_[i].starts_at_zero ? 0 : first[i];
   }
 

@@ -9,7 +9,6 @@
 #include "analysis/explain/sums.hpp"
 #include "analysis/report/kernel_share.hpp"
 #include "analysis/units.hpp"
-#include "analysis/waits/cast.hpp"
 #include "model/text.hpp"
 
 namespace tracefold::explain {
@@ -68,11 +67,13 @@ Finding finding_about(const Analysis& analysis, const Wording& words, const std:
   const Victim& worst = victims.front();
   const std::string& host = analysis.definitions.processes[worst.rank].host;
   std::string problem = fmt::format(
-      "Rank {}{} is slow because something else took its core: of the {}, it was preempted for {} while it "
-      "computed and for {} in MPI",
-      worst.rank, host.empty() ? "" : ", on " + printable(host) + ",", duration_text(span_of(analysis)),
-      duration_text(worst.at_work), duration_text(worst.in_mpi));
-  problem += worst.chief_path == CallTree::kTop ? "." : ", chiefly in " + words.code(worst.chief_path) + ".";
+      "Rank {}{} is slow because something else took its core. It was preempted for {} of the {}{}; {} of "
+      "that "
+      "was in MPI.",
+      worst.rank, host.empty() ? "" : ", on " + printable(host) + ",",
+      duration_text(worst.at_work + worst.in_mpi), duration_text(span_of(analysis)),
+      worst.chief_path == CallTree::kTop ? "" : ", chiefly in " + words.code(worst.chief_path),
+      duration_text(worst.in_mpi));
   std::vector<std::uint32_t> ranks;
   for (const Victim& other : std::span{victims}.subspan(1)) ranks.push_back(other.rank);
   std::ranges::sort(ranks);
@@ -139,7 +140,7 @@ class Inquest {
   }
 
   [[nodiscard]] bool is_in_mpi(PathId path) const {
-    return waits::is_mpi_call(definitions_.regions[outcome_.tree[path].region]);
+    return definitions_.regions[outcome_.tree[path].region].paradigm == Paradigm::Mpi;
   }
 
   /// Without the callees'.
@@ -183,7 +184,7 @@ PathId most_preempted_path(const Report& report, std::uint32_t rank, reporting::
   PathId chief = CallTree::kTop;
   for (PathId path = 1; path < lost.size(); ++path) {
     if (lost[path] > lost[chief] &&
-        !waits::is_mpi_call(report.definitions.regions[report.profile.tree()[path].region]))
+        report.definitions.regions[report.profile.tree()[path].region].paradigm != Paradigm::Mpi)
       chief = path;
   }
   return chief;
