@@ -12,7 +12,7 @@ CounterReader::CounterReader(Session& session, ThreadMeters meters)
     : session_{session},
       meters_{std::move(meters)},
       count_{meters_.count + (meters_.os ? OsCounters::kCount : 0)},
-      is_active_{meters_.counters || meters_.os} {
+      needs_slow_path_{meters_.counters != nullptr} {
   if (meters_.counters && meters_.counters->rise_gradually()) decide_on_sharing();
 }
 

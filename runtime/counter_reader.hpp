@@ -18,7 +18,7 @@ class CounterReader {
 
   [[nodiscard]] std::size_t count() const { return count_; }
   /// Whether every enter and leave has to come here.
-  [[nodiscard]] bool is_active() const { return is_active_; }
+  [[nodiscard]] bool needs_slow_path() const { return needs_slow_path_; }
   /// Before the clock is read for an enter, or for a leave. The values may be from a read a moment ago.
   void read_before_clock(bool is_enter, std::span<std::int64_t> values) noexcept {
     if (meters_.counters) read_counters(is_enter, values);
@@ -42,7 +42,7 @@ class CounterReader {
   Session& session_;
   ThreadMeters meters_;
   std::size_t count_;
-  bool is_active_;
+  bool needs_slow_path_;
   bool has_failed_ = false;
   std::optional<ReadSharing> sharing_;
   std::array<std::int64_t, kMaxValues> shared_{};

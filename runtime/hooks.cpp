@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "runtime/counter_watch.hpp"
 #include "runtime/own_work.hpp"
 #include "runtime/race_detector.hpp"
 #include "runtime/session.hpp"
@@ -12,6 +13,7 @@
 namespace tracefold {
 
 constinit thread_local HookState tracefold_hook_state{};
+constinit thread_local CounterWatch tracefold_counter_watch{};
 
 namespace {
 
@@ -77,6 +79,7 @@ void start_recording_thread() noexcept {
 
 void append_slowly(Word header, Ticks ticks, std::span<const Word> words, std::string_view name) noexcept {
   HookState& state = tracefold_hook_state;
+  if (name.empty() && try_append_watched(state, header, ticks, words)) return;
   if (state.recorder == nullptr && !start_thread(state)) return;
   state.recorder->show_hook(header);
 

@@ -19,7 +19,7 @@ class OsCounters {
   static constexpr std::size_t kCount = 4;
 
   virtual ~OsCounters() = default;
-  /// `in_mpi` is about the time since the read before.
+  /// `in_mpi` is about the time since the event before. It also sets the thread's CounterWatch.
   virtual void read(Ticks when, bool in_mpi, std::span<std::int64_t, kCount> values) noexcept = 0;
 };
 

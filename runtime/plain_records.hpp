@@ -163,7 +163,7 @@ class RecordDecoder::PlainReader {
       if (type_of(record_[0]) != RecordType::Operation)
         return type_of(record_[0]) == RecordType::LibraryLeave;
       const auto kind = static_cast<std::uint8_t>(record_[0]);
-      if (record_[1] != 0) take_time(0);
+      if (record_[1] != 0) time_ = std::max(time_, decoder_.scale_(record_[1]));
       const Event event{.time = time_,
                         .data = reinterpret_cast<const std::int64_t*>(record_ + 2),
                         .kind = static_cast<EventKind>(kind),
@@ -196,10 +196,11 @@ class RecordDecoder::PlainReader {
     return &known;
   }
 
-  /// And moves on by so many words.
+  /// Of an enter or a leave, and moves on by so many words and its counters.
   Nanoseconds take_time(std::size_t words) {
     time_ = std::max(time_, decoder_.scale_(record_[1]));
     record_ += words;
+    if constexpr (requires { lane_.take_counters(record_); }) record_ = lane_.take_counters(record_);
     return time_;
   }
 

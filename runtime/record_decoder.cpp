@@ -15,20 +15,32 @@ const std::int64_t* as_values(const Word* words) { return reinterpret_cast<const
 
 class RecordDecoder::BatchLane {
  public:
-  explicit BatchLane(Event* out) : out_{out} {}
+  /// `counters` are the latest so far.
+  BatchLane(Event* out, const std::int64_t* counters, std::size_t count)
+      : out_{out}, counters_{counters}, count_{static_cast<std::uint8_t>(count)} {}
 
-  void enter(RegionId region, SiteId site, Nanoseconds time) { *out_++ = {time, nullptr, region, site}; }
+  /// For the next enter or leave. Returns their end.
+  const Word* take_counters(const Word* words) {
+    counters_ = as_values(words);
+    return words + count_;
+  }
+  void enter(RegionId region, SiteId site, Nanoseconds time) {
+    *out_++ = {time, counters_, region, site, EventKind::Enter, count_};
+  }
   void leave(RegionId region, Nanoseconds time) {
-    *out_++ = {time, nullptr, region, kUnknownSite, EventKind::Leave};
+    *out_++ = {time, counters_, region, kUnknownSite, EventKind::Leave, count_};
   }
   void enter_library(RegionId region, SiteId site, Nanoseconds time) { enter(region, site, time); }
   void leave_library(RegionId region, Nanoseconds time) { leave(region, time); }
   void operation(const Event& event) { *out_++ = event; }
 
   [[nodiscard]] const Event* end() const { return out_; }
+  [[nodiscard]] const std::int64_t* counters() const { return counters_; }
 
  private:
   Event* out_;
+  const std::int64_t* counters_;
+  std::uint8_t count_;
 };
 
 RecordDecoder::RecordDecoder(Setup setup, Nanoseconds begin, EventSink& sink)
@@ -355,15 +367,16 @@ const Word* RecordDecoder::decode_record(const Word* record) {
 }
 
 bool RecordDecoder::expects_plain_records() const {
-  return setup_.counter_count == 0 && held_.empty() && pause_ == 0 && unloads_->next == nullptr &&
+  return held_.empty() && pause_ == 0 && unloads_->next == nullptr &&
          (mutes_ == nullptr || mutes_->next == nullptr);
 }
 
 [[gnu::flatten]] const Word* RecordDecoder::decode_plain_slice(const Word* record, const Word* end) {
   flush();
-  if (setup_.shortcut) return setup_.shortcut(record, end);
-  BatchLane lane{batch_.data()};
+  if (setup_.shortcut && setup_.counter_count == 0) return setup_.shortcut(record, end);
+  BatchLane lane{batch_.data(), last_counters_, setup_.counter_count};
   record = decode_plain(record, end, lane);
+  last_counters_ = lane.counters();
   sink_.consume({batch_.data(), lane.end()});
   return record;
 }

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "runtime/counter_watch.hpp"
 #include "runtime/filter/exclusions.hpp"
 #include "runtime/own_work.hpp"
 #include "runtime/race_detector.hpp"
@@ -75,8 +76,10 @@ ThreadRecorder::ThreadRecorder(Session& session, HookState* state, std::uint32_t
 
 void ThreadRecorder::set_limit() {
   const bool is_plain =
-      clock_.uses_counter() && !counters_.is_active() && !silencer_.is_watching() && !wants_slot_;
-  state_->limit = is_plain ? buffer_ + kBufferWords : nullptr;
+      clock_.uses_counter() && !counters_.needs_slow_path() && !silencer_.is_watching() && !wants_slot_;
+  tracefold_counter_watch.limit = buffer_ + kBufferWords;
+  Word* const limit = counters_.count() > 0 ? watched_limit() : buffer_ + kBufferWords;
+  state_->limit = is_plain ? limit : nullptr;
 }
 
 void ThreadRecorder::watch_hook(Word header) noexcept {

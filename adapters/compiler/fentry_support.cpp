@@ -3,13 +3,17 @@
 
 #include <cstddef>
 
-#include "runtime/hooks.hpp"
+#include "runtime/counter_watch.hpp"
 
 using namespace tracefold;
 
 static_assert(offsetof(HookState, cursor) == 0 && offsetof(HookState, limit) == 8 &&
               offsetof(HookState, seal) == 16 && offsetof(HookState, lost_events) == 24 &&
               offsetof(HookState, activity) == 32);
+static_assert(offsetof(CounterWatch, limit) == 0 && offsetof(CounterWatch, good_until) == 8 &&
+              offsetof(CounterWatch, is_mapped) == 16 && offsetof(CounterWatch, heads) == 24 &&
+              offsetof(CounterWatch, mark) == 40 && offsetof(CounterWatch, latest) == 48 &&
+              offsetof(CounterWatch, values) == 56 && sizeof(CounterWatch) == 88);
 static_assert(static_cast<int>(Activity::Idle) == 0 && static_cast<int>(Activity::Recording) == 1);
 static_assert(header_of(RecordType::FunctionEnter) == 0 &&
               header_of(RecordType::FunctionLeave) == 0x0100000000000000);

@@ -9,6 +9,17 @@
 #define LOST_EVENTS %fs:24(%r11)
 #define ACTIVITY %fs:32(%r11)
 
+// Offsets in CounterWatch, likewise.
+#define WATCH_LIMIT %fs:0(%rdi)
+#define WATCH_GOOD_UNTIL %fs:8(%rdi)
+#define WATCH_IS_MAPPED %fs:16(%rdi)
+#define WATCH_HEAD_0 %fs:24(%rdi)
+#define WATCH_HEAD_1 %fs:32(%rdi)
+#define WATCH_MARK %fs:40(%rdi)
+#define WATCH_LATEST %fs:48(%rdi)
+#define WATCH_VALUES 56
+#define WATCHED_LIMIT $8
+
 // Signal handlers leave the 128 bytes below the stack pointer alone. This lies below what slow_path pushes.
 #define SAVED_R11 -80(%rsp)
 
@@ -57,6 +68,47 @@
   ret
 .endm
 
+// try_append_watched() of runtime/counter_watch.hpp, up to the ticks, which it leaves in rax too.
+.macro BEGIN_WATCHED otherwise
+  movq %rax, -16(%rsp)
+  movq %rdx, -24(%rsp)
+  movq %rdi, -32(%rsp)
+  movq tracefold_counter_watch@gottpoff(%rip), %rdi
+  cmpq WATCH_LIMIT, %rcx
+  jae \otherwise
+  STORE_TICKS
+  cmpq WATCH_GOOD_UNTIL, %rax
+  jae \otherwise
+  movq WATCH_IS_MAPPED, %rdx
+  cmpb $0, (%rdx)
+  je \otherwise
+  movq WATCH_HEAD_0, %rdx
+  movq (%rdx), %rax
+  movq WATCH_HEAD_1, %rdx
+  addq (%rdx), %rax
+  cmpq WATCH_MARK, %rax
+  jne \otherwise
+  movq 8(%rcx), %rax
+  movq %rax, WATCH_LATEST
+.endm
+
+// The counters follow so many bytes.
+.macro END_WATCHED bytes
+  .irp offset, 0, 8, 16, 24
+  movq %fs:WATCH_VALUES + \offset(%rdi), %rdx
+  movq %rdx, \bytes + \offset(%rcx)
+  addq %rdx, %rax
+  .endr
+  movq -32(%rsp), %rdi
+  END_RECORD (\bytes+32)
+.endm
+
+.macro GIVE_UP_WATCHED
+  movq -16(%rsp), %rax
+  movq -24(%rsp), %rdx
+  movq -32(%rsp), %rdi
+.endm
+
   .text
 
 BEGIN_HOOK __fentry__
@@ -82,6 +134,26 @@ BEGIN_HOOK __fentry__
   addq 24(%rcx), %rax
   END_RECORD 32
 1:
+  cmpq WATCHED_LIMIT, LIMIT
+  jne 4f
+  BEGIN_WATCHED 3f
+  movq (%rsp), %rdx
+  movq %rdx, (%rcx)
+  addq %rdx, %rax
+  cmpw POP_R10, (%rdx)
+  leaq 16(%rsp), %rdx
+  jne 2f
+  addq $8, %rdx
+2:
+  movq %rdx, 16(%rcx)
+  addq %rdx, %rax
+  movq -8(%rdx), %rdx
+  movq %rdx, 24(%rcx)
+  addq %rdx, %rax
+  END_WATCHED 32
+3:
+  GIVE_UP_WATCHED
+4:
   movb IDLE, ACTIVITY
   movq -8(%rsp), %rcx
   movq (%rsp), %r11
@@ -106,6 +178,20 @@ BEGIN_HOOK __return__
   addq %rdx, %rax
   END_RECORD 24
 1:
+  cmpq WATCHED_LIMIT, LIMIT
+  jne 4f
+  BEGIN_WATCHED 3f
+  movq (%rsp), %rdx
+  btsq LEAVE_BIT, %rdx
+  movq %rdx, (%rcx)
+  addq %rdx, %rax
+  leaq 16(%rsp), %rdx
+  movq %rdx, 16(%rcx)
+  addq %rdx, %rax
+  END_WATCHED 24
+3:
+  GIVE_UP_WATCHED
+4:
   movb IDLE, ACTIVITY
   movq -8(%rsp), %rcx
   movq (%rsp), %r11

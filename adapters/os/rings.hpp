@@ -4,6 +4,7 @@
 
 #include "adapters/os/switch_log.hpp"
 #include "adapters/perf/kernel_group.hpp"
+#include "runtime/counter_watch.hpp"
 
 namespace tracefold::os {
 
@@ -24,6 +25,12 @@ class Rings {
   /// Each fault of the thread's own code leaves a bare header.
   [[nodiscard]] std::uint64_t faults() const {
     return page_of(fault_ring_)->data_head / sizeof(perf_event_header);
+  }
+  /// Has it look out for more than so many faults, and for switches that are not yet taken.
+  void set(CounterWatch& watch, std::uint64_t faults) const {
+    watch.is_mapped = fork_.flag();
+    watch.heads = {&page_of(switch_ring_)->data_head, &page_of(fault_ring_)->data_head};
+    watch.mark = switches_.bytes_taken() + faults * sizeof(perf_event_header);
   }
 
  private:

@@ -22,6 +22,7 @@ class SwitchLog {
       : head_{head}, ring_{ring}, tail_{*head}, core_{core} {}
 
   [[nodiscard]] bool has_news() const { return *head_ != tail_; }
+  [[nodiscard]] std::uint64_t bytes_taken() const { return tail_; }
   /// The absences before `until`, at which the thread was running. Nothing if some were overwritten.
   std::optional<Tally> take(Nanoseconds until) noexcept;
   /// After that has happened.

@@ -19,6 +19,10 @@ constexpr Nanoseconds kShortestPause = 20'000;
 constexpr Nanoseconds kLongestPause = 100'000;
 constexpr Nanoseconds kWorthCountingMigrations = 1'000'000;
 
+// What a watch looks at where there are no rings.
+constexpr bool kAlwaysMapped = true;
+constexpr unsigned long long kStillHead = 0;
+
 class ErrnoKeeper {
  public:
   ErrnoKeeper() = default;
@@ -53,22 +57,29 @@ ThreadWatch::ThreadWatch(const Clock& clock, ChiefsLoss& chief, std::optional<Ac
 }
 
 void ThreadWatch::read(Ticks when, bool in_mpi, std::span<std::int64_t, kCount> values) noexcept {
+  CounterWatch& watch = tracefold_counter_watch;
+  previous_ = std::max(previous_, watch.latest);
+  watch.good_until = 0;
   if (rings_->are_mapped()) [[likely]] {
     if (rings_->switches().has_news()) [[unlikely]] {
       read_switches(when);
     }
-    faults_ = faults_before_ + rings_->faults();
-  } else if (when >= next_question_ && rings_->error() != 0) {
-    ask_kernel(when);
+    const std::uint64_t faults = rings_->faults();
+    faults_ = faults_before_ + faults;
+    rings_->set(watch, faults);
+    watch.good_until = UINT64_MAX;
+  } else if (rings_->error() != 0) {
+    if (when >= next_question_) ask_kernel(when);
+    watch = {watch.limit, next_question_, &kAlwaysMapped, {&kStillHead, &kStillHead}};
   }
   if ((owed_.blocked | owed_.preempted) != 0) [[unlikely]] {
     pay(when, in_mpi);
   }
   previous_ = std::max(previous_, when);
-  values[0] = static_cast<std::int64_t>(total_.blocked);
-  values[1] = static_cast<std::int64_t>(total_.preempted);
-  values[2] = static_cast<std::int64_t>(faults_);
-  values[3] = static_cast<std::int64_t>(migrations_);
+  if ((owed_.blocked | owed_.preempted) != 0) watch.good_until = 0;
+  watch.values = {total_.blocked, total_.preempted, faults_, migrations_};
+  std::ranges::transform(watch.values, values.begin(),
+                         [](Word value) { return static_cast<std::int64_t>(value); });
 }
 
 /// A scale is as good as its two readings for a small part of the time between them.

@@ -19,8 +19,8 @@ struct ChiefsLoss {
   std::atomic<Nanoseconds> in_mpi = 0;
 };
 
-/// With the rings, a read looks at two words unless something has happened. Without them, it asks the kernel
-/// if some tens of microseconds have passed.
+/// With the rings, hooks come here only when something has happened. Without them, they come to ask the
+/// kernel if some tens of microseconds have passed.
 class ThreadWatch final : public OsCounters {
  public:
   /// `since` is the thread's account at the start of the clock, if it counts from then.

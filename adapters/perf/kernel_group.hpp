@@ -13,6 +13,8 @@ class ForkWatch {
   ForkWatch();
   [[nodiscard]] bool is_armed() const { return flag_ != nullptr; }
   [[nodiscard]] bool has_forked() const { return is_armed() && !*flag_; }
+  /// True until then.
+  [[nodiscard]] const volatile bool* flag() const { return flag_; }
 
  private:
   const volatile bool* flag_;

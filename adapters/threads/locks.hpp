@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/thread_operations.hpp"
+#include "runtime/counter_watch.hpp"
 #include "runtime/thread_hooks.hpp"
 
 namespace tracefold::threads {
@@ -10,7 +11,8 @@ namespace tracefold::threads {
 inline void prepare_for_lock() {
   constexpr std::ptrdiff_t kWordsOfShortSection = 256;
   const HookState& state = tracefold_hook_state;
-  if (state.limit != nullptr && state.limit - state.cursor < kWordsOfShortSection) [[unlikely]] {
+  const Word* const limit = real_limit(state);
+  if (limit != nullptr && limit - state.cursor < kWordsOfShortSection) [[unlikely]] {
     drain_early();
   }
 }
