@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "model/markers.hpp"
+#include "runtime/counter_watch.hpp"
 #include "runtime/own_work.hpp"
 #include "runtime/race_detector.hpp"
 #include "runtime/recording_switch.hpp"
@@ -14,6 +15,7 @@
 namespace tracefold {
 
 constinit thread_local HookState tracefold_hook_state{};
+constinit thread_local CounterWatch tracefold_counter_watch{};
 
 namespace {
 
@@ -91,6 +93,7 @@ void mark_switch(Ticks ticks) noexcept {
 
 void append_slowly(Word header, Ticks ticks, std::span<const Word> words, std::string_view name) noexcept {
   HookState& state = tracefold_hook_state;
+  if (name.empty() && try_append_watched(state, header, ticks, words)) return;
   if (state.recorder == nullptr && !start_thread(state)) return;
   if (is_switched_off() != state.recorder->is_marked_off()) [[unlikely]] {
     mark_switch(ticks);
@@ -101,9 +104,14 @@ void append_slowly(Word header, Ticks ticks, std::span<const Word> words, std::s
   const RecordType type = type_of(header);
   if (opens_region(type) && !make_room(state)) return;
   std::array<std::int64_t, kMaxValues> counters;
-  const std::size_t counter_count =
-      has_counters(type) ? state.recorder->counters().read_for_event(opens_region(type), counters) : 0;
+  CounterReader& reader = state.recorder->counters();
+  const bool is_counted = has_counters(type);
+  const std::size_t counter_count = is_counted ? reader.count() : 0;
+  if (is_counted) reader.read_before_clock(opens_region(type), counters);
   if (ticks == kNow) ticks = state.recorder->now();
+  const bool was_in_mpi =
+      state.nesting != Nesting::Outside ? type != RecordType::LibraryEnter : type == RecordType::LibraryLeave;
+  if (is_counted) reader.read_after_clock(ticks, was_in_mpi, counters);
   if (!opens_region(type) && !make_room(state)) return;
 
   Word* out = state.cursor;

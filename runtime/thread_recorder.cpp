@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "runtime/counter_watch.hpp"
 #include "runtime/filter/exclusions.hpp"
 #include "runtime/own_work.hpp"
 #include "runtime/race_detector.hpp"
@@ -54,13 +55,13 @@ RoundMeter::Meaning meaning_of(const Catalog::RegionSource& region) {
 }  // namespace
 
 ThreadRecorder::ThreadRecorder(Session& session, HookState* state, std::uint32_t number, bool is_main,
-                               std::unique_ptr<ThreadCounters> counters, std::size_t counter_count)
+                               ThreadMeters meters)
     : session_{session},
       clock_{session.clock()},
       state_{state},
       number_{number},
       is_main_{is_main},
-      counters_{session, std::move(counters), counter_count},
+      counters_{session, std::move(meters)},
       begin_{is_main ? clock_.start_time() : monotonic_now()},
       log_blocks_{session.spool()} {
   if (state == nullptr) return;
@@ -76,8 +77,10 @@ ThreadRecorder::ThreadRecorder(Session& session, HookState* state, std::uint32_t
 
 void ThreadRecorder::set_limit() {
   const bool is_plain =
-      clock_.uses_counter() && counters_.count() == 0 && !silencer_.is_watching() && !wants_slot_;
-  state_->limit = is_plain ? buffer_ + kBufferWords : nullptr;
+      clock_.uses_counter() && !counters_.needs_slow_path() && !silencer_.is_watching() && !wants_slot_;
+  tracefold_counter_watch.limit = buffer_ + kBufferWords;
+  Word* const limit = counters_.count() > 0 ? watched_limit() : buffer_ + kBufferWords;
+  state_->limit = is_plain ? limit : nullptr;
   // Afterwards, since that may have undone the alert of a thread that has just moved the switch.
   if (misses_switch(is_marked_off_)) state_->limit = nullptr;
 }
@@ -173,6 +176,7 @@ bool ThreadRecorder::drain() noexcept {
       advance_checkpoint(true);
       journal_->write_pieces();
     }
+    if (!has_keeper_) session_.note_metrics();
   } catch (...) {
     break_down();
   }

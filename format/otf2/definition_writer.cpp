@@ -5,6 +5,7 @@
 #include <set>
 
 #include "format/otf2/annotation_records.hpp"
+#include "format/otf2/metric_forms.hpp"
 #include "format/otf2/references.hpp"
 #include "format/otf2/ticks.hpp"
 #include "model/text.hpp"
@@ -95,6 +96,7 @@ class DefinitionWriter {
     write_teams();
     write_counters();
     write_annotations();
+    write_gauges();
     write(OTF2_GlobalDefWriter_WriteAttribute, kProcessIdAttribute, string("ProcessId"),
           string("Process identifier"), OTF2_TYPE_UINT64);
     write(OTF2_GlobalDefWriter_WriteAttribute, kOffsetAttribute, string("Offset"),
@@ -261,10 +263,7 @@ class DefinitionWriter {
   void write_counters() {
     std::vector<OTF2_MetricMemberRef> members;
     for (const std::string& name : definitions_.counters) {
-      const Origin::Counter details =
-          origin_ != nullptr
-              ? origin_->counters[members.size()]
-              : Origin::Counter{"", "#", OTF2_METRIC_TYPE_PAPI, OTF2_TYPE_UINT64, OTF2_BASE_DECIMAL};
+      const Origin::Counter details = counter_details(definitions_, members.size());
       members.push_back(static_cast<OTF2_MetricMemberRef>(members.size()));
       write(OTF2_GlobalDefWriter_WriteMetricMember, members.back(), string(name), string(details.description),
             u8(details.source), OTF2_METRIC_ACCUMULATED_START, u8(details.value_type), u8(details.base),
@@ -290,6 +289,24 @@ class DefinitionWriter {
     for (const Label* parameter : annotations_.parameters())
       write(OTF2_GlobalDefWriter_WriteParameter, next++, string(parameter->name),
             parameter_type_of(*parameter));
+  }
+
+  void write_gauges() {
+    const Gauge* gauge = nullptr;
+    for (const GaugeTrack& track : tracks_) {
+      write(OTF2_GlobalDefWriter_WriteLocation, track.location, string(track.name()),
+            OTF2_LOCATION_TYPE_METRIC, track.samples.size(), track.series->rank);
+      if (std::exchange(gauge, track.gauge) == track.gauge) continue;
+      const Origin::Counter details = otf2::details_of(gauge->form);
+      // Each class after that of the counters has one member.
+      const auto member = static_cast<OTF2_MetricMemberRef>(
+          track.metric + std::max<std::size_t>(definitions_.counters.size(), 1) - 1);
+      write(OTF2_GlobalDefWriter_WriteMetricMember, member, string(gauge->form.name),
+            string(details.description), u8(details.source), mode_of(gauge->form), u8(details.value_type),
+            u8(details.base), gauge->form.exponent, string(details.unit));
+      write(OTF2_GlobalDefWriter_WriteMetricClass, track.metric, 1, &member, OTF2_METRIC_ASYNCHRONOUS,
+            OTF2_RECORDER_KIND_ABSTRACT);
+    }
   }
 
   void write_topologies() {
@@ -320,6 +337,7 @@ class DefinitionWriter {
   const Origin* origin_;  ///< Null unless the events were imported.
   References references_;
   AnnotationReferences annotations_{definitions_};
+  std::vector<GaugeTrack> tracks_ = gauge_tracks(definitions_);
   OTF2_GroupRef next_group_ = 0;
   std::span<const std::uint64_t> records_;
   std::span<const Origin::Team> teams_;

@@ -5,6 +5,7 @@
 
 #include "format/otf2/foreign_records.hpp"
 #include "format/otf2/thread_meanings.hpp"
+#include "model/metric_values.hpp"
 #include "model/text.hpp"
 
 namespace tracefold::otf2 {
@@ -77,7 +78,13 @@ class EventReader final : public RecordListener {
     }
     if (metric != archive_.counter_class || size != archive_.definitions.counters.size())
       return on_lost_record("METRIC");
-    stream_.set_counters({values, size});
+    std::array<OTF2_MetricValue, kMaxValues> counts;
+    for (std::size_t i = 0; i < size; ++i) {
+      counts[i] = values[i];
+      if (archive_.origin.counters[i].value_type == OTF2_TYPE_DOUBLE)
+        counts[i].signed_int = parts_in(values[i].unsigned_int);
+    }
+    stream_.set_counters({counts.data(), size});
   }
 
   void on_signed_parameter(OTF2_ParameterRef parameter, std::int64_t value) {
