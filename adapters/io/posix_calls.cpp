@@ -1,0 +1,344 @@
+// The stand-ins for calls on descriptors. `kName` is the function, and `kShown` the name that it has in source
+// code.
+#include <fcntl.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include <climits>
+#include <cstdarg>
+
+#include "adapters/io/file_call.hpp"
+#include "adapters/io/watching.hpp"
+#include "adapters/sampling/sampler.hpp"
+
+namespace tracefold::io {
+namespace {
+
+using op::Transfer;
+
+template <Symbol kShown>
+constexpr const DescribedRegion& kPosixData = call_region<kShown, Label::Kind::PosixFile, RegionRole::FileIo>;
+template <Symbol kShown>
+constexpr const DescribedRegion& kPosixMetadata =
+    call_region<kShown, Label::Kind::PosixFile, RegionRole::FileMetadata>;
+
+std::int64_t mode_of_flags(int flags) {
+  constexpr std::array<std::pair<int, op::FileMode>, 4> kBits{
+      {{O_CREAT, op::kCreates}, {O_EXCL, op::kExclusive}, {O_APPEND, op::kAppends}, {O_TRUNC, op::kTruncates}}};
+  std::int64_t mode = (flags & O_ACCMODE) != O_WRONLY ? op::kReads : std::int64_t{0};
+  if ((flags & O_ACCMODE) != O_RDONLY) mode |= op::kWrites;
+  for (const auto& [theirs, ours] : kBits) mode |= (flags & theirs) != 0 ? ours : std::int64_t{0};
+  return mode;
+}
+
+template <class Real>
+int open_descriptor(const DescribedRegion& region, Caller caller, Origin origin, const char* path, int flags,
+                    Real real) {
+  if (!may_record_new_file(origin) || (flags & O_PATH) != 0) return real();
+  const Ticks start = clock_now();
+  const int descriptor = real();
+  record_opening(region, caller, start, descriptor, path, Label::Kind::PosixFile, mode_of_flags(flags));
+  return descriptor;
+}
+
+bool takes_permissions(int flags) { return (flags & O_CREAT) != 0 || (flags & O_TMPFILE) == O_TMPFILE; }
+
+/// `Folder` is the first argument of the *at forms. The fortified ones never get permissions.
+template <Symbol kName, Symbol kShown, Origin kOrigin, class... Folder>
+int open_path(Folder... folder, const char* path, int flags, ...) {
+  va_list rest;
+  va_start(rest, flags);
+  const mode_t permissions = takes_permissions(flags) ? va_arg(rest, mode_t) : 0;
+  va_end(rest);
+  return open_descriptor(kPosixMetadata<kShown>, TRACEFOLD_CALLER, kOrigin, path, flags, [&] {
+    return real_function<kName, int(Folder..., const char*, int, ...)>()(folder..., path, flags, permissions);
+  });
+}
+
+template <Symbol kName, Symbol kShown, Origin kOrigin, int kFlags, class Path, class... Rest>
+int create_path(Path path, Rest... rest) {
+  return open_descriptor(kPosixMetadata<kShown>, TRACEFOLD_CALLER, kOrigin, path, kFlags,
+                         [&] { return real_function<kName, int(Path, Rest...)>()(path, rest...); });
+}
+
+int close_descriptor(int descriptor) {
+  return record_closing(kPosixMetadata<"close">, TRACEFOLD_CALLER, descriptor,
+                        [&] { return real_function<"close", int(int)>()(descriptor); });
+}
+
+void forget_descriptors(Caller caller, unsigned first, unsigned last) {
+  if (!owns_descriptors()) return;
+  for_each_open_file(first, last, [&caller](OpenFile& file) {
+    if (is_watched(&file)) {
+      FileCall call{kPosixMetadata<"close">, caller};
+      call.add_gathered(file);
+      call.returned();
+      call.add(op::IoClose{file.handle().label});
+      call.leave();
+    }
+    note_closing(file);
+  });
+}
+
+int close_between(unsigned first, unsigned last, int flags) {
+  const int result = real_function<"close_range", int(unsigned, unsigned, int)>()(first, last, flags);
+  constexpr int kOnlyMarks = 4;  // CLOSE_RANGE_CLOEXEC, which older headers lack.
+  if (result == 0 && (flags & kOnlyMarks) == 0) forget_descriptors(TRACEFOLD_CALLER, first, last);
+  return result;
+}
+
+void close_from(int first) {
+  forget_descriptors(TRACEFOLD_CALLER, static_cast<unsigned>(std::max(first, 0)), UINT_MAX);
+  real_function<"closefrom", void(int)>()(first);
+}
+
+template <class Real>
+int duplicate_descriptor(const DescribedRegion& region, Caller caller, int original, Real real) {
+  OpenFile* const file = file_of(original);
+  const Ticks start = is_watched(file) ? clock_now() : 0;
+  const int copy = real();
+  OpenFile* const replaced = file_of(copy);
+  if (copy < 0 || copy == original || (start == 0 && replaced == nullptr) || !owns_descriptors()) return copy;
+  const Handle closed = is_watched(replaced) ? replaced->handle() : Handle{};
+  if (start == 0 && !closed) {
+    note_closing(*replaced);
+    return copy;
+  }
+  FileCall call{region, caller, start == 0 ? kNow : start};
+  call.returned();
+  if (closed) call.add_gathered(*replaced);
+  if (closed) call.add(op::IoClose{closed.label});
+  if (replaced != nullptr) note_closing(*replaced);
+  if (const Handle handle = start == 0 ? Handle{} : file->handle()) {
+    if (const Handle made = note_duplicate(copy, handle)) call.add(op::IoDuplicate{made.label, handle.label});
+  }
+  call.leave();
+  return copy;
+}
+
+template <Symbol kName, class... Rest>
+int duplicate(int original, Rest... rest) {
+  return duplicate_descriptor(kPosixMetadata<kName>, TRACEFOLD_CALLER, original,
+                              [&] { return real_function<kName, int(int, Rest...)>()(original, rest...); });
+}
+
+template <Symbol kName>
+int control(int descriptor, int command, ...) {
+  va_list rest;
+  va_start(rest, command);
+  void* const argument = va_arg(rest, void*);
+  va_end(rest);
+  const auto real = [&] { return real_function<kName, int(int, int, ...)>()(descriptor, command, argument); };
+  if (command == F_DUPFD || command == F_DUPFD_CLOEXEC)
+    return duplicate_descriptor(kPosixMetadata<"fcntl">, TRACEFOLD_CALLER, descriptor, real);
+  if (command != F_SETLKW && command != F_OFD_SETLKW) return real();
+  return record_call(kPosixMetadata<"fcntl">, TRACEFOLD_CALLER, descriptor, real,
+                     [](FileCall& call, OpenFile& file, int) { call.add(op::IoOther{file.handle().label}); });
+}
+
+std::int64_t asked_of(const void* /*buffer*/, std::size_t size, ssize_t /*moved*/) {
+  return static_cast<std::int64_t>(size);
+}
+
+/// The list is known to be readable only if the call has moved something.
+std::int64_t asked_of(const iovec* pieces, int count, ssize_t moved) {
+  std::size_t size = 0;
+  for (int i = 0; moved > 0 && i < count; ++i) size += pieces[i].iov_len;
+  return static_cast<std::int64_t>(size);
+}
+
+/// An offset is the only argument of its type.
+template <class... Rest>
+std::int64_t offset_among(Rest... rest) {
+  std::int64_t offset = op::kAtFilePointer;
+  ((offset = std::is_same_v<Rest, off_t> ? static_cast<std::int64_t>(rest) : offset), ...);
+  return std::max(offset, op::kAtFilePointer);
+}
+
+template <Symbol kName, Symbol kShown, Transfer kTransfer, class Buffer, class Size, class... Rest>
+ssize_t transfer(int descriptor, Buffer buffer, Size size, Rest... rest) {
+  const auto real = [&] {
+    return real_function<kName, ssize_t(int, Buffer, Size, Rest...)>()(descriptor, buffer, size, rest...);
+  };
+  // A pipe or a socket may keep the thread waiting, which no sample would show.
+  if (kTransfer == Transfer::Read && sampling::shows_waits() && file_of(descriptor) == nullptr) [[unlikely]] {
+    const Caller caller = TRACEFOLD_CALLER;
+    return sampling::waiting<kShown>(caller.frame, caller.site, real);
+  }
+  return record_call(kPosixData<kShown>, TRACEFOLD_CALLER, descriptor, real,
+                     [&](FileCall& call, OpenFile& file, ssize_t moved) {
+                       call.add_transfer(file, kTransfer, offset_among(rest...), asked_of(buffer, size, moved),
+                                         moved);
+                     });
+}
+
+template <class Real>
+ssize_t copy_between(const DescribedRegion& region, Caller caller, int from, int to, std::size_t size,
+                     Real real) {
+  OpenFile* const source = file_of(from);
+  OpenFile* const target = file_of(to);
+  return record_call(region, caller, target != nullptr ? to : from, real,
+                     [&](FileCall& call, OpenFile& /*file*/, ssize_t moved) {
+                       const auto asked = static_cast<std::int64_t>(size);
+                       if (target != nullptr)
+                         call.add_transfer(*target, Transfer::Write, op::kAtFilePointer, asked, moved);
+                       if (source != nullptr)
+                         call.add_transfer(*source, Transfer::Read, op::kAtFilePointer, asked, moved);
+                     });
+}
+
+template <Symbol kName>
+ssize_t send_file(int to, int from, off_t* offset, std::size_t size) {
+  return copy_between(kPosixData<"sendfile">, TRACEFOLD_CALLER, from, to, size, [&] {
+    return real_function<kName, decltype(send_file<kName>)>()(to, from, offset, size);
+  });
+}
+
+ssize_t copy_range(int from, off_t* source, int to, off_t* target, std::size_t size, unsigned flags) {
+  return copy_between(kPosixData<"copy_file_range">, TRACEFOLD_CALLER, from, to, size, [&] {
+    return real_function<"copy_file_range", decltype(copy_range)>()(from, source, to, target, size, flags);
+  });
+}
+
+template <Symbol kName>
+off_t seek_descriptor(int descriptor, off_t offset, int whence) {
+  return record_call(
+      kPosixMetadata<"lseek">, TRACEFOLD_CALLER, descriptor,
+      [&] { return real_function<kName, off_t(int, off_t, int)>()(descriptor, offset, whence); },
+      [&](FileCall& call, OpenFile& file, off_t result) {
+        const std::optional<op::SeekOrigin> origin = origin_of(whence);
+        if (result < 0) return;
+        call.add(
+            op::IoSeek{file.handle().label, origin ? offset : result, origin.value_or(op::SeekOrigin::Start), result});
+      });
+}
+
+template <Symbol kName>
+int synchronize(int descriptor) {
+  return record_call(
+      kPosixData<kName>, TRACEFOLD_CALLER, descriptor, [&] { return real_function<kName, int(int)>()(descriptor); },
+      [](FileCall& call, OpenFile& file, int) { call.add_transfer(file, Transfer::Flush, op::kAtFilePointer, 0, 0); });
+}
+
+template <Symbol kName, Symbol kShown, class... Rest>
+int change(int descriptor, Rest... rest) {
+  return record_call(
+      kPosixMetadata<kShown>, TRACEFOLD_CALLER, descriptor,
+      [&] { return real_function<kName, int(int, Rest...)>()(descriptor, rest...); },
+      [](FileCall& call, OpenFile& file, int) { call.add(op::IoOther{file.handle().label}); });
+}
+
+template <Symbol kName, Symbol kShown, class Operation, class... Rest>
+int by_path(const char* path, Rest... rest) {
+  return record_by_path<Operation>(kPosixMetadata<kShown>, TRACEFOLD_CALLER, AT_FDCWD, path, [&] {
+    return real_function<kName, int(const char*, Rest...)>()(path, rest...);
+  });
+}
+
+template <Symbol kName, class Operation, class... Rest>
+int by_path_at(int folder, const char* path, Rest... rest) {
+  return record_by_path<Operation>(kPosixMetadata<kName>, TRACEFOLD_CALLER, folder, path, [&] {
+    return real_function<kName, int(int, const char*, Rest...)>()(folder, path, rest...);
+  });
+}
+
+template <Symbol kName, Symbol kShown, class... Folder>
+StandIn opener() {
+  using Function = int(Folder..., const char*, int, ...);
+  return stand_in<kName, kName, Function>(open_path<kName, kShown, Origin::Program, Folder...>,
+                                          open_path<kName, kShown, Origin::MpiLibrary, Folder...>);
+}
+
+template <Symbol kName, Symbol kShown, int kFlags, class... Arguments>
+StandIn creator() {
+  return stand_in<kName, kName, int(Arguments...)>(
+      create_path<kName, kShown, Origin::Program, kFlags, Arguments...>,
+      create_path<kName, kShown, Origin::MpiLibrary, kFlags, Arguments...>);
+}
+
+template <Symbol kName, Symbol kShown, Transfer kTransfer, class... Arguments>
+StandIn mover() {
+  return for_all<kName, ssize_t(int, Arguments...)>(transfer<kName, kShown, kTransfer, Arguments...>);
+}
+
+}  // namespace
+
+void offer_posix_calls() {
+  using std::size_t;
+  using Text = const char*;
+  using Bytes = const void*;
+  using Pieces = const iovec*;
+  constexpr Transfer kIn = Transfer::Read;
+  constexpr Transfer kOut = Transfer::Write;
+  constexpr int kCreat = O_WRONLY | O_CREAT | O_TRUNC;
+  constexpr int kTemporary = O_RDWR | O_CREAT | O_EXCL;
+  offer_stand_ins(std::array{
+      opener<"open", "open">(),
+      opener<"open64", "open">(),
+      opener<"__open_2", "open">(),
+      opener<"__open64_2", "open">(),
+      opener<"openat", "openat", int>(),
+      opener<"openat64", "openat", int>(),
+      opener<"__openat_2", "openat", int>(),
+      opener<"__openat64_2", "openat", int>(),
+      creator<"creat", "creat", kCreat, Text, mode_t>(),
+      creator<"creat64", "creat", kCreat, Text, mode_t>(),
+      creator<"mkstemp", "mkstemp", kTemporary, char*>(),
+      creator<"mkstemp64", "mkstemp", kTemporary, char*>(),
+      creator<"mkstemps", "mkstemps", kTemporary, char*, int>(),
+      creator<"mkstemps64", "mkstemps", kTemporary, char*, int>(),
+      creator<"mkostemp", "mkostemp", kTemporary, char*, int>(),
+      creator<"mkostemp64", "mkostemp", kTemporary, char*, int>(),
+      for_all<"close">(close_descriptor),
+      for_all<"close_range">(close_between),
+      for_all<"closefrom">(close_from),
+      for_all<"dup", int(int)>(duplicate<"dup">),
+      for_all<"dup2", int(int, int)>(duplicate<"dup2", int>),
+      for_all<"dup3", int(int, int, int)>(duplicate<"dup3", int, int>),
+      for_all<"fcntl">(control<"fcntl">),
+      for_all<"fcntl64">(control<"fcntl64">),
+      mover<"read", "read", kIn, Bytes, size_t>(),
+      mover<"__read_chk", "read", kIn, Bytes, size_t, size_t>(),
+      mover<"pread", "pread", kIn, Bytes, size_t, off_t>(),
+      mover<"pread64", "pread", kIn, Bytes, size_t, off_t>(),
+      mover<"__pread_chk", "pread", kIn, Bytes, size_t, off_t, size_t>(),
+      mover<"__pread64_chk", "pread", kIn, Bytes, size_t, off_t, size_t>(),
+      mover<"readv", "readv", kIn, Pieces, int>(),
+      mover<"preadv", "preadv", kIn, Pieces, int, off_t>(),
+      mover<"preadv64", "preadv", kIn, Pieces, int, off_t>(),
+      mover<"preadv2", "preadv2", kIn, Pieces, int, off_t, int>(),
+      mover<"preadv64v2", "preadv2", kIn, Pieces, int, off_t, int>(),
+      mover<"write", "write", kOut, Bytes, size_t>(),
+      mover<"pwrite", "pwrite", kOut, Bytes, size_t, off_t>(),
+      mover<"pwrite64", "pwrite", kOut, Bytes, size_t, off_t>(),
+      mover<"writev", "writev", kOut, Pieces, int>(),
+      mover<"pwritev", "pwritev", kOut, Pieces, int, off_t>(),
+      mover<"pwritev64", "pwritev", kOut, Pieces, int, off_t>(),
+      mover<"pwritev2", "pwritev2", kOut, Pieces, int, off_t, int>(),
+      mover<"pwritev64v2", "pwritev2", kOut, Pieces, int, off_t, int>(),
+      for_program<"sendfile">(send_file<"sendfile">),
+      for_program<"sendfile64">(send_file<"sendfile64">),
+      for_program<"copy_file_range">(copy_range),
+      for_all<"lseek">(seek_descriptor<"lseek">),
+      for_all<"lseek64">(seek_descriptor<"lseek64">),
+      for_all<"fsync">(synchronize<"fsync">),
+      for_all<"fdatasync">(synchronize<"fdatasync">),
+      for_all<"flock", int(int, int)>(change<"flock", "flock", int>),
+      for_all<"ftruncate", int(int, off_t)>(change<"ftruncate", "ftruncate", off_t>),
+      for_all<"ftruncate64", int(int, off_t)>(change<"ftruncate64", "ftruncate", off_t>),
+      for_all<"fallocate", int(int, int, off_t, off_t)>(change<"fallocate", "fallocate", int, off_t, off_t>),
+      for_all<"fallocate64", int(int, int, off_t, off_t)>(change<"fallocate64", "fallocate", int, off_t, off_t>),
+      for_all<"posix_fallocate", int(int, off_t, off_t)>(change<"posix_fallocate", "posix_fallocate", off_t, off_t>),
+      for_all<"posix_fallocate64", int(int, off_t, off_t)>(change<"posix_fallocate64", "posix_fallocate", off_t, off_t>),
+      for_program<"unlink", int(Text)>(by_path<"unlink", "unlink", op::IoDelete>),
+      for_program<"remove", int(Text)>(by_path<"remove", "remove", op::IoDelete>),
+      for_program<"unlinkat", int(int, Text, int)>(by_path_at<"unlinkat", op::IoDelete, int>),
+      for_program<"truncate", int(Text, off_t)>(by_path<"truncate", "truncate", op::IoOther, off_t>),
+      for_program<"truncate64", int(Text, off_t)>(by_path<"truncate64", "truncate", op::IoOther, off_t>),
+      for_program<"rename", int(Text, Text)>(by_path<"rename", "rename", op::IoOther, Text>),
+      for_program<"renameat", int(int, Text, int, Text)>(by_path_at<"renameat", op::IoOther, int, Text>),
+      for_program<"renameat2", int(int, Text, int, Text, unsigned)>(by_path_at<"renameat2", op::IoOther, int, Text, unsigned>),
+  });
+}
+
+}  // namespace tracefold::io
