@@ -27,8 +27,13 @@ tracefold_loaded_library(tracefold_core SHARED
   ${compiler_sources} linking/dlsym_hook.cpp linking/elf_image.cpp linking/redirect.cpp mpi/binding.cpp
   mpi/call_table.cpp mpi/entry_points.cpp mpi/forwarders.cpp mpi/libraries.cpp mpi/references.cpp
   process_children.cpp process_life.cpp user/regions.cpp)
+file(GLOB io_sources CONFIGURE_DEPENDS io/*.cpp)
+file(GLOB sampling_sources CONFIGURE_DEPENDS sampling/x86_64/*.cpp)
+target_sources(tracefold_core PRIVATE ${io_sources} linking/stand_ins.cpp)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
-  target_sources(tracefold_core PRIVATE ${x86_64_sources})
+  target_sources(tracefold_core PRIVATE ${x86_64_sources} ${sampling_sources})
+else()
+  target_sources(tracefold_core PRIVATE sampling/elsewhere.cpp)
 endif()
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|aarch64)$")
   set(sibling_calls -foptimize-sibling-calls)

@@ -109,4 +109,20 @@ std::vector<FileTotals> FileLedger::totals_of(std::span<const FileLedger* const>
   return totals;
 }
 
+std::vector<FileTotals> FileLedger::totals_of(std::span<const FileLedger> ranks,
+                                              const Definitions& definitions) {
+  std::vector<std::vector<FileTotals>> parts;
+  for (const FileLedger& rank : ranks) {
+    std::vector<Label> labels;
+    for (const LabelId id : definitions.processes[parts.size()].labels)
+      labels.push_back(definitions.labels[id]);
+    parts.push_back(totals_of(std::array{&rank}, labels, definitions.communicators));
+  }
+  for (std::size_t step = 1; step < parts.size(); step *= 2) {
+    for (std::size_t low = 0; low + step < parts.size(); low += 2 * step)
+      add_other_ranks(parts[low], std::move(parts[low + step]));
+  }
+  return parts.empty() ? std::vector<FileTotals>{} : std::move(parts.front());
+}
+
 }  // namespace tracefold

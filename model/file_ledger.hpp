@@ -13,6 +13,8 @@ namespace tracefold {
 /// Adds up one thread's work on files, by its process's numbers for them.
 class FileLedger {
  public:
+  /// Before the operations of another thread.
+  void start_thread() { charged_until_ = {}; }
   /// For an operation that is_about_file(), in a call that was `entered` then.
   void note(const Event& operation, Nanoseconds entered);
 
@@ -28,6 +30,8 @@ class FileLedger {
   static std::vector<FileTotals> totals_of(std::span<const FileLedger* const> threads,
                                            std::span<const Label> labels,
                                            std::span<const Communicator> communicators);
+  /// The totals of a run whose events have the run's ids for communicators.
+  static std::vector<FileTotals> totals_of(std::span<const FileLedger> ranks, const Definitions& definitions);
 
  private:
   static constexpr std::size_t kLinesOfPage = 64;

@@ -111,7 +111,7 @@ void CallReader::read_inside(RecordedCall& call, std::size_t nesting) {
       --depth;
     } else if (event_.kind == EventKind::Argument) {
       call.arguments.push_back(event_.as<op::Argument>().value);
-    } else {
+    } else if (!is_plain_io(event_.kind)) {
       RecordedCall::Operation& operation = call.operations.emplace_back();
       operation.kind = event_.kind;
       std::ranges::copy(event_.values(), operation.fields.begin());

@@ -82,7 +82,7 @@ void RecordDecoder::restore_stack(ByteReader& in) {
     OpenRegion open;
     open.region = in.index(catalog_.regions().size(), "an open region");
     open.kind =
-        static_cast<Kind>(in.index(static_cast<std::uint64_t>(Kind::Throttled) + 1, "a kind of region"));
+        static_cast<Kind>(in.index(static_cast<std::uint64_t>(Kind::Sampled) + 1, "a kind of region"));
     open.frame = outer.frame - in.number();
     open.entered = outer.entered + in.number();
     open.header = outer.header + static_cast<Word>(in.signed_number());

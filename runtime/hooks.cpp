@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <cstring>
 
+#include "runtime/described_region.hpp"
 #include "runtime/own_work.hpp"
 #include "runtime/race_detector.hpp"
+#include "runtime/sampling/stack_source.hpp"
 #include "runtime/session.hpp"
 #include "runtime/thread_recorder.hpp"
 
@@ -20,6 +22,13 @@ bool opens_region(RecordType type) {
          type == RecordType::DescribedEnter;
 }
 
+/// Whether sampling is to find the call's callers. A function and a user region outlast theirs.
+bool needs_path(Word header, std::span<const Word> words) {
+  if (type_of(header) != RecordType::DescribedEnter) return type_of(header) == RecordType::LibraryEnter;
+  const Paradigm paradigm = std::bit_cast<const DescribedRegion*>(payload_of(header))->description.paradigm;
+  return words[0] != 0 && paradigm != Paradigm::User && paradigm != Paradigm::Compiler;
+}
+
 bool start_thread(HookState& state) {
   Session* session = Session::instance();
   if (session == nullptr) return false;  // Too early: the C library is still starting.
@@ -27,6 +36,7 @@ bool start_thread(HookState& state) {
     const SignalHold signals;
     const OwnWork own_work;
     state.recorder = session->start_thread(state);
+    if (state.recorder != nullptr && stack_source != nullptr) stack_source->start_thread();
   }
   if (state.recorder == nullptr) state.activity = Activity::Deaf;
   return state.recorder != nullptr;
@@ -60,6 +70,10 @@ void append_slowly(Word header, Ticks ticks, std::span<const Word> words, std::s
   HookState& state = tracefold_hook_state;
   if (state.recorder == nullptr && !start_thread(state)) return;
   state.recorder->show_hook(header);
+  if (stack_source != nullptr && needs_path(header, words)) [[unlikely]] {
+    stack_source->record_path(words[0]);
+    if (state.activity == Activity::Deaf) return;
+  }
 
   // A drain goes before an enter and after a leave, so that its time never lands in a short region.
   const RecordType type = type_of(header);

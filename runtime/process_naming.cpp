@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "model/text.hpp"
+#include "runtime/sampling/stack_source.hpp"
 
 namespace tracefold {
 namespace {
@@ -23,10 +24,19 @@ Region described_region_for(const Catalog::RegionSource& source, Symbolizer& sym
   return region;
 }
 
+Region sampled_region_for(CodeAddress code, Symbolizer& symbols) {
+  const char* const name = code.address == kNoSamples ? "[no samples]" : "[unknown callers]";
+  Region region = code.address == kNoSamples || code.address == kUnknownCallers ? Region{name, name}
+                                                                                : symbols.function_at(code);
+  region.paradigm = Paradigm::Sampling;
+  return region;
+}
+
 Region region_for(const Catalog::RegionSource& source, const RunFacts& facts, Symbolizer& symbols) {
   if (source.described != nullptr) return described_region_for(source, symbols);
   switch (source.paradigm) {
     case Paradigm::Compiler: return symbols.function_at(source.code);
+    case Paradigm::Sampling: return sampled_region_for(source.code, symbols);
     case Paradigm::Mpi:
       return {source.library_call->name, source.library_call->name, "MPI", 0, Paradigm::Mpi,
               source.library_call->role};

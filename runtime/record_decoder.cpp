@@ -323,6 +323,8 @@ const Word* RecordDecoder::decode_record(const Word* record) {
   const Nanoseconds time = record[1] == 0 ? last_time_ : scale_(record[1]);
   retire_modules_unloaded_before(record[1]);
   follow_mutes_up_to(time);
+  if (type == RecordType::Stack) return decode_stack(record, time);
+  if (samples_) end_gap_before(record, time);
   if (type == RecordType::FunctionEnter || type == RecordType::AddressedEnter) {
     enter_function(record, {time, as_values(record + 4)});
     return record + 4 + counters;
@@ -355,8 +357,8 @@ const Word* RecordDecoder::decode_record(const Word* record) {
 }
 
 bool RecordDecoder::expects_plain_records() const {
-  return setup_.counter_count == 0 && held_.empty() && pause_ == 0 && unloads_->next == nullptr &&
-         (mutes_ == nullptr || mutes_->next == nullptr);
+  return setup_.counter_count == 0 && !samples_ && held_.empty() && pause_ == 0 &&
+         unloads_->next == nullptr && (mutes_ == nullptr || mutes_->next == nullptr);
 }
 
 [[gnu::flatten]] const Word* RecordDecoder::decode_plain_slice(const Word* record, const Word* end) {
@@ -404,6 +406,8 @@ void RecordDecoder::close(Nanoseconds end, std::span<const std::int64_t> counter
   retire_modules_unloaded_before(UINT64_MAX);
   follow_mutes_up_to(UINT64_MAX);
   release_held_begins();
+  if (samples_) end_gap({end, counters.empty() ? nullptr : counters.data()}, 0);
+  samples_.reset();
   const Moment now{end, counters.empty() ? last_counters_ : counters.data()};
   while (stack_.size() > 1) pop(now);
   flush();

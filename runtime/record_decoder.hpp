@@ -2,6 +2,7 @@
 
 #include <array>
 #include <functional>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
@@ -13,6 +14,7 @@
 #include "runtime/muting/dropped_code.hpp"
 #include "runtime/muting/mute_list.hpp"
 #include "runtime/muting/throttle.hpp"
+#include "runtime/sampling/timeline.hpp"
 
 namespace tracefold {
 
@@ -99,6 +101,7 @@ class RecordDecoder {
     Described,
     Landmark,   ///< Described.
     Throttled,  ///< Described.
+    Sampled,
   };
 
   // No frame has these values.
@@ -178,6 +181,18 @@ class RecordDecoder {
   void retire_modules_unloaded_before(Ticks ticks);
   void retire_next_module();
 
+  // In sampling/decoder_sampling.cpp.
+  const Word* decode_stack(const Word* record, Nanoseconds time);
+  void end_gap_before(const Word* record, Nanoseconds time);
+  /// `place` tells the event that ends it from others.
+  void end_gap(Moment now, Word place);
+  /// The innermost measured one. Null if it takes no samples.
+  const OpenRegion* region_for_samples();
+  SampleTimeline::Edge start_of_gap();
+  [[nodiscard]] SampleTimeline::Path shown_path() const;
+  void show_paths(const std::vector<SampleTimeline::Change>& changes, Moment end);
+  void enter_path(SampleTimeline::Path path, SampleTimeline::Path open, Moment now);
+
   // In decoder_saving.cpp.
   void restore_catalog(ByteSpan notes);
   void restore_stack(ByteReader& in);
@@ -221,6 +236,11 @@ class RecordDecoder {
   DroppedCode dropped_;
   std::uint64_t dropped_user_records_ = 0;
   Mute* mutes_;  ///< The latest that this thread follows.
+
+  std::unique_ptr<SampleTimeline> samples_;  ///< From the first stack on.
+  SampleTimeline::Path next_path_ = SampleTimeline::kEmpty;
+  Word place_before_gap_ = 0;
+  Nanoseconds gap_start_ = 0;
 
   Location summary_;
   // Visits and calls are counted when they end.

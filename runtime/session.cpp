@@ -48,12 +48,9 @@ bool launcher_has_good_settings() noexcept {
   return !failure;
 }
 
-/// A script under `tracefold run` records nothing itself, and must not displace what its children wrote.
-bool is_childless_run_target() {
+bool is_run_target() {
   const char* target = std::getenv(kRunPidVariable);
-  rusage children{};
-  getrusage(RUSAGE_CHILDREN, &children);
-  return target != nullptr && target == std::to_string(getpid()) && children.ru_minflt == 0;
+  return target != nullptr && target == std::to_string(getpid());
 }
 
 void start_filtering(const Settings& settings, char** environment) {
@@ -113,7 +110,8 @@ Session::Session(Settings settings)
       facts_{.command = own_command_line(), .mpi_library = {}, .started_at = realtime_now(), .warnings = {}},
       directory_{settings_.directory, facts_.command.front()},
       spool_{settings_.scratch.empty() ? directory_.nearest_existing_parent().string() : settings_.scratch},
-      phase_{settings_.modes.any() ? Phase::Recording : Phase::Over} {
+      phase_{settings_.modes.any() ? Phase::Recording : Phase::Over},
+      is_run_target_{is_run_target()} {
   for (const std::string& warning : settings_.warnings) warn(warning);
   pthread_key_create(&thread_exit_key, end_thread);
   pthread_atfork(nullptr, nullptr, leave_to_parent);
@@ -158,6 +156,7 @@ void Session::notice_new_code() noexcept {
     const LoadedCode code = finder_.look();
     apply_filter_to_new_modules(code.instrumented, clock_.now());
     loads_noticed_ = loads;
+    if (code.has_mpi || !code.instrumented.empty()) has_own_code_ = true;
     if (journal::Journal* const journal = journal_) {
       journal->note_modules(code.instrumented);
     } else if (!code.instrumented.empty() && !code.has_mpi && launcher_size() == 1 && !joined_ &&
@@ -300,6 +299,33 @@ void Session::give_up(std::string_view reason) {
   withdraw_lone_journal();
 }
 
+/// Whether the threads have nothing but I/O and samples. It may close them.
+bool Session::has_only_watched() {
+  if (has_tried_lone_journal_) return false;
+  bool has_watched = settings_.samples_per_second != 0;
+  for (const ThreadRecorder* thread : close_threads()) {
+    for (const Catalog::RegionSource& region : thread->catalog().regions()) {
+      const bool is_watched = region.paradigm == Paradigm::Io || region.paradigm == Paradigm::Sampling;
+      if (!is_watched && region.paradigm != Paradigm::Measurement) return false;
+      has_watched |= is_watched;
+    }
+  }
+  return has_watched;
+}
+
+/// A script under `tracefold run` records nothing itself, and must not displace what its children wrote.
+bool Session::is_program_of_run() const {
+  rusage own{};
+  rusage children{};
+  getrusage(RUSAGE_SELF, &own);
+  getrusage(RUSAGE_CHILDREN, &children);
+  const auto seconds = [](const rusage& usage) {
+    return static_cast<double>(usage.ru_utime.tv_sec) + 1e-6 * static_cast<double>(usage.ru_utime.tv_usec);
+  };
+  const bool did_the_work = settings_.samples_per_second != 0 && seconds(own) > 0.05 + 4 * seconds(children);
+  return is_run_target_ && (children.ru_minflt == 0 || did_the_work);
+}
+
 void Session::finish_alone() noexcept {
   if (phase_ != Phase::Recording || static_cast<std::uint64_t>(getpid()) != pid_) return;
   const OwnWork own_work;
@@ -315,11 +341,13 @@ void Session::finish_alone() noexcept {
       return;
     }
     if (all_threads().empty() && !has_lost_thread_) {
-      if (!is_childless_run_target()) return withdraw_lone_journal();
+      if (!is_program_of_run()) return withdraw_lone_journal();
       if (!job_is_split_)
         warn(
             "the program made no MPI call and has no instrumented function, so only its run time was "
             "recorded");
+    } else if (!has_lost_thread_ && !is_program_of_run() && has_only_watched()) {
+      return withdraw_lone_journal();
     }
   } catch (...) {
     return;

@@ -78,6 +78,9 @@ class Session {
   [[nodiscard]] bool times_mpi_clock() const { return settings_.times_mpi_clock; }
   [[nodiscard]] const Clock& clock() const { return clock_; }
   LabelTable& labels() { return labels_; }
+  /// Whether I/O and samples are reason enough to start recording. A script's tools load Tracefold too.
+  [[nodiscard]] bool is_worth_watching() const { return is_run_target_ || has_own_code_ || joined_; }
+  [[nodiscard]] bool throttles() const { return settings_.throttles; }
   [[nodiscard]] bool records_io() const { return settings_.records_io; }
   [[nodiscard]] unsigned samples_per_second() const { return settings_.samples_per_second; }
   Spool& spool() { return spool_; }
@@ -95,6 +98,8 @@ class Session {
   void agree_on_filter(Team& team);
   Intrusion own_intrusion(std::span<ThreadRecorder* const> threads);
   std::vector<ThreadRecorder*> close_threads();
+  bool has_only_watched();
+  [[nodiscard]] bool is_program_of_run() const;
   void count_lost_events(Team& team, std::span<ThreadRecorder* const> threads);
   void write_results(Team& team, std::span<const Communicator> communicators);
   bool keep_directory(Team& team, std::vector<std::string>& faults);
@@ -126,6 +131,8 @@ class Session {
 
   CodeFinder finder_;
   std::atomic<bool> has_finder_ = false;
+  bool is_run_target_;
+  std::atomic<bool> has_own_code_ = false;  ///< An MPI library or hooks.
   std::atomic<unsigned long long> loads_noticed_ = 0;
   std::atomic<bool> has_tried_lone_journal_ = false;
 

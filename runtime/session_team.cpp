@@ -11,6 +11,7 @@
 #include "runtime/messages.hpp"
 #include "runtime/output.hpp"
 #include "runtime/own_work.hpp"
+#include "runtime/sampling/stack_source.hpp"
 #include "runtime/session.hpp"
 #include "runtime/thread_recorder.hpp"
 
@@ -107,6 +108,7 @@ void Session::finish(Team& team, std::span<const Communicator> communicators) no
   {
     const OwnWork own_work;
     reserve_.release();
+    if (stack_source != nullptr) stack_source->finish();
     try {
       write_results(team, communicators);
     } catch (const std::exception& error) {

@@ -106,9 +106,15 @@ bool parse_throttle(std::string_view value, Settings& settings) {
 }
 
 bool parse_sampling(std::string_view value, Settings& settings) {
+  constexpr unsigned kHighestRate = 10'000;
   if (lower_case(value) == "off") return true;
-  note_unsupported("TRACEFOLD_SAMPLING", settings);
-  return value.find_first_not_of("0123456789") == std::string_view::npos;
+  const auto [end, error] = std::from_chars(value.begin(), value.end(), settings.samples_per_second);
+  return error == std::errc{} && end == value.end() && settings.samples_per_second <= kHighestRate;
+}
+
+bool parse_io(std::string_view value, Settings& settings) {
+  settings.records_io = lower_case(value) == "on";
+  return is_on_or_off(value);
 }
 
 bool parse_os(std::string_view value, Settings& settings) {
@@ -150,8 +156,12 @@ constexpr auto kSettings = std::to_array<SettingDescription>({
      "A file in Score-P's grammar that names the functions and user regions to leave out. 'tracefold score' "
      "writes one.",
      parse_filter},
-    {"TRACEFOLD_SAMPLING", "off", "samples per second, or off", "Sampling. Not supported by this version.",
+    {"TRACEFOLD_SAMPLING", "off", "samples per second, up to 10000, or off",
+     "How often each running thread's call stack is taken, which needs no instrumentation. 200 suits most "
+     "runs.",
      parse_sampling},
+    {"TRACEFOLD_IO", "on", "on or off", "Whether POSIX and stdio calls on the program's files are recorded.",
+     parse_io},
     {"TRACEFOLD_OS", "off", "on or off", "Time spent off the CPU. Not supported by this version.", parse_os},
 });
 

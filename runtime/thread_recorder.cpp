@@ -8,6 +8,7 @@
 #include "runtime/filter/exclusions.hpp"
 #include "runtime/own_work.hpp"
 #include "runtime/race_detector.hpp"
+#include "runtime/sampling/stack_source.hpp"
 #include "runtime/session.hpp"
 
 extern "C" void* __libc_stack_end;
@@ -74,8 +75,8 @@ ThreadRecorder::ThreadRecorder(Session& session, HookState* state, std::uint32_t
 }
 
 void ThreadRecorder::set_limit() {
-  const bool is_plain =
-      clock_.uses_counter() && counters_.count() == 0 && !silencer_.is_watching() && !wants_slot_;
+  const bool is_plain = clock_.uses_counter() && counters_.count() == 0 && !silencer_.is_watching() &&
+                        !wants_slot_ && stack_source == nullptr;
   state_->limit = is_plain ? buffer_ + kBufferWords : nullptr;
 }
 
@@ -206,6 +207,7 @@ void ThreadRecorder::close_sinks(Nanoseconds end, std::span<const std::int64_t> 
 
 void ThreadRecorder::end_thread() noexcept {
   has_ended_ = true;
+  if (stack_source != nullptr) stack_source->end_thread();
   // A journal that comes later needs the decoder as it is now.
   if (is_main_ || !session_.may_get_journal()) close();
   counters_.stop();

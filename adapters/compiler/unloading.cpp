@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "adapters/linking/redirect.hpp"
+#include "adapters/sampling/sampler.hpp"
 #include "runtime/muting/silencer.hpp"
 #include "runtime/own_work.hpp"
 #include "runtime/session.hpp"
@@ -35,6 +36,7 @@ bool needs_remembering() {
 
 extern "C" [[gnu::visibility("default")]] int dlclose(void* handle) noexcept {
   auto* const real = real_dlclose();
+  ++sampling::closed_libraries;
   if (!needs_remembering()) return real(handle);
   std::vector<Module> gone;
   FirstFailure failure;

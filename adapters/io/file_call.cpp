@@ -95,7 +95,8 @@ void FileCall::add_transfer(OpenFile& file, op::Transfer transfer, std::int64_t 
       earlier = gathered.bytes.exchange(0);
     }
   }
-  add_at(0, op::IoStart{handle.label, transfer, offset, wrapping_add(earlier, std::max<std::int64_t>(asked, 0))});
+  add_at(0, op::IoStart{handle.label, transfer, offset,
+                        wrapping_add(earlier, std::max<std::int64_t>(asked, 0))});
   add(op::IoDone{handle.label, transfer, earlier + std::max<std::int64_t>(moved, 0), calls,
                  handle.is_mpis ? 1 : 0});
 }
@@ -112,12 +113,13 @@ void FileCall::add_gathered(OpenFile& file) const noexcept {
   }
 }
 
-void record_opening(const DescribedRegion& region, Caller caller, Ticks start, int descriptor, const char* path,
-                    Label::Kind kind, std::int64_t mode) noexcept {
+void record_opening(const DescribedRegion& region, Caller caller, Ticks start, int descriptor,
+                    const char* path, Label::Kind kind, std::int64_t mode) noexcept {
   if (descriptor < 0) return;
   const Ticks end = clock_now();
   // It was closed in a way that has no stand-in.
-  if (OpenFile* const stale = file_of(descriptor); stale != nullptr && owns_descriptors()) note_closing(*stale);
+  if (OpenFile* const stale = file_of(descriptor); stale != nullptr && owns_descriptors())
+    note_closing(*stale);
   const Handle handle = note_opened(descriptor, path, kind);
   if (!handle) return;
   FileCall call{region, caller, start};

@@ -69,8 +69,8 @@ void hold_records(bool holds) noexcept;
 // Whole calls. Each `real` makes the C library's, and returns its result.
 
 /// Records the opening of `descriptor`, if that is a file of interest.
-void record_opening(const DescribedRegion& region, Caller caller, Ticks start, int descriptor, const char* path,
-                    Label::Kind kind, std::int64_t mode) noexcept;
+void record_opening(const DescribedRegion& region, Caller caller, Ticks start, int descriptor,
+                    const char* path, Label::Kind kind, std::int64_t mode) noexcept;
 
 /// `real` closes `descriptor`.
 template <class Real>

@@ -22,7 +22,7 @@ constinit pid_t own_process = 0;
 /// What the files' labels are made from.
 struct Names {
   std::mutex mutex;
-  std::map<std::int64_t, Label> labels;  ///< By number.
+  std::map<std::int64_t, Label> labels;                          ///< By number.
   std::map<std::string, std::string, std::less<>> given_to_mpi;  ///< By their last part.
 };
 
@@ -41,10 +41,18 @@ std::string_view last_part_of(std::string_view path) { return path.substr(path.f
 
 /// What any process reads to get going, and Tracefold's own.
 bool is_of_no_interest(std::string_view path) {
-  constexpr std::array<std::string_view, 10> kFolders{
-      "/proc/", "/sys/",      "/etc/",          "/lib/",              "/lib64/",
-      "/usr/lib/", "/usr/lib64/", "/memfd:", "/usr/share/locale/", "/usr/share/zoneinfo/"};
-  return std::ranges::any_of(kFolders, [path](std::string_view folder) { return path.starts_with(folder); }) ||
+  constexpr std::array<std::string_view, 10> kFolders{"/proc/",
+                                                      "/sys/",
+                                                      "/etc/",
+                                                      "/lib/",
+                                                      "/lib64/",
+                                                      "/usr/lib/",
+                                                      "/usr/lib64/",
+                                                      "/memfd:",
+                                                      "/usr/share/locale/",
+                                                      "/usr/share/zoneinfo/"};
+  return std::ranges::any_of(kFolders,
+                             [path](std::string_view folder) { return path.starts_with(folder); }) ||
          path.ends_with(".py") || path.find("/__pycache__/") != std::string_view::npos ||
          path.ends_with(".tfold");
 }
@@ -108,7 +116,8 @@ bool owns_descriptors() noexcept { return getpid() == own_process; }
 
 bool may_record_new_file(Origin origin) noexcept {
   const HookState& state = tracefold_hook_state;
-  return state.activity == Activity::Idle && (origin == Origin::Program || state.nesting != Nesting::Outside) &&
+  return state.activity == Activity::Idle &&
+         (origin == Origin::Program || state.nesting != Nesting::Outside) &&
          Session::instance()->is_recording() &&
          (state.recorder != nullptr || Session::instance()->is_worth_watching());
 }

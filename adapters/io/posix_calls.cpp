@@ -1,5 +1,5 @@
-// The stand-ins for calls on descriptors. `kName` is the function, and `kShown` the name that it has in source
-// code.
+// The stand-ins for calls on descriptors. `kName` is the function, and `kShown` the name that it has in
+// source code.
 #include <fcntl.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -23,8 +23,10 @@ constexpr const DescribedRegion& kPosixMetadata =
     call_region<kShown, Label::Kind::PosixFile, RegionRole::FileMetadata>;
 
 std::int64_t mode_of_flags(int flags) {
-  constexpr std::array<std::pair<int, op::FileMode>, 4> kBits{
-      {{O_CREAT, op::kCreates}, {O_EXCL, op::kExclusive}, {O_APPEND, op::kAppends}, {O_TRUNC, op::kTruncates}}};
+  constexpr std::array<std::pair<int, op::FileMode>, 4> kBits{{{O_CREAT, op::kCreates},
+                                                               {O_EXCL, op::kExclusive},
+                                                               {O_APPEND, op::kAppends},
+                                                               {O_TRUNC, op::kTruncates}}};
   std::int64_t mode = (flags & O_ACCMODE) != O_WRONLY ? op::kReads : std::int64_t{0};
   if ((flags & O_ACCMODE) != O_RDONLY) mode |= op::kWrites;
   for (const auto& [theirs, ours] : kBits) mode |= (flags & theirs) != 0 ? ours : std::int64_t{0};
@@ -167,8 +169,8 @@ ssize_t transfer(int descriptor, Buffer buffer, Size size, Rest... rest) {
   }
   return record_call(kPosixData<kShown>, TRACEFOLD_CALLER, descriptor, real,
                      [&](FileCall& call, OpenFile& file, ssize_t moved) {
-                       call.add_transfer(file, kTransfer, offset_among(rest...), asked_of(buffer, size, moved),
-                                         moved);
+                       call.add_transfer(file, kTransfer, offset_among(rest...),
+                                         asked_of(buffer, size, moved), moved);
                      });
 }
 
@@ -208,16 +210,19 @@ off_t seek_descriptor(int descriptor, off_t offset, int whence) {
       [&](FileCall& call, OpenFile& file, off_t result) {
         const std::optional<op::SeekOrigin> origin = origin_of(whence);
         if (result < 0) return;
-        call.add(
-            op::IoSeek{file.handle().label, origin ? offset : result, origin.value_or(op::SeekOrigin::Start), result});
+        call.add(op::IoSeek{file.handle().label, origin ? offset : result,
+                            origin.value_or(op::SeekOrigin::Start), result});
       });
 }
 
 template <Symbol kName>
 int synchronize(int descriptor) {
   return record_call(
-      kPosixData<kName>, TRACEFOLD_CALLER, descriptor, [&] { return real_function<kName, int(int)>()(descriptor); },
-      [](FileCall& call, OpenFile& file, int) { call.add_transfer(file, Transfer::Flush, op::kAtFilePointer, 0, 0); });
+      kPosixData<kName>, TRACEFOLD_CALLER, descriptor,
+      [&] { return real_function<kName, int(int)>()(descriptor); },
+      [](FileCall& call, OpenFile& file, int) {
+        call.add_transfer(file, Transfer::Flush, op::kAtFilePointer, 0, 0);
+      });
 }
 
 template <Symbol kName, Symbol kShown, class... Rest>
@@ -327,9 +332,12 @@ void offer_posix_calls() {
       for_all<"ftruncate", int(int, off_t)>(change<"ftruncate", "ftruncate", off_t>),
       for_all<"ftruncate64", int(int, off_t)>(change<"ftruncate64", "ftruncate", off_t>),
       for_all<"fallocate", int(int, int, off_t, off_t)>(change<"fallocate", "fallocate", int, off_t, off_t>),
-      for_all<"fallocate64", int(int, int, off_t, off_t)>(change<"fallocate64", "fallocate", int, off_t, off_t>),
-      for_all<"posix_fallocate", int(int, off_t, off_t)>(change<"posix_fallocate", "posix_fallocate", off_t, off_t>),
-      for_all<"posix_fallocate64", int(int, off_t, off_t)>(change<"posix_fallocate64", "posix_fallocate", off_t, off_t>),
+      for_all<"fallocate64", int(int, int, off_t, off_t)>(
+          change<"fallocate64", "fallocate", int, off_t, off_t>),
+      for_all<"posix_fallocate", int(int, off_t, off_t)>(
+          change<"posix_fallocate", "posix_fallocate", off_t, off_t>),
+      for_all<"posix_fallocate64", int(int, off_t, off_t)>(
+          change<"posix_fallocate64", "posix_fallocate", off_t, off_t>),
       for_program<"unlink", int(Text)>(by_path<"unlink", "unlink", op::IoDelete>),
       for_program<"remove", int(Text)>(by_path<"remove", "remove", op::IoDelete>),
       for_program<"unlinkat", int(int, Text, int)>(by_path_at<"unlinkat", op::IoDelete, int>),
@@ -337,7 +345,8 @@ void offer_posix_calls() {
       for_program<"truncate64", int(Text, off_t)>(by_path<"truncate64", "truncate", op::IoOther, off_t>),
       for_program<"rename", int(Text, Text)>(by_path<"rename", "rename", op::IoOther, Text>),
       for_program<"renameat", int(int, Text, int, Text)>(by_path_at<"renameat", op::IoOther, int, Text>),
-      for_program<"renameat2", int(int, Text, int, Text, unsigned)>(by_path_at<"renameat2", op::IoOther, int, Text, unsigned>),
+      for_program<"renameat2", int(int, Text, int, Text, unsigned)>(
+          by_path_at<"renameat2", op::IoOther, int, Text, unsigned>),
   });
 }
 

@@ -101,7 +101,8 @@ int seek_stream(FILE* stream, off_t offset, int whence) {
         const std::optional<op::SeekOrigin> origin = origin_of(whence);
         if (result != 0 || !origin) return;
         call.add_gathered(file);
-        call.add(op::IoSeek{file.handle().label, offset, *origin, whence == SEEK_SET ? offset : op::kAtFilePointer});
+        call.add(op::IoSeek{file.handle().label, offset, *origin,
+                            whence == SEEK_SET ? offset : op::kAtFilePointer});
       });
 }
 
@@ -119,7 +120,8 @@ void rewind_stream(FILE* stream) {
 }
 
 template <Symbol kName, Symbol kShown, Transfer kTransfer, class... Checks>
-std::size_t move_items(const void* buffer, Checks... checks, std::size_t size, std::size_t count, FILE* stream) {
+std::size_t move_items(const void* buffer, Checks... checks, std::size_t size, std::size_t count,
+                       FILE* stream) {
   using Function = std::size_t(const void*, Checks..., std::size_t, std::size_t, FILE*);
   return record_transfer(
       kStdioData<kShown>, TRACEFOLD_CALLER, stream, kTransfer,
@@ -158,7 +160,9 @@ template <Symbol kName, class... Checks>
 char* get_line(char* line, Checks... checks, int size, FILE* stream) {
   return record_transfer(
       kStdioData<"fgets">, TRACEFOLD_CALLER, stream, Transfer::Read, kAsksUnknown,
-      [&] { return real_function<kName, char*(char*, Checks..., int, FILE*)>()(line, checks..., size, stream); },
+      [&] {
+        return real_function<kName, char*(char*, Checks..., int, FILE*)>()(line, checks..., size, stream);
+      },
       [](Text result) { return result == nullptr ? 0 : length_of(result); });
 }
 
@@ -239,7 +243,8 @@ void offer_stdio_calls(bool may_gather) {
       for_all<"fread", Items>(move_items<"fread", "fread", kIn>),
       for_program<"fread_unlocked", Items>(move_items<"fread_unlocked", "fread", kIn>),
       for_program<"__fread_chk", CheckedItems>(move_items<"__fread_chk", "fread", kIn, size_t>),
-      for_program<"__fread_unlocked_chk", CheckedItems>(move_items<"__fread_unlocked_chk", "fread", kIn, size_t>),
+      for_program<"__fread_unlocked_chk", CheckedItems>(
+          move_items<"__fread_unlocked_chk", "fread", kIn, size_t>),
       for_all<"fwrite", Items>(move_items<"fwrite", "fwrite", kOut>),
       for_program<"fwrite_unlocked", Items>(move_items<"fwrite_unlocked", "fwrite", kOut>),
       for_program<"fgetc", int(FILE*)>(get_letter<"fgetc", "fgetc", FILE*>),
@@ -260,10 +265,13 @@ void offer_stdio_calls(bool may_gather) {
       for_program<"fgets", char*(char*, int, FILE*)>(get_line<"fgets">),
       for_program<"fgets_unlocked", char*(char*, int, FILE*)>(get_line<"fgets_unlocked">),
       for_program<"__fgets_chk", char*(char*, size_t, int, FILE*)>(get_line<"__fgets_chk", size_t>),
-      for_program<"__fgets_unlocked_chk", char*(char*, size_t, int, FILE*)>(get_line<"__fgets_unlocked_chk", size_t>),
+      for_program<"__fgets_unlocked_chk", char*(char*, size_t, int, FILE*)>(
+          get_line<"__fgets_unlocked_chk", size_t>),
       for_program<"getline", ssize_t(char**, size_t*, FILE*)>(get_delimited<"getline", "getline">),
-      for_program<"getdelim", ssize_t(char**, size_t*, int, FILE*)>(get_delimited<"getdelim", "getdelim", int>),
-      for_program<"__getdelim", ssize_t(char**, size_t*, int, FILE*)>(get_delimited<"__getdelim", "getline", int>),
+      for_program<"getdelim", ssize_t(char**, size_t*, int, FILE*)>(
+          get_delimited<"getdelim", "getdelim", int>),
+      for_program<"__getdelim", ssize_t(char**, size_t*, int, FILE*)>(
+          get_delimited<"__getdelim", "getline", int>),
   });
   offer_formatted<"fprintf", "vfprintf", "fprintf", kOut, FILE*>();
   offer_formatted<"__fprintf_chk", "__vfprintf_chk", "fprintf", kOut, FILE*, int>();

@@ -19,7 +19,8 @@ inline std::int64_t room_in(const FILE* stream, op::Transfer transfer) {
 
 void gather(OpenFile& file, op::Transfer transfer, std::int64_t bytes) noexcept;
 
-/// `asked` is the most that it can move, or kSizeUnknown. `bytes_of` gives what it has moved, from its result.
+/// `asked` is the most that it can move, or kSizeUnknown. `bytes_of` gives what it has moved, from its
+/// result.
 template <class Real, class Measure>
 auto watch_transfer(const DescribedRegion& region, Caller caller, OpenFile& file, FILE* stream,
                     op::Transfer transfer, std::int64_t asked, Real real, Measure bytes_of) {

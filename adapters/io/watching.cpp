@@ -16,6 +16,7 @@ class Watcher final : public FileWatcher {
   void hold_records(bool holds) noexcept override { io::hold_records(holds); }
 
   void settle() noexcept override {
+    if (!owns_descriptors()) return;
     for_each_open_file(0, UINT_MAX, [](OpenFile& file) {
       if (file.gathered[0].calls == 0 && file.gathered[1].calls == 0) return;
       FileCall call{call_region<"buffered stdio calls", Label::Kind::StdioFile, RegionRole::FileIo>, {}};

@@ -11,6 +11,7 @@
 #include <string>
 
 #include "adapters/compiler/unwinding.hpp"
+#include "adapters/linking/stand_ins.hpp"
 #include "adapters/mpi/libraries.hpp"
 #include "adapters/mpi/references.hpp"
 #include "model/team.hpp"
@@ -38,7 +39,8 @@ bool may_be_redirected(const char* name) {
   const auto starts = [name](std::string_view prefix) {
     return std::string_view{name, strnlen(name, prefix.size())} == prefix;
   };
-  return starts("MPI") || starts("PMPI") || starts("mpi") || starts("dl") || matters_to_unwinding(name);
+  return starts("MPI") || starts("PMPI") || starts("mpi") || starts("dl") || matters_to_unwinding(name) ||
+         has_stand_in(name);
 }
 
 /// If only a library of the program was linked with Tracefold, the C library is searched first.
@@ -61,6 +63,7 @@ Mark redirect(const ElfImage& image, Images images) {
     std::optional<void*> target = mpi_references.target_for(reference);
     if (!target && !reference.is_defined_here) target = loader_hook_for(reference.name, images, own);
     if (!target && has_hooks) target = unwinding_hook_for(reference.name, images);
+    target = stand_in_for(reference, image, images, target);
     if (!target || *reference.slot == *target) continue;
     image.overwrite(reference.slot, *target);
     mark = {reference.slot, *target};

@@ -17,8 +17,8 @@ using OfferedStandIns = std::map<std::string_view, OfferedStandIn>;
 constinit OfferedStandIns* offered_stand_ins = nullptr;
 
 bool is_named_as_one_of(const ElfImage& image, std::initializer_list<std::string_view> openings) {
-  return std::ranges::any_of(openings,
-                             [&](std::string_view opening) { return image.file_name().starts_with(opening); });
+  return std::ranges::any_of(
+      openings, [&](std::string_view opening) { return image.file_name().starts_with(opening); });
 }
 
 /// These also work outside MPI calls: while they are loaded, at the exit, and on threads of their own.
@@ -69,8 +69,7 @@ std::optional<void*> stand_in_for(const ElfImage::Reference& reference, const El
   if (found == offered_stand_ins->end()) return target;
   auto& [wanted, is_usable] = found->second;
   if (!is_usable) is_usable = find_real_function(wanted, images);
-  // The one that calls it may have its address from a reference too.
-  if (!*is_usable || image.contains(*wanted.real)) return target;
+  if (!*is_usable) return target;
   void* const own = wanted.for_mpi_library == wanted.for_program || !serves_mpi_library(image)
                         ? wanted.for_program
                         : wanted.for_mpi_library;

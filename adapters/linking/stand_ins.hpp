@@ -58,7 +58,7 @@ StandIn for_program(Function* function) {
 void offer_stand_ins(std::span<const StandIn> offered);
 
 bool has_stand_in(const char* name);
-/// For a reference of `image`. `target` is what another adapter wants it to lead to, which is called in turn.
+/// For a reference of `image`. `target` is what another adapter wants it to lead to, which comes first.
 std::optional<void*> stand_in_for(const ElfImage::Reference& reference, const ElfImage& image, Images images,
                                   std::optional<void*> target);
 

@@ -26,6 +26,11 @@ bool LocalPairs::keeps(const Event& event) {
     case EventKind::FileClose: return close({kHandle, event.as<op::FileClose>().file, 0});
     case EventKind::FileStart: return open({kRequest, 0, event.as<op::FileStart>().request});
     case EventKind::FileDone: return close({kRequest, 0, event.as<op::FileDone>().request});
+    case EventKind::IoOpen:
+    case EventKind::IoDuplicate: return open({kHandle, event.data[0], 2});
+    case EventKind::IoClose: return close({kHandle, event.data[0], 2});
+    case EventKind::IoStart: return open({kHandle, event.data[0], 3});
+    case EventKind::IoDone: return close({kHandle, event.data[0], 3});
     case EventKind::RemoteAccess: {
       const auto access = event.as<op::RemoteAccess>();
       return access.request == op::kNoRequest ? open({kAccess, access.window, access.peer})

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "analysis/hang_report.hpp"
+#include "analysis/report/file_table.hpp"
 #include "analysis/report/records.hpp"
 #include "analysis/report/text_parts.hpp"
 #include "analysis/report_intrusion.hpp"
@@ -126,6 +127,8 @@ void write_json(std::ostream& out, const Report& report, const View& view, const
   const Definitions& definitions = report.definitions;
   const Sheet flat{definitions, report.profile, Sheet::Layout::Flat};
   const std::vector<Nanoseconds> times = wall_times(definitions);
+  std::vector<std::string> notes = report.profile.doubts();
+  std::ranges::move(notes_on_regions(definitions, flat), std::back_inserter(notes));
   ObjectWriter object{out};
   object.put_all({{"ranks", definitions.processes.size()},
                   {"threads", definitions.locations.size()},
@@ -134,12 +137,13 @@ void write_json(std::ostream& out, const Report& report, const View& view, const
                   {"complete", definitions.run.complete},
                   {"warnings", definitions.run.warnings},
                   {"summary", sentences_on(report, flat)},
-                  {"notes", report.profile.doubts()}});
+                  {"notes", notes}});
   if (hang != nullptr) object.put_all(json_of(*hang));
   object.put_all(intrusion_json(definitions));
   put_sheet(object, "regions", report, flat, view);
   if (view.layout == Sheet::Layout::Tree)
     put_sheet(object, "tree", report, Sheet{definitions, report.profile, view.layout}, view);
+  object.put_list("files", file_records(definitions));
   if (!report.mpi.empty()) put_mpi(object.open("mpi"), report.mpi);
   Json histograms = Json::object();
   histograms["histograms"] = Json::array();

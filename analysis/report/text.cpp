@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "analysis/hang_report.hpp"
+#include "analysis/report/file_table.hpp"
 #include "analysis/report/output.hpp"
 #include "analysis/report/text_parts.hpp"
 #include "analysis/report_intrusion.hpp"
@@ -195,6 +196,8 @@ void write_text(std::ostream& out, const Report& report, const View& view, const
     write_spreads(out, report, flat, view.fewer_rows());
   }
   for (const std::string& doubt : report.profile.doubts()) out << doubt << '\n';
+  for (const std::string& note : notes_on_regions(definitions, flat)) out << note << '\n';
+  write_file_text(out, definitions, view.fewer_rows());
   write_mpi_text(out, report.mpi, definitions.processes.size(), view.fewer_rows());
   write_intrusion(out, definitions, view.rows);
   write_gaps(out, report, view.fewer_rows());

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "format/cube/layout.hpp"
+#include "format/file_notes.hpp"
 #include "format/intrusion_notes.hpp"
 #include "model/text.hpp"
 #include "model/version.hpp"
@@ -67,6 +68,9 @@ class AnchorWriter {
     for (const std::string& warning : definitions_.run.warnings)
       attribute(kWarningKey + std::to_string(++number), warning);
     for (const auto& [name, text] : notes_on(definitions_.run.intrusion)) attribute(kNoteKey + name, text);
+    number = 0;
+    for (const FileTotals& file : definitions_.run.files)
+      attribute(kFileKey + std::to_string(++number), note_on(file));
   }
 
   void write_metrics(std::span<const Metric> metrics) {

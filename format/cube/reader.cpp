@@ -12,6 +12,7 @@
 
 #include "format/cube/layout.hpp"
 #include "format/cube/metric_rows.hpp"
+#include "format/file_notes.hpp"
 #include "format/intrusion_notes.hpp"
 #include "model/text.hpp"
 
@@ -133,6 +134,12 @@ class Reader {
       const std::string_view key = attribute.attribute("key").value();
       if (key == kCompleteKey) result_.definitions.run.complete = attribute.attribute("value").as_bool();
       if (key.starts_with(kWarningKey)) warn(attribute.attribute("value").value());
+      if (!key.starts_with(kFileKey)) continue;
+      if (std::optional<FileTotals> file = file_of_note(attribute.attribute("value").value())) {
+        result_.definitions.run.files.push_back(std::move(*file));
+      } else {
+        warn("the note '" + std::string{key} + "' is damaged, so a file is missing from the table");
+      }
     }
     const auto note = [&cube](const std::string& name) -> std::string {
       return cube.find_child_by_attribute("attr", "key", (kNoteKey + name).c_str())

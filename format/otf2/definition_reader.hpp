@@ -32,6 +32,8 @@ struct ArchiveDefinitions {
   std::unordered_map<OTF2_GroupRef, CommId> partners;
   std::unordered_map<OTF2_CommRef, std::uint32_t> teams;
   std::unordered_map<std::uint32_t, std::uint32_t> io_paradigms;
+  /// A rank's number for the label of one of the `files`, or kNoLabel if that is MPI's.
+  std::map<std::pair<std::uint32_t, CommId>, std::int64_t> plain_files;
   OTF2_MetricRef counter_class = OTF2_UNDEFINED_METRIC;
 
   CommId add(Communicator communicator, Origin::Communicator details);

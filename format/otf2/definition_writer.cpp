@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "format/otf2/plain_files.hpp"
 #include "format/otf2/references.hpp"
 #include "format/otf2/ticks.hpp"
 #include "model/text.hpp"
@@ -83,10 +84,12 @@ class DefinitionWriter {
   void write_all_but_strings() {
     next_group_ = 0;
     if (has_mpi()) write_paradigm();
+    if (!plain_files_.handles().empty()) write_plain_io_paradigms();
     write_system();
     write_regions();
     if (has_mpi()) write_communicators();
     if (origin_ != nullptr) write_teams();
+    write_plain_files();
     write_counters();
     write(OTF2_GlobalDefWriter_WriteAttribute, kProcessIdAttribute, string("ProcessId"),
           string("Process identifier"), OTF2_TYPE_UINT64);
@@ -116,6 +119,25 @@ class DefinitionWriter {
       return;
     write(OTF2_GlobalDefWriter_WriteIoParadigm, kMpiIo, string("MPI-IO"), string("MPI I/O"),
           OTF2_IO_PARADIGM_CLASS_PARALLEL, OTF2_IO_PARADIGM_FLAG_NONE, 0, nullptr, nullptr, nullptr);
+  }
+
+  void write_plain_io_paradigms() {
+    write(OTF2_GlobalDefWriter_WriteIoParadigm, plain_files_.posix(),
+          string(std::string{kPosixIdentification}), string("POSIX I/O"), OTF2_IO_PARADIGM_CLASS_SERIAL,
+          OTF2_IO_PARADIGM_FLAG_OS, 0, nullptr, nullptr, nullptr);
+    write(OTF2_GlobalDefWriter_WriteIoParadigm, plain_files_.stdio(),
+          string(std::string{kStdioIdentification}), string("ISO C I/O"), OTF2_IO_PARADIGM_CLASS_SERIAL,
+          OTF2_IO_PARADIGM_FLAG_NONE, 0, nullptr, nullptr, nullptr);
+  }
+
+  void write_plain_files() {
+    OTF2_IoFileRef next_path = plain_files_.first_path();
+    for (const PlainFiles::Handle& handle : plain_files_.handles()) {
+      if (handle.path == next_path)
+        write(OTF2_GlobalDefWriter_WriteIoRegularFile, next_path++, string(handle.label->name), kMachine);
+      write(OTF2_GlobalDefWriter_WriteIoHandle, handle.own, string(handle.label->name), handle.path,
+            handle.paradigm, OTF2_IO_HANDLE_FLAG_NONE, OTF2_UNDEFINED_COMM, OTF2_UNDEFINED_IO_HANDLE);
+    }
   }
 
   void write_system() {
@@ -290,6 +312,7 @@ class DefinitionWriter {
   const Definitions& definitions_;
   const Origin* origin_;  ///< Null unless the events were imported.
   References references_;
+  PlainFiles plain_files_{definitions_, references_};
   OTF2_GroupRef next_group_ = 0;
   std::span<const std::uint64_t> records_;
   OTF2_GlobalDefWriter* writer_ = nullptr;

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "format/otf2/foreign_records.hpp"
+#include "format/otf2/plain_file_reader.hpp"
 #include "model/text.hpp"
 
 namespace tracefold::otf2 {
@@ -110,7 +111,7 @@ class EventReader final : public RecordListener {
 
   void on_record(std::int64_t record, const RecordArguments& arguments) override {
     if (add_as_collective(record, arguments)) return;
-    add_meaning(record, arguments);
+    if (!plain_files_.add(record, arguments)) add_meaning(record, arguments);
     if (reading_.detail != Detail::Records) return;
     std::optional<op::Foreign> kept = foreign_record(record, arguments, archive_);
     if (!kept) return on_lost_record(upper_case(op::kForeignWords[u64(record)]).c_str());
@@ -244,6 +245,7 @@ class EventReader final : public RecordListener {
   ArchiveDefinitions& archive_;
   Origin::Location& origin_;
   EventStream stream_;
+  PlainFileReader plain_files_{archive_, archive_.definitions.locations[reading_.location].rank, stream_};
   UnfinishedWrites writes_;
   std::vector<Attribute> attributes_;  ///< Those of the latest record that nothing has taken.
   std::uint64_t records_ = 0;

@@ -26,6 +26,12 @@ void EventStream::lose(Losses::Kind kind, const std::string& name) {
   if (!notes_.is_complete) archive_.raw.losses.add(kind, name);
 }
 
+bool EventStream::is_in_mpi() const {
+  return std::ranges::any_of(stack_, [this](RegionId region) {
+    return archive_.definitions.regions[region].paradigm == Paradigm::Mpi;
+  });
+}
+
 void EventStream::set_time(OTF2_TimeStamp ticks) {
   if (ticks < ticks_) lose(Losses::kChanges, "moved up to the time of the record before");
   ticks_ = std::max(ticks_, ticks);

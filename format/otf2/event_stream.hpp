@@ -35,6 +35,7 @@ class EventStream {
   void leave(RegionId region);
   void flush_until(OTF2_TimeStamp stop);
   void finish();
+  [[nodiscard]] bool is_in_mpi() const;
 
   template <class Operation>
   void add(const Operation& operation) {

@@ -175,6 +175,7 @@ void EventWriter::write_operation(const Event& event) {
 }
 
 OTF2_ErrorCode EventWriter::write_rare_operation(const Event& event) {
+  if (is_plain_io(event.kind)) return context_.plain_files.write(writer_, location_.rank, event);
   // An imported trace has its own records of windows and files beside these events.
   if (origin_ != nullptr && event.kind >= EventKind::WindowCreate && event.kind <= EventKind::FileDone)
     return OTF2_SUCCESS;

@@ -5,6 +5,7 @@
 
 #include "format/otf2/hidden_roots.hpp"
 #include "format/otf2/library_chunk.hpp"
+#include "format/otf2/plain_files.hpp"
 #include "format/otf2/ticks.hpp"
 #include "format/otf2/window_records.hpp"
 #include "model/stream.hpp"
@@ -16,6 +17,7 @@ struct ArchiveContext {
   const Definitions& definitions;
   References references;
   HiddenRoots hidden_roots;
+  PlainFiles plain_files{definitions, references};
 };
 
 /// Turns one location's events into OTF2 records.

@@ -1,7 +1,12 @@
 #include "format/otf2/file_records.hpp"
 
 namespace tracefold::otf2 {
-namespace {
+
+OTF2_IoSeekOption seek_code(op::SeekOrigin origin) {
+  constexpr std::array<OTF2_IoSeekOption, 3> kOrigins{OTF2_IO_SEEK_FROM_START, OTF2_IO_SEEK_FROM_CURRENT,
+                                                      OTF2_IO_SEEK_FROM_END};
+  return kOrigins.at(static_cast<std::size_t>(origin));
+}
 
 OTF2_ErrorCode write_open(OTF2_EvtWriter* writer, Nanoseconds time, OTF2_IoHandleRef handle,
                           std::int64_t mode) {
@@ -11,12 +16,15 @@ OTF2_ErrorCode write_open(OTF2_EvtWriter* writer, Nanoseconds time, OTF2_IoHandl
     access = (mode & op::kReads) != 0 ? OTF2_IO_ACCESS_MODE_READ_WRITE : OTF2_IO_ACCESS_MODE_WRITE_ONLY;
   return OTF2_EvtWriter_IoCreateHandle(writer, nullptr, time, handle, access,
                                        flag(op::kCreates, OTF2_IO_CREATION_FLAG_CREATE) |
+                                           flag(op::kTruncates, OTF2_IO_CREATION_FLAG_TRUNCATE) |
                                            flag(op::kExclusive, OTF2_IO_CREATION_FLAG_EXCLUSIVE) |
                                            flag(op::kUnique, OTF2_IO_CREATION_FLAG_UNIQUE) |
                                            flag(op::kSequential, OTF2_IO_CREATION_FLAG_NO_SEEK),
                                        flag(op::kAppends, OTF2_IO_STATUS_FLAG_APPEND) |
                                            flag(op::kDeletesOnClose, OTF2_IO_STATUS_FLAG_DELETE_ON_CLOSE));
 }
+
+namespace {
 
 OTF2_ErrorCode write_start(OTF2_EvtWriter* writer, Nanoseconds time, OTF2_IoHandleRef handle,
                            const op::FileStart& start) {
@@ -48,11 +56,9 @@ OTF2_ErrorCode write_file_record(OTF2_EvtWriter* writer, const References& refer
     case EventKind::FileDelete: return OTF2_EvtWriter_IoDeleteFile(writer, nullptr, time, kMpiIo, file.path);
     case EventKind::FileStart: return write_start(writer, time, file.own, event.as<op::FileStart>());
     case EventKind::FileSeek: {
-      constexpr std::array<OTF2_IoSeekOption, 3> kOrigins{OTF2_IO_SEEK_FROM_START, OTF2_IO_SEEK_FROM_CURRENT,
-                                                          OTF2_IO_SEEK_FROM_END};
       const auto seek = event.as<op::FileSeek>();
       return OTF2_EvtWriter_IoSeek(
-          writer, nullptr, time, file.own, seek.offset, kOrigins.at(static_cast<std::size_t>(seek.origin)),
+          writer, nullptr, time, file.own, seek.offset, seek_code(seek.origin),
           seek.origin == op::SeekOrigin::Start ? u64(seek.offset) : OTF2_UNDEFINED_UINT64);
     }
     default: {

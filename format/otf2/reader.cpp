@@ -8,6 +8,7 @@
 #include "format/otf2/archive_facts.hpp"
 #include "format/otf2/event_reader.hpp"
 #include "format/otf2/inspection.hpp"
+#include "model/file_ledger.hpp"
 #include "model/progress.hpp"
 
 namespace tracefold::otf2 {
@@ -15,17 +16,26 @@ namespace {
 
 class LocationSurvey final : public EventSink {
  public:
-  explicit LocationSurvey(Location& location) : location_{location} {}
+  LocationSurvey(Location& location, FileLedger& files) : location_{location}, files_{files} {
+    files.start_thread();
+  }
 
   void consume(std::span<const Event> events) override {
     if (events.empty()) return;
     if (location_.events == 0) location_.begin = events.front().time;
     location_.events += events.size();
     location_.duration = events.back().time - location_.begin;
+    for (const Event& event : events) {
+      if (event.kind == EventKind::Enter) entered_.push_back(event.time);
+      if (event.kind == EventKind::Leave) entered_.pop_back();
+      if (is_about_file(event.kind)) files_.note(event, entered_.back());
+    }
   }
 
  private:
   Location& location_;
+  FileLedger& files_;
+  std::vector<Nanoseconds> entered_;
 };
 
 struct EventReaderCloser {
@@ -112,8 +122,9 @@ class Reader final : public EventSource {
     for (const auto& [id, location] : archive_.raw.locations) records += location.records;
     Progress progress{"reading", records};
     std::size_t fine_bytes = 0;
+    std::vector<FileLedger> files(archive_.definitions.processes.size());
     for (std::uint32_t index = 0; index < locations.size(); ++index) {
-      LocationSurvey survey{locations[index]};
+      LocationSurvey survey{locations[index], files[locations[index].rank]};
       ProgressSink counted{progress, survey};
       read_location(index, counted);
       notes_[index].is_complete = true;
@@ -124,6 +135,7 @@ class Reader final : public EventSource {
       archive_.raw.losses.add(Losses::kChanges, "times rounded down to the nanosecond",
                               locations[index].events);
     }
+    archive_.definitions.run.files = FileLedger::totals_of(files, archive_.definitions);
   }
 
   void conclude() {

@@ -16,6 +16,8 @@ class StackSource {
 
   virtual void start_thread() noexcept = 0;
   virtual void end_thread() noexcept = 0;
+  /// The measurement is about to end.
+  virtual void finish() noexcept = 0;
   /// Records the path to the call that is about to be entered with this frame.
   virtual void record_path(Word frame) noexcept = 0;
 };

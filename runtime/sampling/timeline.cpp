@@ -75,7 +75,8 @@ SampleTimeline::Kind& SampleTimeline::post_gap(std::uint64_t kind) {
   return posted;
 }
 
-/// A path keeps its turn until it has had too much, so that the trace changes no more often than samples come.
+/// A path keeps its turn until it has had too much, so that the trace changes no more often than samples
+/// come.
 void SampleTimeline::share_out(Kind& kind, Nanoseconds from, Nanoseconds to) {
   if (from == to) return;
   const double stretch = static_cast<double>(kind.total.shown) / static_cast<double>(kind.total.sampled);
@@ -83,7 +84,8 @@ void SampleTimeline::share_out(Kind& kind, Nanoseconds from, Nanoseconds to) {
     return static_cast<double>(entry.second.shown) - stretch * static_cast<double>(entry.second.sampled);
   };
   auto turn = kind.accounts.find(kind.current);
-  if (2 * excess(*turn) > static_cast<double>(weight_)) turn = std::ranges::min_element(kind.accounts, {}, excess);
+  if (2 * excess(*turn) > static_cast<double>(weight_))
+    turn = std::ranges::min_element(kind.accounts, {}, excess);
   kind.current = turn->first;
   turn->second.shown += to - from;
   kind.total.shown += to - from;

@@ -1,0 +1,137 @@
+// How a decoder turns sampled stacks into regions. They are open only inside the innermost measured region,
+// and around a call that came with its path.
+#include <cmath>
+
+#include "runtime/record_decoder.hpp"
+
+namespace tracefold {
+namespace {
+
+using SampledPath = SampleTimeline::Path;
+
+/// A sampled region's `plain_exit` is its path plus this.
+constexpr Word kFirstPathExit = 16;
+
+/// Whether the program's own code runs directly in such a region.
+bool runs_program_code(RegionRole role) {
+  using enum RegionRole;
+  constexpr std::array kRoles{Program, Function, Code, Loop,          Parallel,     Sections,  Workshare,
+                              Single,  Master,   Task, CriticalBlock, OrderedBlock, UntiedTask};
+  return std::ranges::find(kRoles, role) != kRoles.end();
+}
+
+/// Null if it has none.
+const Word* counters_in(const Word* record) {
+  const Word payload = payload_of(record[0]);
+  switch (type_of(record[0])) {
+    case RecordType::FunctionEnter:
+    case RecordType::AddressedEnter:
+    case RecordType::LibraryEnter:
+    case RecordType::DescribedEnter: return record + 4;
+    case RecordType::FunctionLeave:
+    case RecordType::AddressedLeave: return record + 3;
+    case RecordType::LibraryLeave:
+    case RecordType::DescribedLeave: return record + 2;
+    case RecordType::UserBegin:
+    case RecordType::UserEnd: return record + 4 + words_for(payload);
+    case RecordType::Stack: return record + 3 + 2 * payload;
+    default: return nullptr;
+  }
+}
+
+}  // namespace
+
+const RecordDecoder::OpenRegion* RecordDecoder::region_for_samples() {
+  if (library_depth_ != 0) return nullptr;
+  const OpenRegion* open = &stack_.back();
+  if (open->kind == Kind::Sampled && open->plain_exit >= kFirstPathExit)
+    open -= (*samples_)[static_cast<SampledPath>(open->plain_exit - kFirstPathExit)].depth;
+  while (open->kind == Kind::Sampled) --open;
+  const DescribedRegion* described = catalog_.regions()[open->region].described;
+  return described == nullptr || runs_program_code(described->description.role) ? open : nullptr;
+}
+
+SampleTimeline::Edge RecordDecoder::start_of_gap() {
+  // Those of a restored stack have lost their paths.
+  while (stack_.back().kind == Kind::Sampled && stack_.back().plain_exit < kFirstPathExit)
+    pop({last_time_, last_counters_});
+  return {std::max(last_time_, gap_start_), shown_path()};
+}
+
+SampledPath RecordDecoder::shown_path() const {
+  const OpenRegion& top = stack_.back();
+  return top.kind == Kind::Sampled ? static_cast<SampledPath>(top.plain_exit - kFirstPathExit)
+                                   : SampleTimeline::kEmpty;
+}
+
+void RecordDecoder::enter_path(SampledPath path, SampledPath open, Moment now) {
+  if (path == open) return;
+  const SampleTimeline::Node& node = (*samples_)[path];
+  enter_path(node.parent, open, now);
+  const Word header = header_of(RecordType::Stack, payload_of(node.function));
+  push({stack_.back().frame, header, 0, catalog_.region_at(header), Kind::Sampled, kFirstPathExit + path},
+       kUnknownSite, now);
+}
+
+/// Counters are known only at the last event and at `end`, and are taken to grow evenly in between.
+void RecordDecoder::show_paths(const std::vector<SampleTimeline::Change>& changes, Moment end) {
+  for (const auto& [time, path] : changes) {
+    const SampledPath shown = shown_path();
+    if (path == shown) continue;
+    std::array<std::int64_t, kMaxValues> counters;
+    for (std::size_t i = 0; i < setup_.counter_count; ++i) {
+      const double part = time <= last_time_ || end.counters == nullptr
+                              ? 0
+                              : static_cast<double>(time - last_time_) /
+                                    static_cast<double>(std::max(end.time, time) - last_time_);
+      const double growth =
+          part == 0 ? 0 : part * static_cast<double>(wrapping_sub(end.counters[i], last_counters_[i]));
+      counters[i] = wrapping_add(last_counters_[i], std::llrint(growth));
+    }
+    const Moment now{time, setup_.counter_count == 0 ? last_counters_ : counters.data()};
+    const SampledPath common = samples_->common_part(shown, path);
+    while (shown_path() != common) pop_one(now);
+    enter_path(path, common, now);
+    if (setup_.counter_count != 0) keep_counters_and_flush();
+  }
+}
+
+const Word* RecordDecoder::decode_stack(const Word* record, Nanoseconds time) {
+  const Word* const counters = counters_in(record);
+  if (!samples_) samples_ = std::make_unique<SampleTimeline>();
+  if (!held_.empty()) release_held_begins();
+  if (const OpenRegion* const around = region_for_samples()) {
+    SampledPath path = SampleTimeline::kEmpty;
+    for (const Word* frame = record + 3; frame < counters; frame += 2) {
+      if (frame[1] < around->frame) path = samples_->child(path, frame[0]);
+    }
+    if (record[2] == 0) {
+      next_path_ = path;
+    } else {
+      show_paths(samples_->add_sample(start_of_gap(), time, path, record[2]),
+                 {time, reinterpret_cast<const std::int64_t*>(counters)});
+    }
+  }
+  return counters + setup_.counter_count;
+}
+
+void RecordDecoder::end_gap(Moment now, Word place) {
+  const SampledPath next = std::exchange(next_path_, SampleTimeline::kEmpty);
+  const OpenRegion* const around = held_.empty() ? region_for_samples() : nullptr;
+  if (around == nullptr) return;
+  place = mix_hash(place, next);
+  const Word kind = mix_hash(mix_hash(std::exchange(place_before_gap_, place), around->region), place);
+  now.time = std::max(now.time, samples_->latest_time());
+  show_paths(samples_->end_gap(start_of_gap(), {now.time, next}, kind), now);
+  gap_start_ = now.time;
+  if (stack_.back().kind == Kind::MutedFunction) end_muted_visits({last_time_, last_counters_});
+}
+
+void RecordDecoder::end_gap_before(const Word* record, Nanoseconds time) {
+  if (type_of(record[0]) == RecordType::Pause) return;
+  const Word* const counters = counters_in(record);
+  const Word site = counters != nullptr && counters >= record + 4 ? record[3] : 0;
+  end_gap({time, reinterpret_cast<const std::int64_t*>(counters)}, mix_hash(record[0], site));
+}
+
+}  // namespace tracefold
