@@ -45,7 +45,7 @@ int report_where(const std::filesystem::path& run, bool as_json) {
 std::optional<reporting::CsvTable> csv_table_in(const Arguments& arguments) {
   if (!arguments.has("--table"))
     return arguments.has("--csv") ? std::optional{reporting::CsvTable::Profile} : std::nullopt;
-  const std::vector<std::string> names{"ranks", "sites", "matrix", "sizes"};
+  const std::vector<std::string> names{"ranks", "sites", "matrix", "sizes", "files"};
   const auto name = std::ranges::find(names, arguments.text("--table"));
   if (name == names.end())
     throw Error{"--table '" + printable(arguments.text("--table")) + "' is not valid; use " +
@@ -130,7 +130,8 @@ Command report_command() {
        {"--metric", "NAME=FORMULA", "Add a column such as 'rate=bytes/time'; may be repeated", true},
        {"--top", "N", "Show N rows of the profile and N/4 of the other tables, or all for 0 (default 40)"},
        {"--csv", "", "Print the whole profile as CSV and nothing else"},
-       {"--table", "NAME", "With --csv, print this MPI table instead: ranks, sites, matrix or sizes"},
+       {"--table", "NAME",
+        "With --csv, print this table instead: MPI's ranks, sites, matrix or sizes; or files"},
        {"--by-rank", "", "With --csv or --json, give each rank's own rows"},
        {"--html", "FILE", "Write one page with all views to this new file, and print nothing"},
        {"--ranks", "LIST", "With --html, a timeline of only these ranks, such as 0,4-7"},

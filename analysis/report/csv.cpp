@@ -1,6 +1,7 @@
 // RFC 4180: a line of titles, commas, CR LF, and quotes where they are needed.
 #include <fmt/format.h>
 
+#include "analysis/report/file_table.hpp"
 #include "analysis/report/records.hpp"
 #include "model/error.hpp"
 #include "model/text.hpp"
@@ -82,6 +83,7 @@ void write_csv(std::ostream& out, const Report& report, const View& view, CsvTab
     case CsvTable::MpiSites: return write_records(out, site_records(mpi));
     case CsvTable::MpiMatrix: return write_records(out, matrix_records(mpi.matrix));
     case CsvTable::MpiSizes: return write_records(out, size_records(mpi));
+    case CsvTable::Files: return write_records(out, file_records(report.definitions));
   }
 }
 

@@ -29,7 +29,7 @@ std::vector<std::string> sentences_on(const Report& report, const Sheet& flat);
 void write_text(std::ostream& out, const Report& report, const View& view, const HangReport* hang = nullptr);
 void write_json(std::ostream& out, const Report& report, const View& view, const HangReport* hang = nullptr);
 
-enum class CsvTable : std::uint8_t { Profile, MpiRanks, MpiSites, MpiMatrix, MpiSizes };
+enum class CsvTable : std::uint8_t { Profile, MpiRanks, MpiSites, MpiMatrix, MpiSizes, Files };
 /// Throws, before it writes anything, if the run's files lack what the table needs.
 void write_csv(std::ostream& out, const Report& report, const View& view, CsvTable table);
 

@@ -18,7 +18,7 @@ inline constexpr std::uint8_t kDenseIndex = 3;
 inline constexpr std::size_t kValueBytes = 8;
 
 inline constexpr const char* kWarningKey = "Tracefold::Warning::";
-inline constexpr const char* kFileKey = "Tracefold::IoFile";
+inline constexpr const char* kFileKey = "Tracefold::File::";
 inline constexpr const char* kNoteKey = "Tracefold::";
 inline constexpr const char* kCompleteKey = "Tracefold::Complete";
 
