@@ -15,6 +15,7 @@ import overhead.part as overhead
 import page
 import replay
 import sizes
+import watching
 from bench import Bench, CommandFailed, positive
 
 REPEATS = 5
@@ -41,6 +42,8 @@ PARTS: dict[str, Part] = {
     "merging": lambda bench, given: cost.report_merging(bench),
     "folding": lambda bench, given: cost.report_folding(bench),
     "decoding": lambda bench, given: cost.report_decoding(bench, given.melt),
+    "sampling": lambda bench, given: watching.report_sampling(bench, given.melt),
+    "io": lambda bench, given: watching.report_io(bench),
     "replay": replay.report,
     "analysis": lambda bench, given: analysis.report(bench),
     "page": lambda bench, given: page.report(bench),

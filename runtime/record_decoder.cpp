@@ -71,7 +71,7 @@ void RecordDecoder::flush() {
   sink_.consume({batch_.data(), std::exchange(batch_size_, 0)});
 }
 
-inline void RecordDecoder::push(OpenRegion region, SiteId site, Moment now) {
+void RecordDecoder::push(OpenRegion region, SiteId site, Moment now) {
   last_counters_ = now.counters;
   emit(EventKind::Enter, {region.region, site}, now, setup_.counter_count);
   region.entered = last_time_;

@@ -54,12 +54,12 @@ const RecordDecoder::OpenRegion* RecordDecoder::region_for_samples() {
 SampleTimeline::Edge RecordDecoder::start_of_gap() {
   // Those of a restored stack have lost their paths.
   while (stack_.back().kind == Kind::Sampled && stack_.back().plain_exit < kFirstPathExit)
-    pop({last_time_, last_counters_});
+    pop_one({last_time_, last_counters_});
   return {std::max(last_time_, gap_start_), shown_path()};
 }
 
 SampledPath RecordDecoder::shown_path() const {
-  const OpenRegion& top = stack_.back();
+  const OpenRegion& top = stack_[stack_.size() - 1];
   return top.kind == Kind::Sampled ? static_cast<SampledPath>(top.plain_exit - kFirstPathExit)
                                    : SampleTimeline::kEmpty;
 }

@@ -99,7 +99,10 @@ class Archive:
             count(records.RmaOpCompleteNonBlocking, "win", "matching_id").keys()
         assert count(records.RmaRequestLock, "win", "remote") == count(records.RmaReleaseLock, "win", "remote")
         assert count(records.RmaWinCreate, "win") == count(records.RmaWinDestroy, "win")
-        assert count(records.IoCreateHandle, "handle") == count(records.IoDestroyHandle, "handle")
+        opened = count(records.IoCreateHandle, "handle") + count(records.IoDuplicateHandle, "new_handle")
+        closed = count(records.IoDestroyHandle, "handle")
+        assert not closed - opened  # A program need not close what it has opened without MPI.
+        assert all(handle.io_paradigm.identification != "MPI-IO" for handle, in opened - closed)
         assert count(records.IoOperationBegin, "handle", "matching_id") == \
             count(records.IoOperationComplete, "handle", "matching_id")
 
@@ -147,8 +150,10 @@ def check_nesting(events):
             stack.append(event.region)
         elif isinstance(event, records.Leave):
             assert stack.pop() is event.region
-        elif type(event).__name__.startswith(("Mpi", "NonBlocking", "Rma", "Io")):
+        elif type(event).__name__.startswith(("Mpi", "NonBlocking", "Rma")):
             assert stack[-1].source_file == "MPI"
+        elif type(event).__name__.startswith("Io"):
+            assert stack[-1].source_file in ("MPI", "POSIX", "ISOC")
         assert isinstance(event, records.MpiCollectiveBegin) == isinstance(following, records.MpiCollectiveEnd)
     assert not stack
 
