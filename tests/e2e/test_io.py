@@ -114,7 +114,7 @@ def test_the_tools_of_a_script_leave_nothing(shop):
 
 @pytest.mark.parametrize("mode", ["profile", "trace", "folded"])
 def test_totals_survive_a_kill(shop, mode):
-    shop.run(shop.build("gcc", "plain_io.c", "-pthread"), "killed", dir="run", mode=mode, status=-9)
+    shop.run(shop.build("gcc", "plain_io.c", "-pthread"), "killed", dir="run", mode=mode, throttle="on", status=-9)
     shop.run("tracefold", "recover", "run")
     assert files_in(shop) == {f"step.{number}": ("posix", 30, 0, 0, 30, 300) for number in range(100)}
 

@@ -43,6 +43,7 @@ def test_files(shop, mpi):
     name = "a <&\"'> b.dat"
     assert operations(shop, "file_open", "comm", "path", rank=1) == [(0, name), (1, name)]
     assert [event.file.name for event in archive.of_rank(0, records.IoDeleteFile)] == [name]
-    assert [word(event.mode) for event in archive.of_rank(0, records.IoCreateHandle)] == ["READ_WRITE", "READ_ONLY"]
+    assert [word(event.mode) for event in archive.of_rank(0, records.IoCreateHandle)
+            if event.handle.io_paradigm.identification == "MPI-IO"] == ["READ_WRITE", "READ_ONLY"]
     assert {name for name in shop.regions("run") if name.startswith("MPI_") and "File" not in name} == \
         {"MPI_Init", "MPI_Comm_rank", "MPI_Comm_size", "MPI_Wait", "MPI_Barrier", "MPI_Finalize"}

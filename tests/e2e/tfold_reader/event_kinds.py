@@ -65,6 +65,14 @@ EVENT_KINDS = [
     EventKind("thread_begin", ("sequence",)),
     EventKind("thread_wait", ("sequence",)),
     EventKind("thread_end", ("sequence",)),
+    EventKind("io_open", ("handle", "mode")),
+    EventKind("io_close", ("handle",)),
+    EventKind("io_duplicate", ("handle", "original")),
+    EventKind("io_delete", ("handle",)),
+    EventKind("io_seek", ("handle", "offset", "origin", "result")),
+    EventKind("io_start", ("handle", "transfer", "offset", "bytes")),
+    EventKind("io_done", ("handle", "transfer", "bytes", "calls", "nested")),
+    EventKind("io_other", ("handle",)),
 ]
 
 COMMUNICATOR_FIELDS = ("comm", "other", "created", "window", "group", "file")
@@ -77,6 +85,7 @@ WORDS = {
     "access": "put get accumulate get_accumulate compare_and_swap".split(),
     "type": "signed unsigned real text".split(),
     "lock_kind": "openmp pthread".split(),
+    "transfer": "read write flush".split(),
     "origin": "start current end".split(),
     "record": "unrecorded_leave leave buffer_flush measurement_on_off mpi_request_test mpi_collective_begin "
               "mpi_collective_end non_blocking_collective_complete comm_create comm_destroy rma_win_create "
