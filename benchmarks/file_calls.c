@@ -11,11 +11,11 @@ static double nanoseconds(void) {
   return 1e9 * (double)now.tv_sec + (double)now.tv_nsec;
 }
 
-#define MEASURE(name, count, call)                              \
-  if (strcmp(argv[1], name) == 0) {                             \
-    const double start = nanoseconds();                         \
-    for (int i = 0; i < (count); ++i) failures += (call) < 0;   \
-    printf("%f ns\n", (nanoseconds() - start) / (count));       \
+#define MEASURE(name, count, call)                            \
+  if (strcmp(argv[1], name) == 0) {                           \
+    const double start = nanoseconds();                       \
+    for (int i = 0; i < (count); ++i) failures += (call) < 0; \
+    printf("%f ns\n", (nanoseconds() - start) / (count));     \
   }
 
 int main(int argc, char** argv) {

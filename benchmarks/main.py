@@ -15,6 +15,7 @@ import overhead.part as overhead
 import page
 import replay
 import sizes
+import threads
 import watching
 from bench import Bench, CommandFailed, positive
 
@@ -42,6 +43,7 @@ PARTS: dict[str, Part] = {
     "merging": lambda bench, given: cost.report_merging(bench),
     "folding": lambda bench, given: cost.report_folding(bench),
     "decoding": lambda bench, given: cost.report_decoding(bench, given.melt),
+    "threads": lambda bench, given: threads.report(bench),
     "sampling": lambda bench, given: watching.report_sampling(bench, given.melt),
     "io": lambda bench, given: watching.report_io(bench),
     "replay": replay.report,

@@ -75,11 +75,16 @@ class Session {
   [[nodiscard]] bool is_recording() const { return phase_ == Phase::Recording; }
   [[nodiscard]] bool has_joined() const { return joined_; }
   [[nodiscard]] bool may_get_journal() const { return !joined_ && journal_ == nullptr; }
+  [[nodiscard]] bool records_openmp() const { return settings_.records_openmp; }
+  [[nodiscard]] bool records_pthreads() const { return settings_.records_pthreads; }
+  [[nodiscard]] bool keeps_events() const { return settings_.keeps_events(); }
   [[nodiscard]] bool times_mpi_clock() const { return settings_.times_mpi_clock; }
   [[nodiscard]] const Clock& clock() const { return clock_; }
   LabelTable& labels() { return labels_; }
   /// Whether I/O and samples are reason enough to start recording. A script's tools load Tracefold too.
   [[nodiscard]] bool is_worth_watching() const { return is_run_target_ || has_own_code_ || joined_; }
+  /// Started by `tracefold run`, with neither MPI nor hooks so far.
+  [[nodiscard]] bool is_plain_run() const { return is_run_target_ && !has_own_code_ && !joined_; }
   [[nodiscard]] bool throttles() const { return settings_.throttles; }
   [[nodiscard]] bool records_io() const { return settings_.records_io; }
   [[nodiscard]] unsigned samples_per_second() const { return settings_.samples_per_second; }

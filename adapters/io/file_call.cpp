@@ -123,7 +123,7 @@ void record_opening(const DescribedRegion& region, Caller caller, Ticks start, i
   const Handle handle = note_opened(descriptor, path, kind);
   if (!handle) return;
   FileCall call{region, caller, start};
-  call.returned(end);
+  call.returned(std::max(end, latest_closing.load()));
   call.add(op::IoOpen{handle.label, mode});
   call.leave();
 }

@@ -32,6 +32,9 @@ inline constinit DescribedRegion call_region{{.name = kName.view(),
 
 Ticks clock_now() noexcept;
 
+/// Another thread may get the same handle next, and must not seem to open it earlier.
+inline constinit std::atomic<Ticks> latest_closing = 0;
+
 /// A call that is cancelled, or jumped out of, ends with the next event.
 class FileCall {
  public:
@@ -81,14 +84,16 @@ auto record_closing(const DescribedRegion& region, Caller caller, int descriptor
     note_closing(*file);
     return real();
   }
-  const Handle handle = file->handle();
   FileCall call{region, caller};
   call.add_gathered(*file);
-  note_closing(*file);
+  const Handle handle = take_off_shelf(*file);
   const auto result = real();
-  call.returned();
+  const Ticks end = clock_now();
+  call.returned(end);
+  latest_closing.store(end);
   call.add(op::IoClose{handle.label});
   call.leave();
+  release(handle);
   return result;
 }
 

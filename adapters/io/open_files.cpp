@@ -143,9 +143,13 @@ Handle note_duplicate(int descriptor, const Handle& original) noexcept {
   });
 }
 
-void note_closing(OpenFile& file) noexcept {
-  if (const std::int64_t label = file.label.exchange(kNoLabel); label != kNoLabel) is_in_use(label) = false;
+Handle take_off_shelf(OpenFile& file) noexcept {
   for (OpenFile::Gathered& gathered : file.gathered) gathered.calls = gathered.bytes = 0;
+  return {file.label.exchange(kNoLabel), file.is_mpis};
+}
+
+void release(Handle closed) noexcept {
+  if (closed) is_in_use(closed.label) = false;
 }
 
 Handle handle_of_path(int folder, const char* path) noexcept {

@@ -65,7 +65,10 @@ bool may_record_new_file(Origin origin) noexcept;
 Handle note_opened(int descriptor, const char* given, Label::Kind kind) noexcept;
 Handle note_duplicate(int descriptor, const Handle& original) noexcept;
 /// Before the descriptor is closed, since another thread may then get its number.
-void note_closing(OpenFile& file) noexcept;
+Handle take_off_shelf(OpenFile& file) noexcept;
+/// Once the closing is recorded, so that no other thread opens the same handle before that.
+void release(Handle closed) noexcept;
+inline void note_closing(OpenFile& file) noexcept { release(take_off_shelf(file)); }
 /// For a call that takes a path, relative to the descriptor `folder`.
 Handle handle_of_path(int folder, const char* path) noexcept;
 

@@ -10,7 +10,7 @@ namespace {
 
 struct OfferedStandIn {
   StandIn stand_in;
-  std::optional<bool> is_usable;
+  std::optional<void*> original;  ///< Once it was looked for. Null if the stand-in is not to be used.
 };
 
 using OfferedStandIns = std::map<std::string_view, OfferedStandIn>;
@@ -38,13 +38,14 @@ bool means_what_the_c_library_does(const ElfImage& provider) {
          (!provider.path().empty() && !provider.references(is_dlsym).empty());
 }
 
-bool find_real_function(const StandIn& wanted, Images images) {
+/// Returns what the name itself stands for.
+void* find_real_function(const StandIn& wanted, Images images) {
   const ElfImage* const provider = first_to_define(first_images(images), wanted.name);
   if (provider == nullptr || provider != first_to_define(first_images(images), wanted.real_name) ||
       !means_what_the_c_library_does(*provider))
-    return false;
+    return nullptr;
   *wanted.real = provider->find(wanted.real_name);
-  return true;
+  return provider->find(wanted.name);
 }
 
 }  // namespace
@@ -62,18 +63,28 @@ bool has_stand_in(const char* name) {
   return length < kLongest && offered_stand_ins->contains({name, length});
 }
 
-std::optional<void*> stand_in_for(const ElfImage::Reference& reference, const ElfImage& image, Images images,
-                                  std::optional<void*> target) {
-  if (offered_stand_ins == nullptr || reference.is_defined_here || target) return target;
+std::optional<void*> stand_in_for(const ElfImage::Reference& reference, const ElfImage& image,
+                                  Images images) {
+  if (offered_stand_ins == nullptr || reference.is_defined_here) return std::nullopt;
   const auto found = offered_stand_ins->find(reference.name);
-  if (found == offered_stand_ins->end()) return target;
-  auto& [wanted, is_usable] = found->second;
-  if (!is_usable) is_usable = find_real_function(wanted, images);
-  if (!*is_usable) return target;
+  if (found == offered_stand_ins->end()) return std::nullopt;
+  auto& [wanted, original] = found->second;
+  if (!original) original = find_real_function(wanted, images);
+  // Any other address is one that the program has stored, or its own stub, which leads here anyway.
+  if (*original == nullptr || (!reference.is_only_called && *reference.slot != *original))
+    return std::nullopt;
   void* const own = wanted.for_mpi_library == wanted.for_program || !serves_mpi_library(image)
                         ? wanted.for_program
                         : wanted.for_mpi_library;
-  return own != nullptr ? std::optional{own} : target;
+  return own != nullptr ? std::optional{own} : std::nullopt;
+}
+
+void redirect_stored_addresses(const ElfImage& image, Images images) {
+  if (offered_stand_ins == nullptr) return;
+  for (const ElfImage::Reference& reference : image.stored_addresses(has_stand_in)) {
+    if (const std::optional<void*> target = stand_in_for(reference, image, images))
+      image.overwrite(reference.slot, *target);
+  }
 }
 
 }  // namespace tracefold

@@ -58,8 +58,10 @@ StandIn for_program(Function* function) {
 void offer_stand_ins(std::span<const StandIn> offered);
 
 bool has_stand_in(const char* name);
-/// For a reference of `image`. `target` is what another adapter wants it to lead to, which comes first.
-std::optional<void*> stand_in_for(const ElfImage::Reference& reference, const ElfImage& image, Images images,
-                                  std::optional<void*> target);
+/// For a reference of `image`.
+std::optional<void*> stand_in_for(const ElfImage::Reference& reference, const ElfImage& image, Images images);
+/// Those in the image's variables, as in a table of system calls. They have to equal what its code takes for
+/// them.
+void redirect_stored_addresses(const ElfImage& image, Images images);
 
 }  // namespace tracefold

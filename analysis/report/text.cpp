@@ -26,6 +26,8 @@ void write_headline(std::ostream& out, const Definitions& definitions, const She
     if (definitions.regions[flat.rows()[row].region].paradigm == Paradigm::Mpi)
       in_mpi += flat.totals().at(row, kTime, Scope::Exclusive);
   }
+  for (const FileTotals& file : definitions.run.files)
+    in_mpi += file.layer == IoLayer::BelowMpiIo ? file.work.time() : 0;
   out << headline_of(definitions)
       << (in_mpi > 0 ? ", " + percent_text(in_mpi, all_time(flat)) + " in MPI\n" : "\n");
   write_warnings(out, definitions.run);

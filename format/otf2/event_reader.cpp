@@ -5,6 +5,7 @@
 
 #include "format/otf2/foreign_records.hpp"
 #include "format/otf2/plain_file_reader.hpp"
+#include "format/otf2/thread_meanings.hpp"
 #include "model/text.hpp"
 
 namespace tracefold::otf2 {
@@ -209,7 +210,7 @@ class EventReader final : public RecordListener {
       case foreign("io_destroy_handle"): return stream_.add(op::FileClose{file()});
       case foreign("io_operation_begin"): return add_file_start(arguments);
       case foreign("io_operation_complete"): return add_file_done(arguments);
-      default: return;
+      default: return threads_.add(record, arguments);
     }
   }
 
@@ -245,6 +246,7 @@ class EventReader final : public RecordListener {
   ArchiveDefinitions& archive_;
   Origin::Location& origin_;
   EventStream stream_;
+  ThreadMeanings threads_{archive_, reading_.location, stream_};
   PlainFileReader plain_files_{archive_, archive_.definitions.locations[reading_.location].rank, stream_};
   UnfinishedWrites writes_;
   std::vector<Attribute> attributes_;  ///< Those of the latest record that nothing has taken.

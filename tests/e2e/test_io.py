@@ -100,6 +100,12 @@ def test_functions_of_the_program_with_the_same_names_are_left_alone(shop):
     assert files_in(shop) == {}
 
 
+@pytest.mark.parametrize("options", ["-pie", "-no-pie -fno-pic", "-no-pie -fPIC -fno-plt"])
+def test_a_function_keeps_one_address(shop, options):
+    record(shop, shop.build("gcc", "plain_io.c", "-pthread", *options.split(), wrapped=False), "addresses")
+    assert shop.regions("run")["close"]["visits"] == 1
+
+
 @pytest.mark.parametrize("variable", ["TRACEFOLD_IO=off", "SCOREP_IO_POSIX=false"])
 def test_it_can_be_turned_off(shop, plain, variable):
     shop.run("env", variable, "tracefold", "run", plain[()], "streams", dir="run")

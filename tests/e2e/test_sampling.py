@@ -51,6 +51,12 @@ def test_samples_survive_a_kill(shop):
     assert regions["MPI_Allreduce"]["visits"] == 6000
 
 
+def test_a_program_without_mpi_gets_a_journal_too(shop, serial):
+    shop.run("tracefold", "run", serial, "killed", dir="run", sampling=1000, throttle="on", status=-9)
+    shop.run("tracefold", "recover", "run")
+    assert check_shares(shop.regions("run"))["work_for"] > 0.7
+
+
 @pytest.mark.parametrize("threads", ["on", "off"])
 def test_all_threads_are_sampled_and_sleep_is_not_work(shop, serial, threads):
     result = shop.run("tracefold", "run", serial, "threads", dir="run", mode="trace", sampling=200, threads=threads)

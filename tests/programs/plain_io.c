@@ -23,7 +23,8 @@ static void descriptors(void) {
   struct iovec pieces[] = {{data, 3}, {data, 4}};
   int file = open("posix.dat", O_RDWR | O_CREAT | O_TRUNC, 0640);
   CHECK(write(file, data, 1000) == 1000 && pwrite(file, data, 200, 1000) == 200);
-  CHECK(writev(file, pieces, 2) == 7 && pwritev(file, pieces, 2, 0) == 7 && pwritev2(file, pieces, 2, 0, 0) == 7);
+  CHECK(writev(file, pieces, 2) == 7 && pwritev(file, pieces, 2, 0) == 7 &&
+        pwritev2(file, pieces, 2, 0, 0) == 7);
   CHECK(fsync(file) == 0 && lseek(file, -5, SEEK_END) == 1195 && read(file, data, ten) == 5);
   const int copy = dup(file);
   CHECK(close(file) == 0 && pread(copy, data, ten, 0) == 10 && preadv(copy, pieces, 2, 0) == 7);
@@ -43,6 +44,14 @@ static void descriptors(void) {
   CHECK(write(ends[1], data, 50) == 50 && read(file, data, 50) == 50);
 }
 
+static int (*closers[])(int) = {close};
+
+static void addresses(void) {
+  int (*volatile in_code)(int) = close;
+  int (*volatile * in_data)(int) = closers;
+  CHECK(in_code == *in_data && (*in_data)(open("a", O_WRONLY | O_CREAT, 0600)) == 0);
+}
+
 static void streams(void) {
   FILE* file = fopen("odd <name> \"%41\" \xc3\xa9.txt", "w+");
   for (int i = 0; i < 2000; ++i) CHECK(fprintf(file, "%5d %s\n", i, "abc") == 10);
@@ -59,7 +68,8 @@ static void streams(void) {
 static void letters(void) {
   FILE* closed = fopen("closed.txt", "w");
   FILE* left_open = fopen("open.txt", "w");
-  for (int i = 0; i < 1000001; ++i) CHECK(fputc('a', closed) == 'a' && fprintf(left_open, "%d\n", i % 10) == 2);
+  for (int i = 0; i < 1000001; ++i)
+    CHECK(fputc('a', closed) == 'a' && fprintf(left_open, "%d\n", i % 10) == 2);
   CHECK(fclose(closed) == 0);
 }
 
@@ -121,6 +131,7 @@ static void with_mpi(void) {
 int main(int argc, char** argv) {
   CHECK(argc == 2);
   CASE(descriptors);
+  CASE(addresses);
   CASE(streams);
   CASE(letters);
   CASE(children);

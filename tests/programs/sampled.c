@@ -43,7 +43,8 @@ KEEP void solve(long rounds) {
 }
 
 KEEP void work_for(double seconds) {
-  for (const double end = seconds_on(CLOCK_THREAD_CPUTIME_ID) + seconds; seconds_on(CLOCK_THREAD_CPUTIME_ID) < end;)
+  for (const double end = seconds_on(CLOCK_THREAD_CPUTIME_ID) + seconds;
+       seconds_on(CLOCK_THREAD_CPUTIME_ID) < end;)
     solve(30000);
 }
 
@@ -90,8 +91,10 @@ KEEP void system_calls(void) {
   static char zeros[1 << 22];
   const int source = open("/dev/zero", O_RDONLY);
   const struct timespec moment = {0, 1000};
-  for (const double end = seconds_on(CLOCK_THREAD_CPUTIME_ID) + 0.4; seconds_on(CLOCK_THREAD_CPUTIME_ID) < end;) {
-    for (int i = 0; i < 5; ++i) CHECK(syscall(SYS_nanosleep, &moment, NULL) == 0 && ppoll(NULL, 0, &moment, NULL) == 0);
+  for (const double end = seconds_on(CLOCK_THREAD_CPUTIME_ID) + 0.4;
+       seconds_on(CLOCK_THREAD_CPUTIME_ID) < end;) {
+    for (int i = 0; i < 5; ++i)
+      CHECK(syscall(SYS_nanosleep, &moment, NULL) == 0 && ppoll(NULL, 0, &moment, NULL) == 0);
     CHECK(read(source, zeros, sizeof zeros) == sizeof zeros);
     errno = EDOM;
     solve(20000);
@@ -109,6 +112,11 @@ KEEP void system_calls(void) {
 KEEP void replaced(void) {
   work_for(0.02);
   execlp("echo", "echo", "replaced", NULL);
+}
+
+KEEP void killed(void) {
+  work_for(0.8);
+  raise(SIGKILL);
 }
 
 #ifdef WITH_MPI
@@ -137,6 +145,7 @@ int main(int argc, char** argv) {
   CASE(threads);
   CASE(system_calls);
   CASE(replaced);
+  CASE(killed);
 #ifdef WITH_MPI
   CASE(steps);
 #endif

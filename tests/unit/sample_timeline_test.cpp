@@ -13,7 +13,8 @@ constexpr Nanoseconds kSamplePeriod = 5'000'000;
 /// Gaps of about `length`, whose first quarter is in one function and the rest in another.
 double share_of_first_function(Nanoseconds length, Nanoseconds in_calls) {
   SampleTimeline timeline;
-  const std::array paths{timeline.child(SampleTimeline::kEmpty, 100), timeline.child(SampleTimeline::kEmpty, 200)};
+  const std::array paths{timeline.child(SampleTimeline::kEmpty, 100),
+                         timeline.child(SampleTimeline::kEmpty, 200)};
   std::mt19937_64 chance{length};
   std::map<SampleTimeline::Path, Nanoseconds> shown;
   SampleTimeline::Change last{0, SampleTimeline::kEmpty};
@@ -30,7 +31,8 @@ double share_of_first_function(Nanoseconds length, Nanoseconds in_calls) {
     const Nanoseconds end = start + length / 2 + chance() % length;
     for (; tick < end; tick += kSamplePeriod) {
       if (tick < start) continue;
-      apply(timeline.add_sample({start, 0}, tick, paths[4 * (tick - start) < end - start ? 0 : 1], kSamplePeriod));
+      apply(timeline.add_sample({start, 0}, tick, paths[4 * (tick - start) < end - start ? 0 : 1],
+                                kSamplePeriod));
     }
     apply(timeline.end_gap({start, 0}, {end, 0}, 1));
     in_gaps += end - start;
@@ -51,7 +53,8 @@ TEST_CASE("a long time without samples is no function's") {
   SampleTimeline timeline;
   const SampleTimeline::Path outer = timeline.child(SampleTimeline::kEmpty, 100);
   timeline.add_sample({0, 0}, kSamplePeriod, timeline.child(outer, 200), kSamplePeriod);
-  const auto changes = timeline.add_sample({0, 0}, 1000 * kSamplePeriod, timeline.child(outer, 300), kSamplePeriod);
+  const auto changes =
+      timeline.add_sample({0, 0}, 1000 * kSamplePeriod, timeline.child(outer, 300), kSamplePeriod);
   REQUIRE(changes.size() == 3);
   CHECK(changes[1].path == timeline.child(outer, kNoSamples));
   CHECK(changes[2].time - changes[1].time == 998 * kSamplePeriod);
@@ -61,7 +64,8 @@ TEST_CASE("a note on a file keeps every byte of its path, and one that is cut sh
   std::mt19937_64 chance{7};
   for (int round = 0; round < 500; ++round) {
     FileTotals file{.layer = static_cast<IoLayer>(chance() % kIoLayers), .ranks = 3, .slowest = chance()};
-    FileWork::for_each_number([&chance](std::uint64_t& number) { number = chance() >> chance() % 64; }, file.work);
+    FileWork::for_each_number([&chance](std::uint64_t& number) { number = chance() >> chance() % 64; },
+                              file.work);
     const std::size_t without_path = note_on(file).size();
     for (std::uint64_t left = chance() % 12; left > 0; --left) file.path += static_cast<char>(chance());
     const std::string note = note_on(file);

@@ -43,6 +43,18 @@ bool has_stack_for_drain(const HookState& state, Word stack_pointer) {
   return stack_pointer > state.stack_low + kNeeded && stack_pointer < state.stack_high;
 }
 
+/// A shell or a launcher must not claim the directory, and is told from a program only by how little it
+/// computes.
+void open_journal_when_busy(const HookState& state, const Registers& registers, unsigned periods) {
+  static constinit std::atomic<std::uint64_t> all_periods = 0;
+  Session& session = *Session::instance();
+  if (session.may_get_journal() && session.is_plain_run() &&
+      2 * (all_periods += periods) > session.samples_per_second() && state.recorder != nullptr &&
+      has_stack_for_drain(state, registers.values[kRsp] - (Word{256} << 10U)) &&
+      !may_be_allocating(registers.values[kRip]))
+    session.open_journal_if_alone();
+}
+
 void take_sample(const ucontext_t& interrupted, unsigned periods) noexcept {
   const HookState& state = tracefold_hook_state;
   if (state.activity != Activity::Idle || state.nesting != Nesting::Outside) return;
@@ -57,6 +69,7 @@ void take_sample(const ucontext_t& interrupted, unsigned periods) noexcept {
         Nanoseconds{1'000'000'000} / Session::instance()->samples_per_second() * periods;
     append_stack(kNow, sampled_thread->unwinder.unwind(registers, 0, weight));
   }
+  open_journal_when_busy(state, registers, periods);
   errno = errno_before;
 }
 
