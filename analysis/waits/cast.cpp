@@ -25,7 +25,7 @@ Traits traits_from(const Region& region) {
     return {.is_thread_runtime = true,
             .gate = region.paradigm == Paradigm::OpenMp ? gate_of(region.role) : Traits::Gate::None};
   }
-  if (region.paradigm != Paradigm::Mpi) return {};
+  if (region.paradigm != Paradigm::Mpi) return {.is_plain_io = region.paradigm == Paradigm::Io};
   const std::string name = lower_case(region.name);
   const auto has = [&name](std::string_view piece) { return name.find(piece) != std::string::npos; };
   Traits traits{.kind = CallKind::Plain, .is_mpi = true};

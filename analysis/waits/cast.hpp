@@ -28,6 +28,7 @@ struct Traits {
   bool is_synchronous = false;
   bool is_among_neighbours = false;
   bool is_thread_runtime = false;
+  bool is_plain_io = false;  ///< A POSIX or stdio call. Inside an MPI call, it is a part of that.
   Gate gate = Gate::None;
 };
 

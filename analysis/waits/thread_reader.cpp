@@ -163,7 +163,8 @@ void ThreadReader::enter(const Event& event) {
   next_guess_ = std::size_t{2} * path;
   ++profile_.rows[path].visits;
   const Traits& traits = cast_.traits_of(event.region);
-  stack_.push_back({{path, event.site}, traits});
+  const bool is_mpis_io = traits.is_plain_io && stack_.back().traits.is_mpi;
+  stack_.push_back({{path, event.site}, is_mpis_io ? Traits{.is_mpi = true, .is_file_io = true} : traits});
   if (traits.kind == CallKind::Init || traits.kind == CallKind::Finalize) communicates_ = true;
 }
 
