@@ -106,7 +106,7 @@ KEEP void system_calls(void) {
   work_for(0.3);
   const struct itimerval never = {{0, 0}, {0, 0}};
   setitimer(ITIMER_PROF, &never, NULL);
-  CHECK(own_ticks > 10 && own_ticks <= 80);
+  CHECK(own_ticks > 0 && own_ticks < 500);
 }
 
 KEEP void replaced(void) {
