@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <cstring>
 
+#include "model/markers.hpp"
 #include "runtime/described_region.hpp"
 #include "runtime/own_work.hpp"
 #include "runtime/race_detector.hpp"
+#include "runtime/recording_switch.hpp"
 #include "runtime/sampling/stack_source.hpp"
 #include "runtime/session.hpp"
 #include "runtime/thread_hooks.hpp"
@@ -26,8 +28,9 @@ bool opens_region(RecordType type) {
 /// Whether sampling is to find the call's callers. A function and a user region outlast theirs.
 bool needs_path(Word header, std::span<const Word> words) {
   if (type_of(header) != RecordType::DescribedEnter) return type_of(header) == RecordType::LibraryEnter;
-  const Paradigm paradigm = std::bit_cast<const DescribedRegion*>(payload_of(header))->description.paradigm;
-  return words[0] != 0 && paradigm != Paradigm::User && paradigm != Paradigm::Compiler;
+  const RegionDescription& about = std::bit_cast<const DescribedRegion*>(payload_of(header))->description;
+  return about.role == RegionRole::Parallel ||
+         (words[0] != 0 && about.paradigm != Paradigm::User && about.paradigm != Paradigm::Compiler);
 }
 
 bool start_thread(HookState& state) {
@@ -85,9 +88,24 @@ void start_recording_thread() noexcept {
     start_thread(tracefold_hook_state);
 }
 
+void mark_switch(Ticks ticks) noexcept {
+  HookState& state = tracefold_hook_state;
+  if (state.recorder == nullptr && !start_thread(state)) return;
+  const bool is_off = is_switched_off();
+  const Ticks since = latest_switch();
+  if (is_off == state.recorder->is_marked_off() || ticks < since) return;
+  state.recorder->note_mark(is_off);
+  // No user region lacks its frame.
+  append_slowly(header_of(is_off ? RecordType::UserBegin : RecordType::UserEnd, kOffRegion.size()), since,
+                std::array<Word, 2>{}, kOffRegion);
+}
+
 void append_slowly(Word header, Ticks ticks, std::span<const Word> words, std::string_view name) noexcept {
   HookState& state = tracefold_hook_state;
   if (state.recorder == nullptr && !start_thread(state)) return;
+  if (is_switched_off() != state.recorder->is_marked_off()) [[unlikely]] {
+    mark_switch(ticks);
+  }
   state.recorder->show_hook(header);
   if (stack_source != nullptr && needs_path(header, words)) [[unlikely]] {
     stack_source->record_path(words[0]);

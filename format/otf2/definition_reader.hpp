@@ -3,6 +3,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "format/otf2/annotation_reader.hpp"
 #include "format/otf2/raw_definitions.hpp"
 
 namespace tracefold::otf2 {
@@ -35,6 +36,7 @@ struct ArchiveDefinitions {
   /// A rank's number for the label of one of the `files`, or kNoLabel if that is MPI's.
   std::map<std::pair<std::uint32_t, CommId>, std::int64_t> plain_files;
   OTF2_MetricRef counter_class = OTF2_UNDEFINED_METRIC;
+  AnnotationReader annotations;
 
   CommId add(Communicator communicator, Origin::Communicator details);
   /// Puts a group of MPI ranks among the `partners`, if it is not there yet.

@@ -3,6 +3,7 @@
 #include <map>
 #include <vector>
 
+#include "format/otf2/annotation_records.hpp"
 #include "format/otf2/hidden_roots.hpp"
 #include "format/otf2/library_chunk.hpp"
 #include "format/otf2/plain_files.hpp"
@@ -19,6 +20,7 @@ struct ArchiveContext {
   References references;
   HiddenRoots hidden_roots;
   ThreadSurvey threads;
+  AnnotationReferences annotations{definitions};
   PlainFiles plain_files{definitions, references};
 };
 

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "runtime/record_decoder.hpp"
+#include "runtime/sampling/stack_source.hpp"
 
 namespace tracefold {
 namespace {
@@ -69,7 +70,8 @@ void RecordDecoder::enter_path(SampledPath path, SampledPath open, Moment now) {
   const SampleTimeline::Node& node = (*samples_)[path];
   enter_path(node.parent, open, now);
   const Word header = header_of(RecordType::Stack, payload_of(node.function));
-  push({stack_.back().frame, header, 0, catalog_.region_at(header), Kind::Sampled, kFirstPathExit + path},
+  push({stack_.back().frame, header, 0, catalog_.region_at(header), Kind::Sampled, false,
+        kFirstPathExit + path},
        kUnknownSite, now);
 }
 
@@ -102,8 +104,16 @@ const Word* RecordDecoder::decode_stack(const Word* record, Nanoseconds time) {
   if (!held_.empty()) release_held_begins();
   if (const OpenRegion* const around = region_for_samples()) {
     SampledPath path = SampleTimeline::kEmpty;
+    const bool is_construct = catalog_.regions()[around->region].paradigm == Paradigm::OpenMp;
     for (const Word* frame = record + 3; frame < counters; frame += 2) {
-      if (frame[1] < around->frame) path = samples_->child(path, frame[0]);
+      if (frame[1] >= around->frame) continue;
+      // The runtime calls a construct's body, whose own callers are open around the construct.
+      const bool is_last = frame + 2 == counters;
+      if (frame[0] == kOpenMpRuntime && is_construct && !is_last) {
+        path = SampleTimeline::kEmpty;
+      } else if (frame[0] != kOpenMpRuntime || !is_last || record[2] != 0) {
+        path = samples_->child(path, frame[0]);
+      }
     }
     if (record[2] == 0) {
       next_path_ = path;

@@ -8,6 +8,7 @@ namespace tracefold {
 // In a Stack record, in place of a function.
 inline constexpr Word kUnknownCallers = 1;
 inline constexpr Word kNoSamples = 2;
+inline constexpr Word kOpenMpRuntime = 3;
 
 /// All of it is called on the thread in question, which holds a HookGuard or is deaf.
 class StackSource {

@@ -58,8 +58,11 @@ constinit Owners owners;
 
 Owner owner_of(const ModuleTables& module) {
   if (module.index == owners.c_library || module.index == owners.loader) return Owner::CLibrary;
-  const bool is_own =
-      module.index == owners.tracefold || std::string_view{module.path}.starts_with(owners.adapter_folder);
+  const std::string_view path = module.path;
+  const std::string_view name = path.substr(path.rfind('/') + 1);
+  if (name.starts_with("libgomp") || name.starts_with("libomp.") || name.starts_with("libiomp"))
+    return Owner::OpenMp;
+  const bool is_own = module.index == owners.tracefold || path.starts_with(owners.adapter_folder);
   return is_own ? Owner::Tracefold : Owner::Program;
 }
 
@@ -105,6 +108,10 @@ inline const Unwinder::Known& Unwinder::known_at(Word address) {
 }
 
 inline void Unwinder::add(Frame frame) {
+  if (frame.owner == Owner::OpenMp) {
+    frame.function = kOpenMpRuntime;
+    while (depth_ > 0 && frames_[depth_ - 1].owner == Owner::CLibrary) --depth_;
+  }
   if (depth_ > 0 && frames_[depth_ - 1].function == frame.function) return;
   if (depth_ == frames_.size()) [[unlikely]] {
     // The middle of a very deep stack says least.

@@ -17,7 +17,7 @@ struct Registers {
 };
 
 /// Whose code an address is in.
-enum class Owner : std::uint8_t { Program, CLibrary, Tracefold };
+enum class Owner : std::uint8_t { Program, CLibrary, OpenMp, Tracefold };
 
 /// Before any other call here.
 void find_owners();
