@@ -18,6 +18,7 @@ import python_hook
 import replay
 import sizes
 import threads
+import watching
 from bench import Bench, CommandFailed, positive
 
 REPEATS = 5
@@ -47,6 +48,8 @@ PARTS: dict[str, Part] = {
     "folding": lambda bench, given: cost.report_folding(bench),
     "decoding": lambda bench, given: cost.report_decoding(bench, given.melt),
     "threads": lambda bench, given: threads.report(bench),
+    "sampling": lambda bench, given: watching.report_sampling(bench, given.melt),
+    "io": lambda bench, given: watching.report_io(bench),
     "replay": replay.report,
     "analysis": lambda bench, given: analysis.report(bench),
     "page": lambda bench, given: page.report(bench),

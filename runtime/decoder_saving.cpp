@@ -94,7 +94,7 @@ void RecordDecoder::restore_stack(ByteReader& in) {
     OpenRegion open;
     open.region = in.index(catalog_.regions().size(), "an open region");
     const std::uint64_t kind = in.index(2 * kHiddenKind, "a kind of region");
-    if (kind % kHiddenKind > static_cast<std::uint64_t>(Kind::Throttled) || kind == kHiddenKind)
+    if (kind % kHiddenKind > static_cast<std::uint64_t>(Kind::Sampled) || kind == kHiddenKind)
       throw Error{"a kind of region is out of range"};
     open.kind = static_cast<Kind>(kind % kHiddenKind);
     open.is_hidden = kind > kHiddenKind;

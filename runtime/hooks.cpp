@@ -5,9 +5,11 @@
 
 #include "model/markers.hpp"
 #include "runtime/counter_watch.hpp"
+#include "runtime/described_region.hpp"
 #include "runtime/own_work.hpp"
 #include "runtime/race_detector.hpp"
 #include "runtime/recording_switch.hpp"
+#include "runtime/sampling/stack_source.hpp"
 #include "runtime/session.hpp"
 #include "runtime/thread_hooks.hpp"
 #include "runtime/thread_recorder.hpp"
@@ -25,6 +27,14 @@ bool opens_region(RecordType type) {
          type == RecordType::DescribedEnter;
 }
 
+/// Whether sampling is to find the call's callers. A function and a user region outlast theirs.
+bool needs_path(Word header, std::span<const Word> words) {
+  if (type_of(header) != RecordType::DescribedEnter) return type_of(header) == RecordType::LibraryEnter;
+  const RegionDescription& about = std::bit_cast<const DescribedRegion*>(payload_of(header))->description;
+  return about.role == RegionRole::Parallel ||
+         (words[0] != 0 && about.paradigm != Paradigm::User && about.paradigm != Paradigm::Compiler);
+}
+
 bool start_thread(HookState& state) {
   Session* session = Session::instance();
   if (session == nullptr) return false;  // Too early: the C library is still starting.
@@ -32,6 +42,7 @@ bool start_thread(HookState& state) {
     const SignalHold signals;
     const OwnWork own_work;
     state.recorder = session->start_thread(state);
+    if (state.recorder != nullptr && stack_source != nullptr) stack_source->start_thread();
   }
   if (state.recorder == nullptr) state.activity = Activity::Deaf;
   return state.recorder != nullptr;
@@ -99,6 +110,10 @@ void append_slowly(Word header, Ticks ticks, std::span<const Word> words, std::s
     mark_switch(ticks);
   }
   state.recorder->show_hook(header);
+  if (stack_source != nullptr && needs_path(header, words)) [[unlikely]] {
+    stack_source->record_path(words[0]);
+    if (state.activity == Activity::Deaf) return;
+  }
 
   // A drain goes before an enter and after a leave, so that its time never lands in a short region.
   const RecordType type = type_of(header);

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "model/text.hpp"
+#include "runtime/sampling/stack_source.hpp"
 
 namespace tracefold {
 namespace {
@@ -23,12 +24,22 @@ Region described_region_for(const Catalog::RegionSource& source, Symbolizer& sym
   return region;
 }
 
+Region sampled_region_for(CodeAddress code, Symbolizer& symbols) {
+  const char* const name = code.address == kNoSamples        ? "[no samples]"
+                           : code.address == kUnknownCallers ? "[unknown callers]"
+                           : code.address == kOpenMpRuntime  ? "[OpenMP runtime]"
+                                                             : nullptr;
+  Region region = name != nullptr ? Region{name, name} : symbols.function_at(code);
+  region.paradigm = Paradigm::Sampling;
+  return region;
+}
 }  // namespace
 
 Region region_for(const Catalog::RegionSource& source, const RunFacts& facts, Symbolizer& symbols) {
   if (source.described != nullptr) return described_region_for(source, symbols);
   switch (source.paradigm) {
     case Paradigm::Compiler: return symbols.function_at(source.code);
+    case Paradigm::Sampling: return sampled_region_for(source.code, symbols);
     case Paradigm::Mpi:
       return {source.library_call->name, source.library_call->name, "MPI", 0, Paradigm::Mpi,
               source.library_call->role};

@@ -87,7 +87,7 @@ void RecordDecoder::flush() {
   sink_.consume({batch_.data(), std::exchange(batch_size_, 0)});
 }
 
-inline void RecordDecoder::push(OpenRegion region, SiteId site, Moment now) {
+void RecordDecoder::push(OpenRegion region, SiteId site, Moment now) {
   last_counters_ = now.counters;
   if (gate_.is_off && hide_entered(region, now)) [[unlikely]] {
     return;
@@ -355,6 +355,8 @@ const Word* RecordDecoder::decode_record(const Word* record) {
   const Nanoseconds time = record[1] == 0 ? last_time_ : scale_(record[1]);
   retire_modules_unloaded_before(record[1]);
   follow_mutes_up_to(time);
+  if (type == RecordType::Stack) return decode_stack(record, time);
+  if (samples_) end_gap_before(record, time);
   if (type == RecordType::FunctionEnter || type == RecordType::AddressedEnter) {
     enter_function(record, {time, as_values(record + 4)});
     return record + 4 + counters;
@@ -387,8 +389,8 @@ const Word* RecordDecoder::decode_record(const Word* record) {
 }
 
 bool RecordDecoder::expects_plain_records() const {
-  return held_.empty() && pause_ == 0 && !gate_.hides_any() &&
-         unloads_->next == nullptr && (mutes_ == nullptr || mutes_->next == nullptr);
+  return held_.empty() && pause_ == 0 && !gate_.hides_any() && !samples_ && unloads_->next == nullptr &&
+         (mutes_ == nullptr || mutes_->next == nullptr);
 }
 
 [[gnu::flatten]] const Word* RecordDecoder::decode_plain_slice(const Word* record, const Word* end) {
@@ -445,6 +447,8 @@ void RecordDecoder::close(Nanoseconds end, std::span<const std::int64_t> counter
   retire_modules_unloaded_before(UINT64_MAX);
   follow_mutes_up_to(UINT64_MAX);
   release_held_begins();
+  if (samples_) end_gap({end, counters.empty() ? nullptr : counters.data()}, 0);
+  samples_.reset();
   const Moment now{end, counters.empty() ? last_counters_ : counters.data()};
   leave_off_region(now);
   gate_.is_off = false;

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -14,6 +15,7 @@
 #include "runtime/muting/dropped_code.hpp"
 #include "runtime/muting/mute_list.hpp"
 #include "runtime/muting/throttle.hpp"
+#include "runtime/sampling/timeline.hpp"
 
 namespace tracefold {
 
@@ -106,6 +108,7 @@ class RecordDecoder {
     Described,
     Landmark,   ///< Described.
     Throttled,  ///< Described.
+    Sampled,
   };
 
   // No frame has these values.
@@ -207,6 +210,18 @@ class RecordDecoder {
   void pop_behind_gate(Moment now);
   bool hides_operation(EventKind kind);
 
+  // In sampling/decoder_sampling.cpp.
+  const Word* decode_stack(const Word* record, Nanoseconds time);
+  void end_gap_before(const Word* record, Nanoseconds time);
+  /// `place` tells the event that ends it from others.
+  void end_gap(Moment now, Word place);
+  /// The innermost measured one. Null if it takes no samples.
+  const OpenRegion* region_for_samples();
+  SampleTimeline::Edge start_of_gap();
+  [[nodiscard]] SampleTimeline::Path shown_path() const;
+  void show_paths(const std::vector<SampleTimeline::Change>& changes, Moment end);
+  void enter_path(SampleTimeline::Path path, SampleTimeline::Path open, Moment now);
+
   // In decoder_saving.cpp.
   void restore_catalog(ByteSpan notes);
   void restore_stack(ByteReader& in);
@@ -255,6 +270,11 @@ class RecordDecoder {
   DroppedCode dropped_;
   std::uint64_t dropped_user_records_ = 0;
   Mute* mutes_;  ///< The latest that this thread follows.
+
+  std::unique_ptr<SampleTimeline> samples_;  ///< From the first stack on.
+  SampleTimeline::Path next_path_ = SampleTimeline::kEmpty;
+  Word place_before_gap_ = 0;
+  Nanoseconds gap_start_ = 0;
 
   Location summary_;
   // Visits and calls are counted when they end.

@@ -10,6 +10,7 @@
 #include "runtime/own_work.hpp"
 #include "runtime/race_detector.hpp"
 #include "runtime/recording_switch.hpp"
+#include "runtime/sampling/stack_source.hpp"
 #include "runtime/session.hpp"
 
 extern "C" void* __libc_stack_end;
@@ -76,8 +77,8 @@ ThreadRecorder::ThreadRecorder(Session& session, HookState* state, std::uint32_t
 }
 
 void ThreadRecorder::set_limit() {
-  const bool is_plain =
-      clock_.uses_counter() && !counters_.needs_slow_path() && !silencer_.is_watching() && !wants_slot_;
+  const bool is_plain = clock_.uses_counter() && !counters_.needs_slow_path() && !silencer_.is_watching() &&
+                        !wants_slot_ && stack_source == nullptr;
   tracefold_counter_watch.limit = buffer_ + kBufferWords;
   Word* const limit = counters_.count() > 0 ? watched_limit() : buffer_ + kBufferWords;
   state_->limit = is_plain ? limit : nullptr;
@@ -233,6 +234,7 @@ void ThreadRecorder::end_thread() noexcept {
       break_down();
     }
   }
+  if (stack_source != nullptr) stack_source->end_thread();
   // A journal that comes later needs the decoder as it is now.
   if (is_main_ || !session_.may_get_journal()) close();
   counters_.stop();

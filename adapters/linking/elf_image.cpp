@@ -41,6 +41,18 @@ bool fills_in_an_address(const ElfW(Rela) & relocation) {
   return is_plain && relocation.r_addend == 0;
 }
 
+bool fills_in_a_variable(const ElfW(Rela) & relocation) {
+#if defined(__x86_64__)
+  constexpr auto kType = R_X86_64_64;
+#elif defined(__aarch64__)
+  constexpr auto kType = R_AARCH64_ABS64;
+#else
+  constexpr auto kType = R_PPC64_ADDR64;
+#endif
+  return ELF64_R_TYPE(relocation.r_info) == kType && relocation.r_addend == 0 &&
+         relocation.r_offset % sizeof(void*) == 0;
+}
+
 }  // namespace
 
 ElfImage::ElfImage(const dl_phdr_info& module)
@@ -114,6 +126,22 @@ bool ElfImage::needs(const ElfImage& other) const {
 }
 
 std::vector<ElfImage::Reference> ElfImage::references(bool (*is_wanted)(const char* name)) const {
+  return relocated(fills_in_an_address, is_wanted);
+}
+
+std::vector<ElfImage::Reference> ElfImage::stored_addresses(bool (*is_wanted)(const char* name)) const {
+  std::vector<Reference> found = relocated(fills_in_a_variable, is_wanted);
+  std::erase_if(found, [this](const Reference& reference) {
+    return std::ranges::none_of(segments_, [&](const ElfW(Phdr) & segment) {
+      return segment.p_type == PT_LOAD && (segment.p_flags & PF_W) != 0 &&
+             reinterpret_cast<ElfW(Addr)>(reference.slot) - bias_ - segment.p_vaddr < segment.p_memsz;
+    });
+  });
+  return found;
+}
+
+std::vector<ElfImage::Reference> ElfImage::relocated(bool (*has_type)(const ElfW(Rela) &),
+                                                     bool (*is_wanted)(const char* name)) const {
   using Relocations = std::span<const ElfW(Rela)>;
   const Relocations calls{table<ElfW(Rela)>(DT_JMPREL),
                           number(DT_PLTREL) == DT_RELA ? number(DT_PLTRELSZ) / sizeof(ElfW(Rela)) : 0};
@@ -123,11 +151,12 @@ std::vector<ElfImage::Reference> ElfImage::references(bool (*is_wanted)(const ch
   for (const Relocations relocations :
        {calls, others.subspan(std::min<std::size_t>(number(DT_RELACOUNT), others.size()))}) {
     for (const ElfW(Rela) & relocation : relocations) {
-      if (!fills_in_an_address(relocation)) continue;
+      if (!has_type(relocation)) continue;
       const ElfW(Sym)& symbol = symbols_[ELF64_R_SYM(relocation.r_info)];
       if (ELF64_ST_TYPE(symbol.st_info) == STT_OBJECT || !is_wanted(names_ + symbol.st_name)) continue;
       found.push_back({names_ + symbol.st_name, reinterpret_cast<void**>(bias_ + relocation.r_offset),
-                       symbol.st_shndx != SHN_UNDEF, ELF64_ST_BIND(symbol.st_info) == STB_WEAK});
+                       symbol.st_shndx != SHN_UNDEF, ELF64_ST_BIND(symbol.st_info) == STB_WEAK,
+                       relocations.data() == calls.data()});
     }
   }
   return found;

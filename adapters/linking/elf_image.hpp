@@ -19,6 +19,7 @@ class ElfImage {
     void** slot;
     bool is_defined_here;
     bool is_weak;
+    bool is_only_called;  ///< If so, the loader may not have filled it yet.
   };
 
   explicit ElfImage(const dl_phdr_info& module);
@@ -32,11 +33,15 @@ class ElfImage {
   [[nodiscard]] void* find(std::string_view name) const;
   [[nodiscard]] bool needs(const ElfImage& other) const;
   [[nodiscard]] std::vector<Reference> references(bool (*is_wanted)(const char* name)) const;
+  /// The variables that start out with the address of a function.
+  [[nodiscard]] std::vector<Reference> stored_addresses(bool (*is_wanted)(const char* name)) const;
   void overwrite(void** slot, void* target) const;
 
  private:
   template <class Table>
   [[nodiscard]] const Table* table(ElfW(Sxword) tag) const;
+  [[nodiscard]] std::vector<Reference> relocated(bool (*has_type)(const ElfW(Rela) &),
+                                                 bool (*is_wanted)(const char* name)) const;
   [[nodiscard]] ElfW(Xword) number(ElfW(Sxword) tag) const;
 
   std::string_view path_;

@@ -11,6 +11,7 @@
 #include <string>
 
 #include "adapters/compiler/unwinding.hpp"
+#include "adapters/linking/stand_ins.hpp"
 #include "adapters/mpi/libraries.hpp"
 #include "adapters/mpi/references.hpp"
 #include "adapters/threads/references.hpp"
@@ -40,7 +41,7 @@ bool may_be_redirected(const char* name) {
     return std::string_view{name, strnlen(name, prefix.size())} == prefix;
   };
   return starts("MPI") || starts("PMPI") || starts("mpi") || starts("dl") || matters_to_unwinding(name) ||
-         threads::may_be_wrapped(name);
+         threads::may_be_wrapped(name) || has_stand_in(name);
 }
 
 /// If only a library of the program was linked with Tracefold, the C library is searched first.
@@ -55,7 +56,9 @@ std::optional<void*> loader_hook_for(std::string_view name, Images images, const
 Mark redirect(const ElfImage& image, Images images) {
   const std::vector<ElfImage::Reference> references = image.references(may_be_redirected);
   const ElfImage& own = own_image(images);
-  if (references.empty() || &image == &own) return {};
+  if (&image == &own) return {};
+  redirect_stored_addresses(image, images);
+  if (references.empty()) return {};
   const mpi::References mpi_references{image, references, images};
   const bool has_hooks = std::ranges::any_of(references, is_enter_hook, &ElfImage::Reference::name);
   threads::References thread_references{image, images};
@@ -65,6 +68,7 @@ Mark redirect(const ElfImage& image, Images images) {
     if (!target && !reference.is_defined_here) target = loader_hook_for(reference.name, images, own);
     if (!target && has_hooks) target = unwinding_hook_for(reference.name, images);
     if (!target) target = thread_references.target_for(reference);
+    if (!target) target = stand_in_for(reference, image, images);
     if (!target || *reference.slot == *target) continue;
     image.overwrite(reference.slot, *target);
     mark = {reference.slot, *target};

@@ -25,6 +25,14 @@ Efficiency efficiency_from_spans(const Definitions& definitions) {
   return efficiency;
 }
 
+/// An MPI call, or the library's I/O in one.
+bool is_mpis(const Report& report, PathId path) {
+  const CallTree& tree = report.profile.tree();
+  const auto paradigm_of = [&](PathId own) { return report.definitions.regions[tree[own].region].paradigm; };
+  const bool is_inner_io = paradigm_of(path) == Paradigm::Io && tree[path].parent != CallTree::kTop;
+  return paradigm_of(is_inner_io ? tree[path].parent : path) == Paradigm::Mpi;
+}
+
 /// A profile does not know when something happened, so it cannot leave out what comes before MPI_Init.
 Efficiency efficiency_from_profile(const Report& report) {
   Efficiency efficiency;
@@ -38,7 +46,7 @@ Efficiency efficiency_from_profile(const Report& report) {
       if (region.name == "MPI_Init" || region.name == "MPI_Init_thread" || region.name == "MPI_Finalize")
         continue;
       span += reporting::seconds_of(times[path]);
-      if (region.paradigm != Paradigm::Mpi) useful += reporting::seconds_of(times[path]);
+      if (!is_mpis(report, path)) useful += reporting::seconds_of(times[path]);
     }
     efficiency.useful.push_back(span > 0 ? useful : -1);
     efficiency.span = std::max(efficiency.span, span);
@@ -53,7 +61,7 @@ PathId largest_excess(const Report& report, std::uint32_t rank) {
   const CallTree& tree = report.profile.tree();
   std::pair<double, PathId> largest{0, CallTree::kTop};
   for (PathId path = 1; path < tree.size(); ++path) {
-    if (report.definitions.regions[tree[path].region].paradigm == Paradigm::Mpi) continue;
+    if (is_mpis(report, path)) continue;
     const double mean = reporting::seconds_of(all[path]) / double(report.definitions.processes.size());
     largest = std::max(largest, {reporting::seconds_of(own[path]) - mean, path});
   }

@@ -60,6 +60,7 @@ void add_shares(MpiSummary& summary, const Definitions& definitions, const RunPr
   for (PathId path = 1; path < tree.size(); ++path) {
     const Region& region = definitions.regions[tree[path].region];
     if (region.paradigm == Paradigm::Mpi) uses[path] = counts_as_mpi(region) ? Use::Mpi : Use::StartOrEnd;
+    if (region.paradigm == Paradigm::Io) uses[path] = uses[tree[path].parent];
   }
   summary.total = share_in(profile.total(kTime, Scope::Exclusive), uses);
   const Certainty certainty = profile.certainty_by_rank(kTime);

@@ -6,6 +6,7 @@
 
 #include "analysis/hang_report.hpp"
 #include "analysis/report/annotation_output.hpp"
+#include "analysis/report/file_table.hpp"
 #include "analysis/report/kernel_share.hpp"
 #include "analysis/report/output.hpp"
 #include "analysis/report/text_parts.hpp"
@@ -27,6 +28,8 @@ void write_headline(std::ostream& out, const Definitions& definitions, const She
     if (definitions.regions[flat.rows()[row].region].paradigm == Paradigm::Mpi)
       in_mpi += flat.totals().at(row, kTime, Scope::Exclusive);
   }
+  for (const FileTotals& file : definitions.run.files)
+    in_mpi += file.layer == IoLayer::BelowMpiIo ? file.work.time() : 0;
   out << headline_of(definitions)
       << (in_mpi > 0 ? ", " + percent_text(in_mpi, all_time(flat)) + " in MPI\n" : "\n");
   write_warnings(out, definitions.run);
@@ -208,9 +211,11 @@ void write_text(std::ostream& out, const Report& report, const View& view, const
     write_spreads(out, report, flat, view.fewer_rows());
   }
   for (const std::string& doubt : report.profile.doubts()) out << doubt << '\n';
+  for (const std::string& note : notes_on_regions(definitions, flat)) out << note << '\n';
   write_annotations_text(out, report, view.rows);
   write_kernel_share(out, report, flat, view.fewer_rows());
   write_gauges(out, definitions);
+  write_file_text(out, definitions, view.fewer_rows());
   write_mpi_text(out, report.mpi, definitions.processes.size(), view.fewer_rows());
   write_intrusion(out, definitions, view.rows);
   write_gaps(out, report, view.fewer_rows());

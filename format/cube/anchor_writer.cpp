@@ -5,6 +5,7 @@
 #include <map>
 
 #include "format/cube/layout.hpp"
+#include "format/file_notes.hpp"
 #include "format/intrusion_notes.hpp"
 #include "format/metrics_note.hpp"
 #include "model/text.hpp"
@@ -70,6 +71,9 @@ class AnchorWriter {
     for (const auto& [name, text] : notes_on(definitions_.run.intrusion)) attribute(kNoteKey + name, text);
     if (const std::string note = note_on(definitions_.metrics); !note.empty())
       attribute(std::string{kNoteKey} + kMetricsNote, note);
+    number = 0;
+    for (const FileTotals& file : definitions_.run.files)
+      attribute(kFileKey + std::to_string(++number), note_on(file));
   }
 
   void write_metrics(std::span<const Metric> metrics) {

@@ -6,6 +6,7 @@
 
 #include "format/otf2/annotation_records.hpp"
 #include "format/otf2/metric_forms.hpp"
+#include "format/otf2/plain_files.hpp"
 #include "format/otf2/references.hpp"
 #include "format/otf2/ticks.hpp"
 #include "model/text.hpp"
@@ -90,10 +91,12 @@ class DefinitionWriter {
     write_thread_paradigm(OTF2_PARADIGM_OPENMP, "OpenMP", OTF2_PARADIGM_CLASS_THREAD_FORK_JOIN);
     write_thread_paradigm(OTF2_PARADIGM_PTHREAD, "Pthread", OTF2_PARADIGM_CLASS_THREAD_CREATE_WAIT);
     if (has_mpi()) write_paradigm();
+    if (!plain_files_.handles().empty()) write_plain_io_paradigms();
     write_system();
     write_regions();
     if (has_mpi()) write_communicators();
     write_teams();
+    write_plain_files();
     write_counters();
     write_annotations();
     write_gauges();
@@ -130,6 +133,25 @@ class DefinitionWriter {
   void write_thread_paradigm(OTF2_Paradigm paradigm, const char* name, OTF2_ParadigmClass kind) {
     if (std::ranges::count(teams_, kIsDefinedParadigm + paradigm, &Origin::Team::paradigm) != 0)
       write(OTF2_GlobalDefWriter_WriteParadigm, paradigm, string(name), kind);
+  }
+
+  void write_plain_io_paradigms() {
+    write(OTF2_GlobalDefWriter_WriteIoParadigm, plain_files_.posix(),
+          string(std::string{kPosixIdentification}), string("POSIX I/O"), OTF2_IO_PARADIGM_CLASS_SERIAL,
+          OTF2_IO_PARADIGM_FLAG_OS, 0, nullptr, nullptr, nullptr);
+    write(OTF2_GlobalDefWriter_WriteIoParadigm, plain_files_.stdio(),
+          string(std::string{kStdioIdentification}), string("ISO C I/O"), OTF2_IO_PARADIGM_CLASS_SERIAL,
+          OTF2_IO_PARADIGM_FLAG_NONE, 0, nullptr, nullptr, nullptr);
+  }
+
+  void write_plain_files() {
+    OTF2_IoFileRef next_path = plain_files_.first_path();
+    for (const PlainFiles::Handle& handle : plain_files_.handles()) {
+      if (handle.path == next_path)
+        write(OTF2_GlobalDefWriter_WriteIoRegularFile, next_path++, string(handle.label->name), kMachine);
+      write(OTF2_GlobalDefWriter_WriteIoHandle, handle.own, string(handle.label->name), handle.path,
+            handle.paradigm, OTF2_IO_HANDLE_FLAG_NONE, OTF2_UNDEFINED_COMM, OTF2_UNDEFINED_IO_HANDLE);
+    }
   }
 
   void write_system() {
@@ -338,6 +360,7 @@ class DefinitionWriter {
   References references_;
   AnnotationReferences annotations_{definitions_};
   std::vector<GaugeTrack> tracks_ = gauge_tracks(definitions_);
+  PlainFiles plain_files_{definitions_, references_};
   OTF2_GroupRef next_group_ = 0;
   std::span<const std::uint64_t> records_;
   std::span<const Origin::Team> teams_;

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "format/otf2/foreign_records.hpp"
+#include "format/otf2/plain_file_reader.hpp"
 #include "format/otf2/thread_meanings.hpp"
 #include "model/metric_values.hpp"
 #include "model/text.hpp"
@@ -134,7 +135,7 @@ class EventReader final : public RecordListener {
     if (add_as_collective(record, arguments)) return;
     if (record == foreign("measurement_on_off"))
       return stream_.add(op::Switch{arguments[0] == OTF2_MEASUREMENT_ON ? 1 : 0});
-    add_meaning(record, arguments);
+    if (!plain_files_.add(record, arguments)) add_meaning(record, arguments);
     if (reading_.detail != Detail::Records) return;
     std::optional<op::Foreign> kept = foreign_record(record, arguments, archive_);
     if (!kept) return on_lost_record(upper_case(op::kForeignWords[u64(record)]).c_str());
@@ -279,6 +280,7 @@ class EventReader final : public RecordListener {
   Origin::Location& origin_;
   EventStream stream_;
   ThreadMeanings threads_{archive_, reading_.location, stream_};
+  PlainFileReader plain_files_{archive_, archive_.definitions.locations[reading_.location].rank, stream_};
   UnfinishedWrites writes_;
   std::vector<Attribute> attributes_;  ///< Those of the latest record that nothing has taken.
   std::uint64_t records_ = 0;

@@ -6,6 +6,7 @@
 #include "format/otf2/annotation_records.hpp"
 #include "format/otf2/hidden_roots.hpp"
 #include "format/otf2/library_chunk.hpp"
+#include "format/otf2/plain_files.hpp"
 #include "format/otf2/thread_records.hpp"
 #include "format/otf2/ticks.hpp"
 #include "format/otf2/window_records.hpp"
@@ -20,6 +21,7 @@ struct ArchiveContext {
   HiddenRoots hidden_roots;
   ThreadSurvey threads;
   AnnotationReferences annotations{definitions};
+  PlainFiles plain_files{definitions, references};
 };
 
 /// Turns one location's events into OTF2 records.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "format/otf2/annotation_records.hpp"
 #include "model/metric_values.hpp"
 
 namespace tracefold::otf2 {
