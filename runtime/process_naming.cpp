@@ -33,6 +33,7 @@ Region sampled_region_for(CodeAddress code, Symbolizer& symbols) {
   region.paradigm = Paradigm::Sampling;
   return region;
 }
+
 }  // namespace
 
 Region region_for(const Catalog::RegionSource& source, const RunFacts& facts, Symbolizer& symbols) {

@@ -91,10 +91,6 @@ bool parse_mpi_wtime(std::string_view value, Settings& settings) {
   return is_on_or_off(value);
 }
 
-void note_unsupported(std::string_view name, Settings& settings) {
-  settings.warnings.push_back(std::string{name} + " is not supported by this version and has no effect");
-}
-
 bool parse_filter(std::string_view value, Settings& settings) {
   if (lower_case(value) != "none") settings.filter_path = value;
   return true;
