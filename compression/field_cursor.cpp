@@ -4,16 +4,9 @@
 
 #include "compression/limits.hpp"
 #include "model/annotations.hpp"
+#include "model/traffic.hpp"
 
 namespace tracefold {
-namespace {
-
-bool counts_as_traffic(const FieldSchema& field) {
-  return field.name == "bytes" || field.name == "sent" || field.name == "received" ||
-         field.name == "writes" || field.name == "transfer" || field.name == "nested";
-}
-
-}  // namespace
 
 void FieldCursor::Stream::skip(std::uint64_t count) {
   if (lagged.has_lag()) limits::check_one_by_one(count);
@@ -63,7 +56,7 @@ void FieldCursor::skip(std::uint64_t visits, RequestSteps& requests, Detail deta
       request.push_back(&stream);
     } else if ((stream.role != FieldRole::Plain && stream.role != FieldRole::Label) ||
                (detail == Detail::Traffic &&
-                (is_annotation(kind_) || counts_as_traffic(schema_of(kind_).fields[stream.field])))) {
+                (is_annotation(kind_) || Traffic::depends_on(schema_of(kind_).fields[stream.field])))) {
       watched.push_back(&stream);
     } else {
       stream.skip(visits);

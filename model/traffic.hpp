@@ -23,6 +23,19 @@ struct Traffic {
   }
   void add(const Event& operation);
   bool operator==(const Traffic&) const = default;
+
+  /// Whether such an operation can add anything.
+  static bool comes_from(EventKind kind) {
+    using enum EventKind;
+    return kind == Send || kind == SendStart || kind == Receive || kind == ReceiveDone ||
+           kind == Collective || kind == CollectiveDone || kind == RemoteAccess || kind == FileDone ||
+           kind == IoDone;
+  }
+  /// Apart from the peer.
+  static bool depends_on(const FieldSchema& field) {
+    return field.name == "bytes" || field.name == "sent" || field.name == "received" ||
+           field.name == "writes" || field.name == "transfer" || field.name == "nested";
+  }
 };
 
 [[gnu::always_inline]] inline void Traffic::add(const Event& operation) {

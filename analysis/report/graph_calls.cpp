@@ -5,6 +5,7 @@
 #include "compression/field_cursor.hpp"
 #include "compression/limits.hpp"
 #include "model/annotations.hpp"
+#include "model/traffic.hpp"
 
 namespace tracefold::reporting {
 namespace {
@@ -48,9 +49,8 @@ Step without_needless_fields(const Step& step) {
   Step plain{.kind = step.kind};
   for (std::size_t index = 0; index < step.fields.size(); ++index) {
     const FieldSchema& field = schema_of(step.kind).fields[index];
-    const bool is_needed = field.role == FieldRole::Communicator || field.role == FieldRole::Peer ||
-                           field.name == "bytes" || field.name == "sent" || field.name == "received" ||
-                           field.name == "writes";
+    const bool is_needed =
+        field.role == FieldRole::Communicator || field.role == FieldRole::Peer || Traffic::depends_on(field);
     const Field::Form constant{.columns = Variants<Column>::of(0, {.table = {0}})};
     plain.fields.push_back({{is_needed ? step.fields[index].chosen() : constant}});
   }
@@ -60,12 +60,6 @@ Step without_needless_fields(const Step& step) {
 struct TooMuchWork : std::exception {};
 
 }  // namespace
-
-bool moves_data(EventKind kind) {
-  using enum EventKind;
-  return kind == Send || kind == SendStart || kind == Receive || kind == ReceiveDone || kind == Collective ||
-         kind == CollectiveDone || kind == RemoteAccess || kind == FileDone;
-}
 
 void CallLengths::add(const FlowNode& node) {
   is_split = is_split || has_time_twice(node);

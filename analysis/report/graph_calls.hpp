@@ -9,9 +9,6 @@
 
 namespace tracefold::reporting {
 
-/// Whether such an operation can add to a Traffic.
-bool moves_data(EventKind kind);
-
 /// Histograms are of the time between two events, and a call has an event for each of its operations. But
 /// mostly all its time lies between two of them, so that the histogram there is that of the call.
 struct CallLengths {

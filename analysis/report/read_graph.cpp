@@ -22,7 +22,7 @@ std::uint64_t passes_of(const std::vector<std::uint64_t>& edges) {
   return std::reduce(edges.begin(), edges.end());
 }
 
-bool is_tallied(EventKind kind) { return moves_data(kind) || is_annotation(kind); }
+bool is_tallied(EventKind kind) { return Traffic::comes_from(kind) || is_annotation(kind); }
 
 bool has_operations(const FlowNode& node) { return std::ranges::any_of(node.steps, is_tallied, &Step::kind); }
 

@@ -216,7 +216,7 @@ def test_reading_an_archive_shows_progress(shop, long_run):
 
 def test_an_interrupted_export_leaves_nothing(shop, long_run):
     process, terminal = start_on_terminal(shop, "export", long_run, "--to", "otf2", "-o", "out")
-    hold_up_once_it_opens(process, "milestones")
+    hold_up_once_it_opens(process, "(deleted)")  # Its scratch file.
     assert os.read(terminal, 4096).startswith(b"\r\x1b[Ktracefold: ")
     process.terminate()
     assert process.wait() == -signal.SIGTERM and os.listdir(shop.folder) == []

@@ -10,6 +10,7 @@ import pytest
 
 from harness import ALL_MODES, PROJECT, launcher
 from otf2_checks import checked_archive
+from tfold_reader import read
 from tfold_reader.comparison import checked_trace
 
 
@@ -33,6 +34,15 @@ def test_the_specification_is_enough_to_read_every_kind_of_call(shop, programs, 
              dir="run")
     trace = checked_trace(shop, "run/trace.tfold")
     assert ("part", "whole" if timing == "histogram" else "whole without histograms") in trace.encodings
+
+
+def test_the_specification_is_enough_to_read_annotations(shop):
+    program = shop.build("mpicc.openmpi", "scorep_user.c", "-DSCOREP_USER_ENABLE")
+    shop.run(*launcher("openmpi", 2), program, 5, mode="folded", timing="exact", dir="run")
+    events = zip(read(shop / "run/trace.tfold").events(), shop.events("run/trace.tfold"), strict=True)
+    annotations = [(own, printed) for own, printed in events if "type" in printed]
+    assert {own["type"] for own, _ in annotations} == {"signed", "unsigned", "real", "text"}
+    assert all(own == printed for own, printed in annotations)
 
 
 @pytest.mark.parametrize("pattern, ranks, expected", [

@@ -1,6 +1,7 @@
 #include <catch2/catch.hpp>
 
 #include "format/otf2/library_chunk.hpp"
+#include "model/metric_values.hpp"
 #include "support.hpp"
 
 using namespace tracefold;
@@ -69,10 +70,11 @@ void write_to_both(Random& random, OTF2_TimeStamp time, EventFile& file, OTF2_Ev
   std::vector<OTF2_MetricValue> theirs;
   std::vector<OTF2_Type> types;
   for (std::int64_t& value : values) {
-    theirs.push_back({.signed_int = value = static_cast<std::int64_t>(any_number(random))});
+    value = static_cast<std::int64_t>(any_number(random));
     types.push_back(random.one_in(2)   ? OTF2_TYPE_UINT64
                     : random.one_in(2) ? OTF2_TYPE_INT64
                                        : OTF2_TYPE_DOUBLE);
+    theirs.push_back({.unsigned_int = types.back() == OTF2_TYPE_DOUBLE ? real_bits_of(value) : u64(value)});
   }
   file.write_counters(time, types, values);
   OTF2_EvtWriter_Metric(library, nullptr, time, kCounterClass, static_cast<std::uint8_t>(values.size()),

@@ -8,7 +8,7 @@ from .notation import Cursor
 
 MAGIC = b"TFOLD\r\n\x1a"
 VERSION = 1
-END, DEFINITIONS, GRAPH, RUN, STATISTICS, TIMESTAMPS, RHYTHMS = range(7)
+END, DEFINITIONS, GRAPH, RUN, STATISTICS, TIMESTAMPS, RHYTHMS, LABELS = range(8)
 
 
 class Container:

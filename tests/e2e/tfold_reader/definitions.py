@@ -4,7 +4,7 @@ from collections import namedtuple
 from itertools import islice
 
 from .columns import VALUES, ColumnReader
-from .notation import MASK, entry, wrap
+from .notation import MASK, NameTable, entry, wrap
 from .series import SeriesReader, read_names
 
 FILE = 2
@@ -18,7 +18,7 @@ Location = namedtuple("Location", "rank thread has_counters")
 class Definitions:
     def __init__(self, packet):
         self._packet = packet
-        self._names = []
+        self._names = NameTable(packet)
         self.regions = [self._read_region() for _ in range(packet.number("Count"))]
         self.sites = [Site("", 0, "", 0)]
         for _ in range(packet.number("Count")):
@@ -46,24 +46,17 @@ class Definitions:
                 return others.index(rank), len(members)
         return 0, 1
 
-    def _read_name(self, hint):
-        reference = self._packet.number("Name", hint)
-        if reference:
-            return entry(self._names, reference - 1)
-        self._names.append(self._packet.text())
-        return self._names[-1]
-
     def _read_region(self):
         packet = self._packet
         paradigm = packet.number("Kind")
-        role, name = packet.number("Kind", 5 + paradigm), self._read_name(0)
-        canonical_name = self._read_name(1) if packet.number("Flag", paradigm) else name
-        return Region(paradigm, role, name, canonical_name, self._read_name(2 + 8 * paradigm),
+        role, name = packet.number("Kind", 5 + paradigm), self._names.read(0)
+        canonical_name = self._names.read(1) if packet.number("Flag", paradigm) else name
+        return Region(paradigm, role, name, canonical_name, self._names.read(2 + 8 * paradigm),
                       packet.number("Line", paradigm))
 
     def _read_site(self, before):
-        return Site(self._read_name(3), before.offset + self._packet.signed("Offset") & MASK,
-                    self._read_name(4), wrap(before.line + self._packet.signed("Line", 5)))
+        return Site(self._names.read(3), before.offset + self._packet.signed("Offset") & MASK,
+                    self._names.read(4), wrap(before.line + self._packet.signed("Line", 5)))
 
     def _read_locations(self):
         series = SeriesReader(self._packet)

@@ -77,3 +77,18 @@ class Cursor:
         if len(content) != size:
             raise ValueError(f"a packet has {len(content)} bytes, not {size}")
         return content
+
+
+class NameTable:
+    """A packet's names, of which each is spelled out once."""
+
+    def __init__(self, packet):
+        self._packet = packet
+        self._names = []
+
+    def read(self, hint):
+        reference = self._packet.number("Name", hint)
+        if reference:
+            return entry(self._names, reference - 1)
+        self._names.append(self._packet.text())
+        return self._names[-1]

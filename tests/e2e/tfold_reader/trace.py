@@ -6,6 +6,7 @@ from . import container
 from .definitions import Definitions
 from .event_kinds import ENTER, EVENT_KINDS, LEAVE, TRAFFIC, UNKNOWN, WORDS
 from .field_values import FieldValues
+from .labels import Labels
 from .notation import entry
 from .packet import Packet
 from .part import Part
@@ -27,6 +28,8 @@ class Trace:
         self.definitions = definitions = Definitions(Packet(sections.only(container.DEFINITIONS), self.encodings))
         self.run = Run(Packet(sections.only(container.RUN), self.encodings),
                        definitions.process_count, len(definitions.locations))
+        labels = [Packet(section, self.encodings) for section in sections.all(container.LABELS)]
+        self.labels = Labels(labels[0] if labels else None, definitions.process_count)
         self.parts = [Part(section, definitions, self.encodings) for section in sections.all(container.GRAPH)]
         for part, section in zip(self.parts, sections.all(container.STATISTICS)):
             read_statistics(Packet(section, self.encodings), part, len(definitions.counter_names))
@@ -106,6 +109,7 @@ class Trace:
             line["site"] = f"{site.file}:{site.line}" if site.line else f"{site.module}+{site.offset:#x}"
         for name in WORDS.keys() & line.keys():
             line[name] = entry(WORDS[name], line[name])
+        self.labels.put_names_into(line)
         if "file" in line:
             line["path"] = self.definitions.paths.get(line["file"], "")
         return line
