@@ -20,8 +20,9 @@ void read_metrics_note(std::string_view note, Definitions& definitions) {
   try {
     Bytes bytes;
     for (; !note.empty(); note.remove_prefix(2)) {
-      if (note.size() < 2 ||
-          std::from_chars(note.data(), note.data() + 2, bytes.emplace_back(), 16).ptr != note.data() + 2)
+      const std::span digits{note.substr(0, 2)};
+      const char* const end = digits.data() + digits.size();
+      if (digits.size() < 2 || std::from_chars(digits.data(), end, bytes.emplace_back(), 16).ptr != end)
         throw Error{"it is not hexadecimal"};
     }
     definitions.metrics = unpack_metrics(bytes, definitions.processes.size()).without_series();

@@ -38,7 +38,7 @@ class Unifier {
   static RegionKey key_of(const Region& region);
   static SiteKey key_of(const Site& site);
   static CommKey key_of(const Communicator& communicator);
-  static const Label& key_of(const Label& label) { return label; }
+  static const Label& key_of(const Label& label) { return label; }  // NOLINT(*-const-ref-from-parameter)
 
   template <class Key, class Item>
   static std::uint32_t intern(std::map<Key, std::uint32_t>& ids, std::vector<Item>& items, const Item& item);

@@ -25,7 +25,7 @@ def compiled_together(build: Path) -> dict[Path, tuple[tuple[Path, ...], list[st
         names = re.findall('#include "(.*)"', file.read_text()) if file.parent.name == "Unity" else [file]
         members = tuple(Path(name).resolve() for name in names)
         options = [word for before, word in zip(words, words[1:])
-                   if re.match("-[DI]|-isystem", word) or before == "-isystem"]
+                   if re.match("-[DI]|-isystem|-idirafter", word) or before == "-isystem"]
         groups.update({member: (members, options) for member in members})
     return groups
 
@@ -51,8 +51,8 @@ def main() -> int:
     groups = compiled_together(build)
     plain, for_tests = precompile(build, "plain"), precompile(build, "tests", "catch2/catch.hpp")
     mpi = subprocess.check_output(["pkg-config", "--variable=includedir", "ompi"], text=True).strip()
-    # For programs that only tests and benchmarks compile.
-    last_resort = [f"-I{PROJECT}/include", f"-idirafter{mpi}", "-DOMPI_SKIP_MPICXX"]
+    # For what only tests, benchmarks or other processors compile.
+    last_resort = [f"-I{PROJECT}/include", f"-idirafter{PROJECT}", f"-idirafter{mpi}", "-DOMPI_SKIP_MPICXX"]
 
     batches: dict[tuple[Path, ...], list[Path]] = {}
     for file in (Path(name).resolve() for name in sys.argv[2:]):

@@ -35,7 +35,7 @@ void start_watching_files() noexcept {
   const OwnWork own_work;
   FirstFailure{}.attempt([&session] {
     note_own_process();
-    file_watcher = new Watcher;
+    file_watcher = std::make_unique<Watcher>().release();
     offer_posix_calls();
     offer_stdio_calls(session.throttles());
   });

@@ -16,7 +16,7 @@ using tracefold::op::ValueType;
 namespace {
 
 const DescribedRegion* region_in(SCOREP_User_RegionHandle handle) {
-  return std::bit_cast<const DescribedRegion*>(handle);
+  return reinterpret_cast<const DescribedRegion*>(handle);
 }
 
 const DescribedRegion* initialized(SCOREP_User_RegionHandle* handle, const char* name, uint32_t type,
@@ -25,7 +25,8 @@ const DescribedRegion* initialized(SCOREP_User_RegionHandle* handle, const char*
   if (SCOREP_User_RegionHandle known = shared.load(std::memory_order_acquire)) return region_in(known);
   const DescribedRegion* const region =
       &describe_scorep_region({c_text(name), type, file == nullptr ? "" : c_text(file), line});
-  shared.store(std::bit_cast<SCOREP_User_RegionHandle>(region), std::memory_order_release);
+  shared.store(reinterpret_cast<SCOREP_User_RegionHandle>(const_cast<DescribedRegion*>(region)),
+               std::memory_order_release);
   return region;
 }
 

@@ -66,7 +66,8 @@ void write_user_counters(std::ostream& out, const Report& report, std::size_t li
   for (const auto& [name, unit, region, totals] : std::span{rows}.first(std::min(limit, rows.size()))) {
     table.push_back({count_text(totals.count), number(totals.sum), number(totals.least),
                      number(mean_of_readings(totals)), number(totals.most),
-                     printable(name + (unit.empty() ? "" : " [" + unit + "]") + " in " + region->name)});
+                     printable(unit.empty() ? fmt::format("{} in {}", name, region->name)
+                                            : fmt::format("{} [{}] in {}", name, unit, region->name))});
   }
   write_table(out << "\nThe program's counters\n", table);
   write_more(out, limit, rows.size(), "counter");
@@ -77,6 +78,7 @@ void write_parameters(std::ostream& out, const Report& report, std::size_t limit
   const auto rows = parameter_rows(report);
   if (rows.empty()) return;
   std::vector<std::pair<std::size_t, std::size_t>> places;  // Among those of its name, and among all.
+  places.reserve(rows.size());
   for (std::size_t row = 0; row < rows.size(); ++row)
     places.emplace_back(row > 0 && rows[row - 1].name == rows[row].name ? places.back().first + 1 : 0, row);
   std::ranges::sort(places);
@@ -88,7 +90,7 @@ void write_parameters(std::ostream& out, const Report& report, std::size_t limit
   for (const auto& place : places) {
     const auto& [name, value, region, totals] = rows[place.second];
     table.push_back({count_text(totals.count), knows_times ? time_text(totals.time) : "-",
-                     printable(name + "=" + value + " in " + region->name)});
+                     printable(fmt::format("{}={} in {}", name, value, region->name))});
   }
   write_table(out << "\nParameters\n", table);
   write_more(out, limit, rows.size(), "value");

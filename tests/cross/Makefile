@@ -8,7 +8,7 @@ OPTIMISED := adapters/compiler/function_hooks.o adapters/compiler/unwinding.o ad
 PLAIN := adapters/linking/elf_image.o runtime/record_decoder.o runtime/catalog.o runtime/symbols/modules.o \
   runtime/muting/decoder_muting.o runtime/muting/silencer.o runtime/muting/call_patch.o format/file.o \
   runtime/sampling/decoder_sampling.o runtime/sampling/timeline.o model/file_ledger.o model/file_totals.o \
-  model/operations.o model/team.o tests/cross/recorder.o tests/cross/checks.o
+  runtime/decoder_switching.o model/operations.o model/team.o tests/cross/recorder.o tests/cross/checks.o
 $(OPTIMISED): FLAGS += -O2
 
 # The options that the wrapper gives each compiler.

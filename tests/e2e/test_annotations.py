@@ -47,7 +47,8 @@ def test_every_file_has_the_regions_parameters_and_metrics(annotated, file):
     report = annotated.json("report", file)
     assert user_visits(annotated, file) == {"whole": 2, "step": 16, "solve": 16, OFF: 2, "attempt": 2, "by name": 2}
     assert counters_in(report) == {("residual", "m/s<2>", "solve"): (16, 12, 0, 1.5),
-                                   ("cells", "#", "step"): (16, 1600, 100, 100), ("time", "s", "whole"): (2, -6, -3, -3)}
+                                   ("cells", "#", "step"): (16, 1600, 100, 100),
+                                   ("time", "s", "whole"): (2, -6, -3, -3)}
     assert parameters_in(report) == {("size", "-10", "solve"): 8, ("size", "20", "solve"): 8,
                                      ("mask", str(2**64 - 1), "solve"): 16,
                                      ("method", "<jacobi>", "solve"): 4, ("method", "cg", "solve"): 12}
@@ -75,7 +76,8 @@ def test_the_text_and_cube_show_them(annotated):
 
 def test_otf2_has_its_own_records_for_them(annotated):
     printed = records(annotated, "run/traces.otf2")
-    for pattern, count in [(r'PARAMETER_INT64 .*"size", Value: -10', 8), (rf'PARAMETER_UINT64 .*Value: {2**64 - 1}', 16),
+    for pattern, count in [(r'PARAMETER_INT64 .*"size", Value: -10', 8),
+                           (rf'PARAMETER_UINT64 .*Value: {2**64 - 1}', 16),
                            (r'PARAMETER_STRING .*"method", Value: "<jacobi>"', 4),
                            (r'METRIC .*"residual"; DOUBLE; 1.5', 4), (r'METRIC .*"cells"; UINT64; 100', 16),
                            (r'METRIC .*"time"; INT64; -3', 2), ("MEASUREMENT_ON_OFF .*Mode: OFF", 2),

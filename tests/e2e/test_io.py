@@ -41,7 +41,8 @@ def test_descriptors(shop, plain, options):
 
     events = checked_archive(shop, "run").of_rank(0, object)
     begins = [event for event in events if isinstance(event, records.IoOperationBegin)]
-    assert [(word(event.mode), event.bytes_request) for event in begins[4:7]] == [("WRITE", 7), ("FLUSH", 0), ("READ", 10)]
+    assert [(word(event.mode), event.bytes_request) for event in begins[4:7]] == \
+        [("WRITE", 7), ("FLUSH", 0), ("READ", 10)]
     assert {(event.handle.file.name, event.handle.io_paradigm.identification) for event in begins} == \
         {(file["path"], "POSIX")}
     assert [type(event).__name__ for event in events if type(event).__name__.endswith(("Handle", "File", "Seek"))] == \

@@ -59,7 +59,8 @@ def test_each_region_gets_its_own_share(shop, confine, program, way):
     assert regions["wander"]["migrations"] == (6 if CORES > 1 else 0) and regions["contend"]["migrations"] == 0
 
     for file in RESULT_FILES:
-        assert [shop.regions(f"run/{file}")["mixture"][key] for key in KEYS] == [regions["mixture"][key] for key in KEYS]
+        assert [shop.regions(f"run/{file}")["mixture"][key] for key in KEYS] == \
+            [regions["mixture"][key] for key in KEYS]
     checked_archive(shop, "run")
     table = shop.run("tracefold", "report", "run").stdout.partition("The kernel's share")[2]
     assert "preempted" in table and "contend" in table

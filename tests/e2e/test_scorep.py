@@ -121,7 +121,8 @@ def test_the_wrappers_options(shop):
 
 @pytest.mark.parametrize("compiler, throttle", [("gcc", "off"), ("gcc", "on"), ("clang", "off")])
 def test_a_filter_at_compile_time(shop, compiler, throttle):
-    (shop / "files").write_text(f"\ufeffSCOREP_FILE_NAMES_BEGIN\r\nEXCLUDE {shop.folder}/parts/*\r\nSCOREP_FILE_NAMES_END")
+    (shop / "files").write_text(
+        f"\ufeffSCOREP_FILE_NAMES_BEGIN\r\nEXCLUDE {shop.folder}/parts/*\r\nSCOREP_FILE_NAMES_END")
     result = shop.run("scorep", "--instrument-filter=my.filter", compiler, "-O1", "a.c", "-o", "a",
                       "--instrument-filter=files", throttle=throttle)
     assert result.stderr == "" and recorded(shop) == {"main", "kept"}
@@ -133,7 +134,8 @@ def test_a_filter_at_compile_time(shop, compiler, throttle):
     ("g++", "b.cpp", "namespace n { int f(int x) { return x; } int f(char x) { return x; } } void g() {}\n"
      "int main() { g(); return n::f(0) + n::f('\\0'); }", "EXCLUDE n::* g() INCLUDE MANGLED _ZN1n1fEc",
      {"main", "n::f(char)"}),
-    ("gfortran", "b.f90", "module m\ncontains\nsubroutine s()\nend\nend\nsubroutine outer()\nend\nsubroutine kept()\nend\n"
+    ("gfortran", "b.f90",
+     "module m\ncontains\nsubroutine s()\nend\nend\nsubroutine outer()\nend\nsubroutine kept()\nend\n"
      "program p\nuse m\ncall s()\ncall outer()\ncall kept()\nend", "EXCLUDE m::s outer main", {"p", "kept"})])
 def test_a_filter_means_the_same_at_both_times(shop, compiler, file, source, rules, left):
     (shop / file).write_text(source)
@@ -150,4 +152,5 @@ def test_a_filter_that_cannot_be_used_while_compiling(shop):
     assert "--instrument-filter: bad:3: found 'exclude'" in \
         shop.run("scorep", "--instrument-filter=bad", "gcc", "a.c", status=2).stderr
     assert "missing: No such file" in shop.run("scorep", "--instrument-filter=missing", "gcc", "a.c", status=2).stderr
-    assert "has no effect" in shop.run("scorep", "--instrument-filter=my.filter", "gcc", "-S", "-masm=intel", "a.c").stderr
+    result = shop.run("scorep", "--instrument-filter=my.filter", "gcc", "-S", "-masm=intel", "a.c")
+    assert "has no effect" in result.stderr

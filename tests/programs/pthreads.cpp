@@ -23,6 +23,7 @@ void contended() {
   std::mutex mutex;
   long count = 0;
   std::vector<std::thread> threads;
+  threads.reserve(3);
   for (int i = 0; i < 3; ++i) {
     threads.emplace_back([&] {
       for (int round = 0; round < rounds; ++round) {
@@ -114,11 +115,11 @@ void one_by_one() {
 
 int main(int argc, char** argv) {
   const std::string name = argv[1];
-  rounds = argc > 2 ? std::atoi(argv[2]) : 1;
+  rounds = argc > 2 ? static_cast<int>(std::strtol(argv[2], nullptr, 10)) : 1;
   if (name == "contended") contended();
   if (name == "conditions") conditions();
   if (name == "kinds") kinds();
   if (name == "endings") endings();
   if (name == "one_by_one") one_by_one();
-  if (name == "command") return std::system(argv[2]);
+  if (name == "command") return std::system(argv[2]);  // NOLINT(bugprone-command-processor)
 }

@@ -180,7 +180,7 @@ class RuleFinder {
     }
   }
 
-  const CommonPart& common_;
+  CommonPart common_;
   Word here_;
   Word address_;
   FrameRule rule_;

@@ -183,7 +183,7 @@ void prepare() noexcept {
     offer_waiting_calls();
     offer_stand_ins(
         std::array{for_program<"pthread_create">(create_thread), for_all<"pthread_cancel">(cancel_thread)});
-    stack_source = new Sampler;
+    stack_source = std::make_unique<Sampler>().release();
   });
 }
 
