@@ -63,7 +63,7 @@ include(cmake/Rooms.cmake)
 include(cmake/MpiLibraries.cmake)
 include(cmake/MpiCalls.cmake)
 
-foreach(room IN ITEMS model compression format runtime adapters analysis replay cli)
+foreach(room IN ITEMS model compression format runtime adapters analysis replay cli reader)
   add_subdirectory(${room})
 endforeach()
 

@@ -55,6 +55,10 @@ Command export_command();
 Command import_command();
 Command replay_command();
 Command analyze_command();
+Command calibrate_command();
+Command predict_command();
+Command compare_command();
+Command scaling_command();
 Command recover_command();
 Command config_command();
 

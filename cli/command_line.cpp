@@ -35,7 +35,8 @@ void describe(CLI::App& app, const Command& command, Arguments& arguments) {
     } else if (option.repeats) {
       parser->add_option(option.name, arguments.repeated[option.name], option.help)
           ->type_name(option.value)
-          ->allow_extra_args(false);
+          ->required(option.value.empty())
+          ->allow_extra_args(option.value.empty());
     } else {
       parser->add_option_function<std::string>(option.name, store, option.help)
           ->type_name(option.value)
