@@ -1,12 +1,9 @@
-#include <charconv>
-#include <cmath>
-
 #include "cli/command.hpp"
 #include "cli/installation.hpp"
 #include "cli/mpi_choice.hpp"
+#include "cli/option_values.hpp"
 #include "cli/process.hpp"
 #include "format/run_files.hpp"
-#include "model/error.hpp"
 #include "model/text.hpp"
 #include "replay/options.hpp"
 #include "runtime/messages.hpp"
@@ -14,27 +11,13 @@
 namespace tracefold::cli {
 namespace {
 
-/// Nothing unless it is a number of at least 0 with exactly that after it.
-std::optional<double> number_before(std::string_view unit, std::string_view text) {
-  text = trimmed(text);
-  double number = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  if (error != std::errc{} || trimmed({end, text.end()}) != unit || !std::isfinite(number) || number < 0)
-    return std::nullopt;
-  return number;
-}
-
-[[noreturn]] void refuse(const Arguments& arguments, const std::string& name, const std::string& advice) {
-  throw Error{name + " '" + arguments.text(name) + "' is not valid; use " + advice};
-}
-
 replay::Draws draws_of(const Arguments& arguments) {
   const std::string name =
       arguments.has("--draws") ? lower_case(trimmed(arguments.text("--draws"))) : "coupled";
   if (name == "coupled") return replay::Draws::Coupled;
   if (name == "independent") return replay::Draws::Independent;
   if (name == "averages") return replay::Draws::Averages;
-  refuse(arguments, "--draws", "coupled, independent or averages");
+  refuse_value(arguments, "--draws", "coupled, independent or averages");
 }
 
 replay::Options options_of(const Arguments& arguments) {
@@ -43,21 +26,17 @@ replay::Options options_of(const Arguments& arguments) {
                           .seed = arguments.count("--seed").value_or(0),
                           .draws = draws_of(arguments),
                           .likely_rank = launcher_rank()};
-  if (arguments.has("--tolerance")) {
-    const std::optional<double> percent = number_before("%", arguments.text("--tolerance"));
-    if (!percent) refuse(arguments, "--tolerance", "a percentage such as 5%");
-    options.tolerance = *percent / 100;
-  }
+  options.tolerance = tolerance_in(arguments);
   if (arguments.has("--compute-scale")) {
     const std::optional<double> scale = number_before("", arguments.text("--compute-scale"));
     if (!scale || *scale > kLargestScale)
-      refuse(arguments, "--compute-scale", "a factor from 0 to 1000, such as 0.5");
+      refuse_value(arguments, "--compute-scale", "a factor from 0 to 1000, such as 0.5");
     options.compute_scale = *scale;
   }
   if (arguments.has("--io-dir")) {
     options.io_dir = arguments.text("--io-dir");
     if (std::error_code ignored; !std::filesystem::is_directory(options.io_dir, ignored))
-      refuse(arguments, "--io-dir", "a directory that exists");
+      refuse_value(arguments, "--io-dir", "a directory that exists");
   }
   return options;
 }

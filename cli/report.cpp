@@ -1,11 +1,11 @@
 #include "analysis/report.hpp"
 
-#include <algorithm>
 #include <iostream>
 
 #include "analysis/hang_report.hpp"
 #include "analysis/report/output.hpp"
 #include "cli/command.hpp"
+#include "cli/option_values.hpp"
 #include "cli/report_page.hpp"
 #include "cli/temporary_folder.hpp"
 #include "model/error.hpp"
@@ -43,27 +43,16 @@ int report_where(const std::filesystem::path& run, bool as_json) {
 
 /// Nothing without --csv.
 std::optional<reporting::CsvTable> csv_table_in(const Arguments& arguments) {
-  if (!arguments.has("--table"))
-    return arguments.has("--csv") ? std::optional{reporting::CsvTable::Profile} : std::nullopt;
-  const std::vector<std::string> names{"ranks", "sites", "matrix", "sizes", "files"};
-  const auto name = std::ranges::find(names, arguments.text("--table"));
-  if (name == names.end())
-    throw Error{"--table '" + printable(arguments.text("--table")) + "' is not valid; use " +
-                joined(names, ", ")};
-  return static_cast<reporting::CsvTable>(1 + (name - names.begin()));
+  if (const auto table = choice_in(arguments, "--table", {"ranks", "sites", "matrix", "sizes", "files"}))
+    return static_cast<reporting::CsvTable>(1 + *table);
+  return arguments.has("--csv") ? std::optional{reporting::CsvTable::Profile} : std::nullopt;
 }
 
 void check_combination(const Arguments& arguments) {
-  const auto refuse = [&arguments](const std::string& option, std::initializer_list<const char*> others) {
-    for (const char* other : others) {
-      if (arguments.has(option) && (arguments.has(other) || !arguments.all(other).empty()))
-        throw Error{option + " does not go with " + other};
-    }
-  };
-  refuse("--csv", {"--json", "--top"});
-  refuse("--table", {"--tree", "--by-rank", "--metric"});
-  refuse("--where", {"--csv", "--tree", "--by-rank", "--metric"});
-  refuse("--html", {"--json", "--csv", "--tree", "--top", "--metric", "--where"});
+  refuse_together(arguments, "--csv", {"--json", "--top"});
+  refuse_together(arguments, "--table", {"--tree", "--by-rank", "--metric"});
+  refuse_together(arguments, "--where", {"--csv", "--tree", "--by-rank", "--metric"});
+  refuse_together(arguments, "--html", {"--json", "--csv", "--tree", "--top", "--metric", "--where"});
   for (const char* option : {"--ranks", "--from", "--to-time"}) {
     if (arguments.has(option) && !arguments.has("--html")) throw Error{std::string{option} + " needs --html"};
   }

@@ -1,30 +1,16 @@
 #include "cli/selection_options.hpp"
 
 #include <charconv>
-#include <cmath>
 
 #include "analysis/units.hpp"
+#include "cli/option_values.hpp"
 #include "model/error.hpp"
 #include "model/text.hpp"
 
 namespace tracefold::cli {
 namespace {
 
-std::optional<Nanoseconds> time_option(const Arguments& arguments, const std::string& name) {
-  if (!arguments.has(name)) return std::nullopt;
-  const std::map<std::string_view, double> units{
-      {"", 1e9},  {"ns", 1},   {"us", 1e3},   {"\xc2\xb5s", 1e3}, {"ms", 1e6},
-      {"s", 1e9}, {"m", 60e9}, {"min", 60e9}, {"h", 3600e9},      {"d", 86400e9}};
-  const std::string word = lower_case(trimmed(arguments.text(name)));
-  double number = 0;
-  const auto [rest, error] = std::from_chars(word.data(), word.data() + word.size(), number);
-  const auto unit = units.find(trimmed(rest));
-  if (error != std::errc{} || unit == units.end() || !(number >= 0 && number * unit->second < 4e18))
-    throw Error{name + " '" + arguments.text(name) +
-                "' is not valid; use seconds since the start of the run, or a number with ns, us, ms, s, "
-                "min, h or d"};
-  return static_cast<Nanoseconds>(std::llround(number * unit->second));
-}
+constexpr const char* kSinceTheStart = "seconds since the start of the run";
 
 std::optional<std::uint32_t> rank_in(std::string_view text) {
   text = trimmed(text);
@@ -37,7 +23,8 @@ std::optional<std::uint32_t> rank_in(std::string_view text) {
 }  // namespace
 
 SelectionOptions::SelectionOptions(const Arguments& arguments)
-    : from_{time_option(arguments, "--from")}, to_{time_option(arguments, "--to-time")} {
+    : from_{time_in(arguments, "--from", kSinceTheStart)},
+      to_{time_in(arguments, "--to-time", kSinceTheStart)} {
   if (to_ && *to_ <= from_.value_or(0))
     throw Error{"--to-time must be later than --from, which is 0 unless given"};
   if (!arguments.has("--ranks")) return;

@@ -27,6 +27,8 @@ void append_value(std::string& line, const Record::Value& value) {
   if (const auto* flag = std::get_if<bool>(&value)) line += *flag ? "true" : "false";
   if (const auto* count = std::get_if<std::uint64_t>(&value)) line += std::to_string(*count);
   if (const auto* number = std::get_if<double>(&value)) line += fmt::format("{}", *number);
+  if (const auto* path = std::get_if<std::vector<std::string>>(&value))
+    append_field(line, joined(*path, " > "));
 }
 
 void write_line(std::ostream& out, const Record& record, bool has_titles) {
@@ -36,17 +38,6 @@ void write_line(std::ostream& out, const Record& record, bool has_titles) {
     has_titles ? append_field(line, entry.column) : append_value(line, entry.value);
   }
   out << line << "\r\n";
-}
-
-void write_records(std::ostream& out, const Records& records) {
-  Record record;
-  records.fill(record, 0);
-  write_line(out, record, true);
-  for (std::size_t row = 0; row < records.count && out; ++row) {
-    record.rewind();
-    records.fill(record, row);
-    write_line(out, record, false);
-  }
 }
 
 void require_data(bool is_there, const Report& report, std::span<const std::string> reasons) {
@@ -70,6 +61,17 @@ void write_profile(std::ostream& out, const Report& report, const View& view) {
 }
 
 }  // namespace
+
+void write_records(std::ostream& out, const Records& records) {
+  Record record;
+  records.fill(record, 0);
+  write_line(out, record, true);
+  for (std::size_t row = 0; row < records.count && out; ++row) {
+    record.rewind();
+    records.fill(record, row);
+    write_line(out, record, false);
+  }
+}
 
 void write_csv(std::ostream& out, const Report& report, const View& view, CsvTable table) {
   const MpiSummary& mpi = report.mpi;

@@ -4,7 +4,7 @@
 #include "analysis/report/annotation_output.hpp"
 #include "analysis/report/file_table.hpp"
 #include "analysis/report/kernel_share.hpp"
-#include "analysis/report/records.hpp"
+#include "analysis/report/object_writer.hpp"
 #include "analysis/report/text_parts.hpp"
 #include "analysis/report_intrusion.hpp"
 #include "format/json_output.hpp"
@@ -13,63 +13,6 @@ namespace tracefold::reporting {
 namespace {
 
 constexpr std::size_t kMostCellsInJson = 65'536;
-
-Json record_json(const Record& record) {
-  Json json = Json::object();
-  for (const Entry& entry : record.entries()) {
-    Json* place = &json;
-    for (const std::string& key : entry.keys) place = &(*place)[key];
-    if (const auto* text = std::get_if<std::string>(&entry.value)) *place = *text;
-    if (const auto* flag = std::get_if<bool>(&entry.value)) *place = *flag;
-    if (const auto* count = std::get_if<std::uint64_t>(&entry.value)) *place = *count;
-    if (const auto* number = std::get_if<double>(&entry.value)) *place = *number;
-  }
-  return json;
-}
-
-/// Writes an object member by member, and long lists item by item, so that none is ever whole in memory.
-class ObjectWriter {
- public:
-  explicit ObjectWriter(std::ostream& out, std::string indent = "\n")
-      : out_{out}, indent_{std::move(indent)} {}
-
-  void put_all(const Json& members) {
-    for (const auto& [key, value] : members.items()) {
-      std::string text;
-      for (const char letter : json_text(value, 2)) letter == '\n' ? text += indent_ + "  " : text += letter;
-      start(key) << text;
-    }
-  }
-
-  /// Each item gets the members of `fallbacks` that it lacks.
-  void put_list(const std::string& key, const Records& records, const Json& fallbacks = Json::object()) {
-    start(key) << '[';
-    Record record;
-    for (std::size_t row = 0; row < records.count && out_; ++row) {
-      record.rewind();
-      records.fill(record, row);
-      Json item = record_json(record);
-      for (const auto& [name, value] : fallbacks.items()) {
-        if (!item.contains(name)) item[name] = value;
-      }
-      out_ << (row == 0 ? "" : ",") << indent_ << "    " << json_text(item);
-    }
-    out_ << (records.count == 0 ? "" : indent_ + "  ") << ']';
-  }
-
-  ObjectWriter open(const std::string& key) { return ObjectWriter{start(key), indent_ + "  "}; }
-  /// After at least one member.
-  void close() { out_ << indent_ << '}'; }
-
- private:
-  std::ostream& start(const std::string& key) {
-    return out_ << std::exchange(separator_, ',') << indent_ << "  " << json_text(key) << ": ";
-  }
-
-  std::ostream& out_;
-  std::string indent_;
-  char separator_ = '{';
-};
 
 Json gap_json(const Definitions& definitions, const Gap& gap) {
   const Histogram& deltas = gap.deltas;

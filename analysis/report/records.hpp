@@ -13,8 +13,8 @@ struct Entry {
   std::vector<std::string> keys;
   /// Its column in CSV.
   std::string column;
-  /// The first stands for no value.
-  std::variant<std::monostate, bool, std::uint64_t, double, std::string> value;
+  /// The first stands for no value. The last is a call path: a list in JSON, and joined by " > " in CSV.
+  std::variant<std::monostate, bool, std::uint64_t, double, std::string, std::vector<std::string>> value;
 };
 
 /// All records of a table have the same entries. The names are made only once, since a table can be long.
@@ -40,6 +40,9 @@ struct Records {
   std::size_t count = 0;
   std::function<void(Record& record, std::size_t row)> fill;
 };
+
+/// As CSV. It asks for row 0 even if there are no rows, for the titles.
+void write_records(std::ostream& out, const Records& records);
 
 // The arguments have to outlive the records.
 

@@ -8,25 +8,12 @@
 #include "format/file_notes.hpp"
 #include "format/intrusion_notes.hpp"
 #include "format/metrics_note.hpp"
+#include "format/xml_text.hpp"
 #include "model/text.hpp"
 #include "model/version.hpp"
 
 namespace tracefold::cube {
 namespace {
-
-std::string escaped(std::string_view text) {
-  std::string result;
-  for (const char letter : valid_utf8(text)) {
-    if (std::string_view{"<>&\"'\t\n\r"}.find(letter) != std::string_view::npos) {
-      result += fmt::format("&#{};", int{letter});
-    } else if (static_cast<unsigned char>(letter) < 0x20) {
-      result += printable({&letter, 1});  // XML 1.0 has no way to write these.
-    } else {
-      result += letter;
-    }
-  }
-  return result;
-}
 
 class AnchorWriter {
  public:
@@ -56,7 +43,7 @@ class AnchorWriter {
   }
 
   void attribute(std::string_view key, std::string_view value) {
-    line(R"(<attr key="{}" value="{}"/>)", key, escaped(value));
+    line(R"(<attr key="{}" value="{}"/>)", key, xml_text(value));
   }
 
   void write_attributes() {
@@ -84,7 +71,7 @@ class AnchorWriter {
       line(
           "<disp_name>{0}</disp_name>\n<uniq_name>{1}</uniq_name>\n<dtype>{2}</dtype>\n<uom>{3}</"
           "uom>\n<url></url>\n<descr>{0}</descr>\n</metric>",
-          escaped(metric.title), escaped(metric.name), metric.type, escaped(metric.unit));
+          xml_text(metric.title), xml_text(metric.name), metric.type, xml_text(metric.unit));
     }
     line("</metrics>");
   }
@@ -92,12 +79,12 @@ class AnchorWriter {
   void write_regions() {
     std::size_t id = 0;
     for (const Region& region : definitions_.regions) {
-      line(R"(<region id="{}" mod="{}" begin="{}" end="-1">)", id++, escaped(region.file),
+      line(R"(<region id="{}" mod="{}" begin="{}" end="-1">)", id++, xml_text(region.file),
            region.line == 0 ? -1 : std::int64_t{region.line});
       line(
           "<name>{}</name>\n<mangled_name>{}</mangled_name>\n<paradigm>{}</paradigm>\n<role>{}</"
           "role>\n<url></url>\n<descr></descr>\n</region>",
-          escaped(region.name), escaped(region.canonical_name), name_of(region.paradigm),
+          xml_text(region.name), xml_text(region.canonical_name), name_of(region.paradigm),
           kRoleNames[static_cast<std::size_t>(region.role)]);
     }
   }
@@ -124,7 +111,7 @@ class AnchorWriter {
       const std::string& own_host = definitions_.processes[rank].host;
       if (host == nullptr || *host != own_host) {
         if (host != nullptr) line("</systemtreenode>");
-        line("<systemtreenode Id=\"{}\">\n<name>{}</name>\n<class>node</class>", ++nodes, escaped(own_host));
+        line("<systemtreenode Id=\"{}\">\n<name>{}</name>\n<class>node</class>", ++nodes, xml_text(own_host));
         host = &own_host;
       }
       if (id == 0 || locations[id - 1].rank != rank) {
