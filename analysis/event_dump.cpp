@@ -2,136 +2,85 @@
 
 #include <fmt/format.h>
 
+#include <charconv>
 #include <cmath>
+#include <unordered_map>
 
+#include "analysis/event_describer.hpp"
 #include "format/json_output.hpp"
-#include "model/annotation_table.hpp"
-#include "model/operations.hpp"
 
 namespace tracefold {
 namespace {
 
 class EventPrinter final : public EventSink {
  public:
-  EventPrinter(std::ostream& out, const EventSource& source, std::uint32_t index, const CausalClock* clock)
-      : out_{out},
-        index_{index},
-        clock_{clock},
-        definitions_{source.definitions()},
-        location_{definitions_.locations[index]},
-        process_{definitions_.processes[location_.rank]},
-        has_timestamps_{source.has_timestamps()},
-        origin_{definitions_.global_begin()},
-        prefix_{fmt::format(R"({{"rank":{},"thread":{},"event":)", location_.rank, location_.thread)},
-        names_(definitions_.regions.size()),
-        sites_(definitions_.sites.size()) {
-    for (const std::string& counter : definitions_.counters) counter_names_.push_back(json_text(counter));
+  EventPrinter(std::ostream& out, const EventSource& source, std::uint32_t location, const CausalClock* clock)
+      : out_{out}, counters_{source.definitions().counters}, describer_{source, clock} {
+    describer_.start(location);
   }
 
   void consume(std::span<const Event> events) override {
-    text_.clear();
+    lines_.clear();
     for (const Event& event : events) {
-      if (event.kind == EventKind::Enter) stack_.push_back(event.region);
-      append(R"({}"{}")", prefix_, schema_of(event.kind).name);
-      if (!stack_.empty()) append(R"(,"region":{})", name_of_region(stack_.back()));
-      if (has_timestamps_) append_seconds("time", time_of(event) - origin_);
-      if (event.pause != 0) append_seconds("paused", event.pause);
-      if (is_operation(event.kind)) {
-        append_fields(event);
-      } else {
-        append("{}", site_member(event.site));
-        append_counters(event);
-      }
-      append("}}\n");
-      ++count_;
-      if (event.kind == EventKind::Leave) stack_.pop_back();
+      separator_ = '{';
+      describer_.describe(event, *this);
+      append(!is_operation(event.kind) && event.size > 0 ? "}}\n" : "}\n");
     }
-    out_.write(text_.data(), static_cast<std::streamsize>(text_.size()));
+    out_.write(lines_.data(), static_cast<std::streamsize>(lines_.size()));
     if (!out_) throw system_failure("cannot write the output");
   }
 
- private:
-  template <class... Arguments>
-  void append(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
-    fmt::format_to(fmt::appender{text_}, format, std::forward<Arguments>(arguments)...);
-  }
-
-  [[nodiscard]] Nanoseconds time_of(const Event& event) const {
-    const Nanoseconds time = process_.global_time(event.time);
-    return clock_ == nullptr ? time : clock_->corrected(index_, count_, time);
-  }
-
-  void append_seconds(std::string_view key, Nanoseconds time) {
-    append(R"(,"{}":{}.{:09})", key, time / 1'000'000'000, time % 1'000'000'000);
-  }
-
-  const std::string& name_of_region(RegionId region) {
-    if (names_[region].empty()) names_[region] = json_text(definitions_.regions[region].name);
-    return names_[region];
-  }
-
-  const std::string& site_member(SiteId id) {
-    const Site& site = definitions_.sites[id];
-    if (sites_[id].empty() && !site.module.empty()) sites_[id] = R"(,"site":)" + json_text(site.to_string());
-    return sites_[id];
-  }
-
-  void append_fields(const Event& event) {
-    const std::int64_t* value = event.data;
-    for (const FieldSchema& field : schema_of(event.kind).fields) {
-      const auto index = static_cast<std::size_t>(*value);
-      const Label* const label =
-          field.role == FieldRole::Label ? definitions_.label(location_.rank, *value) : nullptr;
-      if (is_annotation(event.kind) && field.name == "value") {
-        append_value(event.as<op::Parameter>());
-      } else if (label != nullptr && !label->name.empty()) {
-        append(R"(,"{}":{})", field.name, json_text(label->name));
-      } else if (index < field.words.size()) {
-        append(R"(,"{}":"{}")", field.name, field.words[index]);
-      } else if (*value != op::kUnknown) {
-        append(R"(,"{}":{})", field.name, *value);
-      }
-      if (field.name == "file" && index < definitions_.communicators.size())
-        append(R"(,"path":{})", json_text(definitions_.communicators[index].name));
-      ++value;
-    }
-  }
+  void integer(std::string_view name, std::int64_t value) { put(name, digits_of(value)); }
+  void unsigned_integer(std::string_view name, std::uint64_t value) { put(name, digits_of(value)); }
+  void text(std::string_view name, std::string_view value) { put(name, as_json(value)); }
 
   /// JSON has no number for an infinity.
-  void append_value(const op::Parameter& annotation) {
-    const std::string text = value_as_text(annotation.type, annotation.value, definitions_, location_.rank);
-    const bool is_number = annotation.type != op::ValueType::Text &&
-                           std::isfinite(value_as_number(annotation.type, annotation.value));
-    append(R"(,"value":{})", is_number ? text : json_text(text));
+  void real(std::string_view name, double value) {
+    std::isfinite(value) ? put(name, digits_of(value)) : put(name, json_text(digits_of(value)));
   }
 
-  void append_counters(const Event& event) {
-    for (std::size_t i = 0; i < event.size; ++i) {
-      append("{}{}:", i == 0 ? R"(,"counters":{)" : ",", counter_names_[i]);
-      if (definitions_.metrics.is_real(definitions_.counters[i])) {
-        append("{}", static_cast<double>(event.data[i]) / kPartsOfRealCounter);
-      } else {
-        append("{}", event.data[i]);
-      }
-    }
-    if (event.size > 0) append("}}");
+  void seconds(std::string_view name, Nanoseconds time) {
+    constexpr Nanoseconds kSecond = 1'000'000'000;
+    put(name, digits_of(time / kSecond));
+    append(".");
+    append(digits_of(kSecond + time % kSecond).substr(1));
+  }
+
+  void counter(std::size_t index, auto value) {
+    fmt::format_to(fmt::appender{lines_}, "{}{}:{}", index == 0 ? R"(,"counters":{)" : ",",
+                   as_json(counters_[index]), value);
+  }
+
+ private:
+  void append(std::string_view part) { lines_.append(part.data(), part.data() + part.size()); }
+
+  void put(std::string_view name, std::string_view json) {
+    lines_.push_back(std::exchange(separator_, ','));
+    lines_.push_back('"');
+    append(name);
+    append("\":");
+    append(json);
+  }
+
+  /// Valid until the next call.
+  std::string_view digits_of(auto number) {
+    return {digits_.data(), std::to_chars(digits_.data(), digits_.data() + digits_.size(), number).ptr};
+  }
+
+  /// The describer's texts stay in place, so their address tells them apart.
+  const std::string& as_json(std::string_view value) {
+    std::string& json = escaped_[value.data()];
+    if (json.empty()) json = json_text(value);
+    return json;
   }
 
   std::ostream& out_;
-  std::uint32_t index_;
-  const CausalClock* clock_;
-  std::uint64_t count_ = 0;
-  const Definitions& definitions_;
-  const Location& location_;
-  const Process& process_;
-  bool has_timestamps_;
-  Nanoseconds origin_;
-  std::string prefix_;
-  std::vector<std::string> names_;
-  std::vector<std::string> sites_;
-  std::vector<std::string> counter_names_;
-  std::vector<RegionId> stack_;
-  fmt::memory_buffer text_;
+  const std::vector<std::string>& counters_;
+  EventDescriber describer_;
+  std::unordered_map<const char*, std::string> escaped_;
+  std::array<char, 32> digits_{};
+  char separator_ = '{';
+  fmt::memory_buffer lines_;
 };
 
 }  // namespace
