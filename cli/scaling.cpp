@@ -1,7 +1,64 @@
+#include <iostream>
+
+#include "analysis/scaling/output.hpp"
 #include "cli/command.hpp"
+#include "cli/new_output.hpp"
+#include "cli/option_values.hpp"
+#include "cli/say_each.hpp"
+#include "format/file.hpp"
+#include "model/error.hpp"
 
 namespace tracefold::cli {
+namespace {
 
-Command scaling_command() { return {.name = "scaling"}; }
+constexpr std::size_t kScaledRegions = 10;
+
+int study_scaling(const Arguments& arguments) {
+  refuse_together(arguments, "--csv", {"--json", "--top"});
+  const std::optional<std::size_t> table =
+      choice_in(arguments, "--table", {"points", "runs", "fits", "regions"});
+  if (table && !arguments.has("--csv")) throw Error{"--table needs --csv"};
+  const std::size_t rows = arguments.count("--top").value_or(kScaledRegions);
+  std::optional<NewOutput> plot;
+  if (arguments.has("--plot"))
+    plot.emplace(arguments.required("--plot", "the name of a new file"), NewOutput::Kind::File);
+
+  const scaling::Study study = scaling::study_of(arguments.all("RUN"), arguments.has("--weak"));
+  if (plot) {
+    plot->write([&study](const std::filesystem::path& draft) {
+      OutputFile file{draft};
+      file.write(as_bytes(plots_of(study)));
+      file.commit();
+    });
+  }
+  if (arguments.has("--csv")) {
+    write_csv(std::cout, study, static_cast<scaling::CsvTable>(table.value_or(0)));
+    say_each(study.warnings, "warning: ");
+    say_each(study.notes);
+  } else if (arguments.has("--json")) {
+    write_json(std::cout, study);
+  } else {
+    write_text(std::cout, study, rows == 0 ? SIZE_MAX : rows);
+  }
+  return 0;
+}
+
+}  // namespace
+
+Command scaling_command() {
+  return {
+      "scaling",
+      "Show how a program scales, from runs at several rank counts",
+      "Runs of one size are repeats, of which the median counts. The smallest size is the baseline. Times "
+      "leave out MPI_Init and MPI_Finalize.",
+      {{"RUN", "", "Experiment directories, or any one file of each", true},
+       {"--weak", "", "The problem grows in step with the ranks"},
+       json_flag(),
+       {"--csv", "", "Print a row for each size as CSV, and nothing else"},
+       {"--table", "NAME", "With --csv, print this table: points (default), runs, fits or regions"},
+       {"--plot", "FILE", "Also write plots to this new file, as SVG"},
+       {"--top", "N", "Show N regions, or all that lose time for 0 (default 10)"}},
+      study_scaling};
+}
 
 }  // namespace tracefold::cli

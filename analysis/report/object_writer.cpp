@@ -3,7 +3,6 @@
 #include <utility>
 
 namespace tracefold::reporting {
-namespace {
 
 Json record_json(const Record& record) {
   Json json = Json::object();
@@ -18,8 +17,6 @@ Json record_json(const Record& record) {
   }
   return json;
 }
-
-}  // namespace
 
 void ObjectWriter::put_all(const Json& members) {
   for (const auto& [key, value] : members.items()) {

@@ -7,6 +7,8 @@
 
 namespace tracefold::reporting {
 
+Json record_json(const Record& record);
+
 /// Writes an object member by member, and long lists item by item, so that none is ever whole in memory.
 class ObjectWriter {
  public:

@@ -1,0 +1,149 @@
+#include "analysis/scaling/study.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "analysis/scaling/region_times.hpp"
+#include "format/run_files.hpp"
+#include "model/error.hpp"
+
+namespace tracefold::scaling {
+namespace {
+
+using comparing::Key;
+using comparing::MeasuredRun;
+using comparing::RegionKeys;
+
+/// One job that hit its time limit must not cost the whole sweep, even before it is recovered.
+RunSummary summary_of(const std::string& run) {
+  if (unfinished_directory(run)) return {.name = run, .complete = false};
+  return MeasuredRun{run}.summary;
+}
+
+/// Names alone do not tell, since some programs are built once for each size.
+void require_one_program(std::span<const MeasuredRun> runs, const RegionKeys& keys) {
+  const auto functions_of = [&](std::size_t index) {
+    std::set<Key> functions;
+    for (PathId path = 1; path < runs[index].tree().size(); ++path) {
+      if (keys.at(index, path) != RegionKeys::kProgram &&
+          comparing::is_function(runs[index].region_at(path).paradigm))
+        functions.insert(keys.at(index, path));
+    }
+    return functions;
+  };
+  const std::set<Key> first = functions_of(0);
+  for (std::size_t index = 1; index < runs.size(); ++index) {
+    const std::set<Key> own = functions_of(index);
+    const auto shared =
+        static_cast<std::size_t>(std::ranges::count_if(own, [&](Key key) { return first.contains(key); }));
+    const std::size_t fewer = std::min(own.size(), first.size());
+    const RunSummary& a = runs.front().summary;
+    const RunSummary& b = runs[index].summary;
+    if (a.program == b.program || fewer == 0 || 2 * shared > fewer) continue;
+    throw Error{a.name + " and " + b.name +
+                " are of different programs, with other names and mostly other functions"};
+  }
+}
+
+void add_regions(Study& study, std::span<const MeasuredRun> runs, const RegionKeys& keys) {
+  for (Key key = 0; key < keys.size(); ++key) study.regions.push_back({keys.region(key)});
+  for (std::size_t index = 0; index < runs.size(); ++index) {
+    const std::vector<double> times = region_times(runs[index], keys, index);
+    for (Key key = 0; key < keys.size(); ++key) study.regions[key].seconds.push_back(times[key]);
+    study.points[index].has_estimated_regions = runs[index].certainty() != reporting::Certainty::Exact;
+  }
+  std::erase_if(study.regions,
+                [](const RegionScaling& region) { return std::ranges::max(region.seconds) == 0; });
+  std::ranges::stable_sort(study.regions, std::greater{}, [&](const RegionScaling& region) {
+    return study.lost_seconds(region, runs.size() - 1);
+  });
+  study.notes.insert(study.notes.end(), keys.notes().begin(), keys.notes().end());
+}
+
+void add_factors(Study& study, std::span<const MeasuredRun> runs) {
+  std::optional<Usage> baseline;
+  for (std::size_t index = 0; index < runs.size(); ++index) {
+    const Usage usage = usage_of(runs[index]);
+    if (!baseline) baseline = usage;
+    Point& point = study.points[index];
+    point.factors = factors_of(usage, *baseline, study.is_weak ? point.scale : 1);
+  }
+}
+
+void add_fits(Study& study) {
+  std::vector<Sample> samples;
+  for (const Point& point : study.points) {
+    if (point.scale > 1) samples.push_back({point.scale, point.speedup()});
+  }
+  for (const Law law : {Law::Amdahl, Law::Gustafson}) {
+    if (const std::optional<Fit> fit = fit_of(law, samples)) study.fits.push_back(*fit);
+  }
+  if (study.is_weak) std::ranges::reverse(study.fits);
+}
+
+void add_notes(Study& study) {
+  const auto note_if = [&study](const auto& applies, const char* note) {
+    if (std::ranges::any_of(study.points, applies)) study.notes.emplace_back(note);
+  };
+  if (study.counts_threads())
+    study.notes.emplace_back(
+        "The threads of a rank differ between the runs, so the scale is that of all threads.");
+  note_if([](const Point& point) { return point.has_estimated_regions; },
+          "From histograms, a region's time on the slowest rank is an estimate.");
+  note_if(
+      [](const Point& point) { return point.run().threads > point.run().ranks && !point.factors.parallel; },
+      "Most POP factors of a run with threads need TRACEFOLD_MODE=folded TRACEFOLD_TIMING=exact.");
+  note_if([](const Point& point) { return point.factors.parallel && !point.factors.transfer; },
+          "Serialisation and transfer need TRACEFOLD_MODE=folded TRACEFOLD_TIMING=exact.");
+}
+
+}  // namespace
+
+bool Study::counts_threads() const {
+  const RunSummary& first = baseline().run();
+  return std::ranges::any_of(points, [&first](const Point& point) {
+    return point.run().workers * first.ranks != first.workers * point.run().ranks;
+  });
+}
+
+double Study::processors(const Point& point) const {
+  return static_cast<double>(counts_threads() ? point.run().workers : point.run().ranks);
+}
+
+double Study::ideal_seconds(const RegionScaling& region, std::size_t point) const {
+  return region.seconds.front() / (is_weak ? 1 : points[point].scale);
+}
+
+std::span<const RegionScaling> Study::worst_regions() const {
+  constexpr double kLeastLoss = 0.001;
+  const auto end = std::ranges::find_if(regions, [this](const RegionScaling& region) {
+    return lost_seconds(region, points.size() - 1) < kLeastLoss * points.back().time.median;
+  });
+  return {regions.begin(), end};
+}
+
+Study study_of(const std::vector<std::string>& runs, bool is_weak) {
+  Study study{.is_weak = is_weak};
+  // Only the typical runs are read again and kept, so that repeats take no memory.
+  std::vector<RunSummary> summaries;
+  std::ranges::transform(runs, std::back_inserter(summaries), summary_of);
+  const std::vector<Repeats> sizes = repeats_in(summaries, study.warnings);
+  std::ranges::move(doubts_about(sizes, is_weak), std::back_inserter(study.warnings));
+  std::vector<MeasuredRun> typical;
+  for (const Repeats& size : sizes) {
+    Point& point = study.points.emplace_back(Point{size, size.spread(&RunSummary::net_seconds)});
+    point.scale =
+        static_cast<double>(point.run().workers) / static_cast<double>(study.baseline().run().workers);
+    point.ideal = study.baseline().time.median / (is_weak ? 1 : point.scale);
+    typical.emplace_back(point.run().name);
+  }
+  const RegionKeys keys{typical};
+  require_one_program(typical, keys);
+  add_regions(study, typical, keys);
+  add_factors(study, typical);
+  add_fits(study);
+  add_notes(study);
+  return study;
+}
+
+}  // namespace tracefold::scaling
