@@ -51,7 +51,7 @@ reporting::Values Comparison::by_shared_path(std::size_t side, reporting::Metric
                                              const reporting::Values& own) const {
   reporting::Values shared(tree().size());
   for (PathId path = 1; path < own.size(); ++path) {
-    if (metric != reporting::kVisits || !keys_.is_merged(side, path))
+    if (metric != reporting::kVisits || !keys_.is_merged(side, path) || run(side).is_program(path))
       shared[paired_.shared[side][path]] += own[path];
   }
   return shared;

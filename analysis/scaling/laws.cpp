@@ -28,14 +28,13 @@ double Fit::speedup_at(double scale) const {
 
 std::optional<double> Fit::limit() const {
   constexpr double kRounding = 1e-9;
-  if (law != Law::Amdahl || !holds() || serial_fraction <= error.value_or(0) + kRounding) return std::nullopt;
+  if (law != Law::Amdahl || !holds() || !error || serial_fraction <= *error + kRounding) return std::nullopt;
   return 1 / serial_fraction;
 }
 
 double Fit::serial_fraction_on_one(double processors) const {
-  // Under Gustafson's law, each processor keeps its parallel work.
-  if (law == Law::Gustafson) return serial_fraction;
-  return serial_fraction / (serial_fraction + (1 - serial_fraction) * processors);
+  const double weight = law == Law::Amdahl ? processors : 1 / processors;
+  return serial_fraction / (serial_fraction + (1 - serial_fraction) * weight);
 }
 
 std::optional<Fit> fit_of(Law law, std::span<const Sample> samples) {

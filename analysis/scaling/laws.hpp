@@ -20,15 +20,15 @@ struct Fit {
   static constexpr double kMostMiss = 0.1;
 
   Law law = Law::Amdahl;
-  double serial_fraction = 0;   ///< Of the baseline's time, from 0 to 1.
+  double serial_fraction = 0;   ///< From 0 to 1, with the baseline taken for one processor.
   std::optional<double> error;  ///< Its standard error. One sample beside the baseline gives none.
   double worst_miss = 0;        ///< The largest difference from a sample's speedup, as a part of that.
 
   [[nodiscard]] double speedup_at(double scale) const;
   [[nodiscard]] bool holds() const { return worst_miss <= kMostMiss; }
-  /// Amdahl's bound on the speedup. Nothing unless the law holds, and the fraction is more than its error.
+  /// Amdahl's bound on the speedup. Nothing unless the law holds, and the fraction is above a known error.
   [[nodiscard]] std::optional<double> limit() const;
-  /// What the fraction would be on one processor, if the baseline has so many.
+  /// That of the same curve with one processor for its baseline, if this one's has so many.
   [[nodiscard]] double serial_fraction_on_one(double processors) const;
 };
 

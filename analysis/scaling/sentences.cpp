@@ -35,15 +35,16 @@ std::string on_fit(const Study& study, const Fit& fit) {
                        name_of(fit.law), percent_or_dash(fit.worst_miss));
   }
   std::string text =
-      fmt::format("By {}'s law, {}{} of the baseline's time is serial", name_of(fit.law),
+      fmt::format("By {}'s law, the serial fraction is {}{}", name_of(fit.law),
                   percent_or_dash(fit.serial_fraction), fit.error ? " +- " + percent_or_dash(fit.error) : "");
   const double processors = study.processors(study.baseline());
-  if (processors > 1 && fit.law == Law::Amdahl) {
-    text += fmt::format(" (on one {}, that would be {:.2f}%)", study.counts_threads() ? "thread" : "rank",
-                        100 * fit.serial_fraction_on_one(processors));
+  if (processors > 1) {
+    text +=
+        fmt::format(" ({1:.3g}% with one {0} as the baseline)", study.counts_threads() ? "thread" : "rank",
+                    100 * fit.serial_fraction_on_one(processors));
   }
   if (fit.limit()) text += fmt::format(", which limits the speedup to {:.1f}", *fit.limit());
-  return text + (fit.error ? "." : ". Two sizes fit any such law: a third would test it, and give an error.");
+  return text + (fit.error ? "." : ". It takes a third size to test that, and to give its error.");
 }
 
 /// Of the factors that multiply to the global efficiency, the one that fell most.
