@@ -100,7 +100,7 @@ void check_errors(const char* path) {
 
 }  // namespace
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
   if (argc == 4) {
     const Run run{argv[2]};
     const std::string_view table = argv[3];
@@ -110,4 +110,7 @@ int main(int argc, char** argv) {
   check_lifetimes(argv[2]);
   check_threads(argv[2]);
   check_errors(argv[2]);
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 2;
 }
