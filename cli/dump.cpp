@@ -6,6 +6,7 @@
 #include "analysis/headroom.hpp"
 #include "analysis/loop_dump.hpp"
 #include "analysis/open_trace.hpp"
+#include "analysis/thread_choice.hpp"
 #include "cli/command.hpp"
 #include "format/tfold/reader.hpp"
 #include "runtime/messages.hpp"
@@ -13,26 +14,15 @@
 namespace tracefold::cli {
 namespace {
 
-std::vector<std::uint32_t> chosen_locations(const Definitions& definitions, std::optional<std::size_t> rank,
-                                            const RunFile& file) {
-  if (rank && *rank >= definitions.processes.size()) {
-    throw Error{file.path.string() + ": there is no rank " + std::to_string(*rank) + "; its ranks are 0 to " +
-                std::to_string(definitions.processes.size() - 1)};
-  }
-  std::vector<std::uint32_t> chosen;
-  for (std::uint32_t index = 0; index < definitions.locations.size(); ++index) {
-    if (!rank || definitions.locations[index].rank == *rank) chosen.push_back(index);
-  }
-  return chosen;
-}
-
 int dump(const Arguments& arguments) {
-  const std::optional<std::size_t> rank = arguments.count("--rank");
+  ThreadChoice choice;
+  if (const std::optional<std::size_t> rank = arguments.count("--rank"))
+    choice.rank = static_cast<std::int64_t>(std::min<std::size_t>(*rank, INT64_MAX));
   if (arguments.has("--loops")) {
     const RunFile file = find_run_file(arguments.text("RUN"), {FileKind::Folded});
     const tfold::Reader reader{file.path};
     reader.verify();
-    for (const std::uint32_t location : chosen_locations(reader.definitions(), rank, file)) {
+    for (const std::uint32_t location : choice.locations(reader.definitions(), file.path)) {
       naming_file(file.path, [&] { dump_loops(std::cout, reader, location); });
     }
     return 0;
@@ -46,7 +36,7 @@ int dump(const Arguments& arguments) {
     naming_file(trace.file.path, [&] { clock.emplace(messages); });
   }
   const Definitions& definitions = trace.events->definitions();
-  const std::vector<std::uint32_t> locations = chosen_locations(definitions, rank, trace.file);
+  const std::vector<std::uint32_t> locations = choice.locations(definitions, trace.file.path);
   for (const std::string& warning : definitions.run.warnings) say("warning: " + warning);
   std::uint64_t events = 0;
   for (const std::uint32_t location : locations) events += definitions.locations[location].events;

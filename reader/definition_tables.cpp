@@ -89,7 +89,7 @@ Table rank_table(OpenRun& run) {
   });
 }
 
-Table thread_table(OpenRun& run, const Choice& choice) {
+Table thread_table(OpenRun& run, const ThreadChoice& choice) {
   const Definitions& definitions = *run.description().definitions;
   const std::vector<std::uint32_t> chosen = choice.locations(definitions, run.file().path);
   return numbered(chosen.size(), [&run, &definitions, chosen](RowBlock& block, std::size_t row) {

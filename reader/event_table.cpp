@@ -22,7 +22,7 @@ struct EventCells {
 
 class EventRows final : public RowSource {
  public:
-  EventRows(OpenRun& run, const Choice& choice)
+  EventRows(OpenRun& run, const ThreadChoice& choice)
       : run_{run},
         locations_{choice.locations(run.trace().definitions(), run.file().path)},
         describer_{run.trace()} {
@@ -64,6 +64,8 @@ class EventRows final : public RowSource {
 
 }  // namespace
 
-Table event_table(OpenRun& run, const Choice& choice) { return std::make_unique<EventRows>(run, choice); }
+Table event_table(OpenRun& run, const ThreadChoice& choice) {
+  return std::make_unique<EventRows>(run, choice);
+}
 
 }  // namespace tracefold::reading

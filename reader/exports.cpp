@@ -75,7 +75,7 @@ Kind& handle_as(wire::Handle* handle) {
   return *found;
 }
 
-Table table_named(std::string_view name, OpenRun& run, const Choice& choice) {
+Table table_named(std::string_view name, OpenRun& run, const ThreadChoice& choice) {
   using Layout = reporting::Sheet::Layout;
   if (name == "facts") return fact_table(run);
   if (name == "command") return text_table(run.description().facts.command);

@@ -117,24 +117,4 @@ std::unique_ptr<EventBatches> OpenRun::batches_of(std::uint32_t location) {
   });
 }
 
-void Choice::check_rank(const Definitions& definitions, const std::string& file) const {
-  if (!rank || (*rank >= 0 && *rank < std::ssize(definitions.processes))) return;
-  throw Error{file + ": there is no rank " + std::to_string(*rank) + "; its ranks are 0 to " +
-              std::to_string(definitions.processes.size() - 1)};
-}
-
-std::vector<std::uint32_t> Choice::locations(const Definitions& definitions, const std::string& file) const {
-  check_rank(definitions, file);
-  std::vector<std::uint32_t> chosen;
-  for (std::uint32_t index = 0; index < definitions.locations.size(); ++index) {
-    const Location& location = definitions.locations[index];
-    if ((!rank || location.rank == *rank) && (!thread || location.thread == *thread)) chosen.push_back(index);
-  }
-  if (thread && chosen.empty()) {
-    throw Error{file + ": there is no thread " + std::to_string(*thread) +
-                (rank ? " in rank " + std::to_string(*rank) : " in any rank")};
-  }
-  return chosen;
-}
-
 }  // namespace tracefold::reading

@@ -62,15 +62,4 @@ class OpenRun {
   std::optional<Description> description_;
 };
 
-/// Ranks and threads that a caller chose.
-struct Choice {
-  std::optional<std::int64_t> rank;
-  std::optional<std::int64_t> thread;
-
-  /// Both throw if there is no such rank or thread.
-  void check_rank(const Definitions& definitions, const std::string& file) const;
-  [[nodiscard]] std::vector<std::uint32_t> locations(const Definitions& definitions,
-                                                     const std::string& file) const;
-};
-
 }  // namespace tracefold::reading

@@ -56,7 +56,7 @@ Table profile_table(OpenRun& run, Sheet::Layout layout) {
   return rows_of(records, 0, records->sheet.rows().size());
 }
 
-Table profile_table_by_rank(OpenRun& run, Sheet::Layout layout, const Choice& choice) {
+Table profile_table_by_rank(OpenRun& run, Sheet::Layout layout, const ThreadChoice& choice) {
   const Report& report = run.report();
   const std::string& file = report.mpi.source;
   choice.check_rank(report.definitions, file);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/report/sheet.hpp"
+#include "analysis/thread_choice.hpp"
 #include "reader/open_run.hpp"
 #include "reader/rows.hpp"
 
@@ -12,14 +13,14 @@ using Table = std::unique_ptr<RowSource>;
 Table fact_table(OpenRun& run);
 Table text_table(std::vector<std::string> texts);
 Table rank_table(OpenRun& run);
-Table thread_table(OpenRun& run, const Choice& choice);
+Table thread_table(OpenRun& run, const ThreadChoice& choice);
 Table region_table(OpenRun& run);
 Table member_table(OpenRun& run);
 
-Table event_table(OpenRun& run, const Choice& choice);
+Table event_table(OpenRun& run, const ThreadChoice& choice);
 
 Table profile_table(OpenRun& run, reporting::Sheet::Layout layout);
-Table profile_table_by_rank(OpenRun& run, reporting::Sheet::Layout layout, const Choice& choice);
+Table profile_table_by_rank(OpenRun& run, reporting::Sheet::Layout layout, const ThreadChoice& choice);
 Table note_table(OpenRun& run);
 
 }  // namespace tracefold::reading
