@@ -38,7 +38,7 @@ foreach(module IN LISTS modules)
   set_tests_properties(${name} PROPERTIES LABELS e2e TIMEOUT 900 ENVIRONMENT "BUILD_DIR=${PROJECT_BINARY_DIR}")
 endforeach()
 # These compare times, so no other test may take their cores.
-set(timed analyze clocks commands counters effort export functions hangs os other_readers replay_timing score
-  thread_waits)
+set(timed analyze clocks commands counters effort export functions hangs manual os other_readers replay_timing
+  score thread_waits)
 list(TRANSFORM timed PREPEND e2e.)
 set_tests_properties(${timed} PROPERTIES RUN_SERIAL ON)

@@ -51,7 +51,8 @@ reporting::Values Comparison::by_shared_path(std::size_t side, reporting::Metric
                                              const reporting::Values& own) const {
   reporting::Values shared(tree().size());
   for (PathId path = 1; path < own.size(); ++path) {
-    if (metric != reporting::kVisits || !keys_.is_merged(side, path) || run(side).is_program(path))
+    if (metric != reporting::kVisits || !keys_.is_merged(side, path) ||
+        run(side).tree()[path].parent == CallTree::kTop)
       shared[paired_.shared[side][path]] += own[path];
   }
   return shared;
@@ -127,7 +128,7 @@ std::vector<std::string> Comparison::notes() const {
   const RunSummary& a = summary(0);
   const RunSummary& b = summary(1);
   std::vector<std::string> notes;
-  if (a.all_time == b.all_time && a.threads == b.threads && a.seconds == b.seconds)
+  if (a.fingerprint == b.fingerprint && a.threads == b.threads && a.seconds == b.seconds)
     notes.emplace_back("A and B have the same time to the nanosecond, so they seem to be one run.");
   if (size_of(a) != size_of(b))
     notes.push_back(fmt::format("A has {}, and B has {}.", size_of(a), size_of(b)));
@@ -150,6 +151,11 @@ std::vector<std::string> Comparison::notes() const {
         "Only one run makes some calls by way of " + some_of(bypassed) +
         ", as when a function is inlined. Those calls are compared under the caller that both have.");
   }
+  const auto is_otf2 = [this](std::size_t side) { return run(side).report.mpi.source.ends_with(".otf2"); };
+  if (measures_.back().is_counter() && is_otf2(0) != is_otf2(1))
+    notes.emplace_back(
+        "Only one run is read from OTF2, which lacks the counts before a thread's first call and after its "
+        "last.");
   if (!unshared_counters_.empty())
     notes.push_back("Counters that only one run has are not compared: " + some_of(unshared_counters_) + ".");
   return notes;

@@ -71,11 +71,13 @@ MeasuredRun::MeasuredRun(const std::string& run) : MeasuredRun{run, read_figures
 MeasuredRun::MeasuredRun(std::string name, Report contents)
     : report{std::move(contents)}, summary{.name = std::move(name)}, is_start_or_end(tree().size()) {
   const Definitions& definitions = report.definitions;
-  for (const reporting::Sum time : report.profile.total(kTime, Scope::Exclusive)) summary.all_time += time;
-  if (summary.all_time == 0 || definitions.processes.empty())
+  if (definitions.wall_time() == 0 || tree().size() < 2 || definitions.processes.empty())
     throw Error{summary.name + ": it holds no times"};
+  const reporting::Values times = report.profile.total(kTime, Scope::Exclusive);
   for (PathId path = 1; path < tree().size(); ++path) {
     const Region& region = region_at(path);
+    // The formats differ on when a thread's outermost region begins.
+    if (!is_program(path) || tree().size() == 2) summary.fingerprint += times[path];
     is_start_or_end[path] = is_start_or_end[tree()[path].parent] ||
                             (region.paradigm == Paradigm::Mpi && !reporting::counts_as_mpi(region));
   }
@@ -99,6 +101,7 @@ MeasuredRun::MeasuredRun(std::string name, Report contents)
 }
 
 bool MeasuredRun::is_program(PathId path) const {
+  if (region_at(path).role == RegionRole::Program) return true;
   // Score-P has this root if it records MPI alone.
   return tree()[path].parent == CallTree::kTop &&
          (region_at(path).paradigm == Paradigm::Measurement || region_at(path).name == "PARALLEL");

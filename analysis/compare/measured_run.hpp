@@ -16,7 +16,7 @@ struct RunSummary {
   double net_seconds = 0;   ///< The same without MPI_Init and MPI_Finalize, which vary most.
   bool complete = true;     ///< False for an excerpt too.
   std::vector<std::string> warnings;
-  reporting::Sum all_time = 0;  ///< To the nanosecond, so that it tells a run from its repeats.
+  reporting::Sum fingerprint = 0;  ///< The nanoseconds in regions, which tell a run from its repeats.
 };
 
 struct MeasuredRun {

@@ -58,7 +58,7 @@ std::vector<Repeats> repeats_in(const std::vector<RunSummary>& runs, std::vector
       continue;
     }
     std::vector<RunSummary>& alike = by_size[{run.workers, run.ranks}].runs;
-    if (const auto same = std::ranges::find(alike, run.all_time, &RunSummary::all_time);
+    if (const auto same = std::ranges::find(alike, run.fingerprint, &RunSummary::fingerprint);
         same != alike.end()) {
       warnings.push_back(run.name + " is left out, since it is the same run as " + same->name);
       continue;

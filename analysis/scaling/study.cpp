@@ -21,12 +21,12 @@ RunSummary summary_of(const std::string& run) {
 }
 
 /// Names alone do not tell, since some programs are built once for each size.
-void require_one_program(std::span<const MeasuredRun> runs, const RegionKeys& keys) {
+void check_programs(Study& study, std::span<const MeasuredRun> runs, const RegionKeys& keys) {
   const auto functions_of = [&](std::size_t index) {
     std::set<Key> functions;
     for (PathId path = 1; path < runs[index].tree().size(); ++path) {
-      if (keys.at(index, path) != RegionKeys::kProgram &&
-          comparing::is_function(runs[index].region_at(path).paradigm))
+      const Paradigm paradigm = runs[index].region_at(path).paradigm;
+      if (!runs[index].is_program(path) && (comparing::is_function(paradigm) || paradigm == Paradigm::User))
         functions.insert(keys.at(index, path));
     }
     return functions;
@@ -39,9 +39,10 @@ void require_one_program(std::span<const MeasuredRun> runs, const RegionKeys& ke
     const std::size_t fewer = std::min(own.size(), first.size());
     const RunSummary& a = runs.front().summary;
     const RunSummary& b = runs[index].summary;
-    if (a.program == b.program || fewer == 0 || 2 * shared > fewer) continue;
-    throw Error{a.name + " and " + b.name +
-                " are of different programs, with other names and mostly other functions"};
+    if (fewer == 0 || 2 * shared > fewer) continue;
+    const std::string sign = a.name + " and " + b.name + " have few functions in common";
+    if (a.program != b.program) throw Error{sign + ", and other names: they are of different programs"};
+    study.warnings.push_back(sign + ", and may be of different programs");
   }
 }
 
@@ -63,7 +64,13 @@ void add_regions(Study& study, std::span<const MeasuredRun> runs, const RegionKe
 void add_factors(Study& study, std::span<const MeasuredRun> runs) {
   std::optional<Usage> baseline;
   for (std::size_t index = 0; index < runs.size(); ++index) {
-    const Usage usage = usage_of(runs[index]);
+    Usage usage;
+    try {
+      usage = usage_of(runs[index]);
+    } catch (const Error& error) {
+      // The times may come from a profile beside a damaged trace.
+      study.warnings.push_back(std::string{"some POP factors are not known: "} + error.what());
+    }
     if (!baseline) baseline = usage;
     Point& point = study.points[index];
     point.factors = factors_of(usage, *baseline, study.is_weak ? point.scale : 1);
@@ -138,7 +145,7 @@ Study study_of(const std::vector<std::string>& runs, bool is_weak) {
     typical.emplace_back(point.run().name);
   }
   const RegionKeys keys{typical};
-  require_one_program(typical, keys);
+  check_programs(study, typical, keys);
   add_regions(study, typical, keys);
   add_factors(study, typical);
   add_fits(study);

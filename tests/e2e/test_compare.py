@@ -154,9 +154,11 @@ def real(module_shop):
 def test_all_files_of_a_run_are_alike(real):
     for name in RESULT_FILES[1:]:
         result = compared(real, "base", f"base/{name}")
-        assert not one_sided(result) and abs(result["relative_change"]) < 0.005
+        assert not one_sided(result) and "one run" in result["notes"][0]
+        # Histograms have only the mean of the time before MPI_Init.
+        assert abs(result["totals"][0]["change"]) < (0.03 if name == "trace.tfold" else 1e-6)
         assert all(abs(path["change"]) < 1e-6 and path["a"]["visits"] == path["b"]["visits"]
-                   for path in result["paths"])
+                   for path in result["paths"] if path["paradigm"] != "measurement")
 
 
 def test_another_build_with_muting_and_larger_messages(real):

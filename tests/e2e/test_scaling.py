@@ -101,7 +101,7 @@ def test_one_rank_count_has_a_spread_and_no_fit(shop):
     study = studied(shop, timed(shop, "a", 2, 100), timed(shop, "b", 2, 104), "--plot", "one.svg")
     assert study["fits"] == [] and study["points"][0]["net_seconds"]["median"] == pytest.approx(0.102)
     assert "nothing can be said about scaling" in study["summary"][1]
-    assert "nan" not in (shop / "one.svg").read_text().replace("dominant", "")
+    assert "nan" not in (shop / "one.svg").read_text()
     assert shop.run("tracefold", "scaling", "a", "--csv", "--table", "fits").stdout.count("\n") == 1
 
 
@@ -110,6 +110,8 @@ def test_other_programs_are_noticed(shop):
         studied(shop, amdahl(shop, 1), amdahl(shop, 2, program="app.2"))["warnings"][0]
     write_run(shop / "other", [main(call("sort", 5), call("merge", 5))] * 4, program="other")
     assert "different programs" in shop.run("tracefold", "scaling", "p1", "other", status=2).stderr
+    write_run(shop / "namesake", [main(call("sort", 5), call("merge", 5))] * 4)
+    assert "few functions in common" in studied(shop, "p1", "namesake")["warnings"][0]
 
 
 def test_csv_and_plots_have_the_same_figures(shop):
@@ -122,8 +124,8 @@ def test_csv_and_plots_have_the_same_figures(shop):
         assert [float(row[key]) for row in rows] == column(study[table], key)
     times, speedups, _, regions = ElementTree.parse(shop / "plots.svg").getroot().iter(SVG + "g")
     assert "=f<a&b>'\\x01: 0.075 on 4" in [title.text for title in regions.iter(SVG + "title")]
-    for chart, tick in [(times, "1"), (speedups, "1")]:
-        label = next(text for text in chart.iter(SVG + "text") if text.text == tick)
+    for chart in (times, speedups):
+        label = next(text for text in chart.iter(SVG + "text") if text.text == "1")
         assert float(next(chart.iter(SVG + "circle")).get("cy")) == pytest.approx(float(label.get("y")) - 4, abs=0.1)
     for options, message in [(["--plot", "plots.svg"], "never overwritten"), (["--table", "fits"], "needs --csv"),
                              (["--csv", "--table", "x"], "use points, runs"), (["absent"], "absent")]:
@@ -135,14 +137,14 @@ def test_threads_count_where_they_differ_and_killed_runs_do_not(shop):
     shop.environment["OMP_WAIT_POLICY"] = "passive"
     for ranks, threads in [(1, 1), (1, 2), (2, 2)]:
         shop.run(*launcher("mpich", ranks), "env", f"OMP_NUM_THREADS={threads}", program, dir=f"{ranks}x{threads}",
-                 mode="profile,folded", timing="exact")
+                 mode="profile,trace,folded", timing="exact")
     shop.run(*launcher("mpich", 2), program, 10, "die", dir="killed", status=None)
     shutil.copytree(shop / "killed", shop / "recovered")
     shop.run("tracefold", "recover", "recovered")
-    study = studied(shop, "1x1", "1x2", "2x2", "killed", "recovered", "2x2/trace.tfold")
+    study = studied(shop, "1x1", "1x2", "2x2", "killed", "recovered", "2x2/traces.otf2")
     assert study["warnings"] == ["killed is left out, since it is not complete",
                                  "recovered is left out, since it is not complete",
-                                 "2x2/trace.tfold is left out, since it is the same run as 2x2"]
+                                 "2x2/traces.otf2 is left out, since it is the same run as 2x2"]
     assert column(study["points"], "scale") == [1, 2, 4] and "that of all threads" in study["notes"][0]
     hybrid = shop.json("analyze", "2x2")["hybrid_efficiency"]
     pop = study["points"][-1]["pop"]
@@ -152,4 +154,6 @@ def test_threads_count_where_they_differ_and_killed_runs_do_not(shop):
     assert sum(row["max_exclusive_seconds"] for row in study["regions"] if row["threads"] == 2) == \
         pytest.approx(study["points"][1]["net_seconds"]["median"], rel=0.01)
     assert studied(shop, "1x1/profile.cubex", "2x2/profile.cubex")["points"][1]["pop"]["global"] is None
+    (shop / "2x2/trace.tfold").write_text("damaged")
+    assert "POP factors are not known" in studied(shop, "1x1", "2x2")["warnings"][0]
     assert "no run can be used" in shop.run("tracefold", "scaling", "killed", status=2).stderr
