@@ -4,6 +4,7 @@ import time
 from pathlib import Path
 from statistics import median
 
+import reading
 import workloads
 from bench import PROJECT, Bench, launcher, print_table, print_target
 
@@ -62,3 +63,4 @@ def report_decoding(bench: Bench, melt: Path) -> None:
                  *([name, *(f"{speed / 1e6:.0f}" for speed in row.values())] for name, row in speeds.items())])
     print_target("50 and 20", [f"{name}, {timing}" for name, row in speeds.items()
                                for timing, speed in row.items() if speed < DECODING_TARGETS[timing]])
+    reading.report(bench)
