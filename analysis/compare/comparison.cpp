@@ -143,8 +143,15 @@ std::vector<std::string> Comparison::notes() const {
   if (run(0).report.definitions.run.intrusion.filter != run(1).report.definitions.run.intrusion.filter)
     notes.emplace_back(
         "The runs have different filters, and a function that is filtered counts as its caller.");
+  const auto is_sampled = [](const MeasuredRun& run) {
+    return std::ranges::count(run.report.definitions.regions, Paradigm::Sampling, &Region::paradigm) > 0;
+  };
+  if (std::ranges::any_of(runs_, is_sampled))
+    notes.emplace_back(
+        "The times and visits of sampled functions are estimates, and a run may miss a short one.");
   notes.insert(notes.end(), keys_.notes().begin(), keys_.notes().end());
   std::vector<std::string> bypassed;
+  bypassed.reserve(paired_.bypassed.size());
   for (const Key key : paired_.bypassed) bypassed.push_back(keys_.region(key).name);
   if (!bypassed.empty()) {
     notes.push_back(

@@ -99,6 +99,10 @@ void add_one_sided(const Comparison& comparison, Presence presence, std::vector<
   if (paths.empty()) return;
   const double seconds =
       larger_of(comparison.values(comparison.time(), paths.front(), reporting::Scope::Inclusive));
+  // Whether a short function gets a sample is chance.
+  if (comparison.region_at(paths.front()).paradigm == Paradigm::Sampling &&
+      seconds < kLeastMentioned * larger_of(comparison.whole(comparison.time())))
+    return;
   out.push_back(fmt::format(
       "Only {} has {} ({} a rank){}.", presence == Presence::Added ? "B" : "A",
       path_text(comparison, paths.front()), duration_text(seconds),
@@ -124,6 +128,7 @@ std::vector<std::string> sentences_on(const Verdict& verdict, const Measure& mea
   std::string limit = fmt::format("the tolerance of {:g}%", 100 * verdict.allowance.tolerance);
   if (verdict.allowance.slack > 0) limit += " or " + duration_text(verdict.allowance.slack);
   std::vector<std::string> sentences;
+  sentences.reserve(verdict.checks.size());
   for (const Check& check : verdict.checks) {
     sentences.push_back(fmt::format("{} went {}, which is {} {}.", check.subject,
                                     from_to(measure, check.values), check.passes ? "within" : "OUTSIDE",
@@ -156,8 +161,12 @@ std::string relative_text(Pair<double> values) {
 }
 
 std::string path_text(const Comparison& comparison, PathId path) {
-  constexpr std::size_t kMostShown = 4;
-  return joined(comparison.names_of(path, kMostShown), " > ");
+  constexpr std::size_t kMostShown = 6;
+  constexpr std::size_t kMostLetters = 72;
+  for (std::size_t shown = kMostShown;; --shown) {
+    std::string text = joined(comparison.names_of(path, shown), " > ");
+    if (text.size() <= kMostLetters || shown == 2) return text;
+  }
 }
 
 std::vector<PathId> outermost(const Comparison& comparison, Presence presence) {

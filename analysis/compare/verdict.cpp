@@ -14,6 +14,7 @@ Key judged_key(const RegionKeys& keys, const std::string& name) {
   const std::optional<Key> key = keys.find(name);
   if (!key) {
     std::vector<std::string> names;
+    names.reserve(keys.size());
     for (Key each = 0; each < keys.size(); ++each) names.push_back(keys.region(each).name);
     throw Error{
         printable(fmt::format("--region '{}' names no single region of either run; did you mean '{}'?", name,

@@ -95,6 +95,12 @@ void add_notes(Study& study) {
   if (study.counts_threads())
     study.notes.emplace_back(
         "The threads of a rank differ between the runs, so the scale is that of all threads.");
+  const auto is_named_code = [](const RegionScaling& each) {
+    return comparing::is_function(each.region.paradigm);
+  };
+  if (std::ranges::none_of(study.regions, is_named_code))
+    study.notes.emplace_back(
+        "To see which functions scale, build with the compiler wrapper or set TRACEFOLD_SAMPLING.");
   note_if([](const Point& point) { return point.has_estimated_regions; },
           "From histograms, a region's time on the slowest rank is an estimate.");
   note_if(

@@ -58,7 +58,7 @@ void write_fits(std::ostream& out, const Study& study) {
 
 void write_factors(std::ostream& out, const Study& study) {
   Table table{size_titles(study)};
-  table.front().emplace_back("POP factor");
+  table.front().emplace_back("POP factor of the typical run");
   for (const FactorName& name : kFactorNames) {
     if (std::ranges::none_of(study.points,
                              [&](const Point& point) { return (point.factors.*name.factor).has_value(); }))

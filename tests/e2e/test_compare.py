@@ -113,6 +113,19 @@ def test_callees_of_an_inlined_function_are_still_matched(shop):
     assert paths_in(result)["main/solve"]["change"] == pytest.approx(0.05) and "by way of outer" in result["notes"][0]
 
 
+def test_long_call_paths_show_their_ends(shop):
+    def nested(milliseconds):
+        inner = call("leaf", milliseconds)
+        for depth in range(300):
+            inner = call(f"{'long' * 7}{depth}", 0, inner)
+        return inner
+
+    make(shop, nested(1), nested(2), ranks=(1, 1))
+    result = compared(shop, "a", "b")
+    assert f"in ... > {'long' * 7}0 > leaf:" in result["summary"][1]
+    assert len(result["paths"][0]["callpath"]) == 201 and result["paths"][0]["callpath"][0] == "..."
+
+
 def test_names_stay_text(shop):
     name = '=f<"a,b">\x1b[31m'
     make(shop, call(name, 1), call(name, 2))
