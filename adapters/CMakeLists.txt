@@ -83,7 +83,9 @@ if(PAPI_FOUND)
 endif()
 
 target_sources(tracefold_core PRIVATE mpi/view.cpp python/host.cpp)
-add_subdirectory(python)
+if(PYTHON_FOUND)
+  add_subdirectory(python)
+endif()
 
 foreach(library IN LISTS TRACEFOLD_MPI_LIBRARIES)
   tracefold_loaded_library(tracefold_adapter_${library} MODULE

@@ -3,7 +3,7 @@
 #include <charconv>
 #include <iostream>
 
-#include "cli/command.hpp"
+#include "cli/command_table.hpp"
 #include "model/error.hpp"
 #include "model/text.hpp"
 #include "model/version.hpp"
@@ -88,8 +88,7 @@ int run_command_line(const std::vector<Command>& commands, std::vector<std::stri
     return command->run(arguments);
   }
 
-  CLI::App app{"Tracefold records MPI programs as profiles, traces or folded traces, and replays them.",
-               "tracefold"};
+  CLI::App app{kProgramSummary, "tracefold"};
   app.set_version_flag("--version", "tracefold " + std::string{kTracefoldVersion});
   for (const Command& each : commands) describe(app, each, arguments);
   app.footer(kCompileHelp)->require_subcommand(0, 1);

@@ -109,7 +109,7 @@ Words link_options(const CompilerRequest& request) {
           "-Xlinker",
           "-rpath",
           "-Xlinker",
-          installed("lib")};
+          installed(kRuntimeFolder)};
 }
 
 }  // namespace
@@ -124,7 +124,7 @@ bool is_compiler_name(const std::string& word) {
 }
 
 Words preprocessor_options(const WrapperOptions& wrapper) {
-  Words options{"-DTRACEFOLD", "-I" + installed("include").string()};
+  Words options{"-DTRACEFOLD", "-I" + installed(kIncludeFolder).string()};
   if (wrapper.enables_user_macros) options.emplace_back("-DSCOREP_USER_ENABLE");
   return options;
 }

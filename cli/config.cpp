@@ -70,6 +70,11 @@ void print_text(const Settings& settings) {
   std::cout << "\nAdapters built: " << joined(built_adapters(), ", ") << '\n';
   if (const std::string folder = python_packages(); !folder.empty())
     std::cout << "For PYTHONPATH: " << printable(folder) << '\n';
+  const std::vector<LeftOutPart> left_out = left_out_parts();
+  if (left_out.empty()) std::cout << "Left out: nothing\n";
+  for (const LeftOutPart& part : left_out)
+    std::cout << "Left out: " << part.name << ", since " << part.reason << ".\n    Missing: " << part.missing
+              << ".\n";
 }
 
 void print_json(const Settings& settings) {
@@ -90,11 +95,15 @@ void print_json(const Settings& settings) {
   }
   Json calls = Json::object();
   for (const CallLevel& each : kCalls) calls[std::string{each.call}] = lower_case(each.level);
+  Json left_out = Json::array();
+  for (const LeftOutPart& part : left_out_parts())
+    left_out.push_back({{"name", part.name}, {"reason", part.reason}, {"missing", part.missing}});
   write_object(std::cout, {{"version", kTracefoldVersion},
                            {"settings", described},
                            {"scorep_variables", scorep},
                            {"scorep_commands", installed(kScorepCommandFolder).string()},
                            {"adapters", built_adapters()},
+                           {"left_out", left_out},
                            {"python_path", python_packages().string()},
                            {"mpi_calls", calls}});
 }
@@ -111,7 +120,7 @@ int config(const Arguments& arguments) {
 
 Command config_command() {
   return {"config",
-          "List every setting with its value, what is recorded of each MPI call, and the adapters",
+          "List every setting with its value, what is recorded of each MPI call, and what was built",
           "It checks the environment as a recorded program would.",
           {json_flag()},
           config};

@@ -1,5 +1,8 @@
 #include "cli/installation.hpp"
 
+#include <fstream>
+
+#include "format/json_output.hpp"
 #include "model/error.hpp"
 
 namespace tracefold::cli {
@@ -31,6 +34,18 @@ std::vector<std::string> built_mpi_libraries() {
   std::vector<std::string> names{"openmpi", "mpich"};
   std::erase_if(names, [](const std::string& name) { return !has_adapter(name); });
   return names;
+}
+
+std::vector<LeftOutPart> left_out_parts() {
+  const std::filesystem::path path = installed("lib/tracefold/left-out.json");
+  std::vector<LeftOutPart> parts;
+  try {
+    for (const Json& part : Json::parse(std::ifstream{path}))
+      parts.push_back({part.at("name"), part.at("reason"), part.at("missing")});
+  } catch (const Json::exception&) {
+    throw Error{"this installation is not whole: " + path.string() + " is damaged"};
+  }
+  return parts;
 }
 
 }  // namespace tracefold::cli

@@ -1,7 +1,7 @@
 #include <filesystem>
 #include <iostream>
 
-#include "cli/command.hpp"
+#include "cli/command_table.hpp"
 #include "cli/compile.hpp"
 #include "cli/scorep/commands.hpp"
 #include "model/error.hpp"
@@ -33,11 +33,7 @@ int dispatch(std::vector<std::string> words) {
   if (!words.empty() && is_compiler_name(words.front())) compile(words);
 
   Progress::show_on_terminal();
-  const int status = run_command_line(
-      {run_command(), report_command(), top_command(), score_command(), info_command(), dump_command(),
-       export_command(), import_command(), replay_command(), analyze_command(), calibrate_command(),
-       predict_command(), compare_command(), scaling_command(), recover_command(), config_command()},
-      words);
+  const int status = run_command_line(all_commands(), words);
   if (!std::cout.flush()) throw system_failure("cannot write the output");
   return status;
 }

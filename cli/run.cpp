@@ -48,7 +48,7 @@ int run(const Arguments& arguments) {
   }
   // LD_PRELOAD parts at spaces too; LD_LIBRARY_PATH does not.
   const bool has_space = library.string().find(' ') != std::string::npos;
-  if (has_space) prepend_to("LD_LIBRARY_PATH", library.parent_path());
+  if (has_space) prepend_to("LD_LIBRARY_PATH", installed(kRuntimeFolder));
   prepend_to("LD_PRELOAD", has_space ? library.filename() : library);
   // AddressSanitizer ends a program unless it is the first library, though Tracefold takes none of its calls.
   prepend_to("ASAN_OPTIONS", "verify_asan_link_order=0");

@@ -55,3 +55,11 @@ function(tracefold_objects name)
   add_library(tracefold_${name} OBJECT ${PART_SOURCES})
   target_link_libraries(tracefold_${name} PRIVATE ${PART_USES})
 endfunction()
+
+# A relative symbolic link, in the build tree and the installed one. `path` starts at the root of either.
+function(tracefold_link path target)
+  get_filename_component(folder ${path} DIRECTORY)
+  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/${folder})
+  file(CREATE_LINK ${target} ${PROJECT_BINARY_DIR}/${path} SYMBOLIC)
+  install(FILES ${PROJECT_BINARY_DIR}/${path} DESTINATION ${folder})
+endfunction()

@@ -223,6 +223,13 @@ Settings load_settings(const char* const* environment) {
                   std::string{setting.accepted}};
     }
   }
+#ifdef TRACEFOLD_WITHOUT_OTF2
+  if (settings.modes.trace) {
+    throw Error{name_in_messages(settings, "TRACEFOLD_MODE") +
+                " asks for an OTF2 trace, but this Tracefold was built without the OTF2 library; use "
+                "TRACEFOLD_MODE=folded, which keeps every timestamp with TRACEFOLD_TIMING=exact"};
+  }
+#endif
   return settings;
 }
 

@@ -93,7 +93,7 @@ void print_build_options(const Words& arguments) {
       std::ranges::copy(preprocessor_options(options), std::back_inserter(answer));
     } else if (question == "--ldflags") {
       answer.push_back("-L" + installed("lib/tracefold/stub").string());
-      answer.push_back("-Wl,-rpath," + installed("lib").string());
+      answer.push_back("-Wl,-rpath," + installed(kRuntimeFolder).string());
     } else if (question == "--libs") {
       answer.emplace_back("-Wl,--push-state,--no-as-needed -ltracefold -Wl,--pop-state");
     } else if (question == "--prefix") {

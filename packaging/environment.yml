@@ -1,0 +1,25 @@
+# What Tracefold needs to build and run, for a user without root. scripts/build uses this by itself; by hand:
+#   micromamba create -f packaging/environment.yml
+name: tracefold
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - c-compiler
+  - cxx-compiler
+  - cmake >=3.21
+  - make
+  - pkg-config
+  - cli11
+  - elfutils
+  - fmt
+  - nlohmann_json
+  - pugixml
+  - xxhash
+  - zstd
+  # It builds without any of these.
+  - openmpi
+  - fortran-compiler
+  - llvm-openmp
+  - papi
+  - python >=3.9
