@@ -35,10 +35,26 @@ endforeach()
 foreach(compiler IN LISTS compilers)
   tracefold_link(bin/tracefold-${compiler} tracefold)
 endforeach()
-set(TRACEFOLD_WRAPPED_COMPILERS ${compilers} PARENT_SCOPE)
 
 # Score-P's command names have a folder of their own, so that they hide a real Score-P only from those who ask.
 list(TRANSFORM compilers PREPEND scorep- OUTPUT_VARIABLE scorep_wrappers)
 foreach(name IN ITEMS scorep scorep-config scorep-info scorep-score ${scorep_wrappers})
   tracefold_link(lib/tracefold/scorep/bin/${name} ../../../../bin/tracefold)
 endforeach()
+
+if(CMAKE_CROSSCOMPILING AND NOT CMAKE_CROSSCOMPILING_EMULATOR)
+  message(WARNING "The man pages and completions are written by a program that cannot run here, so they are left out.")
+  return()
+endif()
+add_executable(tracefold_write_manual manual/main.cpp)
+target_link_libraries(tracefold_write_manual PRIVATE tracefold_cli)
+set(share ${PROJECT_BINARY_DIR}/share)
+string(TIMESTAMP today %Y-%m-%d UTC)
+add_custom_command(OUTPUT ${share}/man/man1/tracefold.1
+  COMMAND ${CMAKE_COMMAND} -E rm -rf ${share}/man
+  COMMAND tracefold_write_manual ${share} ${today} ${compilers}
+  DEPENDS tracefold_write_manual
+  COMMENT "Writing the man pages and completions"
+  VERBATIM)
+add_custom_target(tracefold_manual ALL DEPENDS ${share}/man/man1/tracefold.1)
+install(DIRECTORY ${share}/man ${share}/bash-completion ${share}/zsh ${share}/fish DESTINATION share)

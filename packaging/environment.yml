@@ -17,6 +17,9 @@ dependencies:
   - pugixml
   - xxhash
   - zstd
+  # The pkg-config files of elfutils ask for these two.
+  - liblzma-devel
+  - zlib
   # It builds without any of these.
   - openmpi
   - fortran-compiler

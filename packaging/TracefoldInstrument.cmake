@@ -1,0 +1,47 @@
+# tracefold_instrument(TARGET... [USER] [FILTER FILE])
+#
+# Gives the targets' functions hooks, and links them with Tracefold. USER turns on Score-P's macros, and FILTER
+# names the functions to leave out. It takes the place of the targets' compiler launcher.
+function(tracefold_instrument)
+  cmake_parse_arguments(PARSE_ARGV 0 ARG USER FILTER "")
+  if(NOT ARG_UNPARSED_ARGUMENTS OR ARG_KEYWORDS_MISSING_VALUES)
+    message(FATAL_ERROR "usage: tracefold_instrument(TARGET... [USER] [FILTER FILE])")
+  endif()
+  if(NOT CMAKE_GENERATOR MATCHES "Makefiles|Ninja")
+    message(FATAL_ERROR "tracefold_instrument needs a generator for Make or Ninja, not ${CMAKE_GENERATOR}")
+  endif()
+  get_target_property(launcher Tracefold::tracefold IMPORTED_LOCATION)
+  if(ARG_USER)
+    list(APPEND launcher --user)
+  endif()
+  set(filter_stamp "")
+  if(DEFINED ARG_FILTER)
+    get_filename_component(filter "${ARG_FILTER}" ABSOLUTE)
+    if(NOT EXISTS "${filter}")
+      message(FATAL_ERROR "tracefold_instrument: the filter ${filter} does not exist")
+    endif()
+    list(APPEND launcher "--instrument-filter=${filter}")
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${filter}")
+    file(SHA1 "${filter}" filter_stamp)
+  endif()
+  # Make compiles again when a definition changes, but not when the launcher or the filter does.
+  string(SHA1 stamp "${launcher}${filter_stamp}")
+
+  foreach(target IN LISTS ARG_UNPARSED_ARGUMENTS)
+    if(NOT TARGET "${target}")
+      message(FATAL_ERROR "tracefold_instrument: '${target}' is not a target")
+    endif()
+    # The linker's launcher is for link-time optimization, which makes the code there.
+    foreach(step IN ITEMS C_COMPILER CXX_COMPILER Fortran_COMPILER C_LINKER CXX_LINKER Fortran_LINKER)
+      set_property(TARGET ${target} PROPERTY ${step}_LAUNCHER "${launcher}")
+    endforeach()
+    target_compile_definitions(${target} PRIVATE TRACEFOLD_BUILD_${stamp} $<$<BOOL:${ARG_USER}>:SCOREP_USER_ENABLE>)
+    # As properties, these suit both forms of target_link_libraries. An archive passes them on to its users.
+    set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES Tracefold::recorder)
+    get_target_property(type ${target} TYPE)
+    if(type MATCHES "^(STATIC|OBJECT)_LIBRARY$")
+      set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_OPTIONS
+        "$<TARGET_PROPERTY:Tracefold::recorder,INTERFACE_LINK_OPTIONS>")
+    endif()
+  endforeach()
+endfunction()

@@ -1,0 +1,3 @@
+repo:
+  namespace: tracefold
+  api: v2.0
