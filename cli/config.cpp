@@ -68,8 +68,7 @@ void print_text(const Settings& settings) {
             << printable(installed(kScorepCommandFolder).string()) << '\n';
   print_calls();
   std::cout << "\nAdapters built: " << joined(built_adapters(), ", ") << '\n';
-  if (const std::string folder = python_packages(); !folder.empty())
-    std::cout << "For PYTHONPATH: " << printable(folder) << '\n';
+  std::cout << "For PYTHONPATH: " << printable(installed(kPythonFolder).string()) << '\n';
   const std::vector<LeftOutPart> left_out = left_out_parts();
   if (left_out.empty()) std::cout << "Left out: nothing\n";
   for (const LeftOutPart& part : left_out)
@@ -104,7 +103,7 @@ void print_json(const Settings& settings) {
                            {"scorep_commands", installed(kScorepCommandFolder).string()},
                            {"adapters", built_adapters()},
                            {"left_out", left_out},
-                           {"python_path", python_packages().string()},
+                           {"python_path", installed(kPythonFolder).string()},
                            {"mpi_calls", calls}});
 }
 

@@ -22,7 +22,7 @@ std::filesystem::path installed(const std::filesystem::path& relative) {
 }
 
 std::filesystem::path python_packages() {
-  const std::filesystem::path folder = prefix() / "lib/tracefold/python";
+  const std::filesystem::path folder = prefix() / kPythonFolder;
   return std::filesystem::exists(folder / "tracefold/_native.abi3.so") ? folder : "";
 }
 

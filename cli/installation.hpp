@@ -11,11 +11,12 @@ namespace tracefold::cli {
 /// in them.
 inline constexpr const char* kIncludeFolder = "lib/tracefold/include";
 inline constexpr const char* kRuntimeFolder = "lib/tracefold/runtime";
+inline constexpr const char* kPythonFolder = "lib/tracefold/python";
 
 /// `relative` is a path below the folder that holds bin/ and lib/. Throws if nothing is there.
 std::filesystem::path installed(const std::filesystem::path& relative);
 
-/// The folder for PYTHONPATH; empty if this was built without Python.
+/// The folder for PYTHONPATH; empty if this cannot record Python.
 std::filesystem::path python_packages();
 bool has_adapter(const std::string& name);
 

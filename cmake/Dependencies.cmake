@@ -21,17 +21,17 @@ macro(tracefold_find_module part module)
 endmacro()
 
 tracefold_find_module(OTF2 otf2>=3)
-tracefold_optional_part(OTF2 FOUND "${OTF2_FOUND}" NEEDS "OTF2 3 or later, known to pkg-config"
+tracefold_optional_part(OTF2 FOUND OTF2_FOUND NEEDS "OTF2 3 or later, known to pkg-config"
   LOSS "TRACEFOLD_MODE=trace, and reading or writing OTF2")
 
 tracefold_find_module(PAPI papi)
-tracefold_optional_part(PAPI FOUND "${PAPI_FOUND}" NEEDS "PAPI, known to pkg-config"
+tracefold_optional_part(PAPI FOUND PAPI_FOUND NEEDS "PAPI, known to pkg-config"
   LOSS "PAPI's events in TRACEFOLD_METRICS")
 
 # Any CPython's headers will do, since the extension keeps to what all versions from 3.9 on have.
 tracefold_find_module(PYTHON python3>=3.9)
-tracefold_optional_part(Python FOUND "${PYTHON_FOUND}" NEEDS "the headers of CPython 3.9 or later, known to pkg-config"
-  LOSS "the Python package tracefold")
+tracefold_optional_part(Python FOUND PYTHON_FOUND NEEDS "the headers of CPython 3.9 or later, known to pkg-config"
+  LOSS "recording Python programs; tracefold.reader is still there")
 
 tracefold_option(Fortran wanted)
 if(wanted)
@@ -39,7 +39,7 @@ if(wanted)
 else()
   set(TRACEFOLD_FORTRAN "")
 endif()
-tracefold_optional_part(Fortran FOUND "${TRACEFOLD_FORTRAN}" NEEDS gfortran
+tracefold_optional_part(Fortran FOUND TRACEFOLD_FORTRAN NEEDS gfortran
   LOSS "the module for 'use tracefold'; Fortran programs are still recorded, and can include tracefold/tracefold.inc")
 
 tracefold_option(OMPT wanted)
@@ -49,10 +49,9 @@ if(wanted)
 else()
   set(TRACEFOLD_OMPT_DIR "")
 endif()
-tracefold_optional_part(OMPT FOUND "${TRACEFOLD_OMPT_DIR}" NEEDS "omp-tools.h of LLVM's OpenMP"
+tracefold_optional_part(OMPT FOUND TRACEFOLD_OMPT_DIR NEEDS "omp-tools.h of LLVM's OpenMP"
   LOSS "the constructs of LLVM's OpenMP runtime, but for its locks")
 
 include(${CMAKE_CURRENT_LIST_DIR}/MpiLibraries.cmake)
-list(JOIN TRACEFOLD_MPI_LIBRARIES ", " families)
-tracefold_optional_part(MPI FOUND "${families}" DETAIL "${families}" NEEDS "the mpicc of Open MPI or MPICH"
+tracefold_optional_part(MPI FOUND TRACEFOLD_MPI_LIBRARIES NEEDS "the mpicc of Open MPI or MPICH"
   LOSS "recording MPI programs, and the commands that run under mpirun")

@@ -7,6 +7,7 @@
 #include "cli/manual/completions.hpp"
 #include "cli/manual/man_pages.hpp"
 #include "model/error.hpp"
+#include "runtime/messages.hpp"
 
 namespace {
 

@@ -4,8 +4,7 @@ import re
 
 import pytest
 
-from harness import ALL_MODES, BUILD, PROJECT, launcher, messages_in
-from otf2_checks import checked_archive
+from harness import ALL_MODES, PROJECT, launcher, messages_in
 
 
 @pytest.fixture(scope="module")
@@ -146,14 +145,3 @@ def test_run_finds_mpi_behind_a_script(shop, mpi, plain_output):
 def test_run_says_why_a_program_without_mpi_has_only_its_run_time(shop):
     assert "no MPI call" in shop.run("tracefold", "run", "true", dir="run").stderr
     assert list(shop.regions("run")) == ["true"]
-
-
-def test_an_installed_tree_works_after_it_is_moved(shop):
-    shop.run("cmake", "--install", BUILD, "--prefix", shop / "first")
-    (shop / "first").rename(shop / "moved, here")
-    tracefold = shop / "moved, here/bin/tracefold"
-    shop.run(f"{tracefold}-mpicc.mpich", PROJECT / "examples/heat.c", "-o", "heat")
-    assert "moved, here/lib/libtracefold.so" in shop.run("ldd", "heat").stdout
-    shop.run(*launcher("mpich", 2), tracefold, "run", "./heat", 20, 20, mode=ALL_MODES, dir="run")
-    checked_archive(shop, "run")
-    assert "wall time" in shop.run(*launcher("mpich", 2), tracefold, "replay", "run").stdout

@@ -20,7 +20,7 @@ class Tracefold(CMakePackage):
     variant("mpi", default=True, description="Record and replay MPI programs")
     variant("otf2", default=True, description="Read and write OTF2 traces")
     variant("papi", default=True, description="Read PAPI's counters")
-    variant("python", default=True, description="Build the Python package")
+    variant("python", default=True, description="Record Python programs")
     variant("fortran", default=True, description="Build the Fortran module")
     variant("ompt", default=False, description="Record the constructs of LLVM's OpenMP runtime")
 
@@ -62,5 +62,4 @@ class Tracefold(CMakePackage):
         return arguments
 
     def setup_run_environment(self, env) -> None:
-        if self.spec.satisfies("+python"):
-            env.prepend_path("PYTHONPATH", self.prefix.lib.tracefold.python)
+        env.prepend_path("PYTHONPATH", self.prefix.lib.tracefold.python)

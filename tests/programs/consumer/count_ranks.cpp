@@ -1,0 +1,6 @@
+#include <cstdio>
+#include <tracefold/reader.hpp>
+
+int main(int /*argc*/, char** argv) {
+  std::printf("%d\n", static_cast<int>(tracefold::reader::Run{argv[1]}.facts()["ranks"].integer()));
+}
