@@ -1,6 +1,7 @@
 #include "format/metrics_note.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <charconv>
 

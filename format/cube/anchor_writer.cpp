@@ -1,6 +1,7 @@
 #include "format/cube/anchor_writer.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <map>
 

@@ -1,6 +1,7 @@
 #include "format/otf2/anchor.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "format/checksum.hpp"
 #include "format/ordered_reader.hpp"

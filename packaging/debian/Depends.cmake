@@ -30,8 +30,13 @@ endforeach()
 # It insists on a source package around it, and leaves out of each field what a stronger one has.
 set(work "${CPACK_TOPLEVEL_DIRECTORY}/shlibdeps")
 file(WRITE "${work}/debian/control" "")
-execute_process(COMMAND "${CPACK_TRACEFOLD_SHLIBDEPS}" -O --warnings=0 --ignore-missing-info "-l${usr}/lib" ${arguments}
-  WORKING_DIRECTORY "${work}" OUTPUT_VARIABLE found COMMAND_ERROR_IS_FATAL ANY)
+file(MAKE_DIRECTORY "${CPACK_TEMPORARY_DIRECTORY}/DEBIAN")
+execute_process(COMMAND "${CPACK_TRACEFOLD_SHLIBDEPS}" -O --warnings=0 "-l${usr}/lib" ${arguments}
+  WORKING_DIRECTORY "${work}" OUTPUT_VARIABLE found RESULT_VARIABLE failed)
+file(REMOVE_RECURSE "${CPACK_TEMPORARY_DIRECTORY}/DEBIAN")
+if(failed)
+  message(FATAL_ERROR "A .deb can use only libraries that come from Debian packages. 'cpack -G TGZ' makes the tarball alone.")
+endif()
 foreach(field IN ITEMS Depends Recommends Suggests)
   set(${field} "")
   if(found MATCHES "shlibs:${field}=([^\n]+)")

@@ -63,8 +63,8 @@ def test_it_records_replays_and_analyzes(shop, tree, mpi):
 def test_run_records_an_unmodified_program_with_counters(shop, tree):
     shop.run("mpicc.mpich", CONSUMER / "main.c", CONSUMER / "work.c", "-o", "plain")
     assert "MPI_Barrier" in regions_of(shop, *launcher("mpich", 2), "tracefold", "run", "./plain")
-    maps = shop.run("tracefold", "run", "cat", "/proc/self/maps", metrics="PAPI_TOT_INS").stdout
-    assert f"{tree}/lib/libtracefold.so" in maps and f"{tree}/lib/tracefold/papi.so" in maps
+    loaded = shop.run("env", "LD_DEBUG=files", "tracefold", "run", "./plain", metrics="PAPI_TOT_INS").stderr
+    assert all(f"calling init: {tree}/lib/tracefold/{name}.so" in loaded for name in ("mpich", "papi"))
 
 
 def test_a_link_to_the_program_alone(shop, link, tree):

@@ -32,6 +32,8 @@ def test_the_deb(shop):
     for path in ("man/man1/tracefold.1.gz", "doc/tracefold/copyright", "zsh/vendor-completions/_tracefold"):
         assert f"./usr/share/{path}" in listing
     shop.run("dpkg-deb", "--extract", deb, "root")
+    size = int(shop.run("du", "-sk", "--apparent-size", "root").stdout.split()[0])
+    assert int(shop.run("dpkg-deb", "--field", deb, "Installed-Size").stdout) == pytest.approx(size, rel=0.05)
     assert (shop / "root/usr/lib/python3/dist-packages/tracefold/reader.py").exists()
     record_and_replay(shop, shop / "root/usr")
 
@@ -63,7 +65,7 @@ def test_what_is_missing_is_left_out_and_named(shop, bare):
         (part, "TRACEFOLD_WITH_OMPT is OFF" if part == "OMPT" else "it needs") for part in OPTIONAL_PARTS]
     plan = shop.run("ninja", "-C", "b", "-t", "commands", "all").stdout
     assert "lib/libtracefold.so" in plan and "TRACEFOLD_WITHOUT_OTF2" in plan
-    assert not re.search(r"papi\.so|_native|gfortran|ompt\.cpp|replay-|-lopen-trace|-lotf2", plan)
+    assert not re.search(r"papi\.so|_native|tracefold\.mod|ompt\.cpp|replay-|-lopen-trace|-lotf2", plan)
 
     for part in ("bin", "lib"):
         shutil.copytree(BUILD / part, shop / "tree" / part, symlinks=True, ignore=shutil.ignore_patterns("*mpi*"))

@@ -1,0 +1,16 @@
+# CPack runs this on the finished package. Its Installed-Size counts the program once more for each link to it.
+if(NOT CPACK_GENERATOR STREQUAL "DEB")
+  return()
+endif()
+set(work "${CPACK_TOPLEVEL_DIRECTORY}/control")
+file(MAKE_DIRECTORY "${work}/files")
+macro(run)
+  execute_process(COMMAND ${ARGN} WORKING_DIRECTORY "${work}" OUTPUT_VARIABLE output COMMAND_ERROR_IS_FATAL ANY)
+endmacro()
+
+run(dpkg-deb --control "${CPACK_PACKAGE_FILES}" files)
+run(du -sk --apparent-size "${CPACK_TEMPORARY_DIRECTORY}${CPACK_PACKAGING_INSTALL_PREFIX}")
+string(REGEX MATCH "^[0-9]+" size "${output}")
+run(sed -i "s/^Installed-Size: .*/Installed-Size: ${size}/" files/control)
+run(tar --create --gzip --file=control.tar.gz --sort=name --owner=root:0 --group=root:0 --directory=files .)
+run(ar rD "${CPACK_PACKAGE_FILES}" control.tar.gz)
