@@ -27,6 +27,10 @@ add_compile_options(
   # It would join the members of an event into vector loads, which stall on the narrow stores before them.
   "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fno-tree-slp-vectorize>"
   $<$<BOOL:${TRACEFOLD_WERROR}>:-Werror>)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+  # These take any reference from a call with a temporary argument for dangling, and misread std::vector.
+  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wno-dangling-reference;-Wno-dangling-pointer;-Wno-free-nonheap-object>")
+endif()
 if(TRACEFOLD_FUZZ)
   set(TRACEFOLD_SANITIZE address,undefined)
   add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fsanitize=fuzzer-no-link>)

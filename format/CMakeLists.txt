@@ -11,6 +11,3 @@ tracefold_room(format
   LIBRARIES ${otf2} PkgConfig::ZSTD PkgConfig::XXHASH PkgConfig::PUGIXML fmt::fmt-header-only
     nlohmann_json::nlohmann_json
   ALONE event_cursor event_writer)
-if(NOT OTF2_FOUND)
-  target_compile_definitions(tracefold_format INTERFACE TRACEFOLD_WITHOUT_OTF2)
-endif()

@@ -74,7 +74,7 @@ std::vector<std::string> choices_in(std::string_view text) {
   std::string list = without_asides(text);
   if (list.find(" or ") == std::string::npos) return {};
   list.erase(0, list.find(':') + 1);
-  list = with_replaced(with_replaced(list, " or ", ","), ";", ",");
+  for (const char* const parting : {" or ", ";", "'s "}) list = with_replaced(list, parting, ",");
   std::vector<std::string> words = split_list(list);
   std::erase_if(words, [](const std::string& word) { return !is_keyword(word) || word == "or"; });
   // One word alone is more likely the end of a sentence.

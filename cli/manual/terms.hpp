@@ -1,6 +1,7 @@
 // What the man pages and the completions read out of the tables of commands and settings.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>

@@ -150,7 +150,8 @@ def test_the_environment_module(shop, link, tree):
     script = ('. "$0"; module use "$1"; module load tracefold || exit; command -v tracefold; '
               'man -w tracefold-replay; pkg-config --exists tracefold && python3 -Bc "import tracefold" && '
               'tracefold config >/dev/null; echo $?; module unload tracefold; echo "$PATH|$PYTHONPATH"')
-    for folder in (link / "share/modulefiles", shop / "site"):
+    (shop / "prefix").symlink_to(tree)  # Lmod takes no space in MODULEPATH.
+    for folder in (shop / "prefix/share/modulefiles", shop / "site"):
         result = shop.run("bash", "-c", script, init, folder)
         assert result.stdout.splitlines()[:2] == [f"{tree}/bin/tracefold", f"{tree}/share/man/man1/tracefold-replay.1"]
         assert result.stdout.splitlines()[-2:] == ["0", "/usr/bin:/bin|"] and "tracefold:" not in result.stderr

@@ -76,6 +76,7 @@ COMPLETED = {"tracefold repl": "replay", "tracefold mpifo": "mpifort", "tracefol
              "tracefold --user mpifo": "--user mpifort", "tracefold help expo": "help export",
              "tracefold replay --js": "replay --json", "tracefold export --to cu": "export --to cube",
              "tracefold export --to=per": "export --to=perfetto", "tracefold replay --mpi mp": "replay --mpi mpich",
+             "tracefold report --table ra": "report --table ranks",
              "tracefold report my": "report my run.tfold", "tracefold replay --io-dir out": "replay --io-dir outputs",
              "tracefold report --top my": "report --top my", "tracefold run sha256s": "run sha256sum",
              "tracefold run cat my": "run cat my run.tfold"}

@@ -22,7 +22,8 @@ struct Init : AtAnyTime {
   }
 };
 
-#if MPI_VERSION >= 4
+// Open MPI 5 has sessions, though it calls itself MPI 3.1.
+#if MPI_VERSION >= 4 || OMPI_MAJOR_VERSION >= 5
 /// Starting a session is a local matter, so without MPI_Init the job starts when all ranks first make a
 /// communicator together, and finishes with the last session.
 class OpenSessions {
