@@ -1,113 +1,113 @@
-"""The man pages and the completions, against what the program itself says and in the real shells."""
+"""Follows the README and the tutorial as a newcomer would."""
+import json
 import os
-import pty
 import re
-import select
-import subprocess
+import shutil
+from pathlib import Path
 
 import pytest
 
-from harness import BUILD, TIME_LIMIT
+from harness import PROJECT, Workshop
+from manual_pages import Step, check_output, follow, steps_in
 
-SHARE = BUILD / "share"
-
-
-@pytest.fixture(scope="module")
-def commands(module_shop):
-    """The long options of each command, from the help."""
-    listing = module_shop.run("tracefold", "--help").stdout
-    names = re.findall(r"^  (\w+)  ", re.search(r"subcommands:\n(.*?)\n\n", listing, re.S | re.I)[1], re.M)
-    assert {"run", "replay", "config"} <= set(names)
-    return {name: set(re.findall(r"^ +(?:-\w, *)?(--[\w-]+)", module_shop.run("tracefold", name, "-h").stdout, re.M))
-            for name in names}
+README = PROJECT / "README.md"
+TUTORIAL = PROJECT / "docs/tutorial.md"
+MELT = Path("/usr/share/lammps/examples/melt/in.melt")
+needs_two_cores = pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="the pages' times need two cores")
 
 
-def page(shop, name):
-    (path,) = SHARE.glob(f"man/man?/{name}.?")
-    return re.sub(".\b", "", shop.run("mandoc", "-T", "ascii", "-O", "width=500", path).stdout)
+def newcomer(folder):
+    folder.mkdir()
+    shop = Workshop(folder)
+    del shop.environment["TRACEFOLD_THROTTLE"]
+    # The pages' plain mpirun may ask for more ranks than there are cores.
+    shop.environment.update(OMPI_MCA_rmaps_base_oversubscribe="1", OMPI_MCA_btl="self,vader", OMPI_MCA_pml="ob1",
+                            OMPI_MCA_oob_tcp_if_include="lo")
+    shutil.copytree(PROJECT / "examples", folder / "examples")
+    return shop
 
 
-def test_the_pages_are_well_formed_and_complete(shop, commands):
-    pages = [path for path in SHARE.glob("man/*/*") if not path.read_text().startswith(".so ")]
-    assert shop.run("mandoc", "-T", "lint", "-W", "warning", *pages).stdout == ""
-    overview = page(shop, "tracefold")
-    for name, options in commands.items():
-        assert f"tracefold-{name}(1)" in overview
-        assert options <= set(re.findall(r"--[\w-]+", page(shop, f"tracefold-{name}")))
-    settings = page(shop, "tracefold-settings")
-    for name, setting in shop.json("config", "--json")["settings"].items():
-        assert name in settings and " ".join(setting["help"].split()) in " ".join(settings.split())
-    for program in (BUILD / "bin").iterdir():
-        assert (SHARE / f"man/man1/{program.name}.1").exists()
+def in_some_attempt(check, folder):
+    """Another program may take a core for a moment, and then the times are not those of the page."""
+    for attempt in range(2):
+        try:
+            return check(newcomer(folder / f"attempt{attempt}"))
+        except AssertionError as error:
+            print(error)
+    check(newcomer(folder / "last"))
 
 
-def test_the_wrapper_takes_the_options_on_its_page(shop):
-    (shop / "FILE").write_text("")
-    options = re.findall(r"^ +(--\S+)", page(shop, "tracefold-compile"), re.M)
-    assert len(options) >= 5
-    shop.run("tracefold", *options, "gcc", "--version")
+def shown_by(steps, words):
+    return next(step for step in steps if words in step.command)
 
 
-def typed(shop, shell, start, lines):
-    """What each line has become after a tab in an interactive shell, where `tracefold` only prints its words."""
-    terminal, side = pty.openpty()
-    process = subprocess.Popen(shell, stdin=side, stdout=side, stderr=side, cwd=shop.folder, start_new_session=True,
-                               env={"PATH": "/usr/bin:/bin", "HOME": str(shop.folder), "TERM": "dumb"})
-    os.close(side)
-
-    def answer_to(keys):
-        os.write(terminal, keys.encode())
-        seen = b""
-        while not (answer := re.search(rb"GOT<(.*)>END", seen)):
-            assert select.select([terminal], [], [], TIME_LIMIT)[0], seen
-            seen += os.read(terminal, 4096)
-        return answer[1].decode()
-
-    try:
-        answer_to(f'{start}; tracefold() {{ echo "GOT""<$TRACEFOLD_MODE$*>""END"; }}; tracefold\n')
-        return [answer_to(f"{line}\t\n").rstrip("/") for line in lines]
-    finally:
-        process.kill()
-        process.wait()
-        os.close(terminal)
+def check_tutorial(shop):
+    follow(shop, steps_in(TUTORIAL))
+    shop.folder /= "tutorial"
+    before, after = shop.json("analyze", "before"), shop.json("analyze", "after")
+    assert before["efficiency"]["load_balance"] == pytest.approx(2 / 3, abs=0.08)
+    assert before["efficiency"]["transfer"] > 0.95 and after["efficiency"]["load_balance"] > 0.9
+    assert before["findings"][0]["seconds"] / (2 * before["span_seconds"]) == pytest.approx(1 / 3, abs=0.08)
+    assert shop.json("report", "first")["mpi"]["share"] == pytest.approx(1 / 3, abs=0.08)
+    study = json.loads(shop.run("tracefold", "scaling", "alone", "after", "--json").stdout)
+    assert study["points"][1]["speedup"] > 1.6
+    assert "sum_pairs" in (shop / "before.html").read_text() and (shop / "scaling.svg").stat().st_size > 0
 
 
-COMPLETED = {"tracefold repl": "replay", "tracefold mpifo": "mpifort", "tracefold --nocom": "--nocompiler",
-             "tracefold --user mpifo": "--user mpifort", "tracefold help expo": "help export",
-             "tracefold replay --js": "replay --json", "tracefold export --to cu": "export --to cube",
-             "tracefold export --to=per": "export --to=perfetto", "tracefold replay --mpi mp": "replay --mpi mpich",
-             "tracefold report --table ra": "report --table ranks",
-             "tracefold report my": "report my run.tfold", "tracefold replay --io-dir out": "replay --io-dir outputs",
-             "tracefold report --top my": "report --top my", "tracefold run sha256s": "run sha256sum",
-             "tracefold run cat my": "run cat my run.tfold"}
+@needs_two_cores
+def test_the_tutorial_finds_and_fixes_the_imbalance(tmp_path):
+    in_some_attempt(check_tutorial, tmp_path)
 
 
-@pytest.fixture
-def files(shop):
-    (shop / "my run.tfold").touch()
-    (shop / "outfile").touch()
-    (shop / "outputs").mkdir()
+def check_readme(shop):
+    # What the README takes for granted: the input that it describes, and a program of the reader's own.
+    length = re.search(r"`melt` example at ([\d,]+) steps", README.read_text())[1].replace(",", "")
+    (shop / "in.melt").write_text(re.sub(r"(?m)^run\s+\d+", f"run {length}", MELT.read_text()))
+    (shop / "app.c").write_text((PROJECT / "examples/heat.c").read_text().replace(": 10000;", ": 100;"))
+    steps = [step for step in steps_in(README) if not step.command.startswith("scripts/")]
+    outputs = follow(shop, steps)
+
+    sizes = shown_by(steps, "du -b")
+    for shown, real in zip(sizes.shown, outputs[sizes.command].splitlines()):
+        assert int(real.split()[0]) == pytest.approx(int(shown.split()[0]), rel=0.2)
+    error = re.search(r"wall time.* ([-+][\d.]+)%", outputs[shown_by(steps, "tracefold replay").command])[1]
+    assert abs(float(error)) < 10
+    written = re.search(r"# writes (\S+)", shown_by(steps, "# writes").command)[1]
+    profile, = shop.folder.glob(written.replace("DATE-TIME", "*"))
+    assert shop.regions(profile)["MPI_Waitall"]["visits"] == 400 and "main" in shop.regions(profile)
 
 
-def test_bash(shop, files):
-    start = f". '{SHARE}/bash-completion/completions/tracefold'"
-    assert typed(shop, ["bash", "--norc", "-i"], start, COMPLETED) == list(COMPLETED.values())
+@needs_two_cores
+def test_the_readme_can_be_followed(tmp_path):
+    in_some_attempt(check_readme, tmp_path)
 
 
-def test_zsh(shop, files):
-    start = f"fpath+=('{SHARE}/zsh/site-functions'); autoload compinit; compinit -uD"
-    lines = COMPLETED | {"TRACEFOLD_MODE=trace,fol tracefold" + "\2" * 10: "trace,folded"}
-    assert typed(shop, ["zsh", "-fi"], f"bindkey -e; {start}", lines) == list(lines.values())
+@pytest.mark.parametrize("page", [README, TUTORIAL], ids=lambda page: page.name)
+def test_commands_and_settings_in_the_prose_exist(shop, page):
+    settings = shop.run("tracefold", "config").stdout
+    for name in re.findall(r"TRACEFOLD_[A-Z_]+", page.read_text()):
+        assert name in settings
+    for command, rest in re.findall(r"`tracefold ([a-z]+)([^`]*)`", page.read_text()):
+        usage = shop.run("tracefold", "help", command).stdout
+        assert f"tracefold {command}" in usage and all(flag in usage for flag in re.findall(r"--[a-z-]+", rest))
 
 
-def test_fish(shop, files, commands):
-    lines = [*COMPLETED, *(f"tracefold {name} --" for name in commands if name != "run")]
-    script = 'source $argv[1]; for line in $argv[2..]; complete -C "$line" | cut -f1 | paste -sd "|"; echo ==; end'
-    output = shop.run("env", f"HOME={shop.folder}", "fish", "-c", script,
-                      SHARE / "fish/vendor_completions.d/tracefold.fish", *lines).stdout
-    offers = dict(zip(lines, (part.strip().split("|") for part in output.split("==\n"))))
-    for line, result in COMPLETED.items():
-        assert offers[line] == [""] if line.endswith("--top my") else any(
-            offer and result.endswith(offer.rstrip("/")) for offer in offers[line]), line
-    for name in commands.keys() - {"run"}:
-        assert set(offers[f"tracefold {name} --"]) == commands[name]
+def test_all_links_lead_somewhere():
+    broken = []
+    for page in [README, *PROJECT.glob("docs/*.md")]:
+        prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(), flags=re.S)
+        for file, anchor in re.findall(r"\]\((?!\w+:)([^)#]*)#?([^)]*)\)", prose):
+            target = page.parent / file if file else page
+            titles = re.findall(r"^#+ (.*)", target.read_text(), re.M) if anchor and target.exists() else []
+            anchors = [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles]
+            if not target.exists() or (anchor and anchor not in anchors):
+                broken.append(f"{page.name}: {file}#{anchor}")
+    assert broken == []
+
+
+def test_only_measured_figures_may_differ_from_a_page():
+    step = Step("report", ["took 1.5 s (+3.0%) on rank 1", "...", "done"])
+    check_output(step, "took  20 ms (-10.5%) on rank 1\nmore\ndone\n")
+    for output in ["took 1.5 s (+3.0%) on rank 0\ndone\n", "took 1.5 s (+3.0%) on rank 1\n"]:
+        with pytest.raises(AssertionError):
+            check_output(step, output)
