@@ -1,5 +1,5 @@
 // A path between the hot one and the slow one, for a thread whose only counters are those of TRACEFOLD_OS.
-// They seldom change, and two words that the kernel writes tell when they may have.
+// They seldom change, and the time and a word that the kernel writes tell when they may have.
 #pragma once
 
 #include "runtime/hooks.hpp"
@@ -11,9 +11,9 @@ namespace tracefold {
 struct CounterWatch {
   Word* limit;                     ///< In place of the thread's own.
   Ticks good_until;                ///< The rest is valid only before this time.
-  const volatile bool* is_mapped;  ///< False in the child of a fork, where the heads are gone.
-  std::array<const volatile unsigned long long*, 2> heads;
-  Word mark;     ///< Their sum, while `values` hold.
+  const volatile bool* is_mapped;  ///< False in the child of a fork, where the head is gone.
+  const volatile unsigned long long* head;
+  Word mark;     ///< The head's value while `values` hold.
   Ticks latest;  ///< Of the latest enter or leave.
   std::array<Word, OsCounters::kCount> values;
 };
@@ -34,12 +34,11 @@ inline bool try_append_watched(HookState& state, Word header, Ticks ticks,
   CounterWatch& watch = tracefold_counter_watch;
   Word* out = state.cursor;
   if (state.limit != watched_limit() || out >= watch.limit) return false;
-  // The clock comes first, so that the heads vouch for the time up to it.
+  // The clock comes first, so that the head vouches for the time up to it.
   if (ticks == kNow) ticks = read_counter();
   std::atomic_signal_fence(std::memory_order_seq_cst);
   const bool is_counted = has_counters(type_of(header));
-  if (is_counted &&
-      (ticks >= watch.good_until || !*watch.is_mapped || *watch.heads[0] + *watch.heads[1] != watch.mark))
+  if (is_counted && (ticks >= watch.good_until || !*watch.is_mapped || *watch.head != watch.mark))
     return false;
   Word sum = *out++ = header;
   sum += * out++ = ticks;

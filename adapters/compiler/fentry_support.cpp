@@ -11,9 +11,9 @@ static_assert(offsetof(HookState, cursor) == 0 && offsetof(HookState, limit) == 
               offsetof(HookState, seal) == 16 && offsetof(HookState, lost_events) == 24 &&
               offsetof(HookState, activity) == 32);
 static_assert(offsetof(CounterWatch, limit) == 0 && offsetof(CounterWatch, good_until) == 8 &&
-              offsetof(CounterWatch, is_mapped) == 16 && offsetof(CounterWatch, heads) == 24 &&
-              offsetof(CounterWatch, mark) == 40 && offsetof(CounterWatch, latest) == 48 &&
-              offsetof(CounterWatch, values) == 56 && sizeof(CounterWatch) == 88);
+              offsetof(CounterWatch, is_mapped) == 16 && offsetof(CounterWatch, head) == 24 &&
+              offsetof(CounterWatch, mark) == 32 && offsetof(CounterWatch, latest) == 40 &&
+              offsetof(CounterWatch, values) == 48 && sizeof(CounterWatch) == 80);
 static_assert(static_cast<int>(Activity::Idle) == 0 && static_cast<int>(Activity::Recording) == 1);
 static_assert(header_of(RecordType::FunctionEnter) == 0 &&
               header_of(RecordType::FunctionLeave) == 0x0100000000000000);

@@ -13,11 +13,10 @@
 #define WATCH_LIMIT %fs:0(%rdi)
 #define WATCH_GOOD_UNTIL %fs:8(%rdi)
 #define WATCH_IS_MAPPED %fs:16(%rdi)
-#define WATCH_HEAD_0 %fs:24(%rdi)
-#define WATCH_HEAD_1 %fs:32(%rdi)
-#define WATCH_MARK %fs:40(%rdi)
-#define WATCH_LATEST %fs:48(%rdi)
-#define WATCH_VALUES 56
+#define WATCH_HEAD %fs:24(%rdi)
+#define WATCH_MARK %fs:32(%rdi)
+#define WATCH_LATEST %fs:40(%rdi)
+#define WATCH_VALUES 48
 #define WATCHED_LIMIT $8
 
 // Signal handlers leave the 128 bytes below the stack pointer alone. This lies below what slow_path pushes.
@@ -82,10 +81,8 @@
   movq WATCH_IS_MAPPED, %rdx
   cmpb $0, (%rdx)
   je \otherwise
-  movq WATCH_HEAD_0, %rdx
+  movq WATCH_HEAD, %rdx
   movq (%rdx), %rax
-  movq WATCH_HEAD_1, %rdx
-  addq (%rdx), %rax
   cmpq WATCH_MARK, %rax
   jne \otherwise
   movq 8(%rcx), %rax

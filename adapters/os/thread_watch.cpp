@@ -13,13 +13,13 @@ namespace {
 constexpr Nanoseconds kMostBlockedUnaudited = 200'000;
 constexpr Nanoseconds kLongestUnaudited = 10'000'000;
 
-/// Without rings, the next question is put off by so many times what the last one took, within these bounds.
+/// Without a ring, the next question is put off by so many times what the last one took, within these bounds.
 constexpr Nanoseconds kPauseFactor = 80;
 constexpr Nanoseconds kShortestPause = 20'000;
 constexpr Nanoseconds kLongestPause = 100'000;
 constexpr Nanoseconds kWorthCountingMigrations = 1'000'000;
 
-// What a watch looks at where there are no rings.
+// What a watch looks at where there is no ring.
 constexpr bool kAlwaysMapped = true;
 constexpr unsigned long long kStillHead = 0;
 
@@ -34,6 +34,17 @@ class ErrnoKeeper {
   int saved_ = errno;
 };
 
+Ticks cost_of_usage(const Clock& clock) {
+  constexpr int kTrials = 8;
+  Ticks quickest = UINT64_MAX;
+  for (int trial = 0; trial < kTrials; ++trial) {
+    const Ticks start = clock.now();
+    Accountant::usage();
+    quickest = std::min(quickest, clock.now() - start);
+  }
+  return quickest;
+}
+
 }  // namespace
 
 ThreadWatch::ThreadWatch(const Clock& clock, ChiefsLoss& chief, std::optional<Account> since,
@@ -45,32 +56,35 @@ ThreadWatch::ThreadWatch(const Clock& clock, ChiefsLoss& chief, std::optional<Ac
     faults_ = now.usage.faults - since->usage.faults;
   }
   // The first event on a machine takes milliseconds to open, which are not the program's.
-  rings_.emplace();
+  ring_.emplace();
   if (keeps_files_open) accountant_.keep_files_open();
+  fault_questions_ = Ration{cost_of_usage(clock)};
   previous_ = since ? clock.start().ticks : clock.now();
   core_ = sched_getcpu();
   migrations_before_ = Accountant::migrations().value_or(0);
   audited_ = accountant_.account();
   asked_at_ = audited_.time;
-  if (rings_->are_mapped()) rings_->switches().skip_all(static_cast<std::uint32_t>(sched_getcpu()));
-  faults_before_ = faults_ - (rings_->are_mapped() ? rings_->faults() : audited_.usage.faults);
+  if (ring_->is_mapped()) ring_->switches().skip_all(static_cast<std::uint32_t>(sched_getcpu()));
+  faults_before_ = faults_ - audited_.usage.faults;
 }
 
 void ThreadWatch::read(Ticks when, bool in_mpi, std::span<std::int64_t, kCount> values) noexcept {
   CounterWatch& watch = tracefold_counter_watch;
   previous_ = std::max(previous_, watch.latest);
   watch.good_until = 0;
-  if (rings_->are_mapped()) [[likely]] {
-    if (rings_->switches().has_news()) [[unlikely]] {
+  if (ring_->is_mapped()) [[likely]] {
+    if (ring_->switches().has_news()) [[unlikely]] {
       read_switches(when);
     }
-    const std::uint64_t faults = rings_->faults();
-    faults_ = faults_before_ + faults;
-    rings_->set(watch, faults);
-    watch.good_until = UINT64_MAX;
-  } else if (rings_->error() != 0) {
+    if (fault_questions_.take(when)) {
+      const ErrnoKeeper keeper;
+      faults_ = faults_before_ + Accountant::usage().faults;
+    }
+    ring_->set(watch);
+    watch.good_until = fault_questions_.next();
+  } else if (ring_->error() != 0) {
     if (when >= next_question_) ask_kernel(when);
-    watch = {watch.limit, next_question_, &kAlwaysMapped, {&kStillHead, &kStillHead}};
+    watch = {watch.limit, next_question_, &kAlwaysMapped, &kStillHead};
   }
   if ((owed_.blocked | owed_.preempted) != 0) [[unlikely]] {
     pay(when, in_mpi);
@@ -95,13 +109,13 @@ const TickScale& ThreadWatch::scale_at(Ticks when) noexcept {
 void ThreadWatch::read_switches(Ticks when) noexcept {
   const ErrnoKeeper keeper;
   const Nanoseconds until = scale_at(when)(when);
-  std::optional<SwitchLog::Tally> tally = rings_->switches().take(until);
+  std::optional<SwitchLog::Tally> tally = ring_->switches().take(until);
   if (!tally) return make_up_for_lost_switches();
   migrations_ += tally->migrations;
   since_audit_ += tally->off;
   if (since_audit_.blocked >= kMostBlockedUnaudited || until > audited_.time + kLongestUnaudited) {
     const Account now = accountant_.account();
-    if (!rings_->switches().has_news()) {
+    if (!ring_->switches().has_news()) {
       // A thread that has been woken may wait for a core, and only the scheduler's account shows that.
       const Nanoseconds queued = now.queued && audited_.queued ? excess(*now.queued, *audited_.queued) : 0;
       const Nanoseconds after_waking = std::min(excess(queued, since_audit_.preempted), tally->off.blocked);
@@ -116,7 +130,7 @@ void ThreadWatch::read_switches(Ticks when) noexcept {
 void ThreadWatch::make_up_for_lost_switches() noexcept {
   catch_up_on_migrations();
   const Account now = accountant_.account();
-  rings_->switches().skip_all(static_cast<std::uint32_t>(sched_getcpu()));
+  ring_->switches().skip_all(static_cast<std::uint32_t>(sched_getcpu()));
   const TimeOff all = time_off_between(std::exchange(audited_, now), now);
   const TimeOff told = std::exchange(since_audit_, {});
   owed_ += {excess(all.blocked, told.blocked), excess(all.preempted, told.preempted)};

@@ -5,7 +5,8 @@
 
 #include <atomic>
 
-#include "adapters/os/rings.hpp"
+#include "adapters/os/ration.hpp"
+#include "adapters/os/switch_ring.hpp"
 #include "runtime/clock.hpp"
 #include "runtime/metering.hpp"
 
@@ -19,15 +20,15 @@ struct ChiefsLoss {
   std::atomic<Nanoseconds> in_mpi = 0;
 };
 
-/// With the rings, hooks come here only when something has happened. Without them, they come to ask the
-/// kernel if some tens of microseconds have passed.
+/// Hooks come here when the ring has news, and to ask the kernel if some tens of microseconds have passed.
+/// Faults are always asked for: even a perf event that only counts them makes each 4% slower.
 class ThreadWatch final : public OsCounters {
  public:
   /// `since` is the thread's account at the start of the clock, if it counts from then.
   ThreadWatch(const Clock& clock, ChiefsLoss& chief, std::optional<Account> since, bool keeps_files_open);
 
-  /// 0, or the errno for which it has no rings.
-  [[nodiscard]] int ring_error() const { return rings_->error(); }
+  /// 0, or the errno for which it has no ring.
+  [[nodiscard]] int ring_error() const { return ring_->error(); }
   [[nodiscard]] bool knows_time_queued() const { return audited_.queued.has_value(); }
   void read(Ticks when, bool in_mpi, std::span<std::int64_t, kCount> values) noexcept override;
 
@@ -43,7 +44,7 @@ class ThreadWatch final : public OsCounters {
   ChiefsLoss& chief_;
   pid_t thread_;
   Accountant accountant_;
-  std::optional<Rings> rings_;
+  std::optional<SwitchRing> ring_;
 
   TimeOff total_;
   std::uint64_t faults_ = 0;
@@ -53,11 +54,13 @@ class ThreadWatch final : public OsCounters {
   Ticks previous_ = 0;
 
   Account audited_;
-  TimeOff since_audit_;              ///< What the rings have told.
-  std::uint64_t faults_before_ = 0;  ///< Added to the ring's count or to the kernel's. It may have wrapped.
+  TimeOff since_audit_;              ///< What the ring has told.
+  std::uint64_t faults_before_ = 0;  ///< Added to the kernel's count. It may have wrapped.
   std::uint64_t migrations_before_ = 0;
 
-  // Without rings.
+  Ration fault_questions_;  ///< With a ring.
+
+  // Without a ring.
   int core_ = 0;
   Nanoseconds asked_at_ = 0;
   Ticks next_question_ = 0;

@@ -3,6 +3,7 @@
 
 #include "adapters/metrics/gauge_log.hpp"
 #include "adapters/os/node_times.hpp"
+#include "adapters/os/ration.hpp"
 #include "adapters/os/switch_log.hpp"
 #include "adapters/perf/kernel_events.hpp"
 #include "format/metrics_note.hpp"
@@ -120,6 +121,22 @@ Metrics random_metrics(std::mt19937_64& random) {
   for (std::uint64_t left = random() % 40; left > 0; --left) log.add({random() / 2, random() >> 2U});
   metrics.add(log.whole(), 1);
   return metrics;
+}
+
+TEST_CASE("a rationed call serves every rare event and a short burst, and takes a small share of a flood") {
+  constexpr Ticks kCost = 100;
+  constexpr Ticks kInterval = kCost * os::Ration::kTimePerCost;
+  os::Ration ration{kCost};
+  Ticks now = 1'000'000'000;
+  const auto calls_in = [&](Ticks events, Ticks gap) {
+    Ticks calls = 0;
+    for (; events > 0; --events) calls += ration.take(now += gap) ? 1U : 0U;
+    return calls;
+  };
+  CHECK(calls_in(1000, kInterval) == 1000);
+  CHECK(calls_in(os::Ration::kMostSaved, 1) == os::Ration::kMostSaved);
+  CHECK(calls_in(100'000, kInterval / 100) == 1000);
+  CHECK(calls_in(1, kInterval) == 1);
 }
 
 TEST_CASE("metrics come back as they were stored, and damage is an error") {
