@@ -5,6 +5,7 @@
 #include <set>
 #include <string>
 
+#include "runtime/helper_threads.hpp"
 #include "runtime/own_work.hpp"
 #include "runtime/region_hooks.hpp"
 #include "runtime/session.hpp"
@@ -56,7 +57,7 @@ const DescribedRegion& describe_region(const RegionDescription& description) noe
 bool announce_region(const DescribedRegion& region) noexcept {
   Session* const session = Session::instance();
   const HookGuard guard;
-  if (!guard || session == nullptr) return false;
+  if (!guard || session == nullptr || deafen_helper(tracefold_hook_state)) return false;
   const SignalHold signals;
   const OwnWork own_work;
   session->note_region(region);

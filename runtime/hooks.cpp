@@ -6,6 +6,7 @@
 #include "model/markers.hpp"
 #include "runtime/counter_watch.hpp"
 #include "runtime/described_region.hpp"
+#include "runtime/helper_threads.hpp"
 #include "runtime/own_work.hpp"
 #include "runtime/race_detector.hpp"
 #include "runtime/recording_switch.hpp"
@@ -38,6 +39,7 @@ bool needs_path(Word header, std::span<const Word> words) {
 bool start_thread(HookState& state) {
   Session* session = Session::instance();
   if (session == nullptr) return false;  // Too early: the C library is still starting.
+  if (deafen_helper(state)) return false;
   {
     const SignalHold signals;
     const OwnWork own_work;

@@ -2,8 +2,10 @@
 
 #include <bit>
 
+#include "adapters/mpi/libraries.hpp"
 #include "model/text.hpp"
 #include "model/traffic.hpp"
+#include "runtime/helper_threads.hpp"
 #include "runtime/messages.hpp"
 #include "runtime/metric_names.hpp"
 #include "runtime/session.hpp"
@@ -41,6 +43,29 @@ bool is_fixed_metric_name(std::string_view name) {
          std::ranges::count(Traffic::kNames, name) > 0;
 }
 
+/// Blanks at a token's end stay, since they may mean something to the plugin, such as a column's separator.
+std::vector<std::string> tokens_in(const ScorepVariables& variables, const std::string& name) {
+  const auto given = variables.values.find(name);
+  const auto marks = variables.values.find("SCOREP_METRIC_PLUGINS_SEP");
+  if (given == variables.values.end()) return {};
+  const std::string separators =
+      (marks == variables.values.end() || marks->second.empty() ? "," : marks->second) + "\r\n";
+  std::vector<std::string> tokens;
+  for (std::string_view rest = given->second; !rest.empty();) {
+    std::string_view token = rest.substr(0, rest.find_first_of(separators));
+    rest.remove_prefix(std::min(token.size() + 1, rest.size()));
+    token.remove_prefix(std::min(token.find_first_not_of(" \t"), token.size()));
+    if (!token.empty()) tokens.emplace_back(token);
+  }
+  return tokens;
+}
+
+bool has_mpi_library() {
+  bool is_loaded = false;
+  with_loaded_images([&](Images images) { is_loaded = std::ranges::any_of(images, mpi::is_mpi_library); });
+  return is_loaded;
+}
+
 }  // namespace
 
 bool PluginSource::owns(std::string_view word) { return lower_case(word).starts_with(kPluginPrefix); }
@@ -54,17 +79,22 @@ PluginSource::Plugin& PluginSource::load(const std::string& name) {
 
 void PluginSource::add(std::string_view word, std::size_t room, std::span<const std::string> taken,
                        std::vector<std::string>& problems) {
+  const StartsHelpers helpers;
   word.remove_prefix(kPluginPrefix.size());
   const std::size_t colons = word.find("::");
   const std::string name{word.substr(0, colons)};
   const std::string variable = "SCOREP_METRIC_" + upper_case(name);
   const std::vector<std::string> tokens = colons == std::string_view::npos
-                                              ? settings_.scorep.list(variable, "SCOREP_METRIC_PLUGINS_SEP")
+                                              ? tokens_in(settings_.scorep, variable)
                                               : std::vector{std::string{word.substr(colons + 2)}};
   try {
     if (tokens.empty()) throw Error{variable + " names no metric"};
     Plugin& plugin = load(name);
     for (const std::string& token : tokens) {
+      // An earlier token may have brought it along, and some plugins name each metric only once.
+      if (std::ranges::any_of(plugin.metrics,
+                              [&](const PluginMetric& had) { return had.form.name == token; }))
+        continue;
       try {
         for (MetricForm& form : plugin.library.metrics_for(token))
           add_metric(plugin, std::move(form), room, taken, problems);
@@ -124,11 +154,20 @@ std::size_t PluginSource::most_samples() const {
   return std::max(kLeast, std::bit_floor(kOfJob / static_cast<std::size_t>(std::max(launcher_size(), 1))));
 }
 
-void PluginSource::synchronize(const Plugin& plugin, SCOREP_MetricSynchronizationMode mode) const {
-  if (const auto function = plugin.library.info().synchronize) function(is_responsible(plugin), mode);
+/// Score-P tells of one beginning, with MPI or without. Plugins start a thread at it, and many abort at a
+/// second. That comes only to a process that has loaded MPI late, and has become responsible by that.
+void PluginSource::begin(Plugin& plugin, SCOREP_MetricSynchronizationMode mode) const {
+  const bool is_own_duty = is_responsible(plugin);
+  if (plugin.began_responsible && (*plugin.began_responsible || !is_own_duty)) return;
+  plugin.began_responsible = is_own_duty;
+  const auto synchronize = plugin.library.info().synchronize;
+  if (synchronize != nullptr && !plugin.metrics.empty()) synchronize(is_own_duty, mode);
 }
 
 std::unique_ptr<ThreadCounters> PluginSource::start_thread(bool is_first) {
+  if (plugins_.empty()) return nullptr;
+  const StartsHelpers helpers;
+  const bool is_the_beginning = is_first && !has_mpi_library();
   auto counters = std::make_unique<PluginCounters>();
   bool has_work = false;
   for (Plugin& plugin : plugins_) {
@@ -137,7 +176,7 @@ std::unique_ptr<ThreadCounters> PluginSource::start_thread(bool is_first) {
       tap = &plugin.taps.emplace_back(session_, plugin.library, plugin.metrics);
       if (is_responsible(plugin)) tap->open(most_samples());
     }
-    if (is_first) synchronize(plugin, SCOREP_METRIC_SYNCHRONIZATION_MODE_BEGIN);
+    if (is_the_beginning) begin(plugin, SCOREP_METRIC_SYNCHRONIZATION_MODE_BEGIN);
     if (plugin.library.info().sync == SCOREP_METRIC_ASYNC || plugin.metrics.empty()) continue;
     const auto count =
         static_cast<std::size_t>(std::ranges::count(plugin.metrics, true, &PluginMetric::is_counter));
@@ -151,18 +190,21 @@ void PluginSource::join(Metering::Duties duties) {
   duties_ = duties;
   for (Plugin& plugin : plugins_) {
     if (plugin.taps.empty()) continue;
+    const StartsHelpers helpers;
     if (is_responsible(plugin)) {
       plugin.taps.front().open(most_samples());
     } else {
       plugin.taps.front().withdraw();
     }
-    synchronize(plugin, SCOREP_METRIC_SYNCHRONIZATION_MODE_BEGIN_MPP);
+    begin(plugin, SCOREP_METRIC_SYNCHRONIZATION_MODE_BEGIN_MPP);
   }
 }
 
 void PluginSource::end() {
   for (Plugin& plugin : plugins_) {
-    synchronize(plugin, SCOREP_METRIC_SYNCHRONIZATION_MODE_END);
+    const auto synchronize = plugin.library.info().synchronize;
+    if (synchronize != nullptr && plugin.began_responsible && !plugin.metrics.empty())
+      synchronize(*plugin.began_responsible, SCOREP_METRIC_SYNCHRONIZATION_MODE_END);
     for (PluginTap& tap : plugin.taps) tap.collect();
   }
 }

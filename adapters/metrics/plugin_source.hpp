@@ -31,13 +31,14 @@ class PluginSource {
     PluginLibrary library;
     std::vector<PluginMetric> metrics;
     std::deque<PluginTap> taps;
+    std::optional<bool> began_responsible;  ///< What `synchronize` was told, once it has been.
   };
 
   Plugin& load(const std::string& name);
   void add_metric(Plugin& plugin, MetricForm form, std::size_t& room, std::span<const std::string> taken,
                   std::vector<std::string>& problems);
   [[nodiscard]] bool is_responsible(const Plugin& plugin) const;
-  void synchronize(const Plugin& plugin, SCOREP_MetricSynchronizationMode mode) const;
+  void begin(Plugin& plugin, SCOREP_MetricSynchronizationMode mode) const;
   [[nodiscard]] std::size_t most_samples() const;
 
   Session& session_;

@@ -42,7 +42,12 @@ void EventStream::set_counters(std::span<const OTF2_MetricValue> values) {
   if (std::exchange(unused_counters_, ticks_)) lose(Losses::kRecords, "METRIC");
   counters_.resize(values.size());
   std::ranges::transform(values, counters_.begin(), &OTF2_MetricValue::signed_int);
-  if (notes_.first_counters.empty()) notes_.first_counters = counters_;
+  if (!notes_.first_counters.empty()) return;
+  // The program's own region has no METRIC record. Tracefold's recorder counts from zero, but other tools and
+  // excerpts start anywhere.
+  const RunFacts& run = archive_.definitions.run;
+  const bool starts_at_zero = run.intrusion.knows_overhead() && !run.warns_that(kExcerptWarning);
+  notes_.first_counters = starts_at_zero ? std::vector<std::int64_t>(counters_.size()) : counters_;
 }
 
 void EventStream::take_counters() {
@@ -120,7 +125,9 @@ void EventStream::add_foreign(OTF2_TimeStamp ticks, std::int64_t record, std::in
 void EventStream::open_program() {
   if (!stack_.empty()) return;
   stack_.push_back(archive_.program);
+  const std::vector<std::int64_t> latest = std::exchange(counters_, notes_.first_counters);
   add_region_event(EventKind::Enter, begin_.value_or(0));
+  counters_ = latest;
 }
 
 void EventStream::add_region_event(EventKind kind, OTF2_TimeStamp ticks) {

@@ -65,7 +65,8 @@ def test_rusage_and_perf_metrics_need_no_papi(shop, program):
         assert all(2000 <= counters[name] < 2100 for name in ["ru_minflt", "ru_minflt/process", "page-faults"])
         assert counters["ru_nvcsw"] >= 1 and counters["task-clock"] > 0 and "ru_utime" in counters
         assert shop.json("report", f"run/{file}")["counter_units"]["ru_utime"] == "10^-6 s"
-    assert shop.regions("run")[program.name]["counters"]["ru_maxrss"] > 8000
+        whole = shop.regions(f"run/{file}")[program.name]
+        assert whole["counters"]["ru_maxrss"] > 8000 and whole["exclusive_counters"]["ru_maxrss"] > 1000
 
 
 def test_counters_beyond_sixteen_are_named(shop, program):
@@ -120,6 +121,7 @@ def test_only_those_responsible_read_a_plugin(shop, job, plugin, per, readers):
     told = result.stdout.splitlines()
     assert [told.count(line) for line in ["add 0", "responsible 1", "idle 2", "finalize 0"]] == \
         [readers, readers, 3 - readers, 3]
+    assert not {"responsible 0", "idle 0"} & set(told), "a job begins once, in MPI_Init"
     for file in ["profile.cubex", "trace.tfold"]:
         assert shop.regions(f"run/{file}")["step"]["counters"] == {"steps": 8 * readers, ENERGY: readers}
         assert [gauges(shop, f"run/{file}")["heat"][key] for key in ("samples", "mean")] == [9 * readers, 24.5]
@@ -137,6 +139,18 @@ def test_asynchronous_samples_keep_their_times(shop, job, plugin, sync):
     assert shop.json("analyze", "run/traces.otf2")["ranks"] == 3
     shop.run("tracefold", "export", "run/trace.tfold", "--to", "otf2", "--ranks", "1", "-o", "part")
     assert len(samples(shop, "part")["heat"]) == 1 and gauges(shop, "part/traces.otf2")["heat"]["samples"] == 8
+
+
+def test_a_plugins_own_threads_are_no_part_of_the_run(shop, job, plugin):
+    shop.run(*plugin(ASYNC, PER_PROCESS, "heat", fault="threads"), *job, mode="folded", dir="run")
+    assert (shop / "sensor").read_text() == "42"
+    assert {event["thread"] for event in shop.events("run")} == {0} and "fopen" not in shop.regions("run")
+
+
+def test_a_token_keeps_the_blanks_at_its_end(shop, program, plugin):
+    [warning] = messages_in(shop.run(*plugin(events="energy , heat ,level\r"), program, dir="run"))
+    assert "heat  of the plugin" in warning
+    assert list(shop.regions("run")["step"]["counters"]) == [ENERGY] and list(gauges(shop, "run")) == ["level"]
 
 
 def test_delta_t_spaces_the_reads(shop, program, plugin):

@@ -1,5 +1,6 @@
 /* A metric plugin that shows the program's variable `progress`. PLUGIN_SYNC and PLUGIN_PER choose its kind,
  * and PLUGIN_FAULT breaks it. It tells on stdout what it is called for. */
+#include <pthread.h>
 #include <scorep/SCOREP_MetricPlugins.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -36,11 +37,28 @@ static uint64_t value_at(int32_t id, int done) {
   return bits;
 }
 
-static int32_t initialize(void) { return has_fault("initialize") ? 7 : 0; }
+static void* read_sensor(void* unused) {
+  FILE* const sensor = fopen("sensor", "w");
+  fputs("42", sensor);
+  fclose(sensor);
+  return unused;
+}
+
+static void run_own_thread(void) {
+  pthread_t thread;
+  if (!has_fault("threads")) return;
+  if (pthread_create(&thread, NULL, read_sensor, NULL) != 0 || pthread_join(thread, NULL) != 0) abort();
+}
+
+static int32_t initialize(void) {
+  run_own_thread();
+  return has_fault("initialize") ? 7 : 0;
+}
 static void finalize(void) { tell("finalize", 0); }
 static void set_clock(uint64_t (*clock)(void)) { now = clock; }
 static void synchronize(bool is_responsible, SCOREP_MetricSynchronizationMode mode) {
   tell(is_responsible ? "responsible" : "idle", mode);
+  if (mode != SCOREP_METRIC_SYNCHRONIZATION_MODE_END) run_own_thread();
 }
 
 /* "*" is all but the last. */
