@@ -14,6 +14,7 @@ target_include_directories(tracefold_adapter_python SYSTEM PRIVATE ${PYTHON_INCL
 set_target_properties(tracefold_adapter_python PROPERTIES
   PREFIX "" OUTPUT_NAME _native.abi3 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${packages}/tracefold)
 install(TARGETS tracefold_adapter_python DESTINATION ${packages}/tracefold)
+install(SCRIPT link_package.cmake)
 
 file(GLOB files RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/packages CONFIGURE_DEPENDS packages/*/*.py packages/*/*.pyi
   packages/*/py.typed)

@@ -43,7 +43,7 @@ def own_paths(shop):
     for path, count in shop.call_paths("run").items():
         names = path.split("/")
         own = [name.removeprefix("__main__:") for name in names[1:]
-               if name.startswith(("__main__:", "user:", "library:", "MPI_")) or " " in name or ":" not in name]
+               if name.startswith(("__main__:", "user", "library:", "MPI_")) or " " in name or ":" not in name]
         if own and own[-1] == names[-1].removeprefix("__main__:") and "importlib" not in path:
             paths["/".join(own)] = paths.get("/".join(own), 0) + count
     return paths
@@ -254,9 +254,35 @@ def test_a_script_for_scorep_works_unchanged(shop, python, start):
     paths = {path: count for path, count in own_paths(shop).items() if "MEASUREMENT OFF" not in path}
     assert paths == {
         "user:outer": 1, "user:outer/always": 1, "user:outer/always/plain": 1, "user:outer/user:named": 1,
-        "user:outer/user:named/named": 1, "user:quiet": 1, "user:quiet/always": 1, "user:quiet/plain": 1,
-        "always": 1, "library:routine": 1, "user:rewound": 1}
+        "user:outer/user:named/named": 1, "user_instrumenter:quiet": 1, "user_instrumenter:quiet/always": 1,
+        "user_instrumenter:quiet/plain": 1, "always": 1, "library:routine": 1, "user:rewound": 1}
     assert [event["value"] for event in shop.events("run") if event["event"] == "parameter"] == [-3, 2 ** 63, "fast"]
+
+
+def test_python_m_scorep_keeps_the_names_that_filters_were_written_for(shop, python):
+    script(shop, "def routine(): pass\n", "job/library.py")
+    script(shop, "import library, scorep.user\nscorep.user.instrument_module(library)\n", "prelude.py")
+    script(shop, """import library, scorep
+class Solver:
+    def step(self):
+        def inner(): pass
+        inner()
+    def dropped(self): pass
+    @staticmethod
+    def static(): pass
+library.routine()
+with scorep.instrumenter.enable(), scorep.user.region("block"):
+    Solver().step(), Solver.static(), Solver().dropped()
+""", "job/main.py")
+    script(shop, "SCOREP_REGION_NAMES_BEGIN EXCLUDE __main__*:dropped", "my.filter")
+    shop.run("tracefold", "run", python, "-m", "scorep", "--noinstrumenter", "--instrumenter-file=prelude.py",
+             "job/main.py", dir="run", filter="my.filter", io="off")
+    regions = shop.regions("run")
+    knows_classes = shop.run(python, "-c", "import sys; print(sys.version_info >= (3, 11))").stdout == "True\n"
+    assert {name for name in regions if ":" in name} == {
+        "library:routine", "user:block", "__main__:inner", "__main__:static",
+        "__main__.Solver:step" if knows_classes else "__main__:step"}
+    assert regions["user:block"]["file"].endswith("job/main.py") and regions["user:block"]["line"] == 10
 
 
 @pytest.mark.parametrize("mode", ["profile", "trace", "folded"])
@@ -271,3 +297,11 @@ last()
     regions = shop.regions("run")
     assert [regions[name]["visits"] for name in ("kept", "__main__:last", "dying")] == [50_000, 1, 1]
     assert regions["__main__:tiny"]["muted"] and regions["__main__:last"]["line"] == 10
+
+
+def test_a_tree_installed_where_python_looks_needs_no_pythonpath(shop):
+    user = ["env", "-u", "PYTHONPATH", "-u", "PYTHONNOUSERSITE", f"PYTHONUSERBASE={shop / 'local'}"]
+    shop.run(*user, "cmake", "--install", BUILD, "--prefix", shop / "local")
+    shop.run(*user, "/usr/bin/python3", "-m", "tracefold", script(shop, "import scorep.user\ndef f(): pass\nf()"), dir="run")
+    assert visits(shop)["__main__:f"] == 1
+    assert not list((shop / "local").glob("lib*/python*/site-packages/scorep"))

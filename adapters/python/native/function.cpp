@@ -21,6 +21,26 @@ long number_in(PyObject* code, const char* attribute) {
   return value ? PyLong_AsLong(value.get()) : 0;
 }
 
+bool takes_self(PyObject* code) {
+  const Owned variables = attribute_of(code, "co_varnames");
+  return variables && number_in(code, "co_argcount") > 0 &&
+         text_in(PyTuple_GetItem(variables.get(), 0)) == "self";
+}
+
+/// What follows the module: ".CLASS:NAME" for a method, and ":NAME" for any other function, however nested.
+std::string scorep_form_of(std::string_view qualified, PyObject* code) {
+  const auto take_last = [&qualified] {
+    const std::size_t dot = qualified.rfind('.');
+    const std::string last{qualified.substr(dot + 1)};
+    qualified = qualified.substr(0, dot == std::string_view::npos ? 0 : dot);
+    return last;
+  };
+  const std::string function = take_last();
+  const std::string owner = take_last();
+  const bool is_method = !owner.empty() && owner != "<locals>" && takes_self(code);
+  return (is_method ? "." + owner : "") + ":" + function;
+}
+
 const DescribedRegion& region_of(PyObject* code, PyObject* globals) {
   std::string name = text_in(attribute_of(code, "co_qualname").get());
   if (name.empty()) name = text_in(attribute_of(code, "co_name").get());
@@ -29,7 +49,8 @@ const DescribedRegion& region_of(PyObject* code, PyObject* globals) {
   if (is_plumbing(module, name)) return kHidden;
   // The import system has two names, and which of them a rank meets first depends on its imports.
   if (module == "_frozen_importlib") module = "importlib._bootstrap";
-  return host->describe({.name = (module.empty() ? file : module) + ":" + name,
+  name = names_as_scorep ? scorep_form_of(name, code) : ":" + name;
+  return host->describe({.name = (module.empty() ? file : module) + name,
                          .file = file,
                          .line = static_cast<std::uint32_t>(number_in(code, "co_firstlineno")),
                          .paradigm = Paradigm::Compiler,

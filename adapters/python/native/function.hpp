@@ -12,6 +12,9 @@ namespace tracefold::python {
 /// lock.
 inline constinit Host* host = nullptr;
 
+/// Whether functions that are met from now on are named as Score-P's bindings name them.
+inline constinit bool names_as_scorep = false;
+
 /// Fits the one word that a code object keeps for us.
 class Function {
  public:

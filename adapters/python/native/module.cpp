@@ -137,6 +137,11 @@ PyObject* finish_if_alone(PyObject* /*module*/, PyObject* /*unused*/) {
   return none();
 }
 
+PyObject* name_as_scorep(PyObject* /*module*/, PyObject* /*unused*/) {
+  names_as_scorep = true;
+  return none();
+}
+
 PyMethodDef callback(const char* name, decltype(&on_start) function) {
   return {name, reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(function)), kFastCall};
 }
@@ -153,6 +158,7 @@ PyMODINIT_FUNC PyInit__native() {
       {"prepare_hook", prepare_hook, METH_VARARGS},
       {"record_functions", record_functions, METH_O},
       {"records_functions", records_functions, METH_NOARGS},
+      {"name_as_scorep", name_as_scorep, METH_NOARGS},
       {"stop_hook", stop_hook, METH_NOARGS},
       callback("on_start", on_start),
       callback("on_resume", on_resume),

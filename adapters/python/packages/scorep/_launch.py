@@ -1,8 +1,8 @@
 """`python -m scorep`: the same as `python -m tracefold`, with Score-P's options."""
 import os
-import runpy
 import sys
 
+from tracefold._core import native
 from tracefold._launch import ensure_library, fail, run
 
 from . import instrumenter
@@ -42,5 +42,5 @@ def main() -> None:
     for file in files:
         if not os.path.isfile(file):
             fail(f"cannot read --instrumenter-file={file!r}")
-        runpy.run_path(file)
-    run(words, records_functions and not instrumenter.is_dummy)
+    native.name_as_scorep()
+    run(words, records_functions and not instrumenter.is_dummy, files)

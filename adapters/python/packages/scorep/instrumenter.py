@@ -3,15 +3,17 @@ from __future__ import annotations
 
 import contextlib
 
-from tracefold import record_functions
-
-from . import user
+from tracefold import record_functions, region
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
 is_dummy = False
+
+
+def has_c_instrumenter() -> bool:
+    return True
 
 
 def register() -> None:
@@ -26,7 +28,7 @@ def unregister() -> None:
 def _switched(on: bool, region_name: str) -> Iterator[None]:
     before = record_functions(on and not is_dummy)
     try:
-        with user.region(region_name) if region_name else contextlib.nullcontext():
+        with region(f"user_instrumenter:{region_name}") if region_name else contextlib.nullcontext():
             yield
     finally:
         record_functions(before)

@@ -2,6 +2,7 @@
 from __future__ import annotations
 
 import contextlib
+import sys
 import types
 
 import tracefold
@@ -15,8 +16,17 @@ if TYPE_CHECKING:
     from tracefold._regions import Function
 
 
+def _place_of_user() -> tuple[str, int]:
+    """Where a function of this module was called. A filter's rules for files go by it."""
+    frame = sys._getframe(2)
+    while frame.f_globals is globals() and frame.f_back is not None:
+        frame = frame.f_back
+    return frame.f_code.co_filename, frame.f_lineno
+
+
 def region_begin(name: str, file_name: str | None = None, line_number: int | None = None) -> None:
-    native.begin(handle_of(f"user:{name}", file_name or "", line_number or 0))
+    file, line = (file_name, line_number or 0) if file_name else _place_of_user()
+    native.begin(handle_of(f"user:{name}", file, line))
 
 
 def region_end(name: str) -> None:
@@ -55,7 +65,7 @@ def region(region_name: Any = "") -> Any:
     """For a block, or as a decorator, which needs no name."""
     if callable(region_name):
         return instrument_function(region_name)
-    return Region(f"user:{region_name}") if region_name else _FunctionRegion()
+    return Region(f"user:{region_name}", *_place_of_user()) if region_name else _FunctionRegion()
 
 
 def rewind_begin(name: str, file_name: str | None = None, line_number: int | None = None) -> None:

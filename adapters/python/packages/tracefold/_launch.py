@@ -14,7 +14,7 @@ from ._functions import record_functions
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Sequence
     from typing import NoReturn
 
 USAGE = """usage: python -m tracefold [--no-functions] (SCRIPT | -m MODULE | -c CODE) [ARGUMENT...]
@@ -122,14 +122,16 @@ def _hide_own_frames() -> None:
     sys.excepthook = hook
 
 
-def run(words: list[str], records_functions: bool) -> None:
-    """`words` are what would follow `python` and its options."""
+def run(words: list[str], records_functions: bool, preludes: Sequence[str] = ()) -> None:
+    """`words` are what would follow `python` and its options. `preludes` are files to run first, with the same path."""
     ensure_library()
     main = types.ModuleType("__main__")
     vars(main).update(__builtins__=builtins)
     if sys.version_info < (3, 14):
         vars(main).update(__annotations__={})
     start = _runner(words, main)
+    for file in preludes:
+        runpy.run_path(file)
     sys.modules["__main__"] = main
     record_functions(records_functions)
     try:
