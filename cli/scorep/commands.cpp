@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <iostream>
 #include <sstream>
+#include <utility>
 
 #include "cli/compile.hpp"
 #include "cli/compiler_arguments.hpp"
@@ -107,8 +108,12 @@ void print_build_options(const Words& arguments) {
 
 Words score_arguments(const Words& arguments) {
   Words words{"score"};
+  bool is_ignored_value = false;
   for (const std::string& word : arguments) {
-    if (word == "-r") {
+    if (std::exchange(is_ignored_value, false)) continue;
+    if (word == "-c" || word == "-s") {  // The number of counters to come, and the order of the table.
+      is_ignored_value = true;
+    } else if (word == "-r") {
       words.emplace_back("--top=0");
     } else if (word == "-f") {
       words.emplace_back("--filter");

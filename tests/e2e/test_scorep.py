@@ -85,7 +85,8 @@ def test_a_job_script_runs_unchanged(shop, mpi):
     for file in ["profile.cubex", "traces.otf2"]:
         assert shop.regions(f"scorep_a/{file}").keys() == {"a", "main", "marked", "kept", "helper", "MPI_Init",
                                                            "MPI_Finalize"}
-    assert "helper" in shop.run("scorep-score", "-r", "-f", "my.filter", "scorep_a/profile.cubex").stdout
+    assert "helper" in shop.run("scorep-score", "-r", "-c", "2", "-s", "visits", "-f", "my.filter",
+                                "scorep_a/profile.cubex").stdout
 
 
 def test_a_directory_that_is_not_to_be_overwritten_stays_in_place(shop):
