@@ -9,6 +9,7 @@
 
 #include "format/file.hpp"
 #include "format/filter/pattern.hpp"
+#include "model/markers.hpp"
 #include "model/text.hpp"
 
 namespace tracefold {
@@ -22,6 +23,8 @@ constexpr std::array<std::string_view, 8> kKeywords{kFilesBegin, kFilesEnd, kReg
                                                     "EXCLUDE",   "INCLUDE", "MANGLED",     "DEMANGLED"};
 constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 constexpr std::string_view kSpace = " \t\v\f\r\n";
+/// As in text that was copied from a web page or a PDF.
+constexpr std::string_view kNoBreakSpace = "\xc2\xa0";
 constexpr std::string_view kLineEnds = "\r\n";
 constexpr std::size_t kMostMebibytes = 64;
 constexpr std::size_t kMostBytes = kMostMebibytes << 20U;
@@ -31,16 +34,21 @@ constexpr std::size_t kLongestWildcardPattern = 16384;
 
 bool is_in(std::string_view set, char letter) { return set.find(letter) != std::string_view::npos; }
 
+/// The bytes of the blank that `text` starts with, or 0.
+std::size_t blank_at(std::string_view text) {
+  return text.starts_with(kNoBreakSpace) ? kNoBreakSpace.size() : is_in(kSpace, text.front()) ? 1 : 0;
+}
+
 class Words {
  public:
   explicit Words(std::string_view text) : text_{text} {}
 
   /// With its backslashes. Empty at the end.
   std::string_view next() {
-    while (at_ < text_.size() && (is_in(kSpace, text_[at_]) || text_[at_] == '#'))
-      at_ = text_[at_] == '#' ? std::min(text_.find_first_of(kLineEnds, at_), text_.size()) : at_ + 1;
+    while (at_ < text_.size() && (blank() > 0 || text_[at_] == '#'))
+      at_ = text_[at_] == '#' ? std::min(text_.find_first_of(kLineEnds, at_), text_.size()) : at_ + blank();
     const std::size_t start = at_;
-    for (; at_ < text_.size() && !is_in(kSpace, text_[at_]) && text_[at_] != '#'; ++at_) {
+    for (; at_ < text_.size() && blank() == 0 && text_[at_] != '#'; ++at_) {
       if (text_[at_] == '\\' && at_ + 1 < text_.size() && !is_in(kLineEnds, text_[at_ + 1])) ++at_;
     }
     return text_.substr(start, at_ - start);
@@ -55,6 +63,8 @@ class Words {
   }
 
  private:
+  [[nodiscard]] std::size_t blank() const { return blank_at(text_.substr(at_)); }
+
   std::string_view text_;
   std::size_t at_ = 0;
 };
@@ -168,7 +178,8 @@ bool Filter::excludes(std::string_view name, std::string_view mangled_name,
 
 bool Filter::excludes(const Region& region) const noexcept {
   return (region.paradigm == Paradigm::Compiler || region.paradigm == Paradigm::User) &&
-         region.role != RegionRole::Program && excludes(region.name, mangled_name_of(region), region.file);
+         region.role != RegionRole::Program && !is_marker(region.name) && region.name != kOffRegion &&
+         excludes(region.name, mangled_name_of(region), region.file);
 }
 
 std::string_view mangled_name_of(const Region& region) {
@@ -177,9 +188,10 @@ std::string_view mangled_name_of(const Region& region) {
 
 std::string pattern_for(std::string_view name) {
   std::string pattern = std::ranges::find(kKeywords, name) != kKeywords.end() ? "\\" : "";
-  for (const char letter : name) {
+  for (; !name.empty(); name.remove_prefix(1)) {
+    const char letter = name.front();
     if (letter == '\0' || is_in(kLineEnds, letter)) return {};
-    if (is_in("\\*?[]#", letter) || is_in(kSpace, letter)) pattern += '\\';
+    if (is_in("\\*?[]#", letter) || blank_at(name) > 0) pattern += '\\';
     pattern += letter;
   }
   return pattern;

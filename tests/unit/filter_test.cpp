@@ -88,6 +88,21 @@ TEST_CASE("a filter reads the same with any line ends and a byte order mark") {
   CHECK_THROWS_WITH((Filter{"my.filter", text + "SCOREP_FILE_NAMES_END" + end}), Contains("my.filter:5: "));
 }
 
+TEST_CASE("a no-break space parts words, unless it is escaped") {
+  const std::string blank = "\xc2\xa0";
+  const Filter filter =
+      regions(blank + "EXCLUDE" + blank + "f" + blank + "g " + pattern_for("h" + blank + "i"));
+  CHECK((drops(filter, "f") && drops(filter, "g") && !drops(filter, "h")));
+  CHECK(filter.excludes("h" + blank + "i", "", ""));
+}
+
+TEST_CASE("no filter excludes the marks that the recorder always keeps") {
+  const Filter filter = regions("EXCLUDE *");
+  CHECK(filter.excludes(Region{"solve", "", "", 0, Paradigm::User}));
+  for (const char* name : {"tracefold_progress", "tracefold_phase: push", "MEASUREMENT OFF"})
+    CHECK(!filter.excludes(Region{name, "", "", 0, Paradigm::User}));
+}
+
 TEST_CASE("a word in the wrong place is refused with its line") {
   const auto [text, message] = GENERATE(table<std::string, std::string>(
       {{"\nEXCLUDE f", "f:2: found 'EXCLUDE', but expected SCOREP_REGION_NAMES_BEGIN"},
