@@ -11,7 +11,7 @@ namespace tracefold::os {
 class Ration {
  public:
   static constexpr Ticks kTimePerCost = 250;
-  static constexpr Ticks kMostSaved = 64;
+  static constexpr Ticks kMostSaved = 128;
 
   Ration() = default;
   explicit Ration(Ticks cost) : interval_{std::max<Ticks>(cost, 1) * kTimePerCost} {}
@@ -22,6 +22,8 @@ class Ration {
     next_ = std::max(next_, now - std::min(now, kMostSaved * interval_)) + interval_;
     return true;
   }
+  /// After a call that brought no news, which counts as four.
+  void back_off() { next_ += 3 * interval_; }
   /// No call is due before this.
   [[nodiscard]] Ticks next() const { return next_; }
 

@@ -76,10 +76,7 @@ void ThreadWatch::read(Ticks when, bool in_mpi, std::span<std::int64_t, kCount> 
     if (ring_->switches().has_news()) [[unlikely]] {
       read_switches(when);
     }
-    if (fault_questions_.take(when)) {
-      const ErrnoKeeper keeper;
-      faults_ = faults_before_ + Accountant::usage().faults;
-    }
+    if (fault_questions_.take(when)) ask_for_faults();
     ring_->set(watch);
     watch.good_until = fault_questions_.next();
   } else if (ring_->error() != 0) {
@@ -125,6 +122,12 @@ void ThreadWatch::read_switches(Ticks when) noexcept {
     }
   }
   owed_ += tally->off;
+}
+
+void ThreadWatch::ask_for_faults() noexcept {
+  const ErrnoKeeper keeper;
+  const std::uint64_t faults = faults_before_ + Accountant::usage().faults;
+  if (std::exchange(faults_, faults) == faults) fault_questions_.back_off();
 }
 
 void ThreadWatch::make_up_for_lost_switches() noexcept {

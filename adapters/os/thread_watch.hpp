@@ -34,6 +34,7 @@ class ThreadWatch final : public OsCounters {
 
  private:
   void read_switches(Ticks when) noexcept;
+  void ask_for_faults() noexcept;
   void make_up_for_lost_switches() noexcept;
   void ask_kernel(Ticks when) noexcept;
   void catch_up_on_migrations() noexcept;

@@ -46,7 +46,8 @@ void EventStream::set_counters(std::span<const OTF2_MetricValue> values) {
   // The program's own region has no METRIC record. Tracefold's recorder counts from zero, but other tools and
   // excerpts start anywhere.
   const RunFacts& run = archive_.definitions.run;
-  const bool starts_at_zero = run.intrusion.knows_overhead() && !run.warns_that(kExcerptWarning);
+  const bool is_own_run = run.intrusion.knows_overhead() || !run.complete;
+  const bool starts_at_zero = is_own_run && !run.warns_that(kExcerptWarning);
   notes_.first_counters = starts_at_zero ? std::vector<std::int64_t>(counters_.size()) : counters_;
 }
 

@@ -88,6 +88,7 @@ def test_the_figures_survive_a_kill(shop, program):
     shop.run(program, "killed", os="on", mode=ALL_MODES, dir="run", status=-signal.SIGKILL)
     shop.run("tracefold", "recover", "run")
     assert all(shop.regions(f"run/{file}")["nap"]["blocked_seconds"] > 0.059 for file in RESULT_FILES)
+    assert len({shop.regions(f"run/{file}")[program.name]["page_faults"] for file in RESULT_FILES}) == 1
 
 
 def test_analyze_names_the_rank_that_lost_its_core(shop, confine, job, mpi):

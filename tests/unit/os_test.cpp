@@ -137,6 +137,9 @@ TEST_CASE("a rationed call serves every rare event and a short burst, and takes 
   CHECK(calls_in(os::Ration::kMostSaved, 1) == os::Ration::kMostSaved);
   CHECK(calls_in(100'000, kInterval / 100) == 1000);
   CHECK(calls_in(1, kInterval) == 1);
+  ration.back_off();
+  CHECK(calls_in(3, kInterval) == 0);
+  CHECK(calls_in(1, kInterval) == 1);
 }
 
 TEST_CASE("metrics come back as they were stored, and damage is an error") {
