@@ -4,6 +4,7 @@
 #include <set>
 
 #include "analysis/report.hpp"
+#include "model/thread_operations.hpp"
 
 namespace tracefold {
 namespace {
@@ -83,7 +84,8 @@ std::vector<const Region*> proposed_exclusions(const Score& score) {
   std::set<std::string_view> needed;
   for (const ScoredRegion& scored : score.regions) {
     const Region& region = definitions.regions[scored.region];
-    if (is_worth_excluding(scored, definitions.run.intrusion)) {
+    // No filter applies to locks, which may be muted too.
+    if (!is_threading(region.paradigm) && is_worth_excluding(scored, definitions.run.intrusion)) {
       proposed.push_back(&region);
     } else if (region.paradigm == Paradigm::Compiler || region.paradigm == Paradigm::User) {
       needed.insert(mangled_name_of(region));

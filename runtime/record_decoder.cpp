@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "model/markers.hpp"
+#include "runtime/muting/partial_mute.hpp"
 #include "runtime/plain_records.hpp"
 
 namespace tracefold {
@@ -267,6 +268,10 @@ RecordDecoder::Kind RecordDecoder::kind_of_described(RegionId region) const {
 void RecordDecoder::enter_described(const Word* record, Moment now) {
   const Word header = record[0];
   if (is_dropped(header, now.time)) return static_cast<void>(++dropped_user_records_);
+  if (record[3] == kMutedFromHere) {
+    catalog_.call(header, 0);
+    return catalog_.note_muted(header, now.time);
+  }
   const Catalog::Call call = catalog_.call(header, record[3]);
   const Kind kind = kind_of_described(call.region);
   if (kind == Kind::User) return begin_user(call, record, now);
@@ -374,7 +379,7 @@ const Word* RecordDecoder::decode_record(const Word* record) {
 [[gnu::noinline]] const RecordDecoder::PlainCall* RecordDecoder::admit_plain_call(const Word* record) {
   const bool is_library = type_of(record[0]) == RecordType::LibraryEnter;
   const Nanoseconds time = scale_(record[1]);
-  if (!is_library && is_dropped(record[0], time)) return nullptr;
+  if (!is_library && (record[3] == kMutedFromHere || is_dropped(record[0], time))) return nullptr;
   const Catalog::Call call = catalog_.call(record[0], record[3]);
   if (is_library && catalog_.regions()[call.region].library_call->milestone != LibraryCall::Milestone::None)
     return nullptr;

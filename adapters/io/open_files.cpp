@@ -22,7 +22,8 @@ constinit pid_t own_process = 0;
 /// What the files' labels are made from.
 struct Names {
   std::mutex mutex;
-  std::map<std::int64_t, Label> labels;                          ///< By number.
+  std::map<Label, std::int64_t> numbers;
+  std::map<std::int64_t, const Label*> labels;                   ///< By number.
   std::map<std::string, std::string, std::less<>> given_to_mpi;  ///< By their last part.
 };
 
@@ -57,10 +58,18 @@ bool is_of_no_interest(std::string_view path) {
          path.ends_with(".tfold");
 }
 
+/// A parallel file system answers fstat() only after asking every server of the file for its size.
+bool is_regular_file(int descriptor) {
+  if (struct statx brief{};
+      statx(descriptor, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_TYPE, &brief) == 0)
+    return S_ISREG(brief.stx_mode);
+  struct stat status {};
+  return fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode);
+}
+
 /// Empty unless it is a regular file of interest.
 std::string path_of(int descriptor, const char* given) {
-  struct stat status {};
-  if (fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode)) return {};
+  if (!is_regular_file(descriptor)) return {};
   std::string path(PATH_MAX, '\0');
   const ssize_t length =
       readlink(("/proc/self/fd/" + std::to_string(descriptor)).c_str(), path.data(), path.size());
@@ -70,13 +79,15 @@ std::string path_of(int descriptor, const char* given) {
 
 /// Hold the lock.
 std::int64_t number_of(Label label) {
-  std::map<std::int64_t, Label>& labels = names().labels;
-  if (labels.size() >= kMostNames) {
+  Names& known = names();
+  if (const auto found = known.numbers.find(label); found != known.numbers.end()) return found->second;
+  if (known.labels.size() >= kMostNames) {
     label.name = "(further files)";
     Session::instance()->warn("a process has used over 50,000 files; the later ones are counted as one");
   }
   const std::int64_t number = label_number(label.kind, label.name, label.detail, label.numbers);
-  if (number != kNoLabel) labels.try_emplace(number, std::move(label));
+  if (number != kNoLabel)
+    known.labels.try_emplace(number, &known.numbers.try_emplace(std::move(label), number).first->first);
   return number;
 }
 
@@ -139,7 +150,7 @@ Handle note_opened(int descriptor, const char* given, Label::Kind kind) noexcept
 Handle note_duplicate(int descriptor, const Handle& original) noexcept {
   return with_names([&](Names& known) {
     const std::scoped_lock lock{known.mutex};
-    return shelve(descriptor, known.labels.at(original.label));
+    return shelve(descriptor, *known.labels.at(original.label));
   });
 }
 

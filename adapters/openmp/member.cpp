@@ -3,6 +3,7 @@
 #include <mutex>
 
 #include "adapters/threads/references.hpp"
+#include "runtime/sampling/stack_source.hpp"
 #include "runtime/session.hpp"
 
 namespace tracefold::openmp {
@@ -18,6 +19,15 @@ bool allocate(auto change) noexcept {
   } catch (...) {
     Session::instance()->note_loss("out of memory: some of OpenMP's events are missing");
     return false;
+  }
+}
+
+/// Sampling needs to know where a thread is, and its counters, which the fork's own record does not say.
+void end_serial_code() {
+  if (const HookGuard guard; guard) {
+    stack_source->record_path(0);
+    if (tracefold_hook_state.activity != Activity::Deaf)
+      append_slowly(header_of(RecordType::Stack), kNow, std::array<Word, 1>{});
   }
 }
 
@@ -64,9 +74,13 @@ Level* Member::next_level() noexcept {
   return level_->inner;
 }
 
+bool Member::make_room(std::size_t count) noexcept {
+  return open_.size() + count <= open_.capacity() ||
+         allocate([&] { open_.reserve(2 * open_.size() + count + 8); });
+}
+
 bool Member::push(const Open& open) noexcept {
-  if (open_.size() == open_.capacity() && !allocate([this] { open_.reserve(2 * open_.size() + 8); }))
-    return false;
+  if (!make_room(1)) return false;
   open_.push_back(open);
   running_tasks_ += open.task != nullptr ? 1 : 0;
   return true;
@@ -84,6 +98,7 @@ Level* Member::fork(Word code, Word site, std::int64_t requested) noexcept {
     fork->site = site;
     fork->outer_team = level_->team;
   }
+  if (stack_source != nullptr) end_serial_code();
   append_operation(op::TeamFork{requested}, kNow);
   return is_listening() ? fork : nullptr;
 }

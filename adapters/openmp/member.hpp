@@ -84,6 +84,8 @@ class Member {
     const void* task = nullptr;
     const void* suspended_task = nullptr;
   };
+  /// For so many pushes. False if memory is short.
+  bool make_room(std::size_t count) noexcept;
   bool push(const Open& open) noexcept;
   /// Null unless it is of this level.
   [[nodiscard]] const Open* top() const {

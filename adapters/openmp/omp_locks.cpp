@@ -16,18 +16,28 @@ struct LockCall {
       {.name = kPlainName, .file = "OMP", .paradigm = Paradigm::OpenMp, .role = RegionRole::Wrapper}};
   static constexpr bool kNests = kPlainName.ends_with("nest_lock");
 
+  template <Symbol kTest, Symbol kUnset>
   static int take(void* lock) {
     if (Member::own() == nullptr) return call_real<kName, int>(lock);
-    threads::prepare_for_lock();
-    enter_region(kRegion, 0, place_of(__builtin_return_address(0)));
-    const int result = call_real<kName, int>(lock);
-    const bool has_it = result != 0 || kPlainName.starts_with("omp_set");
-    leave_region(kRegion, has_it ? threads::note_acquired(kOmpLock, lock, kNests) : kNow);
+    constexpr bool kWaits = kPlainName.starts_with("omp_set");
+    const void* const site = __builtin_return_address(0);
+    int result = 0;
+    threads::take_lock(
+        {address_of(site), &kRegion, &LockCall<kUnset>::kRegion}, lock,
+        [&] { return (result = call_real<kTest, int>(lock)) != 0 || !kWaits; },
+        [&] { result = call_real<kName, int>(lock); },
+        [&](Ticks ticks) { enter_region(kRegion, 0, place_of(site), ticks); },
+        [&] {
+          const Ticks end =
+              kWaits || result != 0 ? threads::note_acquired(kOmpLock, lock, kNests) : time_for_records();
+          leave_region(kRegion, end);
+          return end;
+        });
     return result;
   }
 
   static void release(void* lock) {
-    if (Member::own() == nullptr) return call_real<kName>(lock);
+    if (threads::is_held_unseen(lock) || Member::own() == nullptr) return call_real<kName>(lock);
     enter_region(kRegion, 0, place_of(__builtin_return_address(0)));
     threads::note_releasing(kOmpLock, lock);
     call_real<kName>(lock);
@@ -37,12 +47,12 @@ struct LockCall {
 
 template <Symbol kSet, Symbol kTest, Symbol kUnset>
 void offer_lock_calls(WrapperSearch& search) {
-  search.offer<kSet>(LockCall<kSet>::take);
-  search.offer<kTest>(LockCall<kTest>::take);
+  search.offer_with<kSet, kTest>(LockCall<kSet>::template take<kTest, kUnset>);
+  search.offer<kTest>(LockCall<kTest>::template take<kTest, kUnset>);
   search.offer<kUnset>(LockCall<kUnset>::release);
 }
 
-/// Without a `lock`, the construct is an ordered one.
+/// Without a `lock`, the construct is an ordered one. That is never muted.
 void enter_exclusive(const void* lock, const void* return_address, auto real) {
   Member* const member = Member::own();
   if (member == nullptr) return real();
@@ -50,18 +60,29 @@ void enter_exclusive(const void* lock, const void* return_address, auto real) {
   const DescribedRegion& whole = region_of(lock != nullptr ? Construct::Critical : Construct::Ordered, place);
   const DescribedRegion& block =
       region_of(lock != nullptr ? Construct::CriticalBlock : Construct::OrderedBlock, place);
-  if (!member->push({&whole, &member->level()})) return real();
-  if (!member->push({&block, &member->level()})) {
-    member->pop();
-    return real();
+  if (!member->make_room(2)) return real();
+  const auto enter = [&](Ticks ticks) {
+    member->push({&whole, &member->level()});
+    member->push({&block, &member->level()});
+    enter_region(whole, 0, place, ticks);
+  };
+  if (lock == nullptr) {
+    threads::prepare_for_lock();
+    enter(kNow);
+    real();
+    return enter_region(block);
   }
-  threads::prepare_for_lock();
-  enter_region(whole, 0, place);
-  real();
-  enter_region(block, 0, 0, lock != nullptr ? threads::note_acquired(kOmpLock, lock) : kNow);
+  threads::take_lock(
+      {place, &whole, &block}, lock, [] { return false; }, real, enter,
+      [&] {
+        const Ticks end = threads::note_acquired(kOmpLock, lock);
+        enter_region(block, 0, 0, end);
+        return end;
+      });
 }
 
 void leave_exclusive(const void* lock, auto real) {
+  if (lock != nullptr && threads::is_held_unseen(lock)) return real();
   Member* const member = Member::own();
   const RegionRole role = lock != nullptr ? RegionRole::CriticalBlock : RegionRole::OrderedBlock;
   if (member == nullptr || member->top() == nullptr || member->top()->region->description.role != role)

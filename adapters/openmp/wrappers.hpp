@@ -3,28 +3,18 @@
 // lock.
 #pragma once
 
-#include <algorithm>
 #include <atomic>
 #include <string_view>
 #include <utility>
 #include <vector>
 
-#include "adapters/linking/elf_image.hpp"
+#include "adapters/linking/stand_ins.hpp"
 #include "runtime/record.hpp"
 
 namespace tracefold::openmp {
 
 /// Null if the function has none, or if that serves another runtime than this one.
 void* wrapper_of(std::string_view name, const ElfImage& runtime);
-
-/// A function's name, as a template's argument.
-template <std::size_t Size>
-struct Symbol {
-  // NOLINTNEXTLINE(modernize-avoid-c-arrays,google-explicit-constructor)
-  constexpr Symbol(const char (&text)[Size]) { std::copy_n(text, Size, letters.begin()); }
-  [[nodiscard]] constexpr std::string_view view() const { return {letters.data(), Size - 1}; }
-  std::array<char, Size> letters{};
-};
 
 template <Symbol kName>
 struct Real {
@@ -45,6 +35,11 @@ class WrapperSearch {
   template <Symbol kName, class Function>
   void offer(Function* wrapper) {
     if (name_ == kName.view() && bind<kName>()) found_ = reinterpret_cast<void*>(wrapper);
+  }
+  /// For a wrapper that also calls `kOther`.
+  template <Symbol kName, Symbol kOther, class Function>
+  void offer_with(Function* wrapper) {
+    if (name_ == kName.view() && bind<kOther>()) offer<kName>(wrapper);
   }
   /// False if the runtime lacks the function, or if another runtime's is in use.
   template <Symbol kName>

@@ -166,11 +166,20 @@ int join(pthread_t thread, void** value) {
 
 [[gnu::always_inline]] inline int take(const DescribedRegion& region, pthread_mutex_t* mutex, auto real) {
   if (!counts(locks_start_recording)) return real();
-  threads::prepare_for_lock();
-  enter_call(region);
-  const int result = real();
-  const bool has_it = result == 0 || result == EOWNERDEAD;
-  leave_region(region, has_it ? threads::note_acquired(kMutex, mutex, mutex->__data.__count > 1) : kNow);
+  const Word frame = address_of(__builtin_dwarf_cfa());
+  const Word site = address_of(__builtin_return_address(0));
+  int result = 0;
+  threads::take_lock(
+      {site, &region, &kUnlock}, mutex,
+      [&] { return (result = pthread_mutex_trylock(mutex)) != EBUSY || &region == &kTryLock; },
+      [&] { result = real(); }, [&](Ticks ticks) { enter_region(region, frame, site, ticks); },
+      [&] {
+        const bool has_it = result == 0 || result == EOWNERDEAD;
+        const Ticks end =
+            has_it ? threads::note_acquired(kMutex, mutex, mutex->__data.__count > 1) : time_for_records();
+        leave_region(region, end);
+        return end;
+      });
   return result;
 }
 
@@ -191,7 +200,7 @@ int clock_lock(pthread_mutex_t* mutex, clockid_t clock, const timespec* until) {
 }
 
 int unlock(pthread_mutex_t* mutex) {
-  if (!counts(false)) return pthread_mutex_unlock(mutex);
+  if (!counts(false) || threads::is_held_unseen(mutex)) return pthread_mutex_unlock(mutex);
   enter_call(kUnlock);
   threads::note_releasing(kMutex, mutex);
   const int result = pthread_mutex_unlock(mutex);
@@ -200,7 +209,13 @@ int unlock(pthread_mutex_t* mutex) {
 }
 
 [[gnu::always_inline]] inline int await(const DescribedRegion& region, pthread_mutex_t* mutex, auto real) {
-  if (!counts(false) || !threads::holds(mutex)) return real();
+  if (!counts(false)) return real();
+  if (threads::is_held_unseen(mutex)) {
+    // The wait is of interest even so, and has to give up a mutex that it is known to have.
+    enter_call(kLock);
+    leave_region(kLock, threads::note_acquired(kMutex, mutex));
+  }
+  if (!threads::holds(mutex)) return real();
   enter_call(region);
   threads::note_releasing(kMutex, mutex);
   const int result = real();
@@ -221,10 +236,12 @@ int clock_wait(pthread_cond_t* condition, pthread_mutex_t* mutex, clockid_t cloc
 }
 
 [[gnu::always_inline]] inline int wake(const DescribedRegion& region, auto real) {
-  if (!counts(false)) return real();
+  const Word site = address_of(__builtin_return_address(0));
+  if (!counts(false) || threads::LockThrottle::muted_at(site) != nullptr) return real();
   enter_call(region);
   const int result = real();
   leave_region(region);
+  threads::LockThrottle::count_call({site, &region}, 0);
   return result;
 }
 

@@ -10,6 +10,7 @@
 #include "analysis/report.hpp"
 #include "analysis/units.hpp"
 #include "format/tfold/reader.hpp"
+#include "model/markers.hpp"
 #include "model/thread_operations.hpp"
 
 namespace tracefold {
@@ -21,6 +22,18 @@ void allow_many_open_files() {
   if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
   limit.rlim_cur = limit.rlim_max;
   setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+/// While recording is off, workers only seem idle. That time counts as work, as the first thread's does.
+void excuse_unrecorded_workers(const Definitions& definitions, waits::Outcome& outcome) {
+  for (waits::ThreadResult& thread : outcome.threads) {
+    std::erase_if(thread.cells, [&](const waits::Cell& cell) {
+      const bool is_off = cell.metric == waits::Metric::IdleThreads && cell.spot.path != CallTree::kTop &&
+                          definitions.regions[outcome.tree[cell.spot.path].region].name == kOffRegion;
+      if (is_off) thread.figures.threads.work += cell.value;
+      return is_off;
+    });
+  }
 }
 
 /// The first threads and the OpenMP workers could work all the time, and any others while they live.
@@ -121,6 +134,7 @@ bool has_thread_events(const Definitions& definitions) {
 }
 
 Analysis analysis_of(const Definitions& definitions, waits::Outcome outcome) {
+  excuse_unrecorded_workers(definitions, outcome);
   Analysis analysis{.definitions = definitions,
                     .efficiency = efficiency_from(definitions, outcome),
                     .effort = combine_effort(definitions, outcome.efforts)};

@@ -114,14 +114,12 @@ std::vector<std::string> notes_on_regions(const Definitions& definitions, const 
   if (has_samples) {
     notes.emplace_back(
         "Functions were sampled: their times are estimates, and their visits say how often they were seen, "
-        "not "
-        "called.");
+        "not called.");
   }
   if (visits > 0 && calls > visits && calls > 100'000) {
     notes.emplace_back(
         "Many stdio calls only touched a buffer. They count in the table of files, but not as visits, and "
-        "their "
-        "time is their callers'.");
+        "their time is their callers'.");
   }
   return notes;
 }

@@ -34,8 +34,12 @@ void on_regions(Sentences& sentences, const Definitions& definitions, const Shee
   for (std::size_t row = 0; row < std::min(kNamed, flat.rows().size()); ++row) {
     const Sum time = flat.totals().at(row, kTime, Scope::Exclusive);
     if (time == 0 || (row > 0 && time < all / kLeastPart)) break;
-    names.push_back(
-        fmt::format("{} ({})", definitions.regions[flat.rows()[row].region].name, percent_text(time, all)));
+    const Region& region = definitions.regions[flat.rows()[row].region];
+    const bool has_idle_time = region.role == RegionRole::Program &&
+                               std::ranges::any_of(definitions.locations, &Location::is_openmp_worker);
+    names.push_back(fmt::format("{}{} ({})", region.name,
+                                has_idle_time ? " with its idle OpenMP workers" : "",
+                                percent_text(time, all)));
   }
   if (names.empty()) return;
   std::string text = "The most time went to " + names.front();

@@ -1,7 +1,22 @@
 // Waiting for the other threads of the same rank.
 #include "analysis/waits/judge.hpp"
 
+#include <algorithm>
+
 namespace tracefold::waits {
+namespace {
+
+/// Where locks are muted, the trace has a long wait for one, but seldom the holder's release.
+bool is_for_unseen_holder(const Definitions& definitions, WaitKind kind, Instant length) {
+  constexpr Instant kLongestWithoutWaiting = 100'000;
+  return (kind == WaitKind::ForMutex || kind == WaitKind::ForOpenMpLock) &&
+         length >= kLongestWithoutWaiting &&
+         std::ranges::any_of(definitions.run.intrusion.muted, [&](const MutedFunction& muted) {
+           return is_threading(definitions.regions[muted.region].paradigm);
+         });
+}
+
+}  // namespace
 
 std::optional<Complaint> Judge::leave_among_threads(const Call& call, const ThreadNeeds& needs,
                                                     std::span<const Share> shares, RankClock& clock) {
@@ -54,7 +69,11 @@ void Judge::find_thread_wait(const ThreadNeeds& needs, const Bound& needed, Beat
       count(Metric::ForRecorder, beat.spot, beat.released - beat.enter - beat.waited);
     lag_ = std::max<Instant>(beat.released - std::max(beat.enter - lag_, needed.cause.unpaused), 0);
   }
-  if (needs.waits_throughout) for_partners = beat.leave - beat.enter - for_tasks;
+  if (needs.waits_throughout) {
+    for_partners = beat.leave - beat.enter - for_tasks;
+  } else if (is_for_unseen_holder(cast_.definitions(), needs.kind, beat.leave - beat.released)) {
+    for_partners += beat.leave - beat.released;
+  }
   count(metric_of(needs.kind), beat.spot, for_partners);
   count(metric_of(WaitKind::ForTasks), beat.spot, for_tasks);
   for_team_ += for_tasks + (is_barrier ? for_partners : 0);

@@ -2,6 +2,8 @@
 // and around a call that came with its path.
 #include <cmath>
 
+#include "model/operations.hpp"
+#include "model/thread_operations.hpp"
 #include "runtime/record_decoder.hpp"
 #include "runtime/sampling/stack_source.hpp"
 
@@ -38,6 +40,14 @@ const Word* counters_in(const Word* record) {
     case RecordType::Stack: return record + 3 + 2 * payload;
     default: return nullptr;
   }
+}
+
+bool is_operation_of(const Word* record, EventKind kind) { return record[0] == operation_header(kind); }
+
+template <class Operation>
+Operation operation_in(const Word* record) {
+  return Event{.data = reinterpret_cast<const std::int64_t*>(record + 2), .kind = Operation::kKind}
+      .template as<Operation>();
 }
 
 }  // namespace
@@ -102,7 +112,12 @@ const Word* RecordDecoder::decode_stack(const Word* record, Nanoseconds time) {
   const Word* const counters = counters_in(record);
   if (!samples_) samples_ = std::make_unique<SampleTimeline>();
   if (!held_.empty()) release_held_begins();
-  if (const OpenRegion* const around = region_for_samples()) {
+  if (record[1] != 0 && record[2] == 0) {
+    // No sample, but the time and the counters for an operation that follows.
+    const SampledPath next = next_path_;
+    end_gap({time, reinterpret_cast<const std::int64_t*>(counters)}, record[0]);
+    next_path_ = next;
+  } else if (const OpenRegion* const around = region_for_samples()) {
     SampledPath path = SampleTimeline::kEmpty;
     const bool is_construct = catalog_.regions()[around->region].paradigm == Paradigm::OpenMp;
     for (const Word* frame = record + 3; frame < counters; frame += 2) {
@@ -139,9 +154,22 @@ void RecordDecoder::end_gap(Moment now, Word place) {
 
 void RecordDecoder::end_gap_before(const Word* record, Nanoseconds time) {
   if (type_of(record[0]) == RecordType::Pause) return;
+  if (type_of(record[0]) == RecordType::Operation) {
+    // Its callers stay open around a whole team, from the fork to the join.
+    if (record[1] == 0 && time >= samples_->latest_time()) return;
+    if (is_operation_of(record, EventKind::TeamBegin) && operation_in<op::TeamBegin>(record).index != 0) {
+      // A worker has been idle, and so is its thread's root without sampling.
+      end_gap({std::max(last_time_, gap_start_), nullptr}, record[0]);
+      gap_start_ = std::max(gap_start_, time);
+      return;
+    }
+  }
+  const SampledPath next = next_path_;
   const Word* const counters = counters_in(record);
   const Word site = counters != nullptr && counters >= record + 4 ? record[3] : 0;
   end_gap({time, reinterpret_cast<const std::int64_t*>(counters)}, mix_hash(record[0], site));
+  if (is_operation_of(record, EventKind::TeamFork) || is_operation_of(record, EventKind::TeamBegin))
+    next_path_ = next;
 }
 
 }  // namespace tracefold
