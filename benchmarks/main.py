@@ -48,7 +48,7 @@ PARTS: dict[str, Part] = {
     "folding": lambda bench, given: cost.report_folding(bench),
     "decoding": lambda bench, given: cost.report_decoding(bench, given.melt),
     "threads": lambda bench, given: threads.report(bench),
-    "sampling": lambda bench, given: watching.report_sampling(bench, given.melt),
+    "sampling": lambda bench, given: watching.report_sampling(bench, given.melt, given.nas),
     "io": lambda bench, given: watching.report_io(bench),
     "replay": replay.report,
     "analysis": lambda bench, given: analysis.report(bench),

@@ -19,6 +19,9 @@ def nanoseconds(bench: Bench, program: str, case: str, passes: int, mode: str) -
     bench.clear_results()
     if mode == "plain":
         return float(bench.run("./gcc" if program == "wrapped" else f"./{program}", case, passes))
+    if mode == "throttled":
+        return float(bench.run("tracefold", "run", f"./{program}", case, passes, TRACEFOLD_THROTTLE="on",
+                               TRACEFOLD_DIR=str(bench.results)))
     return float(bench.record("tracefold", "run", f"./{program}", case, passes, mode=mode))
 
 
@@ -28,11 +31,11 @@ def report(bench: Bench) -> None:
         compilers["clang"] = ["clang"]
     for program, compiler in compilers.items():
         bench.run(*compiler, "-O2", "-fopenmp", PROJECT / "benchmarks/thread_costs.c", "-o", program)
-    table = [["", "plain", *MODES]]
+    table = [["", "plain", *MODES, "profile, throttled"]]
     for name, program, case, passes in CASES:
         if program not in compilers:
             continue
-        runs = [[nanoseconds(bench, program, case, passes, mode) for mode in ("plain", *MODES)]
+        runs = [[nanoseconds(bench, program, case, passes, mode) for mode in ("plain", *MODES, "throttled")]
                 for _ in range(bench.repeats)]
         plain, *recorded = (median(column) for column in zip(*runs))
         table.append([name, f"{plain:.0f}", *(f"{time - plain:+.0f} ({time / plain:.1f}x)" for time in recorded)])

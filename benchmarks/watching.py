@@ -9,6 +9,9 @@ from bench import PROJECT, Bench, launcher, print_table, print_target
 RATE = "200"
 MOST_SAMPLING_COST = 0.02
 LAMMPS_STEPS = 500
+# Those that run on 2 ranks, each for about a second, since they print hundredths.
+NAS_CLASSES = {"cg": "A", "ep": "W", "ft": "A", "lu": "W", "mg": "A"}
+OWN_TIME = r"(?:Loop time of|Time in seconds =)\s+(\S+)"
 
 
 def times_of(bench: Bench, command: list[str], pattern: str, variants: dict[str, dict[str, str]],
@@ -23,14 +26,16 @@ def times_of(bench: Bench, command: list[str], pattern: str, variants: dict[str,
     return times
 
 
-def report_sampling(bench: Bench, melt: Path) -> None:
+def report_sampling(bench: Bench, melt: Path, nas: Path | None) -> None:
     variants = {"plain": {"TRACEFOLD_MODE": "off"}} | {
         mode: {"TRACEFOLD_MODE": mode, "TRACEFOLD_SAMPLING": RATE} for mode in ("profile", "trace", "folded")}
     table = [["", "plain, s", *list(variants)[1:]]]
     missed = []
-    for name, command in workloads.lammps(bench, melt, LAMMPS_STEPS).items():
-        times = times_of(bench, [*launcher(2), "tracefold", "run", *command], r"Loop time of (\S+)", variants,
-                         3 * bench.repeats)
+    programs = workloads.lammps(bench, melt, LAMMPS_STEPS) | {
+        f"NAS {name.upper()}": [binary] for name, problem in NAS_CLASSES.items()
+        if (binary := workloads.nas_binary(nas, name, problem))}
+    for name, command in programs.items():
+        times = times_of(bench, [*launcher(2), "tracefold", "run", *command], OWN_TIME, variants, 3 * bench.repeats)
         plain = times.pop("plain")
         costs = {mode: median(own / peer for own, peer in zip(seconds, plain)) - 1 for mode, seconds in times.items()}
         table.append([name, f"{median(plain):.3f}", *(f"{cost:+.1%}" for cost in costs.values())])

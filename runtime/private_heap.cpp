@@ -249,11 +249,18 @@ void trim(ThreadHeap& heap) {
 
 void tracefold::trim_private_heap() noexcept {
   if (own_heap != nullptr) trim(*own_heap);
-  for (ThreadHeap* heap = last_shared; heap != nullptr; heap = heap->shared_before) {
+  // This is called for each of a process's threads, which may be thousands. So a longer list is gone through
+  // less often.
+  constexpr std::ptrdiff_t kHeapsPerCall = 64;
+  static constinit std::atomic<std::ptrdiff_t> heaps_ahead = 0;
+  if (heaps_ahead.fetch_sub(kHeapsPerCall) > kHeapsPerCall) return;
+  std::ptrdiff_t count = 0;
+  for (ThreadHeap* heap = last_shared; heap != nullptr; heap = heap->shared_before, ++count) {
     if (!heap->is_left.exchange(false)) continue;
     trim(*heap);
     heap->is_left = true;
   }
+  heaps_ahead = count;
 }
 
 void tracefold::share_private_heap() noexcept {

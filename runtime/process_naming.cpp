@@ -25,10 +25,11 @@ Region described_region_for(const Catalog::RegionSource& source, Symbolizer& sym
 }
 
 Region sampled_region_for(CodeAddress code, Symbolizer& symbols) {
-  const char* const name = code.address == kNoSamples        ? "[no samples]"
-                           : code.address == kUnknownCallers ? "[unknown callers]"
-                           : code.address == kOpenMpRuntime  ? "[OpenMP runtime]"
-                                                             : nullptr;
+  const char* const name = code.address == kNoSamples           ? "[no samples]"
+                           : code.address == kUnknownCallers    ? "[unknown callers]"
+                           : code.address == kOpenMpRuntime     ? "[OpenMP runtime]"
+                           : code.address == kPythonInterpreter ? "[Python interpreter]"
+                                                                : nullptr;
   Region region = name != nullptr ? Region{name, name} : symbols.function_at(code);
   region.paradigm = Paradigm::Sampling;
   return region;

@@ -95,9 +95,8 @@ bool admit_thread() noexcept {
   if (before == kMostThreads) {
     const OwnWork own_work;
     Session::instance()->note_loss(
-        "a process has started over 10,000 threads; the OpenMP constructs and pthread calls of later ones "
-        "are "
-        "missing");
+        "a process has started over 10,000 threads; the OpenMP constructs, pthread calls and samples of "
+        "later ones are missing");
   }
   return before < kMostThreads;
 }

@@ -15,8 +15,8 @@ bool is_meant(Images images);
 /// Lets a program without MPI and without hooks survive a kill. Call it before starting threads.
 void keep_journal() noexcept;
 
-/// Call for each thread that is to be recorded only for its OpenMP or pthread calls. Its recorder lasts to
-/// the end, so there is a limit.
+/// Call for each thread that is to be recorded only for its OpenMP or pthread calls, or its samples. Its
+/// recorder lasts to the end, so there is a limit.
 bool admit_thread() noexcept;
 
 class References {

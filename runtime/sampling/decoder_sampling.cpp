@@ -1,6 +1,7 @@
 // How a decoder turns sampled stacks into regions. They are open only inside the innermost measured region,
 // and around a call that came with its path.
 #include <cmath>
+#include <optional>
 
 #include "model/operations.hpp"
 #include "model/thread_operations.hpp"
@@ -40,6 +41,36 @@ const Word* counters_in(const Word* record) {
     case RecordType::Stack: return record + 3 + 2 * payload;
     default: return nullptr;
   }
+}
+
+/// The innermost measured region.
+struct Surroundings {
+  Word frame;
+  bool is_root;
+  bool is_construct;
+};
+
+/// The part of a stack, in pairs of function and frame, that is to be shown inside that region.
+SampledPath path_of(std::span<const Word> stack, SampleTimeline& paths, Surroundings around, bool is_sample) {
+  SampledPath path = SampleTimeline::kEmpty;
+  std::optional<SampledPath> interpreter;
+  // A Python function has no frame on this stack, and its callers there are the interpreter's.
+  if (!around.is_root) interpreter = SampleTimeline::kEmpty;
+  for (; !stack.empty(); stack = stack.subspan(2)) {
+    if (stack[1] >= around.frame) continue;
+    const Word function = stack[0];
+    const bool is_last = stack.size() == 2;
+    if (function == kPythonInterpreter) {
+      if (!interpreter) interpreter = paths.child(path, function);
+      path = *interpreter;
+    } else if (function == kOpenMpRuntime && around.is_construct && !is_last) {
+      // The runtime calls a construct's body, whose own callers are open around the construct.
+      path = SampleTimeline::kEmpty;
+    } else if (function != kOpenMpRuntime || !is_last || is_sample) {
+      path = paths.child(path, function);
+    }
+  }
+  return path;
 }
 
 bool is_operation_of(const Word* record, EventKind kind) { return record[0] == operation_header(kind); }
@@ -118,18 +149,12 @@ const Word* RecordDecoder::decode_stack(const Word* record, Nanoseconds time) {
     end_gap({time, reinterpret_cast<const std::int64_t*>(counters)}, record[0]);
     next_path_ = next;
   } else if (const OpenRegion* const around = region_for_samples()) {
-    SampledPath path = SampleTimeline::kEmpty;
-    const bool is_construct = catalog_.regions()[around->region].paradigm == Paradigm::OpenMp;
-    for (const Word* frame = record + 3; frame < counters; frame += 2) {
-      if (frame[1] >= around->frame) continue;
-      // The runtime calls a construct's body, whose own callers are open around the construct.
-      const bool is_last = frame + 2 == counters;
-      if (frame[0] == kOpenMpRuntime && is_construct && !is_last) {
-        path = SampleTimeline::kEmpty;
-      } else if (frame[0] != kOpenMpRuntime || !is_last || record[2] != 0) {
-        path = samples_->child(path, frame[0]);
-      }
-    }
+    const SampledPath path =
+        path_of({record + 3, counters}, *samples_,
+                {.frame = around->frame,
+                 .is_root = around == &stack_[1],
+                 .is_construct = catalog_.regions()[around->region].paradigm == Paradigm::OpenMp},
+                record[2] != 0);
     if (record[2] == 0) {
       next_path_ = path;
     } else {
@@ -156,9 +181,10 @@ void RecordDecoder::end_gap_before(const Word* record, Nanoseconds time) {
   if (type_of(record[0]) == RecordType::Pause) return;
   if (type_of(record[0]) == RecordType::Operation) {
     // Its callers stay open around a whole team, from the fork to the join.
-    if (record[1] == 0 && time >= samples_->latest_time()) return;
+    const bool follows_at_once = record[1] == 0 || is_operation_of(record, EventKind::TeamJoin);
+    if (follows_at_once && time >= samples_->latest_time()) return;
     if (is_operation_of(record, EventKind::TeamBegin) && operation_in<op::TeamBegin>(record).index != 0) {
-      // A worker has been idle, and so is its thread's root without sampling.
+      // A worker has been idle. That time stays its root's, as without sampling.
       end_gap({std::max(last_time_, gap_start_), nullptr}, record[0]);
       gap_start_ = std::max(gap_start_, time);
       return;

@@ -9,6 +9,7 @@ namespace tracefold {
 inline constexpr Word kUnknownCallers = 1;
 inline constexpr Word kNoSamples = 2;
 inline constexpr Word kOpenMpRuntime = 3;
+inline constexpr Word kPythonInterpreter = 4;  ///< Its loop over bytecode.
 
 /// All of it is called on the thread in question, which holds a HookGuard or is deaf.
 class StackSource {

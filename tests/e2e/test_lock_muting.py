@@ -35,7 +35,7 @@ def test_they_are_muted_and_named(shop, built, compiler, kind):
     assert all(2_000 < visits < PASSES / 4 for visits in muted.values())
     assert all(muted_in(shop, f"run/{file}") == muted for file in RESULT_FILES)
     shop.run("tracefold", "score", "run", "-o", "filter")
-    assert "EXCLUDE" not in (shop / "filter").read_text()
+    assert "EXCLUDE MANGLED\nSCOREP_REGION_NAMES_END" in (shop / "filter").read_text()
 
 
 def test_every_lock_is_recorded_without_throttling(shop, built):

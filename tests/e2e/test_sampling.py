@@ -1,5 +1,6 @@
 """TRACEFOLD_SAMPLING, on optimized programs without frame pointers."""
 import platform
+import sys
 
 import pytest
 
@@ -92,6 +93,29 @@ def test_samples_go_inside_instrumented_functions(shop):
              filter="filter")
     paths = shop.call_paths("run")
     assert paths["worker/work_for"] == 2 and "worker/work_for/solve/heavy" in paths
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_serial_code_keeps_its_counters_and_idle_workers_have_no_samples(shop, compiler):
+    program = shop.build(compiler, "sampled_teams.c", "-fopenmp", wrapped=False)
+    shop.run("env", "OMP_WAIT_POLICY=passive", "tracefold", "run", program, dir="run", mode="profile,trace",
+             sampling=1000, metrics="ru_minflt")
+    regions = shop.regions("run")
+    assert regions["touch_pages"]["counters"]["ru_minflt"] > 0.7 * regions[program.name]["counters"]["ru_minflt"]
+    assert regions["main"]["visits"] == 1
+    assert "[no samples]" not in {event["region"] for event in shop.events("run") if event["thread"] == 1}
+    assert "with its idle OpenMP workers" in shop.run("tracefold", "report", "run").stdout
+    shop.run("tracefold", "analyze", "run")
+
+
+def test_python_functions_take_the_place_of_the_interpreter(shop):
+    (shop / "script.py").write_text("import time\ndef inner(_):\n    time.sleep(0.001)\n"
+                                    "def outer():\n    list(map(inner, range(3)))\nouter()\n")
+    shop.run("tracefold", "run", sys.executable, "-m", "tracefold", "script.py", dir="run", mode="trace", sampling=200)
+    sleeps = [path for path in shop.call_paths("run") if path.endswith("sleep") and "inner" in path]
+    assert sleeps and not any("Py_RunMain" in path.partition("outer")[2] or "interpreter" in path for path in sleeps)
+    shop.run("tracefold", "run", sys.executable, "script.py", dir="plain", mode="trace", sampling=200)
+    assert {path.count("[Python interpreter]") for path in shop.call_paths("plain") if path.endswith("sleep")} == {1}
 
 
 @pytest.mark.parametrize("value", ["fast", "-1", "10001", "1.5"])

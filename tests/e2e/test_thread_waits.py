@@ -52,3 +52,21 @@ def test_a_planted_wait_is_found_with_its_cause(shop, built, pattern):
     from_otf2 = shop.json("analyze", shop / name / "traces.otf2")
     assert from_otf2["wait_seconds"][pattern] == pytest.approx(result["wait_seconds"][pattern], rel=0.01)
     assert from_otf2["hybrid_efficiency"] == pytest.approx(result["hybrid_efficiency"], abs=0.01)
+
+
+def test_workers_are_not_idle_while_recording_is_off(shop):
+    (shop / "off.c").write_text("""#include <tracefold/tracefold.h>
+#include <unistd.h>
+int main(void) {
+  for (int step = 0; step < 3; ++step) {
+    if (step == 1) tracefold_recording_off();
+#pragma omp parallel num_threads(2)
+    usleep(step == 1 ? 300000 : 1000);
+    if (step == 1) tracefold_recording_on();
+  }
+}
+""")
+    shop.run("tracefold", "gcc", "-fopenmp", "off.c")
+    shop.run("./a.out", dir="run", mode="trace")
+    result = shop.json("analyze", "run")
+    assert result["wait_seconds"]["idle_threads"] < 0.1 and result["hybrid_efficiency"]["parallel"] > 0.8

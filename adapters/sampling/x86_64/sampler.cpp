@@ -10,6 +10,7 @@
 
 #include "adapters/sampling/x86_64/ticker.hpp"
 #include "adapters/sampling/x86_64/unwinder.hpp"
+#include "adapters/threads/references.hpp"
 #include "runtime/own_work.hpp"
 #include "runtime/session.hpp"
 #include "runtime/thread_recorder.hpp"
@@ -150,7 +151,7 @@ void* run_sampled(void* given) {
 int create_thread(pthread_t* thread, const pthread_attr_t* attributes, ThreadBody* body, void* argument) {
   auto* const real = real_function<"pthread_create", decltype(create_thread)>();
   ThreadStart* start = nullptr;
-  if (shows_waits()) {
+  if (shows_waits() && threads::admit_thread()) {
     const OwnWork own_work;
     FirstFailure{}.attempt([&] { start = new ThreadStart{body, argument}; });
   }

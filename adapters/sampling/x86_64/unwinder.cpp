@@ -53,6 +53,7 @@ struct Owners {
   const std::uint8_t* allocator = nullptr;
   const std::uint8_t* tracefold = nullptr;
   std::string_view adapter_folder;
+  Word python_loop = 0;
 };
 constinit Owners owners;
 
@@ -75,6 +76,11 @@ void find_owners() {
   owners = {tables_at(reinterpret_cast<Word>(&gnu_get_libc_version)).index,
             tables_at(getauxval(AT_BASE)).index, tables_at(reinterpret_cast<Word>(&calloc)).index, own.index,
             *folder};
+  with_loaded_images([](Images images) {
+    constexpr std::string_view kLoop = "_PyEval_EvalFrameDefault";
+    if (const ElfImage* python = first_to_define(images, kLoop))
+      owners.python_loop = address_of(python->find(kLoop));
+  });
 }
 
 bool may_be_allocating(Word address) noexcept {
@@ -112,6 +118,7 @@ inline void Unwinder::add(Frame frame) {
     frame.function = kOpenMpRuntime;
     while (depth_ > 0 && frames_[depth_ - 1].owner == Owner::CLibrary) --depth_;
   }
+  if (frame.function == owners.python_loop) frame.function = kPythonInterpreter;
   if (depth_ > 0 && frames_[depth_ - 1].function == frame.function) return;
   if (depth_ == frames_.size()) [[unlikely]] {
     // The middle of a very deep stack says least.
