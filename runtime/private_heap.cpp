@@ -63,6 +63,7 @@ struct ThreadHeap {
   std::atomic<Header*> given_back;
   std::atomic<bool> is_left;  ///< Whoever clears this may work on the heap.
   ThreadHeap* shared_before;
+  std::size_t slab_count = 1;
 };
 
 /// The link of a free block that is not in its owner's lists.
@@ -157,6 +158,7 @@ Header* take_small(std::size_t rounded) noexcept {
     slab->owner = heap;
     slab->older = std::exchange(heap->slab, slab);
     slab->older->is_full = true;
+    ++heap->slab_count;
   }
   return cut(*heap->slab, rounded);
 }
@@ -210,6 +212,7 @@ void trim_own(ThreadHeap& heap) {
       link = &(*link)->older;
     } else {
       munmap(std::exchange(*link, (*link)->older), kSlabBytes);
+      --heap.slab_count;
     }
   }
 }
@@ -239,7 +242,8 @@ void trim_borrowed(ThreadHeap& heap) {
 void trim(ThreadHeap& heap) {
   constexpr std::size_t kWorthTrimming = std::size_t{1} << 20U;
   take_back(heap, SIZE_MAX);
-  if (heap.freed_since_trim < kWorthTrimming) return;
+  // Trimming goes through the whole heap, so a large one has to have more to give.
+  if (heap.freed_since_trim < std::max(kWorthTrimming, heap.slab_count * kSlabBytes / 4)) return;
   heap.freed_since_trim = 0;
   trim_own(heap);
   trim_borrowed(heap);
