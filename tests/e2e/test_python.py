@@ -302,6 +302,7 @@ last()
 def test_a_tree_installed_where_python_looks_needs_no_pythonpath(shop):
     user = ["env", "-u", "PYTHONPATH", "-u", "PYTHONNOUSERSITE", f"PYTHONUSERBASE={shop / 'local'}"]
     shop.run(*user, "cmake", "--install", BUILD, "--prefix", shop / "local")
-    shop.run(*user, "/usr/bin/python3", "-m", "tracefold", script(shop, "import scorep.user\ndef f(): pass\nf()"), dir="run")
+    name = script(shop, "import scorep.user\ndef f(): pass\nf()")
+    shop.run(*user, "/usr/bin/python3", "-m", "tracefold", name, dir="run")
     assert visits(shop)["__main__:f"] == 1
     assert not list((shop / "local").glob("lib*/python*/site-packages/scorep"))
