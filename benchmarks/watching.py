@@ -9,8 +9,8 @@ from bench import PROJECT, Bench, launcher, print_table, print_target
 RATE = "200"
 MOST_SAMPLING_COST = 0.02
 LAMMPS_STEPS = 500
-# Those that run on 2 ranks, each for about a second, since they print hundredths.
-NAS_CLASSES = {"cg": "A", "ep": "W", "ft": "A", "lu": "W", "mg": "A"}
+# Those that run on 2 ranks for about a second, since they print hundredths.
+NAS_CLASSES = {"ep": "A", "ft": "A", "lu": "W"}
 OWN_TIME = r"(?:Loop time of|Time in seconds =)\s+(\S+)"
 
 

@@ -31,6 +31,7 @@ void LockThrottle::count_call(const LockSite& site, Ticks length) noexcept {
     const SignalHold signals;
     const OwnWork own_work;
     FirstFailure{}.attempt([&] {
+      // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new): attempt() has the handler.
       if (own_ == nullptr) own_ = new LockThrottle;  // It lasts to the end, like the thread's recorder.
       own_->sites_.reserve(std::bit_ceil(own_->sites_.size() + 1));
       usage = &own_->usages_.find_or_add(site.address, [] { return Usage{}; });

@@ -3,6 +3,8 @@
 
 #include <algorithm>
 
+#include "model/thread_operations.hpp"
+
 namespace tracefold::waits {
 namespace {
 
