@@ -10,15 +10,16 @@ from pathlib import Path
 
 import analysis
 import cost
+import file_calls
 import growth
 import kernel_share
 import overhead.part as overhead
 import page
 import python_hook
 import replay
+import sampling
 import sizes
 import threads
-import watching
 from bench import Bench, CommandFailed, positive
 
 REPEATS = 5
@@ -48,8 +49,8 @@ PARTS: dict[str, Part] = {
     "folding": lambda bench, given: cost.report_folding(bench),
     "decoding": lambda bench, given: cost.report_decoding(bench, given.melt),
     "threads": lambda bench, given: threads.report(bench),
-    "sampling": lambda bench, given: watching.report_sampling(bench, given.melt, given.nas),
-    "io": lambda bench, given: watching.report_io(bench),
+    "sampling": lambda bench, given: sampling.report(bench, given.melt, given.nas),
+    "io": lambda bench, given: file_calls.report(bench),
     "replay": replay.report,
     "analysis": lambda bench, given: analysis.report(bench),
     "page": lambda bench, given: page.report(bench),
