@@ -70,11 +70,10 @@ std::uint64_t bytes_of(const Inventory& inventory, bool timing) {
 
 Inventory inventory_of(const fs::path& run) {
   const RunFile file = find_run_file(run, {FileKind::Folded, FileKind::Otf2, FileKind::Profile});
-  if (file.kind == FileKind::Folded) return folded_inventory(file.path);
-  Inventory inventory =
-      file.kind == FileKind::Otf2 ? otf2_inventory(file.path) : profile_inventory(file.path);
-  if (std::optional<RunFacts> facts = manifest_beside(file, inventory.definitions.run))
-    inventory.definitions.run = std::move(*facts);
+  Inventory inventory = file.kind == FileKind::Folded ? folded_inventory(file.path)
+                        : file.kind == FileKind::Otf2 ? otf2_inventory(file.path)
+                                                      : profile_inventory(file.path);
+  update_facts(file, inventory.definitions.run);
   return inventory;
 }
 

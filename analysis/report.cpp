@@ -69,15 +69,6 @@ Report report_on(const std::filesystem::path& run) {
   return report;
 }
 
-void update_facts(const RunFile& file, RunFacts& facts) {
-  if (std::optional<RunFacts> later = manifest_beside(file, facts)) {
-    later->intrusion = std::move(facts.intrusion);
-    later->files = std::move(facts.files);
-    facts = std::move(*later);
-  }
-  if (facts.warns_that(kExcerptWarning)) facts.intrusion.mean = facts.intrusion.worst = {};
-}
-
 std::vector<RegionTotals> totals_by_region(const Profile& profile) {
   using reporting::Scope;
   const CallTree& tree = profile.tree();

@@ -25,9 +25,6 @@ struct Report {
 /// and messages of a trace beside it.
 Report report_on(const std::filesystem::path& run);
 
-/// Corrects the facts from `file` by the manifest beside it, and drops those that an excerpt has outlived.
-void update_facts(const RunFile& file, RunFacts& facts);
-
 /// Summed over all ranks and threads. Inclusive figures count a recursion once.
 struct RegionTotals {
   RegionId region = 0;

@@ -1,10 +1,10 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
-#include <charconv>
 #include <iostream>
 
 #include "cli/command_table.hpp"
 #include "model/error.hpp"
+#include "model/numbers.hpp"
 #include "model/text.hpp"
 #include "model/version.hpp"
 
@@ -56,11 +56,8 @@ const std::string& Arguments::required(const std::string& name, const std::strin
 
 std::optional<std::size_t> Arguments::count(const std::string& name) const {
   if (!has(name)) return std::nullopt;
-  const std::string_view digits = trimmed(text(name));
-  std::size_t value = 0;
-  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), value);
-  if (error != std::errc{} || end != digits.end())
-    throw Error{name + " '" + text(name) + "' is not valid; use a whole number, 0 or more"};
+  const auto value = whole_number_in<std::size_t>(trimmed(text(name)));
+  if (!value) throw Error{name + " '" + text(name) + "' is not valid; use a whole number, 0 or more"};
   return value;
 }
 

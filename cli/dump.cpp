@@ -37,7 +37,9 @@ int dump(const Arguments& arguments) {
   }
   const Definitions& definitions = trace.events->definitions();
   const std::vector<std::uint32_t> locations = choice.locations(definitions, trace.file.path);
-  for (const std::string& warning : definitions.run.warnings) say("warning: " + warning);
+  RunFacts facts = definitions.run;
+  update_facts(trace.file, facts);
+  for (const std::string& warning : facts.warnings) say("warning: " + warning);
   std::uint64_t events = 0;
   for (const std::uint32_t location : locations) events += definitions.locations[location].events;
   // Anything but a file takes the lines as they come, and can stop them.

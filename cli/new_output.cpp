@@ -4,12 +4,10 @@
 #include <sys/stat.h>
 
 #include <array>
-#include <csignal>
 #include <cstdio>
-#include <cstdlib>
 
+#include "cli/scratch_folder.hpp"
 #include "format/file.hpp"
-#include "model/progress.hpp"
 
 namespace tracefold::cli {
 namespace {
@@ -18,8 +16,6 @@ namespace fs = std::filesystem;
 
 /// The anchor comes last, since it is what makes them an archive.
 constexpr std::array<std::string_view, 3> kArchiveParts{"traces", "traces.def", kOtf2Name};
-
-volatile std::sig_atomic_t caught_signal = 0;
 
 /// A link that leads nowhere counts too.
 bool is_taken(const fs::path& path) {
@@ -31,37 +27,6 @@ bool is_folder(const fs::path& path) {
   std::error_code ignored;
   return fs::is_directory(path, ignored);
 }
-
-/// Puts off the signals that end a command until its scratch folder is removed. A second one is not put off.
-class ScratchFolder {
- public:
-  explicit ScratchFolder(const fs::path& parent) : path_{parent / "tracefold-partial-XXXXXX"} {
-    struct sigaction action {};
-    action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
-    action.sa_handler = [](int number) {
-      caught_signal = number;
-      Progress::interrupt();
-    };
-    for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
-      if (std::signal(number, SIG_IGN) != SIG_IGN) sigaction(number, &action, nullptr);
-    }
-    std::signal(SIGXFSZ, SIG_IGN);
-    if (mkdtemp(path_.data()) == nullptr)
-      throw system_failure("cannot create anything in " + parent.string());
-  }
-  ScratchFolder(const ScratchFolder&) = delete;
-  ScratchFolder& operator=(const ScratchFolder&) = delete;
-  ~ScratchFolder() {
-    std::error_code ignored;
-    fs::remove_all(path_, ignored);
-    if (caught_signal != 0) std::raise(caught_signal);
-  }
-
-  [[nodiscard]] fs::path path() const { return path_; }
-
- private:
-  std::string path_;
-};
 
 /// Fails if the name is taken, also where rename() cannot be told to.
 bool claim(const fs::path& name, bool as_folder) {

@@ -7,7 +7,7 @@
 #include "cli/command.hpp"
 #include "cli/option_values.hpp"
 #include "cli/report_page.hpp"
-#include "cli/temporary_folder.hpp"
+#include "cli/scratch_folder.hpp"
 #include "model/error.hpp"
 #include "model/text.hpp"
 #include "runtime/journal/layout.hpp"
@@ -21,7 +21,7 @@ constexpr std::size_t kDefaultRows = 40;
 
 /// Of a job that has written no results: what its journal holds at this moment.
 Report preview_of(const std::filesystem::path& directory) {
-  const TemporaryFolder folder;
+  const ScratchFolder folder;
   journal::write_preview(directory, folder.path());
   Report report = report_on(folder.path());
   report.mpi.source = (directory / kJournalName).string();

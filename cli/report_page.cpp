@@ -2,8 +2,8 @@
 
 #include "analysis/page/page.hpp"
 #include "cli/new_output.hpp"
+#include "cli/scratch_folder.hpp"
 #include "cli/selection_options.hpp"
-#include "cli/temporary_folder.hpp"
 #include "format/file.hpp"
 #include "runtime/journal/layout.hpp"
 #include "runtime/recovery/recovery.hpp"
@@ -15,7 +15,7 @@ int report_page(const Arguments& arguments) {
   const NewOutput output{arguments.text("--html"), NewOutput::Kind::File};
   page::Options options{arguments.text("RUN")};
   std::filesystem::path run = options.name;
-  std::optional<TemporaryFolder> preview;
+  std::optional<ScratchFolder> preview;
   if (const auto unfinished = unfinished_directory(run); unfinished && !journal::has_results(*unfinished)) {
     run = preview.emplace().path();
     journal::write_preview(*unfinished, run);

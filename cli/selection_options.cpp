@@ -1,10 +1,9 @@
 #include "cli/selection_options.hpp"
 
-#include <charconv>
-
 #include "analysis/units.hpp"
 #include "cli/option_values.hpp"
 #include "model/error.hpp"
+#include "model/numbers.hpp"
 #include "model/text.hpp"
 
 namespace tracefold::cli {
@@ -13,11 +12,7 @@ namespace {
 constexpr const char* kSinceTheStart = "seconds since the start of the run";
 
 std::optional<std::uint32_t> rank_in(std::string_view text) {
-  text = trimmed(text);
-  std::uint32_t rank = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), rank);
-  if (error != std::errc{} || end != text.end()) return std::nullopt;
-  return rank;
+  return whole_number_in<std::uint32_t>(trimmed(text));
 }
 
 }  // namespace

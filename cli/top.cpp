@@ -1,13 +1,13 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include <charconv>
 #include <chrono>
 #include <iostream>
 #include <thread>
 
 #include "analysis/top/standing.hpp"
 #include "cli/command.hpp"
+#include "cli/option_values.hpp"
 #include "model/error.hpp"
 #include "model/text.hpp"
 #include "runtime/recovery/recovery.hpp"
@@ -23,11 +23,8 @@ constexpr int kRestPerReading = 4;
 
 Seconds interval_in(const Arguments& arguments) {
   if (!arguments.has("--interval")) return Seconds{2};
-  const std::string_view text = trimmed(arguments.text("--interval"));
-  double seconds = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), seconds);
-  if (error != std::errc{} || end != text.end() || !(seconds >= 0.1 && seconds <= 86400))
-    throw Error{"--interval '" + printable(text) + "' is not valid; use seconds, from 0.1 to 86400"};
+  const double seconds = number_before("", arguments.text("--interval")).value_or(0);
+  if (seconds < 0.1 || seconds > 86400) refuse_value(arguments, "--interval", "seconds, from 0.1 to 86400");
   return Seconds{seconds};
 }
 

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 
 #include "model/error.hpp"
+#include "model/numbers.hpp"
 #include "model/text.hpp"
 
 namespace tracefold {
@@ -22,9 +22,9 @@ std::array<std::uint64_t, Count> numbers_in(std::string_view text) {
   std::array<std::uint64_t, Count> numbers{};
   if (words.size() != Count) throw Error{"a number is missing or left over"};
   for (std::size_t i = 0; i < Count; ++i) {
-    const std::string_view word = words[i];
-    const auto [end, error] = std::from_chars(word.begin(), word.end(), numbers[i]);
-    if (error != std::errc{} || end != word.end()) throw Error{"a word is not a number"};
+    const auto number = whole_number_in<std::uint64_t>(words[i]);
+    if (!number) throw Error{"a word is not a number"};
+    numbers[i] = *number;
   }
   return numbers;
 }

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <charconv>
+#include "model/numbers.hpp"
 
 namespace tracefold {
 
@@ -21,10 +21,9 @@ void read_metrics_note(std::string_view note, Definitions& definitions) {
   try {
     Bytes bytes;
     for (; !note.empty(); note.remove_prefix(2)) {
-      const std::span digits{note.substr(0, 2)};
-      const char* const end = digits.data() + digits.size();
-      if (digits.size() < 2 || std::from_chars(digits.data(), end, bytes.emplace_back(), 16).ptr != end)
-        throw Error{"it is not hexadecimal"};
+      const auto byte = whole_number_in<std::uint8_t>(note.substr(0, 2), 16);
+      if (note.size() < 2 || !byte) throw Error{"it is not hexadecimal"};
+      bytes.push_back(*byte);
     }
     definitions.metrics = unpack_metrics(bytes, definitions.processes.size()).without_series();
   } catch (const Error& error) {

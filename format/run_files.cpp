@@ -86,6 +86,24 @@ RunFile find_in(const fs::path& directory, std::initializer_list<FileKind> wante
               ": the run is not complete, and has neither results nor a journal: " + why};
 }
 
+std::optional<RunFacts> manifest_beside(const RunFile& file, const RunFacts& own) {
+  const fs::path manifest = file.path.parent_path() / kManifestName;
+  if (file.path.filename() != facts_of(file.kind).file || !is_there(manifest)) return std::nullopt;
+  RunFacts facts = own;
+  try {
+    facts = read_run_facts(manifest);
+  } catch (const Error& error) {
+    // It may be another tool's, and the results do not depend on it.
+    facts.warnings.push_back(std::string{error.what()} + "; it is ignored");
+  }
+  if (!facts.complete && facts.warnings.empty() && own.complete) facts.warnings.emplace_back(kNotFinished);
+  facts.complete = facts.complete && own.complete;
+  const std::set<std::string> known(facts.warnings.begin(), facts.warnings.end());
+  std::ranges::copy_if(own.warnings, std::back_inserter(facts.warnings),
+                       [&known](const std::string& warning) { return !known.contains(warning); });
+  return facts;
+}
+
 }  // namespace
 
 std::string_view file_name_of(FileKind kind) { return facts_of(kind).file; }
@@ -114,22 +132,13 @@ std::optional<fs::path> unfinished_directory(const fs::path& run) {
   }
 }
 
-std::optional<RunFacts> manifest_beside(const RunFile& file, const RunFacts& own) {
-  const fs::path manifest = file.path.parent_path() / kManifestName;
-  if (file.path.filename() != facts_of(file.kind).file || !is_there(manifest)) return std::nullopt;
-  RunFacts facts = own;
-  try {
-    facts = read_run_facts(manifest);
-  } catch (const Error& error) {
-    // It may be another tool's, and the results do not depend on it.
-    facts.warnings.push_back(std::string{error.what()} + "; it is ignored");
+void update_facts(const RunFile& file, RunFacts& facts) {
+  if (std::optional<RunFacts> later = manifest_beside(file, facts)) {
+    later->intrusion = std::move(facts.intrusion);
+    later->files = std::move(facts.files);
+    facts = std::move(*later);
   }
-  if (!facts.complete && facts.warnings.empty() && own.complete) facts.warnings.emplace_back(kNotFinished);
-  facts.complete = facts.complete && own.complete;
-  const std::set<std::string> known(facts.warnings.begin(), facts.warnings.end());
-  std::ranges::copy_if(own.warnings, std::back_inserter(facts.warnings),
-                       [&known](const std::string& warning) { return !known.contains(warning); });
-  return facts;
+  if (facts.warns_that(kExcerptWarning)) facts.intrusion.mean = facts.intrusion.worst = {};
 }
 
 }  // namespace tracefold

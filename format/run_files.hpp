@@ -29,8 +29,9 @@ RunFile find_run_file(const std::filesystem::path& run, std::initializer_list<Fi
 /// The experiment directory of `run`, if its job has not written all its results and has left a journal.
 std::optional<std::filesystem::path> unfinished_directory(const std::filesystem::path& run);
 
-/// The manifest beside a file that has its usual name. It knows of faults that came after that file was
-/// written. The warnings among the file's `own` facts are kept, and a damaged manifest adds one.
-std::optional<RunFacts> manifest_beside(const RunFile& file, const RunFacts& own);
+/// Corrects the facts from `file` by the manifest beside it, which knows of faults that came after the file
+/// was written. Its own warnings are kept, and a damaged manifest adds one. Drops what an excerpt has
+/// outlived.
+void update_facts(const RunFile& file, RunFacts& facts);
 
 }  // namespace tracefold

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "model/progress.hpp"
-
 namespace tracefold {
 
 void PathTotals::add(const PathTotals& other) {
@@ -89,19 +87,6 @@ void ProfileBuilder::resume_parameters(const Profile& earlier) {
 void ProfileBuilder::finish() {
   stack_.shrink_to_fit();
   guesses_ = GrowingArray<Guess>{};
-}
-
-Profile profile_of(EventSource& source) {
-  const std::size_t counters = source.definitions().counters.size();
-  Profile sum{counters};
-  Progress progress{"adding up", source.definitions().event_count()};
-  for (std::uint32_t location = 0; location < source.definitions().locations.size(); ++location) {
-    ProfileBuilder builder{counters};
-    ProgressSink counted{progress, builder};
-    source.read(location, counted);
-    sum.add(builder.profile());
-  }
-  return sum;
 }
 
 }  // namespace tracefold

@@ -150,7 +150,4 @@ class ProfileBuilder::Lane {
   std::size_t guess_;
 };
 
-/// The sum over all locations of a trace.
-Profile profile_of(EventSource& source);
-
 }  // namespace tracefold

@@ -15,21 +15,6 @@ RankList RankList::range(std::int64_t first, std::int64_t count) {
   return list;
 }
 
-RankList RankList::united(const RankList& left, const RankList& right) {
-  if (left.empty()) return right;
-  if (right.empty()) return left;
-  const bool in_order = left.front() < right.front();
-  RankList low = in_order ? left : right;
-  const RankList& high = in_order ? right : left;
-  if (low.runs_.back().last() < high.front()) {
-    for (const Run& run : high.runs_) low.append(run);
-    return low;
-  }
-  std::vector<int> all;
-  std::ranges::merge(left.to_vector(), right.to_vector(), std::back_inserter(all));
-  return RankList{all};
-}
-
 void RankList::push_back(std::int64_t rank) {
   if (!runs_.empty()) {
     Run& run = runs_.back();

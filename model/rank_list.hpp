@@ -24,8 +24,6 @@ class RankList {
   RankList() = default;
   explicit RankList(std::span<const int> ranks);
   static RankList range(std::int64_t first, std::int64_t count);
-  /// The union of two ascending lists with no common member.
-  static RankList united(const RankList& left, const RankList& right);
 
   void push_back(std::int64_t rank);
   void append(Run run);

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 
 #include "model/error.hpp"
+#include "model/numbers.hpp"
 #include "model/text.hpp"
 #include "runtime/metric_names.hpp"
 
@@ -51,9 +51,8 @@ std::uint64_t samples_per_second_of(const std::string& source) {
   const bool is_timer = lower_case(trimmed(source.substr(0, at))) == "timer";
   std::uint64_t period = is_timer ? 10'000 : 10'000'000;
   if (at != std::string::npos) {
-    const std::string_view digits = trimmed(std::string_view{source}.substr(at + 1));
-    const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), period);
-    if (error != std::errc{} || end != digits.data() + digits.size() || period == 0) {
+    period = whole_number_in<std::uint64_t>(trimmed(std::string_view{source}.substr(at + 1))).value_or(0);
+    if (period == 0) {
       throw Error{"SCOREP_SAMPLING_EVENTS has '" + source +
                   "', which is not valid; use EVENT or EVENT@PERIOD, as in timer@10000"};
     }

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <climits>
 #include <set>
 
 #include "model/error.hpp"
+#include "model/numbers.hpp"
 #include "model/text.hpp"
 
 namespace tracefold {
@@ -104,8 +106,8 @@ bool parse_throttle(std::string_view value, Settings& settings) {
 bool parse_sampling(std::string_view value, Settings& settings) {
   constexpr unsigned kHighestRate = 10'000;
   if (lower_case(value) == "off") return true;
-  const auto [end, error] = std::from_chars(value.begin(), value.end(), settings.samples_per_second);
-  return error == std::errc{} && end == value.end() && settings.samples_per_second <= kHighestRate;
+  settings.samples_per_second = whole_number_in<unsigned>(value).value_or(UINT_MAX);
+  return settings.samples_per_second <= kHighestRate;
 }
 
 bool parse_io(std::string_view value, Settings& settings) {

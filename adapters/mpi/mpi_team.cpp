@@ -1,31 +1,13 @@
 #include "adapters/mpi/mpi_team.hpp"
 
-#include <sched.h>
-#include <unistd.h>
-
-#include <algorithm>
 #include <chrono>
+
+#include "model/team_transport.hpp"
 
 namespace tracefold::mpi {
 namespace {
 
-constexpr std::size_t kLargestPiece = std::size_t{1} << 30U;
-constexpr int kLastPiece = 0;
-constexpr int kMorePieces = 1;
-
-/// MPI's own waits spin, which starves the rank that has the work when ranks share cores.
-template <class Poll>
-void wait_politely(Poll poll) {
-  constexpr int kEagerPolls = 1000;
-  constexpr useconds_t kNap = 100;
-  for (int polls = 0; !poll(); polls = std::min(polls + 1, kEagerPolls)) {
-    if (polls < kEagerPolls) {
-      sched_yield();
-    } else {
-      usleep(kNap);
-    }
-  }
-}
+constexpr int kEagerPolls = 1000;
 
 bool is_complete(MPI_Request& request) {
   int done = 0;
@@ -34,7 +16,7 @@ bool is_complete(MPI_Request& request) {
 }
 
 void complete(MPI_Request request) {
-  wait_politely([&request] { return is_complete(request); });
+  wait_politely(kEagerPolls, [&request] { return is_complete(request); });
 }
 
 }  // namespace
@@ -46,7 +28,7 @@ MpiTeam::MpiTeam(MPI_Comm everybody, const std::function<void(int rank, int seco
   PMPI_Comm_idup(everybody, &comm_, &request);
   const auto start = std::chrono::steady_clock::now();
   int seconds = 0;
-  wait_politely([&] {
+  wait_politely(kEagerPolls, [&] {
     if (std::chrono::steady_clock::now() - start > std::chrono::seconds{seconds + 1})
       when_late(rank_, ++seconds);
     return is_complete(request);
@@ -54,21 +36,18 @@ MpiTeam::MpiTeam(MPI_Comm everybody, const std::function<void(int rank, int seco
 }
 
 void MpiTeam::send(int to, ByteSpan message) {
-  do {
-    const ByteSpan piece = message.first(std::min(message.size(), kLargestPiece));
-    message = message.subspan(piece.size());
+  send_in_pieces(message, [&](ByteSpan piece, int tag) {
     MPI_Request request = MPI_REQUEST_NULL;
-    PMPI_Isend(piece.data(), static_cast<int>(piece.size()), MPI_BYTE, to,
-               message.empty() ? kLastPiece : kMorePieces, comm_, &request);
+    PMPI_Isend(piece.data(), static_cast<int>(piece.size()), MPI_BYTE, to, tag, comm_, &request);
     complete(request);
-  } while (!message.empty());
+  });
 }
 
 Bytes MpiTeam::receive(int from) {
   Bytes message;
   MPI_Status status;
   do {
-    wait_politely([&] {
+    wait_politely(kEagerPolls, [&] {
       int found = 0;
       PMPI_Iprobe(from, MPI_ANY_TAG, comm_, &found, &status);
       return found != 0;

@@ -1,5 +1,6 @@
 #include "analysis/report/records.hpp"
 
+#include <algorithm>
 #include <memory>
 
 #include "analysis/report/annotation_output.hpp"
@@ -102,6 +103,8 @@ void Record::put(std::initializer_list<std::string_view> keys, std::initializer_
     Entry& entry = entries_.emplace_back(Entry{{keys.begin(), keys.end()}});
     for (const std::string_view word : column)
       entry.column.append(entry.column.empty() ? "" : "_").append(word);
+    // A counter may be called "seconds".
+    while (std::ranges::count(entries_, entry.column, &Entry::column) > 1) entry.column += '_';
   }
   entries_[next_++].value = std::move(value);
 }

@@ -1,18 +1,15 @@
 #pragma once
 
 #include <mpi.h>
-#include <sched.h>
-#include <unistd.h>
 
-#include <algorithm>
 #include <deque>
 
 #include "model/team.hpp"
+#include "model/team_transport.hpp"
 
 namespace tracefold::cli {
 
-/// MPI_COMM_WORLD, with a send that never waits. MPI's own waits spin, which starves the process that has the
-/// work when they share cores, so these give way.
+/// MPI_COMM_WORLD, with a send that never waits.
 class WorldTeam final : public Team {
  public:
   WorldTeam() {
@@ -25,20 +22,18 @@ class WorldTeam final : public Team {
 
   void send(int to, ByteSpan message) override {
     forget_sent();
-    do {
-      const ByteSpan piece = message.first(std::min(message.size(), kLargestPiece));
-      message = message.subspan(piece.size());
+    send_in_pieces(message, [&](ByteSpan piece, int tag) {
       Sending& sending = sendings_.emplace_back(Sending{{piece.begin(), piece.end()}});
-      MPI_Isend(sending.bytes.data(), static_cast<int>(piece.size()), MPI_BYTE, to,
-                message.empty() ? kLastPiece : kMorePieces, MPI_COMM_WORLD, &sending.request);
-    } while (!message.empty());
+      MPI_Isend(sending.bytes.data(), static_cast<int>(piece.size()), MPI_BYTE, to, tag, MPI_COMM_WORLD,
+                &sending.request);
+    });
   }
 
   Bytes receive(int from) override {
     Bytes message;
     MPI_Status status;
     do {
-      give_way_until([&] {
+      wait_politely(kEagerPolls, [&] {
         int found = 0;
         MPI_Iprobe(from, MPI_ANY_TAG, MPI_COMM_WORLD, &found, &status);
         return found != 0;
@@ -49,32 +44,22 @@ class WorldTeam final : public Team {
       message.resize(before + static_cast<std::size_t>(size));
       MPI_Request request = MPI_REQUEST_NULL;
       MPI_Irecv(message.data() + before, size, MPI_BYTE, from, status.MPI_TAG, MPI_COMM_WORLD, &request);
-      give_way_until([&request] { return has_ended(request); });
+      wait_politely(kEagerPolls, [&request] { return has_ended(request); });
     } while (status.MPI_TAG == kMorePieces);
     return message;
   }
 
   void flush() {
-    give_way_until([this] { return forget_sent(); });
+    wait_politely(kEagerPolls, [this] { return forget_sent(); });
   }
 
  private:
-  static constexpr std::size_t kLargestPiece = std::size_t{1} << 30U;
-  static constexpr int kLastPiece = 0;
-  static constexpr int kMorePieces = 1;
+  static constexpr int kEagerPolls = 5000;
 
   struct Sending {
     Bytes bytes;
     MPI_Request request = MPI_REQUEST_NULL;
   };
-
-  template <class Poll>
-  static void give_way_until(Poll poll) {
-    constexpr int kPollsBeforeNapping = 5000;
-    constexpr useconds_t kNap = 100;
-    for (int polls = 0; !poll(); polls = std::min(polls + 1, kPollsBeforeNapping))
-      polls < kPollsBeforeNapping ? sched_yield() : usleep(kNap);
-  }
 
   static bool has_ended(MPI_Request& request) {
     int done = 0;

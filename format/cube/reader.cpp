@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <charconv>
 #include <cmath>
 #include <pugixml.hpp>
 #include <set>
@@ -17,6 +16,7 @@
 #include "format/intrusion_notes.hpp"
 #include "format/metrics_note.hpp"
 #include "model/metric_values.hpp"
+#include "model/numbers.hpp"
 #include "model/text.hpp"
 
 namespace tracefold::cube {
@@ -32,12 +32,8 @@ Error damaged_anchor(std::string_view cause) {
 }
 
 unsigned number_in(std::string_view text, std::string_view what) {
-  text = trimmed(text);
-  unsigned number = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  if (error != std::errc{} || end != text.end())
-    throw damaged_anchor(fmt::format("{} is not a number", what));
-  return number;
+  if (const auto number = whole_number_in<unsigned>(trimmed(text))) return *number;
+  throw damaged_anchor(fmt::format("{} is not a number", what));
 }
 
 /// In document order, at any depth.

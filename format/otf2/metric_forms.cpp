@@ -41,11 +41,6 @@ std::string GaugeTrack::name() const {
   return gauge->form.name + (series->stride > 1 ? ", 1 sample in " + std::to_string(series->stride) : "");
 }
 
-OTF2_MetricRef first_gauge_class(const Definitions& definitions) {
-  const AnnotationReferences annotations{definitions};
-  return annotations.first_metric() + static_cast<OTF2_MetricRef>(annotations.counters().size());
-}
-
 std::vector<GaugeTrack> gauge_tracks(const Definitions& definitions) {
   std::vector<GaugeTrack> tracks;
   // An imported trace has the figures of its gauges at most.
@@ -54,7 +49,9 @@ std::vector<GaugeTrack> gauge_tracks(const Definitions& definitions) {
   const Nanoseconds end = definitions.global_end();
   std::vector<std::uint64_t> threads(definitions.processes.size());
   for (const Location& location : definitions.locations) ++threads[location.rank];
-  OTF2_MetricRef metric = first_gauge_class(definitions);
+  // The classes of gauges follow all others.
+  const AnnotationReferences annotations{definitions};
+  auto metric = static_cast<OTF2_MetricRef>(annotations.first_metric() + annotations.counters().size());
   for (const Gauge& gauge : definitions.metrics.gauges) {
     const std::size_t before = tracks.size();
     for (const Gauge::Series& series : gauge.series) {

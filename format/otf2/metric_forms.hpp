@@ -25,7 +25,5 @@ struct GaugeTrack {
 };
 
 std::vector<GaugeTrack> gauge_tracks(const Definitions& definitions);
-/// The classes of gauges follow all others.
-OTF2_MetricRef first_gauge_class(const Definitions& definitions);
 
 }  // namespace tracefold::otf2

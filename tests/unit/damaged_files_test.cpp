@@ -19,6 +19,16 @@ namespace fs = std::filesystem;
 
 namespace {
 
+Profile sum_of_locations(EventSource& source) {
+  Profile sum{source.definitions().counters.size()};
+  for (std::uint32_t location = 0; location < source.definitions().locations.size(); ++location) {
+    ProfileBuilder builder{source.definitions().counters.size()};
+    source.read(location, builder);
+    sum.add(builder.profile());
+  }
+  return sum;
+}
+
 void three_calls(Script& script) {
   for (RegionId region = 1; region <= 3; ++region) {
     script.spend(100000);
@@ -113,7 +123,7 @@ struct CubeFile {
 
 TEST_CASE("damaged: every cut and flip in our own OTF2 archive is refused by name, or changes no number") {
   const Archive archive;
-  const std::vector<std::uint64_t> right = numbers_of(profile_of(*archive.open()));
+  const std::vector<std::uint64_t> right = numbers_of(sum_of_locations(*archive.open()));
   const std::string name =
       GENERATE("traces.otf2", "traces.def", "traces/1.def", "traces/1.evt", "traces/checksums");
   const fs::path path = archive.folder / name;
@@ -125,7 +135,7 @@ TEST_CASE("damaged: every cut and flip in our own OTF2 archive is refused by nam
       write_file(path, bad);
       try {
         const auto source = archive.open();
-        REQUIRE(numbers_of(profile_of(*source)) == right);
+        REQUIRE(numbers_of(sum_of_locations(*source)) == right);
         // Only the anchor's counts of snapshots and thumbnails go unnoticed.
         if (source->definitions().run.warnings.empty())
           REQUIRE((name == "traces.otf2" && at + 11 >= good.size()));
