@@ -3,7 +3,7 @@
 #include <ostream>
 
 #include "analysis/causal_clock.hpp"
-#include "model/progress.hpp"
+#include "model/support/progress.hpp"
 
 namespace tracefold {
 

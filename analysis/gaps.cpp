@@ -9,8 +9,8 @@
 #include "analysis/units.hpp"
 #include "compression/limits.hpp"
 #include "format/tfold/reader.hpp"
-#include "model/flat_map.hpp"
-#include "model/text.hpp"
+#include "model/support/flat_map.hpp"
+#include "model/support/text.hpp"
 
 namespace tracefold {
 namespace {

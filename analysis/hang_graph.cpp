@@ -5,7 +5,7 @@
 #include <tuple>
 
 #include "model/operations.hpp"
-#include "model/text.hpp"
+#include "model/support/text.hpp"
 
 namespace tracefold::hang {
 namespace {

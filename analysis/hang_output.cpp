@@ -7,7 +7,7 @@
 #include "analysis/hang_places.hpp"
 #include "analysis/hang_report.hpp"
 #include "analysis/units.hpp"
-#include "model/text.hpp"
+#include "model/support/text.hpp"
 
 namespace tracefold {
 namespace {

@@ -9,7 +9,7 @@
 #include "analysis/hang_places.hpp"
 #include "analysis/units.hpp"
 #include "model/operations.hpp"
-#include "model/text.hpp"
+#include "model/support/text.hpp"
 
 namespace tracefold {
 namespace {

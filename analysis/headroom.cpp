@@ -7,7 +7,7 @@
 #include <algorithm>
 
 #include "analysis/units.hpp"
-#include "model/error.hpp"
+#include "model/support/error.hpp"
 
 namespace tracefold {
 namespace {

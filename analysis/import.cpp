@@ -4,9 +4,9 @@
 #include <unordered_map>
 
 #include "compression/adoption.hpp"
-#include "format/spooled_folder.hpp"
+#include "format/spool/spooled_folder.hpp"
 #include "format/tfold/writer.hpp"
-#include "model/progress.hpp"
+#include "model/support/progress.hpp"
 
 namespace tracefold {
 namespace {

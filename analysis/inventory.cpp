@@ -12,7 +12,7 @@
 #include "format/otf2/reader.hpp"
 #include "format/run_files.hpp"
 #include "format/tfold/reader.hpp"
-#include "model/text.hpp"
+#include "model/support/text.hpp"
 
 namespace tracefold {
 namespace {

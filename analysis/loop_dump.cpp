@@ -11,7 +11,7 @@
 #include "compression/limits.hpp"
 #include "model/annotation_table.hpp"
 #include "model/operations.hpp"
-#include "model/text.hpp"
+#include "model/support/text.hpp"
 
 namespace tracefold {
 namespace {

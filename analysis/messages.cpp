@@ -8,7 +8,7 @@
 #include "analysis/headroom.hpp"
 #include "analysis/peers.hpp"
 #include "model/operations.hpp"
-#include "model/progress.hpp"
+#include "model/support/progress.hpp"
 
 namespace tracefold {
 namespace {

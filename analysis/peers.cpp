@@ -1,6 +1,6 @@
 #include "analysis/peers.hpp"
 
-#include "model/error.hpp"
+#include "model/support/error.hpp"
 
 namespace tracefold {
 

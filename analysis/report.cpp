@@ -4,7 +4,7 @@
 
 #include "analysis/report/reading.hpp"
 #include "analysis/units.hpp"
-#include "model/error.hpp"
+#include "model/support/error.hpp"
 
 namespace tracefold {
 namespace {

@@ -7,7 +7,7 @@
 #include "analysis/report_table.hpp"
 #include "analysis/units.hpp"
 #include "format/intrusion_json.hpp"
-#include "model/text.hpp"
+#include "model/support/text.hpp"
 
 namespace tracefold {
 namespace {

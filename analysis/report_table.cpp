@@ -6,7 +6,7 @@
 #include <filesystem>
 
 #include "analysis/units.hpp"
-#include "model/text.hpp"
+#include "model/support/text.hpp"
 
 namespace tracefold {
 

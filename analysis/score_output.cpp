@@ -8,7 +8,7 @@
 #include "analysis/score.hpp"
 #include "analysis/units.hpp"
 #include "format/intrusion_json.hpp"
-#include "model/text.hpp"
+#include "model/support/text.hpp"
 
 namespace tracefold {
 namespace {

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "analysis/report.hpp"
-#include "model/text.hpp"
+#include "model/support/text.hpp"
 #include "model/thread_operations.hpp"
 
 namespace tracefold {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "model/definitions.hpp"
-#include "model/error.hpp"
+#include "model/support/error.hpp"
 
 namespace tracefold {
 

@@ -3,9 +3,9 @@
 #include <iostream>
 
 #include "cli/command_table.hpp"
-#include "model/error.hpp"
-#include "model/numbers.hpp"
-#include "model/text.hpp"
+#include "model/support/error.hpp"
+#include "model/support/numbers.hpp"
+#include "model/support/text.hpp"
 #include "model/version.hpp"
 
 namespace tracefold::cli {

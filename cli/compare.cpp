@@ -4,7 +4,7 @@
 #include "cli/command.hpp"
 #include "cli/option_values.hpp"
 #include "cli/say_each.hpp"
-#include "model/error.hpp"
+#include "model/support/error.hpp"
 
 namespace tracefold::cli {
 namespace {

@@ -13,8 +13,8 @@
 #include "cli/instrumenting/compile_filter.hpp"
 #include "cli/instrumenting/hook_options.hpp"
 #include "cli/process.hpp"
-#include "model/error.hpp"
-#include "model/text.hpp"
+#include "model/support/error.hpp"
+#include "model/support/text.hpp"
 #include "runtime/messages.hpp"
 #include "runtime/settings.hpp"
 

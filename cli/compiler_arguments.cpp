@@ -6,7 +6,7 @@
 #include <initializer_list>
 #include <vector>
 
-#include "cli/word_tests.hpp"
+#include "cli/compiler_words.hpp"
 
 namespace tracefold::cli {
 namespace {

@@ -8,7 +8,7 @@
 #include "cli/scorep/commands.hpp"
 #include "cli/scorep/variable_list.hpp"
 #include "format/json_output.hpp"
-#include "model/text.hpp"
+#include "model/support/text.hpp"
 #include "model/version.hpp"
 #include "mpi_calls/count.hpp"
 #include "runtime/messages.hpp"

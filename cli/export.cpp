@@ -5,7 +5,7 @@
 #include "cli/new_output.hpp"
 #include "cli/selection_options.hpp"
 #include "format/file.hpp"
-#include "model/text.hpp"
+#include "model/support/text.hpp"
 #include "runtime/messages.hpp"
 
 namespace tracefold::cli {

@@ -6,7 +6,7 @@
 #include "cli/new_output.hpp"
 #include "format/otf2/reader.hpp"
 #include "format/run_files.hpp"
-#include "model/text.hpp"
+#include "model/support/text.hpp"
 #include "runtime/messages.hpp"
 #include "runtime/settings.hpp"
 

@@ -3,7 +3,7 @@
 #include <fstream>
 
 #include "format/json_output.hpp"
-#include "model/error.hpp"
+#include "model/support/error.hpp"
 
 namespace tracefold::cli {
 namespace {

@@ -4,8 +4,8 @@
 #include "cli/command_table.hpp"
 #include "cli/compile.hpp"
 #include "cli/scorep/commands.hpp"
-#include "model/error.hpp"
-#include "model/progress.hpp"
+#include "model/support/error.hpp"
+#include "model/support/progress.hpp"
 #include "runtime/messages.hpp"
 
 namespace {

@@ -4,8 +4,8 @@
 #include <cstdlib>
 
 #include "cli/installation.hpp"
-#include "model/error.hpp"
-#include "model/text.hpp"
+#include "model/support/error.hpp"
+#include "model/support/text.hpp"
 #include "runtime/messages.hpp"
 
 namespace tracefold::cli {

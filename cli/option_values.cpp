@@ -4,8 +4,8 @@
 #include <charconv>
 #include <cmath>
 
-#include "model/error.hpp"
-#include "model/text.hpp"
+#include "model/support/error.hpp"
+#include "model/support/text.hpp"
 
 namespace tracefold::cli {
 

@@ -2,7 +2,7 @@
 
 #include "cli/command.hpp"
 #include "format/run_files.hpp"
-#include "model/text.hpp"
+#include "model/support/text.hpp"
 #include "runtime/journal/layout.hpp"
 #include "runtime/recovery/recovery.hpp"
 

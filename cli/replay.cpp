@@ -4,7 +4,7 @@
 #include "cli/option_values.hpp"
 #include "cli/process.hpp"
 #include "format/run_files.hpp"
-#include "model/text.hpp"
+#include "model/support/text.hpp"
 #include "replay/options.hpp"
 #include "runtime/messages.hpp"
 

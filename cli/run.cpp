@@ -8,7 +8,7 @@
 #include "cli/command.hpp"
 #include "cli/installation.hpp"
 #include "cli/process.hpp"
-#include "model/error.hpp"
+#include "model/support/error.hpp"
 #include "runtime/messages.hpp"
 #include "runtime/settings.hpp"
 

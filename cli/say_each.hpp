@@ -3,7 +3,7 @@
 #include <span>
 #include <string>
 
-#include "model/text.hpp"
+#include "model/support/text.hpp"
 #include "runtime/messages.hpp"
 
 namespace tracefold::cli {

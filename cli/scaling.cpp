@@ -6,7 +6,7 @@
 #include "cli/option_values.hpp"
 #include "cli/say_each.hpp"
 #include "format/file.hpp"
-#include "model/error.hpp"
+#include "model/support/error.hpp"
 
 namespace tracefold::cli {
 namespace {

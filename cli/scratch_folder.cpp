@@ -2,8 +2,8 @@
 
 #include <cstdlib>
 
-#include "model/error.hpp"
-#include "model/progress.hpp"
+#include "model/support/error.hpp"
+#include "model/support/progress.hpp"
 
 namespace tracefold::cli {
 namespace {

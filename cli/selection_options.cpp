@@ -2,9 +2,9 @@
 
 #include "analysis/units.hpp"
 #include "cli/option_values.hpp"
-#include "model/error.hpp"
-#include "model/numbers.hpp"
-#include "model/text.hpp"
+#include "model/support/error.hpp"
+#include "model/support/numbers.hpp"
+#include "model/support/text.hpp"
 
 namespace tracefold::cli {
 namespace {

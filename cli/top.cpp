@@ -8,8 +8,8 @@
 #include "analysis/top/standing.hpp"
 #include "cli/command.hpp"
 #include "cli/option_values.hpp"
-#include "model/error.hpp"
-#include "model/text.hpp"
+#include "model/support/error.hpp"
+#include "model/support/text.hpp"
 #include "runtime/recovery/recovery.hpp"
 
 namespace tracefold::cli {

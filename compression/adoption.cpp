@@ -1,7 +1,7 @@
 #include "compression/adoption.hpp"
 
 #include "compression/field_coding.hpp"
-#include "model/flat_map.hpp"
+#include "model/support/flat_map.hpp"
 
 namespace tracefold {
 namespace {

@@ -5,7 +5,7 @@
 #include <numbers>
 #include <numeric>
 
-#include "model/error.hpp"
+#include "model/support/error.hpp"
 
 namespace tracefold {
 namespace {

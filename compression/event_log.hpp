@@ -4,8 +4,8 @@
 #include <memory>
 #include <utility>
 
-#include "model/call_stack.hpp"
 #include "model/stream.hpp"
+#include "model/support/call_stack.hpp"
 
 namespace tracefold {
 

@@ -2,7 +2,7 @@
 
 #include "compression/fast_forward.hpp"
 #include "compression/flow_counts.hpp"
-#include "model/flat_map.hpp"
+#include "model/support/flat_map.hpp"
 
 namespace tracefold {
 namespace {

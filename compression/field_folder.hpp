@@ -5,7 +5,7 @@
 
 #include "compression/folded_trace.hpp"
 #include "compression/value_folder.hpp"
-#include "model/flat_map.hpp"
+#include "model/support/flat_map.hpp"
 
 namespace tracefold {
 

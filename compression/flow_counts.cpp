@@ -1,7 +1,7 @@
 #include "compression/flow_counts.hpp"
 
 #include "compression/limits.hpp"
-#include "model/flat_map.hpp"
+#include "model/support/flat_map.hpp"
 
 namespace tracefold {
 namespace {

@@ -9,9 +9,9 @@
 #include "compression/field_folder.hpp"
 #include "compression/folded_trace.hpp"
 #include "compression/online_histogram.hpp"
-#include "model/call_stack.hpp"
-#include "model/gradual_map.hpp"
 #include "model/stream.hpp"
+#include "model/support/call_stack.hpp"
+#include "model/support/gradual_map.hpp"
 
 namespace tracefold {
 

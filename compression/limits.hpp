@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <string>
 
-#include "model/error.hpp"
+#include "model/support/error.hpp"
 
 namespace tracefold::limits {
 

@@ -4,7 +4,7 @@
 #include <array>
 #include <utility>
 
-#include "model/flat_map.hpp"
+#include "model/support/flat_map.hpp"
 
 namespace tracefold {
 namespace {

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "model/bytes.hpp"
+#include "model/support/bytes.hpp"
 
 namespace tracefold {
 

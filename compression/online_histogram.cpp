@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "model/flat_map.hpp"
+#include "model/support/flat_map.hpp"
 
 namespace tracefold {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "model/flat_map.hpp"
+#include "model/support/flat_map.hpp"
 
 namespace tracefold {
 

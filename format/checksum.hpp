@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "model/bytes.hpp"
+#include "model/support/bytes.hpp"
 
 struct XXH3_state_s;
 

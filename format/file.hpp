@@ -6,7 +6,7 @@
 #include <string_view>
 #include <utility>
 
-#include "model/bytes.hpp"
+#include "model/support/bytes.hpp"
 
 namespace tracefold {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/bytes.hpp"
+#include "model/support/bytes.hpp"
 
 namespace tracefold {
 

@@ -7,7 +7,7 @@
 #include "format/file.hpp"
 #include "format/manifest.hpp"
 #include "format/tfold/sections.hpp"
-#include "model/text.hpp"
+#include "model/support/text.hpp"
 
 namespace tracefold {
 namespace {

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "model/text.hpp"
+#include "model/support/text.hpp"
 
 namespace tracefold {
 

@@ -7,9 +7,9 @@
 #include <span>
 #include <vector>
 
-#include "model/bytes.hpp"
 #include "model/call_tree.hpp"
 #include "model/operations.hpp"
+#include "model/support/bytes.hpp"
 
 namespace tracefold {
 

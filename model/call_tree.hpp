@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "model/event.hpp"
-#include "model/gradual_map.hpp"
+#include "model/support/gradual_map.hpp"
 
 namespace tracefold {
 

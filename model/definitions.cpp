@@ -5,7 +5,7 @@
 #include <charconv>
 #include <cmath>
 
-#include "model/bytes.hpp"
+#include "model/support/bytes.hpp"
 
 namespace tracefold {
 

@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
-#include "model/bytes.hpp"
 #include "model/definitions.hpp"
+#include "model/support/bytes.hpp"
 
 namespace tracefold {
 

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <map>
 
-#include "model/error.hpp"
+#include "model/support/error.hpp"
 
 namespace tracefold {
 namespace {

@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "model/bytes.hpp"
 #include "model/event.hpp"
+#include "model/support/bytes.hpp"
 
 namespace tracefold {
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "model/bytes.hpp"
+#include "model/support/bytes.hpp"
 
 namespace tracefold {
 

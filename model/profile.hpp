@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "model/annotations.hpp"
-#include "model/call_stack.hpp"
 #include "model/call_tree.hpp"
 #include "model/stream.hpp"
+#include "model/support/call_stack.hpp"
 #include "model/traffic.hpp"
 
 namespace tracefold {

@@ -7,9 +7,9 @@
 #include <memory>
 #include <span>
 
-#include "model/bytes.hpp"
 #include "model/definitions.hpp"
 #include "model/event.hpp"
+#include "model/support/bytes.hpp"
 
 namespace tracefold {
 

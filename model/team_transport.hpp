@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-#include "model/bytes.hpp"
+#include "model/support/bytes.hpp"
 
 namespace tracefold {
 

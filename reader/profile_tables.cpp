@@ -1,7 +1,7 @@
 // The report's records as rows.
 #include "analysis/report/file_table.hpp"
 #include "analysis/report/records.hpp"
-#include "model/text.hpp"
+#include "model/support/text.hpp"
 #include "reader/tables.hpp"
 
 namespace tracefold::reading {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "model/flat_map.hpp"
+#include "model/support/flat_map.hpp"
 #include "replay/call_reader.hpp"
 
 namespace tracefold {

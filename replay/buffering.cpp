@@ -5,7 +5,7 @@
 #include <deque>
 #include <map>
 
-#include "model/flat_map.hpp"
+#include "model/support/flat_map.hpp"
 #include "replay/call_reader.hpp"
 
 namespace tracefold {

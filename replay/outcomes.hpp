@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "format/tfold/event_cursor.hpp"
-#include "model/flat_map.hpp"
+#include "model/support/flat_map.hpp"
 #include "replay/call_reader.hpp"
 
 namespace tracefold {

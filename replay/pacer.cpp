@@ -4,7 +4,7 @@
 #include <numeric>
 #include <span>
 
-#include "model/flat_map.hpp"
+#include "model/support/flat_map.hpp"
 
 namespace tracefold::replay {
 

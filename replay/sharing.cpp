@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 
-#include "model/flat_map.hpp"
+#include "model/support/flat_map.hpp"
 #include "replay/roles.hpp"
 
 namespace tracefold {

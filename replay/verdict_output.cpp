@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "format/json_output.hpp"
-#include "model/text.hpp"
+#include "model/support/text.hpp"
 #include "replay/verdict.hpp"
 
 namespace tracefold::replay {

@@ -6,9 +6,9 @@
 #include <string_view>
 #include <vector>
 
-#include "model/bytes.hpp"
 #include "model/file_ledger.hpp"
-#include "model/flat_map.hpp"
+#include "model/support/bytes.hpp"
+#include "model/support/flat_map.hpp"
 #include "runtime/described_region.hpp"
 #include "runtime/record.hpp"
 #include "runtime/symbols/modules.hpp"

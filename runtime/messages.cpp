@@ -7,7 +7,7 @@
 #include <string>
 
 #include "format/file.hpp"
-#include "model/text.hpp"
+#include "model/support/text.hpp"
 #include "runtime/own_work.hpp"
 
 namespace tracefold {

@@ -1,6 +1,6 @@
 #include "runtime/metric_names.hpp"
 
-#include "model/text.hpp"
+#include "model/support/text.hpp"
 
 namespace tracefold {
 

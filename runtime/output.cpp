@@ -4,7 +4,7 @@
 #include "format/cube/writer.hpp"
 #include "format/otf2/writer.hpp"
 #include "format/tfold/writer.hpp"
-#include "model/text.hpp"
+#include "model/support/text.hpp"
 #include "runtime/log_mender.hpp"
 #include "runtime/own_work.hpp"
 #include "runtime/private_heap.hpp"

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "model/error.hpp"
+#include "model/support/error.hpp"
 #include "runtime/symbols/modules.hpp"
 
 namespace tracefold {

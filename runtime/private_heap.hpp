@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/heap_trim.hpp"
+#include "model/support/heap_trim.hpp"
 
 namespace tracefold {
 

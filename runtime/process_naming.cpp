@@ -5,7 +5,7 @@
 #include <map>
 #include <numeric>
 
-#include "model/text.hpp"
+#include "model/support/text.hpp"
 #include "runtime/sampling/stack_source.hpp"
 
 namespace tracefold {

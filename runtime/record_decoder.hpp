@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "model/call_stack.hpp"
 #include "model/stream.hpp"
+#include "model/support/call_stack.hpp"
 #include "runtime/catalog.hpp"
 #include "runtime/clock.hpp"
 #include "runtime/muting/dropped_code.hpp"

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <array>
 
-#include "model/error.hpp"
-#include "model/numbers.hpp"
-#include "model/text.hpp"
+#include "model/support/error.hpp"
+#include "model/support/numbers.hpp"
+#include "model/support/text.hpp"
 #include "runtime/metric_names.hpp"
 
 namespace tracefold {

@@ -10,7 +10,7 @@
 #include <fstream>
 
 #include "model/markers.hpp"
-#include "model/text.hpp"
+#include "model/support/text.hpp"
 #include "runtime/filter/exclusions.hpp"
 #include "runtime/launcher_abort.hpp"
 #include "runtime/messages.hpp"

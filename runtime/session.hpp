@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "format/manifest.hpp"
-#include "format/spool.hpp"
+#include "format/spool/spool.hpp"
 #include "model/team.hpp"
 #include "runtime/clock.hpp"
 #include "runtime/described_region.hpp"

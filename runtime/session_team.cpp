@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "format/otf2/writer.hpp"
-#include "model/text.hpp"
+#include "model/support/text.hpp"
 #include "model/version.hpp"
 #include "runtime/clock_sync.hpp"
 #include "runtime/filter/exclusions.hpp"

@@ -6,9 +6,9 @@
 #include <climits>
 #include <set>
 
-#include "model/error.hpp"
-#include "model/numbers.hpp"
-#include "model/text.hpp"
+#include "model/support/error.hpp"
+#include "model/support/numbers.hpp"
+#include "model/support/text.hpp"
 
 namespace tracefold {
 namespace {

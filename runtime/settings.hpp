@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "format/filter/filter.hpp"
-#include "model/bytes.hpp"
+#include "model/support/bytes.hpp"
 #include "model/timing_mode.hpp"
 #include "runtime/scorep_variables.hpp"
 

@@ -4,7 +4,7 @@
 
 #include "compression/event_log.hpp"
 #include "compression/rhythm/round_meter.hpp"
-#include "format/spooled_folder.hpp"
+#include "format/spool/spooled_folder.hpp"
 #include "model/profile.hpp"
 #include "runtime/record_decoder.hpp"
 

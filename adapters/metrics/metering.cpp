@@ -5,7 +5,7 @@
 #include "adapters/metrics/rusage_source.hpp"
 #include "adapters/os/process_watch.hpp"
 #include "adapters/perf/kernel_source.hpp"
-#include "model/text.hpp"
+#include "model/support/text.hpp"
 #include "runtime/plugins.hpp"
 #include "runtime/session.hpp"
 

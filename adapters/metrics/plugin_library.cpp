@@ -4,7 +4,7 @@
 
 #include <cstring>
 
-#include "model/error.hpp"
+#include "model/support/error.hpp"
 #include "runtime/record.hpp"
 #include "runtime/symbols/modules.hpp"
 

@@ -3,7 +3,7 @@
 #include <bit>
 
 #include "adapters/mpi/libraries.hpp"
-#include "model/text.hpp"
+#include "model/support/text.hpp"
 #include "model/traffic.hpp"
 #include "runtime/helper_threads.hpp"
 #include "runtime/messages.hpp"

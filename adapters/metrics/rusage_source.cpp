@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "model/text.hpp"
+#include "model/support/text.hpp"
 #include "runtime/metric_names.hpp"
 
 namespace tracefold::metrics {

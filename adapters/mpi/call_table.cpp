@@ -4,7 +4,7 @@
 #include <array>
 #include <string>
 
-#include "model/text.hpp"
+#include "model/support/text.hpp"
 #include "mpi_calls/count.hpp"
 
 namespace tracefold::mpi {

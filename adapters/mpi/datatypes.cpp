@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "model/bytes.hpp"
+#include "model/support/bytes.hpp"
 
 namespace tracefold::mpi {
 namespace {

@@ -10,7 +10,7 @@
 #include <optional>
 #include <type_traits>
 
-#include "model/flat_map.hpp"
+#include "model/support/flat_map.hpp"
 
 namespace tracefold::mpi {
 

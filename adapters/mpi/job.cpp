@@ -1,7 +1,7 @@
 #include "adapters/mpi/job.hpp"
 
 #include "adapters/mpi/statuses.hpp"
-#include "model/text.hpp"
+#include "model/support/text.hpp"
 
 namespace tracefold::mpi {
 namespace {

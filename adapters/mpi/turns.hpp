@@ -13,8 +13,8 @@
 #include <span>
 #include <vector>
 
-#include "model/flat_map.hpp"
 #include "model/operations.hpp"
+#include "model/support/flat_map.hpp"
 #include "runtime/library_hooks.hpp"
 
 namespace tracefold::mpi {

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "model/bytes.hpp"
+#include "model/support/bytes.hpp"
 
 namespace tracefold::mpi {
 namespace {

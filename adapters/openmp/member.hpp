@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "adapters/openmp/constructs.hpp"
-#include "model/flat_map.hpp"
 #include "model/operations.hpp"
+#include "model/support/flat_map.hpp"
 #include "model/thread_operations.hpp"
 #include "runtime/own_work.hpp"
 #include "runtime/thread_hooks.hpp"

@@ -8,7 +8,7 @@
 #include <variant>
 
 #include "adapters/perf/kernel_group.hpp"
-#include "model/text.hpp"
+#include "model/support/text.hpp"
 #include "runtime/counter_source.hpp"
 
 namespace tracefold {

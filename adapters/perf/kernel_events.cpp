@@ -8,7 +8,7 @@
 #include <map>
 #include <string>
 
-#include "model/text.hpp"
+#include "model/support/text.hpp"
 
 namespace tracefold {
 namespace {

@@ -12,7 +12,7 @@
 
 #include "adapters/threads/locks.hpp"
 #include "adapters/threads/references.hpp"
-#include "model/flat_map.hpp"
+#include "model/support/flat_map.hpp"
 #include "model/team.hpp"
 #include "runtime/own_work.hpp"
 

@@ -4,7 +4,7 @@
 #include <mutex>
 #include <vector>
 
-#include "model/flat_map.hpp"
+#include "model/support/flat_map.hpp"
 #include "runtime/record.hpp"
 
 namespace tracefold {

@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "model/flat_map.hpp"
+#include "model/support/flat_map.hpp"
 #include "runtime/thread_hooks.hpp"
 
 namespace tracefold::threads {

@@ -6,8 +6,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "model/error.hpp"
-#include "model/text.hpp"
+#include "model/support/error.hpp"
+#include "model/support/text.hpp"
 
 namespace tracefold::comparing {
 

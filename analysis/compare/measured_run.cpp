@@ -4,8 +4,8 @@
 
 #include "analysis/report/reading.hpp"
 #include "analysis/report/text_parts.hpp"
-#include "model/error.hpp"
-#include "model/text.hpp"
+#include "model/support/error.hpp"
+#include "model/support/text.hpp"
 
 namespace tracefold::comparing {
 namespace {

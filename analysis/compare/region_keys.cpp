@@ -5,7 +5,7 @@
 #include <set>
 
 #include "analysis/compare/spellings.hpp"
-#include "model/text.hpp"
+#include "model/support/text.hpp"
 
 namespace tracefold::comparing {
 namespace {

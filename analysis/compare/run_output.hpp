@@ -5,7 +5,7 @@
 
 #include "analysis/compare/measured_run.hpp"
 #include "analysis/report/records.hpp"
-#include "model/text.hpp"
+#include "model/support/text.hpp"
 
 namespace tracefold::comparing {
 

@@ -6,7 +6,7 @@
 #include "analysis/compare/output.hpp"
 #include "analysis/report/text_parts.hpp"
 #include "analysis/units.hpp"
-#include "model/text.hpp"
+#include "model/support/text.hpp"
 
 namespace tracefold::comparing {
 namespace {

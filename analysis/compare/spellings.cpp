@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
-#include "model/text.hpp"
+#include "model/support/text.hpp"
 
 namespace tracefold::comparing {
 namespace {

@@ -6,7 +6,7 @@
 #include "analysis/report/text_parts.hpp"
 #include "analysis/report_table.hpp"
 #include "analysis/units.hpp"
-#include "model/text.hpp"
+#include "model/support/text.hpp"
 
 namespace tracefold::comparing {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "model/error.hpp"
-#include "model/text.hpp"
+#include "model/support/error.hpp"
+#include "model/support/text.hpp"
 
 namespace tracefold::comparing {
 namespace {

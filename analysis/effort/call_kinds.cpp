@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "model/markers.hpp"
-#include "model/text.hpp"
+#include "model/support/text.hpp"
 
 namespace tracefold::effort {
 namespace {

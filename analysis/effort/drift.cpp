@@ -8,7 +8,7 @@
 #include "analysis/effort/call_kinds.hpp"
 #include "analysis/effort/spread.hpp"
 #include "analysis/units.hpp"
-#include "model/text.hpp"
+#include "model/support/text.hpp"
 
 namespace tracefold {
 namespace effort {

@@ -8,7 +8,7 @@
 #include "analysis/gaps.hpp"
 #include "analysis/report_table.hpp"
 #include "analysis/units.hpp"
-#include "model/text.hpp"
+#include "model/support/text.hpp"
 
 namespace tracefold {
 namespace effort {

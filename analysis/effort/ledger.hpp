@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "analysis/effort/region_key.hpp"
-#include "model/bytes.hpp"
+#include "model/support/bytes.hpp"
 
 namespace tracefold::effort {
 

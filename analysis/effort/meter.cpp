@@ -5,7 +5,7 @@
 #include "analysis/effort/ledger.hpp"
 #include "analysis/effort/step_finder.hpp"
 #include "compression/rhythm/rounds.hpp"
-#include "model/flat_map.hpp"
+#include "model/support/flat_map.hpp"
 
 namespace tracefold {
 namespace effort {

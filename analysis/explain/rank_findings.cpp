@@ -4,7 +4,7 @@
 #include "analysis/explain/metric_names.hpp"
 #include "analysis/explain/sums.hpp"
 #include "analysis/units.hpp"
-#include "model/text.hpp"
+#include "model/support/text.hpp"
 
 namespace tracefold::explain {
 namespace {

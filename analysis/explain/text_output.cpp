@@ -9,7 +9,7 @@
 #include "analysis/explain/sums.hpp"
 #include "analysis/report_table.hpp"
 #include "analysis/units.hpp"
-#include "model/text.hpp"
+#include "model/support/text.hpp"
 
 namespace tracefold {
 namespace {

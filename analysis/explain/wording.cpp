@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "model/text.hpp"
+#include "model/support/text.hpp"
 
 namespace tracefold::explain {
 namespace {

@@ -3,7 +3,7 @@
 #include "analysis/headroom.hpp"
 #include "format/cube/writer.hpp"
 #include "format/tfold/reader.hpp"
-#include "model/progress.hpp"
+#include "model/support/progress.hpp"
 
 namespace tracefold {
 namespace {

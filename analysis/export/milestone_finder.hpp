@@ -5,7 +5,7 @@
 #include "analysis/export/outline.hpp"
 #include "analysis/export/partners.hpp"
 #include "model/operations.hpp"
-#include "model/progress.hpp"
+#include "model/support/progress.hpp"
 
 namespace tracefold {
 

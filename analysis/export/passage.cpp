@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "format/tfold/event_cursor.hpp"
-#include "model/text.hpp"
+#include "model/support/text.hpp"
 
 namespace tracefold {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "analysis/export/walk.hpp"
-#include "model/progress.hpp"
+#include "model/support/progress.hpp"
 
 namespace tracefold {
 

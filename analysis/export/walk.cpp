@@ -4,7 +4,7 @@
 #include <queue>
 #include <set>
 
-#include "model/progress.hpp"
+#include "model/support/progress.hpp"
 
 namespace tracefold {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "analysis/flows/linking.hpp"
 #include "model/message_link.hpp"
-#include "model/progress.hpp"
+#include "model/support/progress.hpp"
 
 namespace tracefold {
 

@@ -5,7 +5,7 @@
 #include <set>
 #include <unordered_map>
 
-#include "model/progress.hpp"
+#include "model/support/progress.hpp"
 
 namespace tracefold {
 namespace {

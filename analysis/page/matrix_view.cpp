@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "analysis/page/views.hpp"
-#include "model/text.hpp"
+#include "model/support/text.hpp"
 
 namespace tracefold::page {
 

@@ -6,7 +6,7 @@
 #include "analysis/page/wait_measures.hpp"
 #include "analysis/report/output.hpp"
 #include "format/tfold/reader.hpp"
-#include "model/text.hpp"
+#include "model/support/text.hpp"
 
 namespace tracefold::page {
 namespace {

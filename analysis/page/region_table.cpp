@@ -1,6 +1,6 @@
 #include "analysis/page/region_table.hpp"
 
-#include "model/text.hpp"
+#include "model/support/text.hpp"
 
 namespace tracefold::page {
 namespace {

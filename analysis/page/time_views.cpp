@@ -7,8 +7,8 @@
 #include "analysis/page/heat_map.hpp"
 #include "analysis/page/views.hpp"
 #include "analysis/units.hpp"
-#include "model/flat_map.hpp"
-#include "model/text.hpp"
+#include "model/support/flat_map.hpp"
+#include "model/support/text.hpp"
 
 namespace tracefold::page {
 namespace {

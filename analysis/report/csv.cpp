@@ -3,8 +3,8 @@
 
 #include "analysis/report/file_table.hpp"
 #include "analysis/report/records.hpp"
-#include "model/error.hpp"
-#include "model/text.hpp"
+#include "model/support/error.hpp"
+#include "model/support/text.hpp"
 
 namespace tracefold::reporting {
 namespace {

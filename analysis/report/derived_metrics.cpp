@@ -4,8 +4,8 @@
 #include <cctype>
 
 #include "analysis/report/kernel_share.hpp"
-#include "model/error.hpp"
-#include "model/text.hpp"
+#include "model/support/error.hpp"
+#include "model/support/text.hpp"
 
 namespace tracefold::reporting {
 namespace {

@@ -5,8 +5,8 @@
 #include <charconv>
 #include <cmath>
 
-#include "model/error.hpp"
-#include "model/text.hpp"
+#include "model/support/error.hpp"
+#include "model/support/text.hpp"
 
 namespace tracefold::reporting {
 namespace {

@@ -6,7 +6,7 @@
 #include <tuple>
 
 #include "analysis/report/mpi_summary.hpp"
-#include "model/flat_map.hpp"
+#include "model/support/flat_map.hpp"
 
 namespace tracefold::reporting {
 

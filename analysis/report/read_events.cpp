@@ -1,6 +1,6 @@
 #include "analysis/report/mpi_tally.hpp"
 #include "analysis/report/reading.hpp"
-#include "model/progress.hpp"
+#include "model/support/progress.hpp"
 
 namespace tracefold::reporting {
 namespace {

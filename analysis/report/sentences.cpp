@@ -5,7 +5,7 @@
 #include "analysis/report/output.hpp"
 #include "analysis/report/text_parts.hpp"
 #include "analysis/units.hpp"
-#include "model/text.hpp"
+#include "model/support/text.hpp"
 
 namespace tracefold::reporting {
 namespace {

@@ -13,7 +13,7 @@
 #include "analysis/report_intrusion.hpp"
 #include "analysis/report_table.hpp"
 #include "analysis/units.hpp"
-#include "model/text.hpp"
+#include "model/support/text.hpp"
 
 namespace tracefold::reporting {
 namespace {

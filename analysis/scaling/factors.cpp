@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "model/text.hpp"
+#include "model/support/text.hpp"
 
 namespace tracefold::scaling {
 namespace {

@@ -9,8 +9,8 @@
 #include <set>
 
 #include "analysis/compare/region_keys.hpp"
-#include "model/error.hpp"
-#include "model/text.hpp"
+#include "model/support/error.hpp"
+#include "model/support/text.hpp"
 
 namespace tracefold::scaling {
 namespace {

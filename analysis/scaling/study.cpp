@@ -5,7 +5,7 @@
 
 #include "analysis/scaling/region_times.hpp"
 #include "format/run_files.hpp"
-#include "model/error.hpp"
+#include "model/support/error.hpp"
 
 namespace tracefold::scaling {
 namespace {

@@ -4,7 +4,7 @@
 #include "analysis/top/standing.hpp"
 #include "analysis/units.hpp"
 #include "format/json_output.hpp"
-#include "model/text.hpp"
+#include "model/support/text.hpp"
 
 namespace tracefold::top {
 namespace {

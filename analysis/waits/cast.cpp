@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <tuple>
 
-#include "model/error.hpp"
-#include "model/text.hpp"
+#include "model/support/error.hpp"
+#include "model/support/text.hpp"
 #include "model/thread_operations.hpp"
 
 namespace tracefold::waits {

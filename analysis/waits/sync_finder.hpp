@@ -1,7 +1,7 @@
 #pragma once
 
 #include "analysis/waits/script.hpp"
-#include "model/flat_map.hpp"
+#include "model/support/flat_map.hpp"
 
 namespace tracefold::waits {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "analysis/waits/wait.hpp"
-#include "model/flat_map.hpp"
+#include "model/support/flat_map.hpp"
 
 namespace tracefold::waits {
 

@@ -6,7 +6,7 @@
 #include "analysis/waits/sync_finder.hpp"
 #include "analysis/waits/tally.hpp"
 #include "model/operations.hpp"
-#include "model/progress.hpp"
+#include "model/support/progress.hpp"
 
 namespace tracefold::waits {
 

@@ -2,7 +2,7 @@
 
 #include <cstdlib>
 
-#include "model/error.hpp"
+#include "model/support/error.hpp"
 
 namespace tracefold::cli {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <initializer_list>
 
-#include "cli/word_tests.hpp"
+#include "cli/compiler_words.hpp"
 
 namespace tracefold::cli {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "cli/compiler_words.hpp"
 #include "cli/installation.hpp"
 #include "cli/instrumenting/assembler_handover.hpp"
 #include "cli/process.hpp"
-#include "cli/word_tests.hpp"
 
 namespace tracefold::cli {
 namespace {

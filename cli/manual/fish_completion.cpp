@@ -1,6 +1,6 @@
 #include "cli/manual/completions.hpp"
 #include "cli/manual/terms.hpp"
-#include "model/text.hpp"
+#include "model/support/text.hpp"
 
 namespace tracefold::cli::manual {
 namespace {

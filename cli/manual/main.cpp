@@ -6,7 +6,7 @@
 #include "cli/command_table.hpp"
 #include "cli/manual/completions.hpp"
 #include "cli/manual/man_pages.hpp"
-#include "model/error.hpp"
+#include "model/support/error.hpp"
 #include "runtime/messages.hpp"
 
 namespace {

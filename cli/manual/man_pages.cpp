@@ -4,7 +4,7 @@
 
 #include "cli/command_table.hpp"
 #include "cli/manual/terms.hpp"
-#include "model/text.hpp"
+#include "model/support/text.hpp"
 #include "model/version.hpp"
 #include "runtime/settings.hpp"
 

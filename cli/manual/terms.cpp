@@ -4,7 +4,7 @@
 #include <cctype>
 
 #include "cli/command_table.hpp"
-#include "model/text.hpp"
+#include "model/support/text.hpp"
 
 namespace tracefold::cli::manual {
 namespace {

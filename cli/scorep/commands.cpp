@@ -10,8 +10,8 @@
 #include "cli/compiler_arguments.hpp"
 #include "cli/installation.hpp"
 #include "cli/process.hpp"
-#include "model/error.hpp"
-#include "model/text.hpp"
+#include "model/support/error.hpp"
+#include "model/support/text.hpp"
 #include "model/version.hpp"
 
 namespace tracefold::cli {

@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <set>
 
-#include "model/text.hpp"
+#include "model/support/text.hpp"
 
 namespace tracefold::cli {
 namespace {

@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "compression/delta_sampler.hpp"
-#include "model/flat_map.hpp"
+#include "model/support/flat_map.hpp"
 
 namespace tracefold {
 namespace {

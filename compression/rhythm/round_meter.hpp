@@ -5,8 +5,8 @@
 #include <functional>
 
 #include "compression/rhythm/round_series.hpp"
-#include "model/flat_map.hpp"
 #include "model/stream.hpp"
+#include "model/support/flat_map.hpp"
 
 namespace tracefold {
 

@@ -10,7 +10,7 @@
 #include <utility>
 
 #include "compression/timestamps/symbol_table.hpp"
-#include "model/bytes.hpp"
+#include "model/support/bytes.hpp"
 
 namespace tracefold::timestamps {
 

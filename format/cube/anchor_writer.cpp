@@ -6,11 +6,11 @@
 #include <map>
 
 #include "format/cube/layout.hpp"
-#include "format/file_notes.hpp"
-#include "format/intrusion_notes.hpp"
-#include "format/metrics_note.hpp"
+#include "format/notes/file_notes.hpp"
+#include "format/notes/intrusion_notes.hpp"
+#include "format/notes/metrics_note.hpp"
 #include "format/xml_text.hpp"
-#include "model/text.hpp"
+#include "model/support/text.hpp"
 #include "model/version.hpp"
 
 namespace tracefold::cube {

@@ -12,12 +12,12 @@
 #include "format/cube/annotation_metrics.hpp"
 #include "format/cube/layout.hpp"
 #include "format/cube/metric_rows.hpp"
-#include "format/file_notes.hpp"
-#include "format/intrusion_notes.hpp"
-#include "format/metrics_note.hpp"
+#include "format/notes/file_notes.hpp"
+#include "format/notes/intrusion_notes.hpp"
+#include "format/notes/metrics_note.hpp"
 #include "model/metric_values.hpp"
-#include "model/numbers.hpp"
-#include "model/text.hpp"
+#include "model/support/numbers.hpp"
+#include "model/support/text.hpp"
 
 namespace tracefold::cube {
 namespace {

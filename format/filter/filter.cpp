@@ -10,7 +10,7 @@
 #include "format/file.hpp"
 #include "format/filter/pattern.hpp"
 #include "model/markers.hpp"
-#include "model/text.hpp"
+#include "model/support/text.hpp"
 
 namespace tracefold {
 namespace {

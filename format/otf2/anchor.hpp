@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <string>
 
-#include "model/bytes.hpp"
+#include "model/support/bytes.hpp"
 
 namespace tracefold::otf2 {
 

@@ -3,9 +3,9 @@
 #include <cstdlib>
 #include <optional>
 
-#include "format/intrusion_notes.hpp"
-#include "format/metrics_note.hpp"
-#include "model/text.hpp"
+#include "format/notes/intrusion_notes.hpp"
+#include "format/notes/metrics_note.hpp"
+#include "model/support/text.hpp"
 #include "model/version.hpp"
 
 namespace tracefold::otf2 {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "format/otf2/library.hpp"
-#include "model/text.hpp"
+#include "model/support/text.hpp"
 
 namespace tracefold::otf2 {
 

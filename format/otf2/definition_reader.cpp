@@ -5,7 +5,7 @@
 #include <tuple>
 
 #include "format/otf2/metric_forms.hpp"
-#include "model/text.hpp"
+#include "model/support/text.hpp"
 
 namespace tracefold::otf2 {
 namespace {

@@ -7,7 +7,7 @@
 #include "format/otf2/plain_file_reader.hpp"
 #include "format/otf2/thread_meanings.hpp"
 #include "model/metric_values.hpp"
-#include "model/text.hpp"
+#include "model/support/text.hpp"
 
 namespace tracefold::otf2 {
 namespace {

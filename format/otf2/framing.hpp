@@ -1,7 +1,7 @@
 // The library believes a file's lengths and counts, and reads on past its end. So each is checked first.
 #pragma once
 
-#include "model/bytes.hpp"
+#include "model/support/bytes.hpp"
 
 namespace tracefold::otf2 {
 

@@ -3,7 +3,7 @@
 #include <cstdio>
 #include <utility>
 
-#include "model/error.hpp"
+#include "model/support/error.hpp"
 
 namespace tracefold::otf2 {
 namespace {

@@ -1,6 +1,6 @@
 #include "format/otf2/losses.hpp"
 
-#include "model/text.hpp"
+#include "model/support/text.hpp"
 
 namespace tracefold::otf2 {
 

@@ -9,7 +9,7 @@
 #include "format/otf2/event_reader.hpp"
 #include "format/otf2/inspection.hpp"
 #include "model/file_ledger.hpp"
-#include "model/progress.hpp"
+#include "model/support/progress.hpp"
 
 namespace tracefold::otf2 {
 namespace {

@@ -3,7 +3,7 @@
 #include "format/otf2/event_file.hpp"
 #include "format/otf2/references.hpp"
 #include "format/otf2/thread_survey.hpp"
-#include "model/flat_map.hpp"
+#include "model/support/flat_map.hpp"
 
 namespace tracefold::otf2 {
 

@@ -5,7 +5,7 @@
 #include <tuple>
 
 #include "format/otf2/library.hpp"
-#include "model/flat_map.hpp"
+#include "model/support/flat_map.hpp"
 
 namespace tracefold::otf2 {
 namespace {

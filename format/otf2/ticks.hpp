@@ -3,8 +3,8 @@
 
 #include <bit>
 
-#include "model/bytes.hpp"
 #include "model/event.hpp"
+#include "model/support/bytes.hpp"
 
 namespace tracefold::otf2 {
 

@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "compression/limits.hpp"
-#include "model/bytes.hpp"
+#include "model/support/bytes.hpp"
 
 namespace tracefold::tfold {
 

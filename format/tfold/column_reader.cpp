@@ -3,7 +3,7 @@
 #include "compression/ramps.hpp"
 #include "compression/row.hpp"
 #include "format/tfold/column_codec.hpp"
-#include "model/flat_map.hpp"
+#include "model/support/flat_map.hpp"
 
 namespace tracefold::tfold {
 namespace {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "format/tfold/allowance.hpp"
-#include "model/bytes.hpp"
+#include "model/support/bytes.hpp"
 
 namespace tracefold::tfold {
 

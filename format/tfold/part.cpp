@@ -5,7 +5,7 @@
 #include "format/tfold/graph_codec.hpp"
 #include "format/tfold/packet.hpp"
 #include "format/tfold/series.hpp"
-#include "model/heap_trim.hpp"
+#include "model/support/heap_trim.hpp"
 
 namespace tracefold::tfold {
 namespace {

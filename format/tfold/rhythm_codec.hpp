@@ -1,8 +1,8 @@
 #pragma once
 
 #include "compression/rhythm/rhythm.hpp"
-#include "model/bytes.hpp"
 #include "model/definitions.hpp"
+#include "model/support/bytes.hpp"
 
 namespace tracefold::tfold {
 

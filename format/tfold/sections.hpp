@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "model/bytes.hpp"
+#include "model/support/bytes.hpp"
 
 namespace tracefold::tfold {
 

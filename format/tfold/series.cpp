@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "model/flat_map.hpp"
+#include "model/support/flat_map.hpp"
 
 namespace tracefold::tfold {
 

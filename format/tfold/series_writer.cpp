@@ -4,7 +4,7 @@
 
 #include "compression/value_folder.hpp"
 #include "format/tfold/series.hpp"
-#include "model/flat_map.hpp"
+#include "model/support/flat_map.hpp"
 
 namespace tracefold::tfold {
 namespace {

@@ -1,8 +1,8 @@
 // One block of one location's timestamps, and where in the location it starts.
 #pragma once
 
-#include "model/bytes.hpp"
 #include "model/event.hpp"
+#include "model/support/bytes.hpp"
 
 namespace tracefold::tfold {
 

@@ -14,7 +14,7 @@
 #include "format/tfold/rhythm_codec.hpp"
 #include "format/tfold/run_codec.hpp"
 #include "format/tfold/timestamp_section.hpp"
-#include "model/heap_trim.hpp"
+#include "model/support/heap_trim.hpp"
 
 namespace tracefold::tfold {
 namespace {

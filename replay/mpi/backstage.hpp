@@ -11,7 +11,7 @@
 #include <typeindex>
 #include <vector>
 
-#include "model/flat_map.hpp"
+#include "model/support/flat_map.hpp"
 #include "replay/mpi/buffers.hpp"
 #include "replay/mpi/pulse.hpp"
 #include "replay/mpi/unbuffered_sends.hpp"

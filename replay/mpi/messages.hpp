@@ -3,7 +3,7 @@
 #include <iostream>
 #include <string>
 
-#include "model/text.hpp"
+#include "model/support/text.hpp"
 
 namespace tracefold::replay {
 

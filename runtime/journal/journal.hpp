@@ -4,7 +4,7 @@
 #include <optional>
 #include <set>
 
-#include "format/spool.hpp"
+#include "format/spool/spool.hpp"
 #include "runtime/journal/live_file.hpp"
 #include "runtime/journal/process_notes.hpp"
 

@@ -5,7 +5,7 @@
 #include <filesystem>
 
 #include "format/run_files.hpp"
-#include "format/spool_blocks.hpp"
+#include "format/spool/spool_blocks.hpp"
 #include "model/whereabouts.hpp"
 #include "runtime/record.hpp"
 

@@ -7,7 +7,7 @@
 #include <iterator>
 #include <sstream>
 
-#include "format/spool_blocks.hpp"
+#include "format/spool/spool_blocks.hpp"
 #include "runtime/clock.hpp"
 #include "runtime/clock_sync.hpp"
 

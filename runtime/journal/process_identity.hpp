@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
-#include "model/bytes.hpp"
 #include "model/event.hpp"
+#include "model/support/bytes.hpp"
 
 namespace tracefold::journal {
 

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "model/flat_map.hpp"
+#include "model/support/flat_map.hpp"
 #include "runtime/record.hpp"
 #include "runtime/symbols/modules.hpp"
 

@@ -6,7 +6,7 @@
 #include "format/cube/writer.hpp"
 #include "format/otf2/writer.hpp"
 #include "format/tfold/writer.hpp"
-#include "model/text.hpp"
+#include "model/support/text.hpp"
 #include "runtime/log_mender.hpp"
 #include "runtime/recovery/recovery.hpp"
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "compression/event_log_reader.hpp"
-#include "format/spool.hpp"
+#include "format/spool/spool.hpp"
 #include "runtime/recovery/stored_process.hpp"
 
 namespace tracefold::journal {

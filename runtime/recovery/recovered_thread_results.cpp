@@ -1,5 +1,5 @@
 // Gives a recovered thread in the forms that the writers of results take.
-#include "format/spooled_folder.hpp"
+#include "format/spool/spooled_folder.hpp"
 #include "runtime/recovery/recovered_thread.hpp"
 
 namespace tracefold::journal {

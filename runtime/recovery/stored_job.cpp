@@ -4,7 +4,7 @@
 #include <cstdlib>
 
 #include "compression/common_definitions.hpp"
-#include "model/text.hpp"
+#include "model/support/text.hpp"
 
 namespace tracefold::journal {
 namespace {

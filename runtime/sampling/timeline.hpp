@@ -3,7 +3,7 @@
 #include <map>
 #include <vector>
 
-#include "model/flat_map.hpp"
+#include "model/support/flat_map.hpp"
 #include "runtime/record.hpp"
 
 namespace tracefold {

@@ -3,7 +3,7 @@
 
 #include "format/filter/filter.hpp"
 #include "format/filter/pattern.hpp"
-#include "model/bytes.hpp"
+#include "model/support/bytes.hpp"
 
 using namespace tracefold;
 

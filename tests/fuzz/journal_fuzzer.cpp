@@ -7,7 +7,7 @@
 #include <sstream>
 
 #include "analysis/hang_report.hpp"
-#include "format/spool.hpp"
+#include "format/spool/spool.hpp"
 #include "runtime/journal/live_file.hpp"
 #include "runtime/recovery/recovered_run.hpp"
 #include "runtime/recovery/recovery.hpp"

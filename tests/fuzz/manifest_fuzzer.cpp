@@ -1,5 +1,5 @@
 #include "format/manifest.hpp"
-#include "model/bytes.hpp"
+#include "model/support/bytes.hpp"
 
 using namespace tracefold;
 

@@ -4,8 +4,8 @@
 
 #include "compression/event_log.hpp"
 #include "compression/event_log_reader.hpp"
-#include "format/spool.hpp"
-#include "model/gradual_map.hpp"
+#include "format/spool/spool.hpp"
+#include "model/support/gradual_map.hpp"
 #include "synthetic_run.hpp"
 
 using namespace tracefold;

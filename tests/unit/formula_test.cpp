@@ -3,7 +3,7 @@
 #include <catch2/catch.hpp>
 #include <cmath>
 
-#include "model/error.hpp"
+#include "model/support/error.hpp"
 #include "support.hpp"
 
 using namespace tracefold;

@@ -3,7 +3,7 @@
 #include "cli/compiler_arguments.hpp"
 #include "cli/instrumenting/function_shape.hpp"
 #include "cli/instrumenting/hook_rewriter.hpp"
-#include "model/text.hpp"
+#include "model/support/text.hpp"
 #include "support.hpp"
 
 using namespace tracefold;

@@ -1,7 +1,7 @@
 #include <catch2/catch.hpp>
 
 #include "compression/common_definitions.hpp"
-#include "format/intrusion_notes.hpp"
+#include "format/notes/intrusion_notes.hpp"
 #include "format/tfold/reader.hpp"
 #include "support.hpp"
 #include "synthetic_run.hpp"

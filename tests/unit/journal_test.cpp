@@ -1,6 +1,6 @@
 #include <catch2/catch.hpp>
 
-#include "format/spool.hpp"
+#include "format/spool/spool.hpp"
 #include "runtime/journal/job_file.hpp"
 #include "runtime/journal/live_file.hpp"
 #include "runtime/recovery/live_reader.hpp"

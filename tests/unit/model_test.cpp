@@ -2,9 +2,9 @@
 #include <catch2/catch.hpp>
 #include <map>
 
-#include "model/flat_map.hpp"
 #include "model/operations.hpp"
-#include "model/text.hpp"
+#include "model/support/flat_map.hpp"
+#include "model/support/text.hpp"
 #include "model/unifier.hpp"
 #include "support.hpp"
 

@@ -6,7 +6,7 @@
 #include "adapters/os/ration.hpp"
 #include "adapters/os/switch_log.hpp"
 #include "adapters/perf/kernel_events.hpp"
-#include "format/metrics_note.hpp"
+#include "format/notes/metrics_note.hpp"
 #include "model/metric_values.hpp"
 
 namespace tracefold {

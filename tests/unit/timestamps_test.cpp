@@ -3,7 +3,7 @@
 
 #include "compression/timestamps/decoder.hpp"
 #include "compression/timestamps/encoder.hpp"
-#include "model/flat_map.hpp"
+#include "model/support/flat_map.hpp"
 #include "support.hpp"
 
 namespace tracefold::test {

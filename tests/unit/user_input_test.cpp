@@ -3,7 +3,7 @@
 #include "analysis/units.hpp"
 #include "cli/compile.hpp"
 #include "cli/compiler_arguments.hpp"
-#include "model/text.hpp"
+#include "model/support/text.hpp"
 #include "runtime/settings.hpp"
 #include "runtime/symbols/names.hpp"
 #include "support.hpp"

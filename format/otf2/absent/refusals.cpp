@@ -1,7 +1,7 @@
 // Takes the place of the whole folder above in a build without the OTF2 library.
 #include "format/otf2/reader.hpp"
 #include "format/otf2/writer.hpp"
-#include "model/error.hpp"
+#include "model/support/error.hpp"
 
 namespace tracefold::otf2 {
 namespace {

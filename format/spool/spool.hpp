@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "format/spool_blocks.hpp"
+#include "format/spool/spool_blocks.hpp"
 
 namespace tracefold {
 

@@ -1,4 +1,4 @@
-#include "model/progress.hpp"
+#include "model/support/progress.hpp"
 
 #include <unistd.h>
 

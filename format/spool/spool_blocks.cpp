@@ -1,4 +1,4 @@
-#include "format/spool_blocks.hpp"
+#include "format/spool/spool_blocks.hpp"
 
 #include <fcntl.h>
 #include <sys/stat.h>

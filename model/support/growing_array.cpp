@@ -1,4 +1,4 @@
-#include "model/growing_array.hpp"
+#include "model/support/growing_array.hpp"
 
 #include <sys/mman.h>
 

@@ -1,13 +1,13 @@
-#include "format/intrusion_notes.hpp"
+#include "format/notes/intrusion_notes.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 
-#include "model/error.hpp"
-#include "model/numbers.hpp"
-#include "model/text.hpp"
+#include "model/support/error.hpp"
+#include "model/support/numbers.hpp"
+#include "model/support/text.hpp"
 
 namespace tracefold {
 namespace {

@@ -1,9 +1,9 @@
-#include "format/metrics_note.hpp"
+#include "format/notes/metrics_note.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "model/numbers.hpp"
+#include "model/support/numbers.hpp"
 
 namespace tracefold {
 

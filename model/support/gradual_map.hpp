@@ -2,8 +2,8 @@
 
 #include <cstdint>
 
-#include "model/flat_map.hpp"
-#include "model/growing_array.hpp"
+#include "model/support/flat_map.hpp"
+#include "model/support/growing_array.hpp"
 
 namespace tracefold {
 

@@ -1,4 +1,4 @@
-#include "format/file_notes.hpp"
+#include "format/notes/file_notes.hpp"
 
 #include <fmt/format.h>
 

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "compression/folder.hpp"
-#include "format/spool.hpp"
+#include "format/spool/spool.hpp"
 
 namespace tracefold {
 

@@ -1,4 +1,4 @@
-#include "format/spool.hpp"
+#include "format/spool/spool.hpp"
 
 #include <fcntl.h>
 #include <sys/resource.h>

@@ -1,4 +1,4 @@
-#include "format/spooled_folder.hpp"
+#include "format/spool/spooled_folder.hpp"
 
 namespace tracefold {
 

@@ -1,4 +1,4 @@
-#include "model/text.hpp"
+#include "model/support/text.hpp"
 
 #include <algorithm>
 #include <numeric>
