@@ -10,13 +10,6 @@
 namespace tracefold {
 namespace {
 
-bool communicates(const tfold::Reader& file, std::uint32_t location) {
-  return std::ranges::any_of(file.parts_of(location), [&](std::uint32_t part) {
-    const Walker walker{*file.part(part), location};
-    return std::ranges::any_of(walker.exits(), is_mpi_operation, &Walker::Exit::kind);
-  });
-}
-
 std::vector<Plan::Thread> threads_to_replay(const tfold::Reader& file, std::uint32_t rank) {
   const std::vector<Location>& locations = file.definitions().locations;
   std::vector<Plan::Thread> threads;
@@ -73,6 +66,13 @@ void read_thread(const tfold::Reader& file, int rank, std::size_t index, Plan& p
 }
 
 }  // namespace
+
+bool communicates(const tfold::Reader& file, std::uint32_t location) {
+  return std::ranges::any_of(file.parts_of(location), [&](std::uint32_t part) {
+    const Walker walker{*file.part(part), location};
+    return std::ranges::any_of(walker.exits(), is_mpi_operation, &Walker::Exit::kind);
+  });
+}
 
 bool has_several_threads(const tfold::Reader& file) {
   const std::vector<Location>& locations = file.definitions().locations;

@@ -37,6 +37,9 @@ struct Plan {
   std::vector<std::uint64_t> calls;  ///< By region.
 };
 
+/// Whether any of that thread's MPI calls has operations.
+bool communicates(const tfold::Reader& file, std::uint32_t location);
+
 /// Whether any rank has more than one thread to replay.
 bool has_several_threads(const tfold::Reader& file);
 

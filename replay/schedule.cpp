@@ -1,42 +1,13 @@
 #include "replay/schedule.hpp"
 
 namespace tracefold::replay {
-namespace {
-
-/// Ranks that sleep or work between polls until a message comes have their waiting in their calls already.
-/// Drawing who is slow would add it a second time.
-bool polls_fill_the_waits(std::span<const Rhythm> rhythms, std::span<const RoundTotals> all_totals) {
-  // The rounds with the polls count as waiting too, so the polls can be half of it at most.
-  constexpr double kLeastShare = 1.0 / 3;
-  double waiting = 0;
-  double polling = 0;
-  for (std::size_t at = 0; at < all_totals.size(); ++at) {
-    waiting += rhythms[at % rhythms.size()].excess.value() * all_totals[at].measured;
-    polling += all_totals[at].uneven_polling;
-  }
-  return polling > kLeastShare * waiting;
-}
-
-}  // namespace
 
 Schedule::Schedule(const tfold::Reader& file, std::uint32_t location, const Options& options,
-                   const Survey& survey, std::span<const RoundTotals> all_totals)
-    : gaps_{file, location, options, survey.factor}, scale_{options.compute_scale} {
-  if (!polls_fill_the_waits(file.rhythms(), all_totals))
-    add_timers(file, location, survey, all_totals, options.seed);
+                   const Survey& survey, const JobRounds& rounds)
+    : gaps_{file, location, options, survey.factor},
+      scale_{options.compute_scale},
+      timers_{rounds.timers_of(location, survey)} {
   while (read_ahead(UINT64_MAX)) {
-  }
-}
-
-void Schedule::add_timers(const tfold::Reader& file, std::uint32_t location, const Survey& survey,
-                          std::span<const RoundTotals> all_totals, std::uint64_t seed) {
-  const Definitions& definitions = file.definitions();
-  for (const auto& [key, index] : survey.rhythm_of) {
-    std::vector<RoundTotals> by_rank;
-    for (std::size_t at = index; at < all_totals.size(); at += survey.rhythms.size())
-      by_rank.push_back(all_totals[at]);
-    timers_.try_emplace(key, file.rhythms()[index], by_rank, definitions,
-                        definitions.locations[location].rank, seed);
   }
 }
 

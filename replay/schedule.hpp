@@ -17,9 +17,12 @@ class Schedule {
     double lag = 0;      ///< The part of that by which it keeps other ranks waiting, where that is known.
   };
 
+  Schedule(const tfold::Reader& file, std::uint32_t location, const Options& options, const Survey& survey,
+           const JobRounds& rounds);
   /// `all_totals` has every rank's Survey::rhythms, rank after rank.
   Schedule(const tfold::Reader& file, std::uint32_t location, const Options& options, const Survey& survey,
-           std::span<const RoundTotals> all_totals);
+           std::span<const RoundTotals> all_totals)
+      : Schedule{file, location, options, survey, JobRounds{file, all_totals, options.seed}} {}
 
   /// Valid until the next. Do not ask for one past the end.
   const Entry& next() {
@@ -39,8 +42,6 @@ class Schedule {
   static constexpr std::uint64_t kEntries = 4 * RoundCutter::kMostCalls;
 
   Entry& at(std::uint64_t index) { return ring_[index % kEntries]; }
-  void add_timers(const tfold::Reader& file, std::uint32_t location, const Survey& survey,
-                  std::span<const RoundTotals> all_totals, std::uint64_t seed);
   void read_more(std::uint64_t most_events);
   bool join_to_latest(const Entry& entry);
   [[nodiscard]] bool may_be_drawn(RoundKey open) const;

@@ -30,6 +30,13 @@ double solve(double most, double wanted, const auto& function) {
   return most;
 }
 
+/// Takes a location's part of an outlier from its total, and returns that.
+double take_outlier(const Rhythm::Outlier& outlier, double time, std::uint32_t location, double& total) {
+  const double taken = std::min(time * (location == outlier.holder ? 1 : outlier.height.others.value()), total);
+  total -= taken;
+  return taken;
+}
+
 }  // namespace
 
 double RhythmSampler::slowest_total(const Rhythm& rhythm, std::span<const Member> members) {
@@ -39,55 +46,28 @@ double RhythmSampler::slowest_total(const Rhythm& rhythm, std::span<const Member
   return std::min(longest.total + rhythm.excess.value() * longest.measured, sum);
 }
 
-RhythmSampler::RhythmSampler(const Rhythm& rhythm, std::span<const Member> members, std::uint32_t location,
-                             std::uint64_t seed)
-    : slices_{rhythm.rounds() - rhythm.outliers.size()},
-      stride_{spreading_stride(slices_)},
-      slice_{roll(seed, 0) % slices_},
-      turns_{rhythm.lasting, slices_, fraction_of(roll(seed, 1))} {
-  const auto own =
-      static_cast<std::size_t>(std::ranges::find(members, location, &Member::location) - members.begin());
+RhythmSampler::Ensemble::Ensemble(const Rhythm& rhythm, std::span<const Member> members, std::uint64_t seed)
+    : rhythm_{&rhythm}, seed_{seed}, slowest_{slowest_total(rhythm, members)} {
   const Member& longest = *std::ranges::max_element(members, {}, &Member::total);
-  double slowest = slowest_total(rhythm, members);
-  const double mean = (slowest + longest.measured - longest.total) / static_cast<double>(rhythm.rounds());
-
-  std::vector<double> totals;
-  for (const Member& member : members) totals.push_back(member.total);
+  const double mean = (slowest_ + longest.measured - longest.total) / static_cast<double>(rhythm.rounds());
+  for (const Member& member : members) parts_.push_back({member, member.total});
+  std::ranges::sort(parts_, {}, [](const Part& part) { return part.member.location; });
   for (const Rhythm::Outlier& outlier : rhythm.outliers) {
-    const double time = std::min(outlier.height.slowest.value() * mean, slowest);
-    slowest -= time;
-    for (std::size_t i = 0; i < members.size(); ++i) {
-      const double part = members[i].location == outlier.holder ? 1 : outlier.height.others.value();
-      const double taken = std::min(time * part, totals[i]);
-      totals[i] -= taken;
-      if (i == own) outliers_.emplace(outliers_.begin(), outlier.round, taken);
-    }
+    const double time = outlier_times_.emplace_back(std::min(outlier.height.slowest.value() * mean, slowest_));
+    slowest_ -= time;
+    for (Part& part : parts_) take_outlier(outlier, time, part.member.location, part.ordinary_total);
   }
-  slowest = std::max(slowest, std::ranges::max(totals));
-
-  double heights = 0;
-  for (const Rhythm::Bin& bin : rhythm.bins)
-    heights += static_cast<double>(bin.rounds) * bin.height.slowest.value();
-  for (const Rhythm::Bin& bin : rhythm.bins) {
-    const double slow = bin.height.slowest.value() * slowest / heights;
-    bins_.push_back({.end = bin.rounds + (bins_.empty() ? 0 : bins_.back().end),
-                     .slow = slow,
-                     .lead = slow * std::max(1 - bin.height.others.value(), kLeastLead),
-                     .speed = bin.rounds < slices_ / kRareBin ? 1 / static_cast<double>(bin.rounds) : 0,
-                     .hand = fraction_of(roll(seed, 1))});
-  }
-  choose_arc(members, totals, own, slowest, rhythm.slow_ranks.value(), seed);
-  fit_total(totals[own]);
+  for (const Part& part : parts_) slowest_ = std::max(slowest_, part.ordinary_total);
+  choose_arcs();
 }
 
 /// A rank is fast in a share of the rounds that goes with how far it is ahead in all. The arcs lie end to
 /// end, and cover the dial at least once, so that somebody is slow in every round.
-void RhythmSampler::choose_arc(std::span<const Member> members, std::span<const double> totals,
-                               std::size_t own, double slowest, double slow_ranks, std::uint64_t seed) {
+void RhythmSampler::Ensemble::choose_arcs() {
   std::vector<double> leads;
-  leads.reserve(totals.size());
-  for (const double total : totals) leads.push_back(slowest - total);
-  const auto count = static_cast<double>(members.size());
+  leads.reserve(parts_.size());
+  for (const Part& part : parts_) leads.push_back(slowest_ - part.ordinary_total);
+  const auto count = static_cast<double>(parts_.size());
   const auto arc_for = [](double lead, double always) {
     return lead > 0 ? std::max(0.0, 1 - lead / always) : 1;
   };
@@ -101,16 +81,47 @@ void RhythmSampler::choose_arc(std::span<const Member> members, std::span<const 
   // The lead of a rank that is never slow. The more ranks are slow at once, the faster the rest must be, and
   // they cannot take less than no time.
   constexpr double kMostLead = 0.75;
-  const double always =
-      std::max(lead_to_cover(1),
-               std::min(kMostLead * slowest, lead_to_cover(std::min(slow_ranks * count, count - 1))));
+  const double slow_at_once = std::min(rhythm_->slow_ranks.value() * count, count - 1);
+  const double always = std::max(lead_to_cover(1), std::min(kMostLead * slowest_, lead_to_cover(slow_at_once)));
   // In a shuffled order, or neighbours would never be slow together.
-  const auto place_of = [&](std::size_t member) { return roll(seed, 2 + members[member].location); };
-  for (std::size_t member = 0; member < members.size(); ++member) {
-    if (place_of(member) < place_of(own)) arc_start_ += arc_for(leads[member], always);
+  std::vector<std::size_t> order(parts_.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [this](std::size_t at) { return roll(seed_, 2 + parts_[at].member.location); });
+  double covered = 0;
+  for (const std::size_t at : order) {
+    parts_[at].arc_start = covered - std::floor(covered);
+    covered += parts_[at].arc = arc_for(leads[at], always);
   }
-  arc_start_ -= std::floor(arc_start_);
-  arc_ = arc_for(leads[own], always);
+}
+
+RhythmSampler::RhythmSampler(const Ensemble& ensemble, std::uint32_t location)
+    : slices_{ensemble.rhythm_->rounds() - ensemble.rhythm_->outliers.size()},
+      stride_{spreading_stride(slices_)},
+      slice_{roll(ensemble.seed_, 0) % slices_},
+      turns_{ensemble.rhythm_->lasting, slices_, fraction_of(roll(ensemble.seed_, 1))} {
+  const Rhythm& rhythm = *ensemble.rhythm_;
+  const Ensemble::Part& own = *std::ranges::lower_bound(
+      ensemble.parts_, location, {}, [](const Ensemble::Part& part) { return part.member.location; });
+  arc_start_ = own.arc_start;
+  arc_ = own.arc;
+  double total = own.member.total;
+  for (std::size_t at = 0; at < rhythm.outliers.size(); ++at) {
+    outliers_.emplace(outliers_.begin(), rhythm.outliers[at].round,
+                      take_outlier(rhythm.outliers[at], ensemble.outlier_times_[at], location, total));
+  }
+
+  double heights = 0;
+  for (const Rhythm::Bin& bin : rhythm.bins)
+    heights += static_cast<double>(bin.rounds) * bin.height.slowest.value();
+  for (const Rhythm::Bin& bin : rhythm.bins) {
+    const double slow = bin.height.slowest.value() * ensemble.slowest_ / heights;
+    bins_.push_back({.end = bin.rounds + (bins_.empty() ? 0 : bins_.back().end),
+                     .slow = slow,
+                     .lead = slow * std::max(1 - bin.height.others.value(), kLeastLead),
+                     .speed = bin.rounds < slices_ / kRareBin ? 1 / static_cast<double>(bin.rounds) : 0,
+                     .hand = fraction_of(roll(ensemble.seed_, 1))});
+  }
+  fit_total(total);
 }
 
 void RhythmSampler::fit_total(double total) {

@@ -18,8 +18,32 @@ class RhythmSampler {
     double measured = 0;  ///< The same as the recorder saw it, with the cost of its hooks.
   };
 
+  /// What is the same for all members, so that one process can make the samplers of many.
+  class Ensemble {
+   public:
+    Ensemble(const Rhythm& rhythm, std::span<const Member> members, std::uint64_t seed);
+
+   private:
+    friend RhythmSampler;
+    struct Part {
+      Member member;
+      double ordinary_total = 0;  ///< Without the outliers.
+      double arc_start = 0;
+      double arc = 1;
+    };
+    void choose_arcs();
+
+    const Rhythm* rhythm_;
+    std::uint64_t seed_;
+    std::vector<Part> parts_;  ///< By location.
+    std::vector<double> outlier_times_;
+    double slowest_ = 0;  ///< Without the outliers.
+  };
+
+  RhythmSampler(const Ensemble& ensemble, std::uint32_t location);
   RhythmSampler(const Rhythm& rhythm, std::span<const Member> members, std::uint32_t location,
-                std::uint64_t seed);
+                std::uint64_t seed)
+      : RhythmSampler{Ensemble{rhythm, members, seed}, location} {}
 
   struct Time {
     double whole = 0;
@@ -45,8 +69,6 @@ class RhythmSampler {
     bool is_slow = false;
   };
 
-  void choose_arc(std::span<const Member> members, std::span<const double> totals, std::size_t own,
-                  double slowest, double slow_ranks, std::uint64_t seed);
   void fit_total(double total);
   Draw draw();
 
