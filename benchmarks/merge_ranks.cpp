@@ -1,5 +1,7 @@
 // merge_ranks X Y Z FILE: writes the folded trace of a made-up halo exchange on X x Y x Z ranks, with the
 // code that a real job runs, and prints what that cost its ranks.
+// With STEPS after FILE, it is a whole run that can be simulated: from MPI_Init to MPI_Finalize, with
+// rhythms.
 #include <algorithm>
 #include <iostream>
 #include <random>
@@ -7,6 +9,7 @@
 #include "compression/adoption.hpp"
 #include "compression/common_definitions.hpp"
 #include "compression/folder.hpp"
+#include "compression/rhythm/round_meter.hpp"
 #include "format/tfold/writer.hpp"
 #include "model/operations.hpp"
 #include "simulated_job.hpp"
@@ -19,13 +22,22 @@ using Grid = std::array<std::int64_t, 3>;
 constexpr int kSteps = 20;
 constexpr std::int64_t kRowComm = 2;
 constexpr int kRanksPerHost = 128;
-enum : RegionId { kProgram, kIrecv, kIsend, kWaitall, kAllreduce };
+enum : RegionId { kProgram, kIrecv, kIsend, kWaitall, kAllreduce, kInit, kFinalize };
 
-Definitions own_definitions(const Grid& grid, int rank) {
+struct Halo {
+  Grid grid{};
+  int steps = kSteps;
+  bool is_whole_run = false;
+};
+
+Definitions own_definitions(const Halo& halo, int rank) {
+  const Grid& grid = halo.grid;
   Definitions own;
   own.run.command = {"halo"};
   own.regions.push_back({"halo", "halo", "", 0, Paradigm::Measurement, RegionRole::Program});
-  for (const char* name : {"MPI_Irecv", "MPI_Isend", "MPI_Waitall", "MPI_Allreduce"}) {
+  for (const char* name :
+       {"MPI_Irecv", "MPI_Isend", "MPI_Waitall", "MPI_Allreduce", "MPI_Init", "MPI_Finalize"}) {
+    if (own.regions.size() == kInit && !halo.is_whole_run) break;
     own.regions.push_back({name, name, "MPI", 0, Paradigm::Mpi, RegionRole::PointToPoint});
     own.sites.push_back({"halo", 100 * own.sites.size()});
   }
@@ -40,8 +52,8 @@ Definitions own_definitions(const Grid& grid, int rank) {
 
 class HaloRank {
  public:
-  HaloRank(const Grid& grid, int rank) : noise_{static_cast<unsigned>(rank) + 1} {
-    for (std::int64_t stride = 1; const std::int64_t size : grid) {
+  HaloRank(const Halo& halo, int rank) : halo_{halo}, noise_{static_cast<unsigned>(rank) + 1} {
+    for (std::int64_t stride = 1; const std::int64_t size : halo.grid) {
       if (rank / stride % size > 0) neighbours_.push_back(rank - stride);
       if (rank / stride % size + 1 < size) neighbours_.push_back(rank + stride);
       stride *= size;
@@ -50,29 +62,48 @@ class HaloRank {
 
   FoldedTrace run() {
     pass(EventKind::Enter, kProgram);
-    for (int step = 0; step < kSteps; ++step) exchange(step);
+    if (halo_.is_whole_run) call(kInit);
+    const Nanoseconds start = time_;
+    for (int step = 0; step < halo_.steps; ++step) exchange(step);
+    if (halo_.is_whole_run) {
+      pass(EventKind::Enter, kFinalize);
+      location.mpi_span = time_ - start;
+      location.mpi_time = in_calls_;
+      pass(EventKind::Leave, kFinalize);
+    }
     pass(EventKind::Leave, kProgram);
-    return folder_.finish();
+    FoldedTrace trace = folder_.finish();
+    location.duration = trace.length.whole;
+    return trace;
   }
 
+  Location location;
+  RoundMeter meter{[](RegionId region) {
+    if (region == kProgram) return RoundMeter::Meaning::Compute;
+    return region == kInit ? RoundMeter::Meaning::Init : RoundMeter::Meaning::Call;
+  }};
+
  private:
-  void pass(EventKind kind, RegionId region) {
-    const Event event{.time = time_ += 1000 + noise_() % 50'000,
-                      .region = region,
-                      .site = kind == EventKind::Enter ? region : kUnknownSite,
-                      .kind = kind};
+  void consume(const Event& event) {
     folder_.consume({&event, 1});
+    if (halo_.is_whole_run) meter.consume({&event, 1});
+  }
+  void pass(EventKind kind, RegionId region) {
+    const Nanoseconds delta = 1000 + noise_() % 50'000;
+    if (kind == EventKind::Leave && region != kInit) in_calls_ += delta;
+    consume({.time = time_ += delta,
+             .region = region,
+             .site = kind == EventKind::Enter ? region : kUnknownSite,
+             .kind = kind});
   }
   template <class Operation>
   void pass(const Operation& operation) {
     const auto fields = fields_of(operation);
-    const Event event{.time = time_, .data = fields.data(), .kind = Operation::kKind, .size = fields.size()};
-    folder_.consume({&event, 1});
+    consume({.time = time_, .data = fields.data(), .kind = Operation::kKind, .size = fields.size()});
   }
-  template <class Operation>
-  void call(RegionId region, const Operation& operation) {
+  void call(RegionId region, const auto&... operations) {
     pass(EventKind::Enter, region);
-    pass(operation);
+    (pass(operations), ...);
     pass(EventKind::Leave, region);
   }
 
@@ -91,24 +122,30 @@ class HaloRank {
     call(kAllreduce, op::Collective{kRowComm, op::kAnyPeer, op::CollectiveKind::Allreduce, 8, 8, 8, 8, 8, 0});
   }
 
+  const Halo& halo_;
   std::minstd_rand noise_;
   std::vector<std::int64_t> neighbours_;
   Folder folder_{{0, [](RegionId region) { return region != kProgram; }}};
   Nanoseconds time_ = 0;
+  Nanoseconds in_calls_ = 0;
   std::int64_t started_ = 0;
 };
 
-void finish_rank(Team& team, const Grid& grid, const std::filesystem::path& path) {
+void finish_rank(Team& team, const Halo& halo, const std::filesystem::path& path) {
   // The trace is made twice, so that the ranks that wait need not all hold theirs.
-  Definitions own = own_definitions(grid, team.rank());
+  Definitions own = own_definitions(halo, team.rank());
+  std::vector<RoundSeries> rounds;
   benchmark::untimed([&] {
-    own.locations.front().duration = HaloRank{grid, team.rank()}.run().length.whole;
+    HaloRank rank{halo, team.rank()};
+    rank.run();
+    own.locations.front() = rank.location;
+    if (halo.is_whole_run) rounds = rank.meter.finish();
   });
   const CommonDefinitions common = agree_on_definitions(team, own, false);
   const auto next_trace = [&, is_given = false]() mutable {
     std::optional<FoldedTrace> trace;
     if (std::exchange(is_given, true)) return trace;
-    benchmark::untimed([&] { trace = HaloRank{grid, team.rank()}.run(); });
+    benchmark::untimed([&] { trace = HaloRank{halo, team.rank()}.run(); });
     std::vector<Membership> memberships;
     memberships.reserve(own.communicators.size());
     for (const Communicator& communicator : own.communicators)
@@ -116,13 +153,15 @@ void finish_rank(Team& team, const Grid& grid, const std::filesystem::path& path
     adopt(*trace, {common.first_location, common.own_ids.regions, common.own_ids.sites}, memberships, 0);
     return trace;
   };
-  const tfold::Recording recording{.location = common.first_location, .next_trace = next_trace};
+  adopt(rounds, common.first_location, common.own_ids.sites);
+  const tfold::Recording recording{
+      .location = common.first_location, .next_trace = next_trace, .rounds = std::move(rounds)};
   tfold::write(path, team, common.definitions, {}, {&recording, 1});
 }
 
-void measure(const Grid& grid, const std::filesystem::path& path) {
-  const auto ranks = static_cast<int>(grid[0] * grid[1] * grid[2]);
-  const auto costs = benchmark::simulate_job(ranks, [&](Team& team) { finish_rank(team, grid, path); });
+void measure(const Halo& halo, const std::filesystem::path& path) {
+  const auto ranks = static_cast<int>(halo.grid[0] * halo.grid[1] * halo.grid[2]);
+  const auto costs = benchmark::simulate_job(ranks, [&](Team& team) { finish_rank(team, halo, path); });
   // Rank 0 is listed apart: it encodes the file, and holds what the file says of each rank.
   benchmark::RankCost sum;
   for (const benchmark::RankCost& cost : std::span{costs}.subspan(1))
@@ -136,8 +175,9 @@ void measure(const Grid& grid, const std::filesystem::path& path) {
 int main(int argc, char** argv) {
   try {
     const std::vector<std::string> words{argv + 1, argv + argc};
-    if (words.size() != 4) throw Error{"usage: merge_ranks X Y Z FILE"};
-    measure({std::stol(words[0]), std::stol(words[1]), std::stol(words[2])}, words[3]);
+    if (words.size() != 4 && words.size() != 5) throw Error{"usage: merge_ranks X Y Z FILE [STEPS]"};
+    const Grid grid{std::stol(words[0]), std::stol(words[1]), std::stol(words[2])};
+    measure(words.size() == 5 ? Halo{grid, std::stoi(words[4]), true} : Halo{grid}, words[3]);
     return 0;
   } catch (const std::exception& error) {
     std::cerr << error.what() << '\n';

@@ -37,6 +37,16 @@ std::optional<double> tolerance_in(const Arguments& arguments) {
   return *percent / 100;
 }
 
+std::optional<double> compute_scale_in(const Arguments& arguments) {
+  constexpr double kLargestScale = 1000;
+  if (!arguments.has("--compute-scale")) return std::nullopt;
+  const std::string word = lower_case(trimmed(arguments.text("--compute-scale")));
+  const std::optional<double> scale = number_before(word.ends_with('x') ? "x" : "", word);
+  if (!scale || *scale > kLargestScale)
+    refuse_value(arguments, "--compute-scale", "a factor from 0 to 1000, such as 0.5");
+  return scale;
+}
+
 std::optional<Nanoseconds> time_in(const Arguments& arguments, const std::string& name,
                                    const std::string& bare_number) {
   if (!arguments.has(name)) return std::nullopt;

@@ -19,10 +19,17 @@ std::optional<double> number_before(std::string_view unit, std::string_view text
 void refuse_together(const Arguments& arguments, const std::string& option,
                      std::initializer_list<const char*> others);
 
+inline Option compute_scale_option() {
+  return {"--compute-scale", "FACTOR",
+          "Multiply compute times: 0.5 for processors twice as fast, 0 for none"};
+}
+
 // These give nothing if the option is absent, and throw if it is not valid.
 
 /// --tolerance, as a fraction.
 std::optional<double> tolerance_in(const Arguments& arguments);
+/// --compute-scale, such as 0.5 or 0.5x.
+std::optional<double> compute_scale_in(const Arguments& arguments);
 /// Such as 2.5 or 250ms. `bare_number` says what a number without a unit means.
 std::optional<Nanoseconds> time_in(const Arguments& arguments, const std::string& name,
                                    const std::string& bare_number = "seconds");

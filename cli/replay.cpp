@@ -21,18 +21,12 @@ replay::Draws draws_of(const Arguments& arguments) {
 }
 
 replay::Options options_of(const Arguments& arguments) {
-  constexpr double kLargestScale = 1000;
   replay::Options options{.as_json = arguments.has("--json"),
                           .seed = arguments.count("--seed").value_or(0),
                           .draws = draws_of(arguments),
                           .likely_rank = launcher_rank()};
   options.tolerance = tolerance_in(arguments);
-  if (arguments.has("--compute-scale")) {
-    const std::optional<double> scale = number_before("", arguments.text("--compute-scale"));
-    if (!scale || *scale > kLargestScale)
-      refuse_value(arguments, "--compute-scale", "a factor from 0 to 1000, such as 0.5");
-    options.compute_scale = *scale;
-  }
+  options.compute_scale = compute_scale_in(arguments).value_or(1);
   if (arguments.has("--io-dir")) {
     options.io_dir = arguments.text("--io-dir");
     if (std::error_code ignored; !std::filesystem::is_directory(options.io_dir, ignored))
@@ -62,7 +56,7 @@ Command replay_command() {
        json_flag(),
        {"--tolerance", "PERCENT", "Exit with status 1 if the wall time differs by more, such as 5%"},
        mpi_option(),
-       {"--compute-scale", "FACTOR", "Multiply compute times: 0.5 for processors twice as fast, 0 for none"},
+       compute_scale_option(),
        {"--io-dir", "DIR", "Replay MPI-IO too, on new files in this directory"},
        {"--seed", "NUMBER", "For drawing times from histograms (default 0)"},
        {"--draws", "HOW", "coupled, as the ranks were (default); or, to compare, independent or averages"}},

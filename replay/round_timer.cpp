@@ -51,7 +51,8 @@ JobRounds::JobRounds(const tfold::Reader& file, std::span<const RoundTotals> all
     shared.slowest = RhythmSampler::slowest_total(file.rhythms()[index], members);
     double waiting = 0;
     for (const RhythmSampler::Member& member : members) waiting += shared.slowest - member.total;
-    if (2 * spinning <= waiting || spinning == 0) shared.ensemble.emplace(file.rhythms()[index], members, seed);
+    if (2 * spinning <= waiting || spinning == 0)
+      shared.ensemble.emplace(file.rhythms()[index], members, seed);
   }
 }
 

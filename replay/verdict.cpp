@@ -7,21 +7,13 @@
 namespace tracefold::replay {
 namespace {
 
-/// Fills in one side. The job is taken to have waited for the rank whose recorder took longest.
 void add_side(std::span<const RankTimes> ranks, Verdict::Totals Verdict::Comparison::*side,
               Verdict& verdict) {
-  Nanoseconds delay = 0;
-  for (const RankTimes& rank : ranks) delay = std::max(delay, rank.delay);
-  Verdict::Totals& whole = verdict.whole.*side;
+  const std::vector<Verdict::Totals> totals = without_the_recorder(ranks);
   for (std::size_t index = 0; index < ranks.size(); ++index) {
-    const RankTimes& rank = ranks[index];
-    const Nanoseconds compute = rank.wall - std::min(rank.wall, rank.in_mpi + rank.paused + rank.hooks);
-    const Verdict::Totals& own =
-        verdict.ranks[index].*side = {to_seconds(std::max(compute, rank.wall - std::min(rank.wall, delay))),
-                                      to_seconds(rank.in_mpi), to_seconds(compute)};
-    whole = {std::max(whole.wall, own.wall), whole.mpi + own.mpi, whole.compute + own.compute};
-    verdict.paused += to_seconds(rank.paused);
-    verdict.hooks += to_seconds(rank.hooks);
+    (verdict.whole.*side).add_rank(verdict.ranks[index].*side = totals[index]);
+    verdict.paused += to_seconds(ranks[index].paused);
+    verdict.hooks += to_seconds(ranks[index].hooks);
   }
 }
 
@@ -54,6 +46,18 @@ std::vector<Verdict::CallSite> worst_sites(const SiteTable& table, const Definit
 }
 
 }  // namespace
+
+std::vector<Verdict::Totals> without_the_recorder(std::span<const RankTimes> ranks) {
+  Nanoseconds delay = 0;
+  for (const RankTimes& rank : ranks) delay = std::max(delay, rank.delay);
+  std::vector<Verdict::Totals> totals;
+  for (const RankTimes& rank : ranks) {
+    const Nanoseconds compute = rank.wall - std::min(rank.wall, rank.in_mpi + rank.paused + rank.hooks);
+    totals.push_back({to_seconds(std::max(compute, rank.wall - std::min(rank.wall, delay))),
+                      to_seconds(rank.in_mpi), to_seconds(compute)});
+  }
+  return totals;
+}
 
 double Verdict::error() const {
   return whole.recorded.wall > 0 ? whole.replayed.wall / whole.recorded.wall - 1 : 0;

@@ -1,6 +1,7 @@
 // Recorded against replayed time.
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <ostream>
 #include <string>
@@ -17,6 +18,10 @@ struct Verdict {
     double wall = 0;
     double mpi = 0;
     double compute = 0;
+
+    void add_rank(const Totals& rank) {
+      *this = {std::max(wall, rank.wall), mpi + rank.mpi, compute + rank.compute};
+    }
   };
   struct Comparison {
     Totals recorded;
@@ -52,5 +57,8 @@ Verdict compare(std::span<const RankTimes> recorded, std::span<const RankTimes> 
 
 void write_text(std::ostream& out, const Verdict& verdict);
 void write_json(std::ostream& out, const Verdict& verdict);
+
+/// For each rank. The job is taken to have waited for the rank whose recorder took longest.
+std::vector<Verdict::Totals> without_the_recorder(std::span<const RankTimes> ranks);
 
 }  // namespace tracefold::replay

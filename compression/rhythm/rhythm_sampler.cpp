@@ -32,7 +32,8 @@ double solve(double most, double wanted, const auto& function) {
 
 /// Takes a location's part of an outlier from its total, and returns that.
 double take_outlier(const Rhythm::Outlier& outlier, double time, std::uint32_t location, double& total) {
-  const double taken = std::min(time * (location == outlier.holder ? 1 : outlier.height.others.value()), total);
+  const double taken =
+      std::min(time * (location == outlier.holder ? 1 : outlier.height.others.value()), total);
   total -= taken;
   return taken;
 }
@@ -53,7 +54,8 @@ RhythmSampler::Ensemble::Ensemble(const Rhythm& rhythm, std::span<const Member> 
   for (const Member& member : members) parts_.push_back({member, member.total});
   std::ranges::sort(parts_, {}, [](const Part& part) { return part.member.location; });
   for (const Rhythm::Outlier& outlier : rhythm.outliers) {
-    const double time = outlier_times_.emplace_back(std::min(outlier.height.slowest.value() * mean, slowest_));
+    const double time =
+        outlier_times_.emplace_back(std::min(outlier.height.slowest.value() * mean, slowest_));
     slowest_ -= time;
     for (Part& part : parts_) take_outlier(outlier, time, part.member.location, part.ordinary_total);
   }
@@ -82,11 +84,13 @@ void RhythmSampler::Ensemble::choose_arcs() {
   // they cannot take less than no time.
   constexpr double kMostLead = 0.75;
   const double slow_at_once = std::min(rhythm_->slow_ranks.value() * count, count - 1);
-  const double always = std::max(lead_to_cover(1), std::min(kMostLead * slowest_, lead_to_cover(slow_at_once)));
+  const double always =
+      std::max(lead_to_cover(1), std::min(kMostLead * slowest_, lead_to_cover(slow_at_once)));
   // In a shuffled order, or neighbours would never be slow together.
   std::vector<std::size_t> order(parts_.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, {}, [this](std::size_t at) { return roll(seed_, 2 + parts_[at].member.location); });
+  std::ranges::sort(order, {},
+                    [this](std::size_t at) { return roll(seed_, 2 + parts_[at].member.location); });
   double covered = 0;
   for (const std::size_t at : order) {
     parts_[at].arc_start = covered - std::floor(covered);

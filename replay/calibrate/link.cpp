@@ -23,7 +23,8 @@ class Pair {
     constexpr int kMessages = 64;
     constexpr double kLongest = 0.2e9;
     const double end = Workbench::now() + kLongest;
-    for (int sent = 0; sent < kMessages && first_ranks(end - Workbench::now(), comm_) > 0; ++sent) bounce(0, 1);
+    for (int sent = 0; sent < kMessages && first_ranks(end - Workbench::now(), comm_) > 0; ++sent)
+      bounce(0, 1);
   }
 
   SizeTimes times_at(std::int64_t bytes, double empty_time) {
@@ -36,15 +37,16 @@ class Pair {
     times.one_way = timed(batch, [&] { return bounce(bytes, batch); });
     times.exchange = timed(batch, [&] { return exchange(bytes, batch); });
     const double first_and_reply = times.one_way + (bytes == 0 ? times.one_way : empty_time);
-    times.stream = std::max(0.0, timed(row, [&] { return stream(bytes, row); }) - first_and_reply) / (row - 1);
+    times.stream =
+        std::max(0.0, timed(row, [&] { return stream(bytes, row); }) - first_and_reply) / (row - 1);
     const double pause = 1.5 * times.one_way + 2 * (bytes == 0 ? times.one_way : empty_time);
     times.sending = timed(1, [&] { return busy_time(true, bytes, pause); });
     times.receiving = timed(1, [&] { return busy_time(false, bytes, pause); });
     return times;
   }
 
-  /// The largest size up to `most` whose send ends before its receive is posted. `receiver_polls` says whether
-  /// the receiver is in other MPI calls meanwhile.
+  /// The largest size up to `most` whose send ends before its receive is posted. `receiver_polls` says
+  /// whether the receiver is in other MPI calls meanwhile.
   std::int64_t largest_unaided_send(std::int64_t most, bool receiver_polls) {
     std::int64_t low = 0;
     std::int64_t high = 1;
@@ -98,7 +100,7 @@ class Pair {
   double stream(std::int64_t bytes, int messages) {
     std::vector<MPI_Request> requests(static_cast<std::size_t>(messages), MPI_REQUEST_NULL);
     return bench_.time_of([&] {
-      for (int index = 0; MPI_Request& request : requests) {
+      for (int index = 0; MPI_Request & request : requests) {
         if (leads_) request = start(true, bytes, index);
         if (!leads_) receive(bytes, index);
         ++index;
@@ -128,7 +130,11 @@ class Pair {
     // Without the signals, a rank that loses its core can turn the answer either way.
     int ended = 0;
     for (int attempt = 0; attempt < (receiver_polls ? 1 : kAttempts); ++attempt)
-      ended += first_ranks(receiver_polls ? ends_beside_signals(bytes, patience) : ends_in_silence(bytes, patience), comm_) != 0 ? 1 : 0;
+      ended += first_ranks(
+                   receiver_polls ? ends_beside_signals(bytes, patience) : ends_in_silence(bytes, patience),
+                   comm_) != 0
+                   ? 1
+                   : 0;
     return ended > (receiver_polls ? 0 : kAttempts / 2);
   }
 
@@ -184,7 +190,8 @@ std::set<std::int64_t> sizes_to_time(const LinkTimes& times) {
   for (std::int64_t bytes = 128; bytes <= Workbench::kLargest; bytes *= 2) sizes.insert(bytes);
   for (const std::int64_t limit : {times.acknowledged_above, times.eager_limit}) {
     if (limit == kNoLimit) continue;
-    std::erase_if(sizes, [limit](std::int64_t bytes) { return bytes > 0 && std::abs(bytes - limit) < limit / 8; });
+    std::erase_if(sizes,
+                  [limit](std::int64_t bytes) { return bytes > 0 && std::abs(bytes - limit) < limit / 8; });
     sizes.insert({limit, limit + 1});
   }
   return sizes;
@@ -192,7 +199,8 @@ std::set<std::int64_t> sizes_to_time(const LinkTimes& times) {
 
 SizeTimes medians_of(const std::vector<SizeTimes>& sweeps) {
   SizeTimes medians{sweeps.front().bytes};
-  for (const auto figure : {&SizeTimes::one_way, &SizeTimes::exchange, &SizeTimes::stream, &SizeTimes::sending, &SizeTimes::receiving}) {
+  for (const auto figure : {&SizeTimes::one_way, &SizeTimes::exchange, &SizeTimes::stream,
+                            &SizeTimes::sending, &SizeTimes::receiving}) {
     std::vector<double> values;
     std::ranges::transform(sweeps, std::back_inserter(values), figure);
     medians.*figure = median_of(values);
@@ -207,7 +215,9 @@ LinkTimes measure_link(Workbench& bench, MPI_Comm pair) {
   Pair ranks{bench, pair};
   ranks.warm_up();
   LinkTimes times{.eager_limit = ranks.largest_unaided_send(Workbench::kLargest / 2, true)};
-  if (times.eager_limit > 0) times.acknowledged_above = ranks.largest_unaided_send(std::min(times.eager_limit, Workbench::kLargest / 2), false);
+  if (times.eager_limit > 0)
+    times.acknowledged_above =
+        ranks.largest_unaided_send(std::min(times.eager_limit, Workbench::kLargest / 2), false);
 
   std::set<std::int64_t> sizes = sizes_to_time(times);
   std::map<std::int64_t, std::vector<SizeTimes>> sweeps;
@@ -216,7 +226,8 @@ LinkTimes measure_link(Workbench& bench, MPI_Comm pair) {
     for (auto size = sizes.begin(); size != sizes.end(); ++size) {
       const double time = sweeps[*size].emplace_back(ranks.times_at(*size, empty_time)).one_way;
       if (*size == 0) empty_time = time;
-      if (time > Workbench::kLongEnough && *size > Workbench::kLargest / 64) sizes.erase(std::next(size), sizes.end());
+      if (time > Workbench::kLongEnough && *size > Workbench::kLargest / 64)
+        sizes.erase(std::next(size), sizes.end());
     }
   });
   std::vector<double> spreads;

@@ -6,14 +6,16 @@ namespace {
 /// The median of a few, since the first is always slow.
 double settled(Workbench& bench, std::int64_t touched_bytes, const auto& work) {
   std::vector<double> times(3);
-  for (double& time : times) time = bench.repeat(MPI_COMM_SELF, touched_bytes, [&] { return bench.time_of(work); });
+  for (double& time : times)
+    time = bench.repeat(MPI_COMM_SELF, touched_bytes, [&] { return bench.time_of(work); });
   return median_of(times);
 }
 
 double copy_time(Workbench& bench, std::int64_t bytes) {
   const auto count = static_cast<int>(bytes);
   return settled(bench, bytes, [&] {
-    MPI_Sendrecv(bench.out(), count, MPI_BYTE, 0, 0, bench.in(), count, MPI_BYTE, 0, 0, MPI_COMM_SELF, MPI_STATUS_IGNORE);
+    MPI_Sendrecv(bench.out(), count, MPI_BYTE, 0, 0, bench.in(), count, MPI_BYTE, 0, 0, MPI_COMM_SELF,
+                 MPI_STATUS_IGNORE);
   });
 }
 
@@ -22,7 +24,8 @@ double poll_time(Workbench& bench) {
   MPI_Request request = MPI_REQUEST_NULL;
   MPI_Irecv(nullptr, 0, MPI_BYTE, MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, &request);
   const double time = settled(bench, 0, [&] {
-    for (int poll = 0, has_ended = 0; poll < kPolls; ++poll) MPI_Test(&request, &has_ended, MPI_STATUS_IGNORE);
+    for (int poll = 0, has_ended = 0; poll < kPolls; ++poll)
+      MPI_Test(&request, &has_ended, MPI_STATUS_IGNORE);
   });
   MPI_Cancel(&request);
   MPI_Wait(&request, MPI_STATUS_IGNORE);
@@ -47,7 +50,8 @@ double piece_time(Workbench& bench) {
 }  // namespace
 
 void measure_local_costs(Workbench& bench, Calibration& calibration) {
-  for (std::int64_t bytes = 128; bytes <= Workbench::kLargest; bytes *= 4) calibration.copy.points[bytes] = copy_time(bench, bytes);
+  for (std::int64_t bytes = 128; bytes <= Workbench::kLargest; bytes *= 4)
+    calibration.copy.points[bytes] = copy_time(bench, bytes);
   calibration.poll = poll_time(bench);
   calibration.piece = piece_time(bench);
 }

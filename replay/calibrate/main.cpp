@@ -39,7 +39,8 @@ void sleep_until_all_are_here() {
   constexpr useconds_t kNap = 5000;
   MPI_Request request = MPI_REQUEST_NULL;
   MPI_Ibarrier(MPI_COMM_WORLD, &request);
-  for (int is_over = 0; MPI_Test(&request, &is_over, MPI_STATUS_IGNORE) == MPI_SUCCESS && is_over == 0;) usleep(kNap);
+  for (int is_over = 0; MPI_Test(&request, &is_over, MPI_STATUS_IGNORE) == MPI_SUCCESS && is_over == 0;)
+    usleep(kNap);
 }
 
 /// Between rank 0 and the lowest other rank that `is_candidate`.
@@ -76,7 +77,8 @@ void describe_job(Calibration& calibration) {
   calibration.host = text.substr(0, static_cast<std::size_t>(length));
   const std::time_t now = std::time(nullptr);
   std::tm parts{};
-  calibration.date = text.substr(0, std::strftime(text.data(), text.size(), "%FT%TZ", gmtime_r(&now, &parts)));
+  calibration.date =
+      text.substr(0, std::strftime(text.data(), text.size(), "%FT%TZ", gmtime_r(&now, &parts)));
 }
 
 Calibration measure_machine() {
@@ -85,32 +87,38 @@ Calibration measure_machine() {
   MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
   const bool is_first = rank_in(MPI_COMM_WORLD) == 0;
   const bool is_on_first_node = largest_of(is_first ? 1 : 0, node) != 0;
-  Calibration calibration{.ranks = size_of(MPI_COMM_WORLD),
-                          .nodes = over_all_ranks(rank_in(node) == 0 ? 1 : 0, MPI_SUM),
-                          .ranks_per_node = static_cast<std::uint32_t>(first_ranks(size_of(node), MPI_COMM_WORLD))};
+  Calibration calibration{
+      .ranks = size_of(MPI_COMM_WORLD),
+      .nodes = over_all_ranks(rank_in(node) == 0 ? 1 : 0, MPI_SUM),
+      .ranks_per_node = static_cast<std::uint32_t>(first_ranks(size_of(node), MPI_COMM_WORLD))};
   describe_job(calibration);
   const bool is_crowded = lacks_cores(node);
   MPI_Comm_free(&node);
 
   Workbench bench;
   calibration.network = measure_link_to(bench, calibration.nodes == 1 || !is_on_first_node);
-  if (calibration.nodes > 1 && calibration.ranks_per_node > 1) calibration.within_node = measure_link_to(bench, is_on_first_node);
+  if (calibration.nodes > 1 && calibration.ranks_per_node > 1)
+    calibration.within_node = measure_link_to(bench, is_on_first_node);
   if (is_first) measure_local_costs(bench, calibration);
   sleep_until_all_are_here();
   if (is_crowded) {
-    calibration.warnings.emplace_back("there are more ranks than cores, so the collectives were not timed, and the other times may be too long");
+    calibration.warnings.emplace_back(
+        "there are more ranks than cores, so the collectives were not timed, and the other times may be too "
+        "long");
   } else {
     measure_collectives(bench, calibration);
   }
   if (calibration.network.spread > kMostSpread)
-    calibration.warnings.emplace_back("repeats of one measurement differed by over 25%; calibrate on a machine that is otherwise idle");
+    calibration.warnings.emplace_back(
+        "repeats of one measurement differed by over 25%; calibrate on a machine that is otherwise idle");
   return calibration;
 }
 
 /// Nothing is overwritten, and no part of a file is left.
 void write_new_file(const std::string& path, const std::string& text) {
   std::FILE* const file = std::fopen(path.c_str(), "wxe");
-  if (file == nullptr && errno == EEXIST) throw Error{path + ": it already exists, and is never overwritten; choose another name"};
+  if (file == nullptr && errno == EEXIST)
+    throw Error{path + ": it already exists, and is never overwritten; choose another name"};
   if (file == nullptr) throw system_failure("cannot create " + path);
   const bool is_written = std::fwrite(text.data(), 1, text.size(), file) == text.size();
   if (std::fclose(file) == 0 && is_written) return;
@@ -134,8 +142,10 @@ bool first_rank_manages(const auto& work) {
 bool calibrate(const std::string& path, bool as_json) {
   const bool may_start = first_rank_manages([&] {
     if (size_of(MPI_COMM_WORLD) < 2) {
-      throw Error{"calibrate needs 2 or more ranks, and the MPI library sees one; start it with that library's "
-                  "launcher: mpirun -n 2 tracefold calibrate -o " + path};
+      throw Error{
+          "calibrate needs 2 or more ranks, and the MPI library sees one; start it with that library's "
+          "launcher: mpirun -n 2 tracefold calibrate -o " +
+          path};
     }
     write_new_file(path, "");
     std::remove(path.c_str());
@@ -147,7 +157,8 @@ bool calibrate(const std::string& path, bool as_json) {
     const std::string text = machine_file_text(machine, calibration);
     for (const std::string& warning : calibration.warnings) say("warning: " + warning);
     write_new_file(path, text);
-    std::cout << (as_json ? text : machine_summary(machine, calibration) + "\nWritten to " + printable(path) + "\n");
+    std::cout << (as_json ? text
+                          : machine_summary(machine, calibration) + "\nWritten to " + printable(path) + "\n");
     if (!std::cout.flush()) throw system_failure("cannot write the output");
   });
 }

@@ -27,7 +27,8 @@ class Algorithms {
     const Link& link = link_of(machine_, shape_);
     const MessageCosts each = link.costs(shape_.block);
     const double busy = way == Way::Both ? each.send + each.receive : std::max(each.send, each.receive);
-    return step(link, way, shape_.block) + static_cast<double>(shape_.partners - 1) * std::max(busy, each.gap);
+    return step(link, way, shape_.block) +
+           static_cast<double>(shape_.partners - 1) * std::max(busy, each.gap);
   }
 
   /// A reduction or broadcast of large data, in which each rank takes care of a part.
@@ -44,7 +45,8 @@ class Algorithms {
     double time = 0;
     for (std::int64_t reached = 1; reached < shape_.ranks; reached *= 2) {
       const bool is_near = machine_.within_node && reached < shape_.ranks / shape_.nodes;
-      time += step(is_near ? *machine_.within_node : machine_.network, way, bytes_at(static_cast<double>(reached)));
+      time += step(is_near ? *machine_.within_node : machine_.network, way,
+                   bytes_at(static_cast<double>(reached)));
     }
     return time;
   }

@@ -1,4 +1,5 @@
-// A collective takes as long as the quickest of the usual algorithms, plus what calibration found beyond that.
+// A collective takes as long as the quickest of the usual algorithms, plus what calibration found beyond
+// that.
 #pragma once
 
 #include "replay/machine/machine.hpp"

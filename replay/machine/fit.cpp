@@ -22,7 +22,8 @@ using FitPoints = std::span<const FitPoint>;
 /// As shares of the messages' times, so that small sizes count as much as large ones.
 double squared_errors(FitPoints points, double FitPoint::*figure, Linear line) {
   double sum = 0;
-  for (const FitPoint& point : points) sum += std::pow((line.at(point.bytes) - point.*figure) / point.time, 2);
+  for (const FitPoint& point : points)
+    sum += std::pow((line.at(point.bytes) - point.*figure) / point.time, 2);
   return sum;
 }
 
@@ -74,8 +75,8 @@ std::vector<Link::Range> ranges_through(FitPoints points) {
       const Link::Range range = range_through(own);
       const double overheads = squared_errors(own, &FitPoint::send, range.send) +
                                squared_errors(own, &FitPoint::receive, range.receive);
-      const double price =
-          best[first].price + kPriceOfARange + squared_errors(own, &FitPoint::time, range.time) + overheads / 4;
+      const double price = best[first].price + kPriceOfARange +
+                           squared_errors(own, &FitPoint::time, range.time) + overheads / 4;
       if (first > 0 && price >= best[last].price) continue;
       best[last] = {price, best[first].ranges};
       best[last].ranges.push_back(range);
@@ -99,7 +100,8 @@ double overlap_of(const LinkTimes& times, double SizeTimes::*busy) {
 FitPoint point_at(const SizeTimes& size, const SizeTimes& empty, const Link& link) {
   const auto bytes = static_cast<double>(size.bytes);
   const Protocol protocol = link.protocol_of(bytes);
-  const double handshakes = protocol == Protocol::Rendezvous ? 2 * std::min(empty.one_way, size.one_way / 3) : 0;
+  const double handshakes =
+      protocol == Protocol::Rendezvous ? 2 * std::min(empty.one_way, size.one_way / 3) : 0;
   const double transfer = size.one_way - handshakes;
   FitPoint point{bytes, size.one_way, size.sending, size.receiving, std::clamp(size.stream, 0.0, transfer)};
   if (protocol == Protocol::Rendezvous) point.send -= empty.sending;

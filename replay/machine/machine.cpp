@@ -41,7 +41,8 @@ MessageCosts Link::costs(double bytes) const {
   costs.send = std::min(part(range->send), costs.transfer());
   costs.receive = std::min(part(range->receive), costs.transfer());
   costs.gap = part(range->gap);
-  if (shakes_hands && sends_in_background()) costs.send = std::min(costs.send, (1 - sender_overlap) * costs.time);
+  if (shakes_hands && sends_in_background())
+    costs.send = std::min(costs.send, (1 - sender_overlap) * costs.time);
   if (shakes_hands && receives_in_background())
     costs.receive = std::min(costs.receive, (1 - receiver_overlap) * costs.time);
   return costs;
@@ -75,7 +76,8 @@ void Link::set_bandwidth(double bandwidth) {
       range.gap.per_byte += after - before;
       continue;
     }
-    for (Linear* line : {&range.time, &range.send, &range.receive, &range.gap}) line->per_byte *= after / before;
+    for (Linear* line : {&range.time, &range.send, &range.receive, &range.gap})
+      line->per_byte *= after / before;
   }
 }
 

@@ -14,7 +14,8 @@ namespace {
 
 std::string plain_key(std::string_view key) {
   std::string plain = lower_case(trimmed(key));
-  std::ranges::replace_if(plain, [](char letter) { return letter == ' ' || letter == '-'; }, '_');
+  std::ranges::replace_if(
+      plain, [](char letter) { return letter == ' ' || letter == '-'; }, '_');
   return plain;
 }
 
@@ -24,10 +25,14 @@ struct FileValue {
   std::string path;
 
   [[noreturn]] void refuse(const std::string& advice) const {
-    const std::string shown = !json.is_structured() ? json_text(json) : json.is_array() ? "a list" : "an object";
+    const std::string shown = !json.is_structured() ? json_text(json)
+                              : json.is_array()     ? "a list"
+                                                    : "an object";
     throw Error{(path.empty() ? "the file" : path) + " is " + shown + "; use " + advice};
   }
-  [[nodiscard]] std::string text() const { return json.is_string() ? json.get<std::string>() : json.is_number() ? json.dump() : ""; }
+  [[nodiscard]] std::string text() const {
+    return json.is_string() ? json.get<std::string>() : json.is_number() ? json.dump() : "";
+  }
   [[nodiscard]] FileValue child(const std::string& key, const Json& value) const {
     return {value, path.empty() ? key : path + "." + key};
   }
@@ -72,13 +77,15 @@ class FileObject {
   void refuse_other_keys() const {
     for (const auto& [name, member] : value_.json.items()) {
       if (const std::string key = plain_key(name); std::ranges::count(known_, key) == 0 && !is_remark(key))
-        throw Error{value_.child(name, member).path + " is not a known key; did you mean '" + nearest_word(key, known_) + "'?"};
+        throw Error{value_.child(name, member).path + " is not a known key; did you mean '" +
+                    nearest_word(key, known_) + "'?"};
     }
   }
 
   static bool is_remark(std::string_view key) {
-    return key.starts_with('_') || key.starts_with('#') || key.starts_with("//") || key.starts_with("comment") ||
-           key == "name" || key == "note" || key == "notes" || key == "description" || key == "fit_error";
+    return key.starts_with('_') || key.starts_with('#') || key.starts_with("//") ||
+           key.starts_with("comment") || key == "name" || key == "note" || key == "notes" ||
+           key == "description" || key == "fit_error";
   }
 
  private:
@@ -128,7 +135,8 @@ Link link_in(const FileValue& value) {
   link.receiver_overlap = object.number("receiver_overlap", Quantity::Share);
   if (const auto ranges = object.find("ranges")) {
     if (const auto stray = object.find("latency"), other = object.find("bandwidth"); stray || other)
-      throw Error{(stray ? stray : other)->path + " stands beside ranges; change it in those, or remove them"};
+      throw Error{(stray ? stray : other)->path +
+                  " stands beside ranges; change it in those, or remove them"};
     object.refuse_other_keys();
     link.ranges = ranges_in(*ranges);
   } else {
@@ -154,20 +162,23 @@ Curve curve_in(const FileValue& value, bool may_be_negative) {
 void read_collectives(const FileValue& value, Machine& machine) {
   FileObject object{value};
   for (std::size_t index = 0; index < kPatternNames.size(); ++index) {
-    if (const auto curve = object.find(kPatternNames[index])) machine.collective_extras[index] = curve_in(*curve, true);
+    if (const auto curve = object.find(kPatternNames[index]))
+      machine.collective_extras[index] = curve_in(*curve, true);
   }
   object.refuse_other_keys();
 }
 
 std::uint32_t count_in(const FileValue& value) {
   const std::optional<double> count = quantity_in(value.text(), Quantity::Size);
-  if (!count || *count < 1 || *count > INT32_MAX || *count != std::round(*count)) value.refuse("a whole number, 1 or more");
+  if (!count || *count < 1 || *count > INT32_MAX || *count != std::round(*count))
+    value.refuse("a whole number, 1 or more");
   return static_cast<std::uint32_t>(*count);
 }
 
 Json parsed(std::string_view text) {
   constexpr int kDeepest = 64;
-  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff") || text.substr(0, 2).find('\0') != std::string_view::npos)
+  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff") ||
+      text.substr(0, 2).find('\0') != std::string_view::npos)
     throw Error{"it is not UTF-8 text; if it is UTF-16, save it as UTF-8"};
   std::vector<std::set<std::string>> keys;
   const auto check = [&keys](int depth, Json::parse_event_t event, const Json& value) {
@@ -175,7 +186,8 @@ Json parsed(std::string_view text) {
     if (event == Json::parse_event_t::object_start) keys.emplace_back();
     if (event == Json::parse_event_t::object_end) keys.pop_back();
     if (event != Json::parse_event_t::key) return true;
-    if (const std::string key = plain_key(value.get<std::string>()); !FileObject::is_remark(key) && !keys.back().insert(key).second)
+    if (const std::string key = plain_key(value.get<std::string>());
+        !FileObject::is_remark(key) && !keys.back().insert(key).second)
       throw Error{"the key " + json_text(value) + " is given twice in one object"};
     return true;
   };
@@ -192,11 +204,14 @@ Json parsed(std::string_view text) {
 Machine machine_from(std::string_view text) {
   const Json json = parsed(text);
   FileObject file{{json, ""}};
-  if (const auto version = file.find("machine_file_version"); version && count_in(*version) > kMachineFileVersion)
+  if (const auto version = file.find("machine_file_version");
+      version && count_in(*version) > kMachineFileVersion)
     throw Error{"its machine_file_version is " + version->text() + ", which needs a newer Tracefold"};
   const std::optional<FileValue> network = file.find("network");
   if (!network) {
-    file.miss("network", R"(a file from 'tracefold calibrate', or at least {"network": {"latency": "2 us", "bandwidth": "10 GB/s"}})");
+    file.miss(
+        "network",
+        R"(a file from 'tracefold calibrate', or at least {"network": {"latency": "2 us", "bandwidth": "10 GB/s"}})");
   }
   Machine machine{.network = link_in(*network)};
   const std::optional<FileValue> ranks_per_node = file.find("ranks_per_node");
@@ -221,7 +236,8 @@ Machine read_machine(const std::filesystem::path& path) {
   // As a stream, since it may come from a pipe.
   std::ifstream in{path, std::ios::binary};
   std::string text(kLargest + 1, '\0');
-  if (!in || in.read(text.data(), kLargest + 1).bad()) throw system_failure("cannot read the machine file " + path.string());
+  if (!in || in.read(text.data(), kLargest + 1).bad())
+    throw system_failure("cannot read the machine file " + path.string());
   text.resize(static_cast<std::size_t>(in.gcount()));
   return naming_file(path, [&] {
     if (in.gcount() > kLargest) throw Error{"it is too large for a machine file"};

@@ -39,7 +39,8 @@ std::optional<double> time_factor(std::string_view unit) {
   static const Factors factors{{"p", 1e-3},    {"pico", 1e-3},    {"n", 1},          {"nano", 1},
                                {"u", 1e3},     {"\xc2\xb5", 1e3}, {"\xce\xbc", 1e3}, {"\xce\x9c", 1e3},
                                {"micro", 1e3}, {"m", 1e6},        {"milli", 1e6},    {"", 1e9}};
-  return cut_ending(unit, {"seconds", "second", "secs", "sec", "s"}) ? factor_in(factors, unit) : std::nullopt;
+  return cut_ending(unit, {"seconds", "second", "secs", "sec", "s"}) ? factor_in(factors, unit)
+                                                                     : std::nullopt;
 }
 
 std::optional<double> size_factor(std::string_view unit) {
@@ -50,7 +51,8 @@ std::optional<double> size_factor(std::string_view unit) {
 std::optional<double> rate_factor(std::string_view typed) {
   const std::string lower = lower_case(typed);
   std::string_view unit = lower;
-  if (!cut_ending(unit, {"/second", "/sec", "/s", "ps"})) return cut_ending(unit, {"bit"}) ? rate_factor(lower + "/s") : std::nullopt;
+  if (!cut_ending(unit, {"/second", "/sec", "/s", "ps"}))
+    return cut_ending(unit, {"bit"}) ? rate_factor(lower + "/s") : std::nullopt;
   bool is_bits = cut_ending(unit, {"bits", "bit"});
   if (!is_bits && !cut_ending(unit, {"bytes", "byte"})) {
     if (!cut_ending(unit, {"b"})) return std::nullopt;

@@ -39,8 +39,8 @@ using TicketId = std::uint32_t;
 
 /// Something that a thread will wait for.
 struct Ticket {
-  double done = kNever;  ///< Until that is known.
-  double cost = 0;       ///< What the thread then still has to do itself.
+  double done = kNever;   ///< Until that is known.
+  double cost = 0;        ///< What the thread then still has to do itself.
   TicketId next = kNone;  ///< Of the same request.
   std::uint32_t waiter = kNone;
   std::uint32_t message = kNone;  ///< Of a send.
@@ -57,7 +57,9 @@ struct Happening {
 
   /// So that the earliest is on top of a queue, in an order that never varies.
   bool operator<(const Happening& other) const {
-    return time != other.time ? time > other.time : kind != other.kind ? kind > other.kind : subject > other.subject;
+    return time != other.time   ? time > other.time
+           : kind != other.kind ? kind > other.kind
+                                : subject > other.subject;
   }
 };
 

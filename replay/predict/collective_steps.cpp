@@ -33,7 +33,8 @@ Pattern pattern_of(Collective kind) {
 
 Role role_in(const op::Collective& call, Pattern pattern, bool is_root) {
   if (call.root == op::kNullPeer) return Role::Bystander;
-  if (pattern == Pattern::Bcast || pattern == Pattern::Scatter) return is_root ? Role::Source : Role::FromRoot;
+  if (pattern == Pattern::Bcast || pattern == Pattern::Scatter)
+    return is_root ? Role::Source : Role::FromRoot;
   if (pattern == Pattern::Reduce || pattern == Pattern::Gather) return is_root ? Role::Sink : Role::ToRoot;
   return Role::Equal;
 }
@@ -62,11 +63,13 @@ std::span<const std::int64_t> take_sizes(std::span<const std::int64_t>& argument
 }  // namespace
 
 std::int64_t Translator::size_of(std::int64_t comm) const {
-  return comm == op::kNoComm ? 0 : communicator(comm).members.size() + communicator(comm).other_members.size();
+  return comm == op::kNoComm ? 0
+                             : communicator(comm).members.size() + communicator(comm).other_members.size();
 }
 
 bool Translator::add_collective(const op::Collective& call, std::int64_t request) {
-  if (restarted_ != nullptr ? restarted_->is_among_neighbours : name_has("eighbor_")) return add_among_neighbours(call, request);
+  if (restarted_ != nullptr ? restarted_->is_among_neighbours : name_has("eighbor_"))
+    return add_among_neighbours(call, request);
   if (size_of(call.comm) < 2) return false;
   const Communicator& comm = communicator(call.comm);
   const Membership own = membership_in(comm, rank_);
@@ -84,8 +87,11 @@ bool Translator::add_collective(const op::Collective& call, std::int64_t request
     partners = std::max(out.count, in.count);
     block = partners == 0 ? 0 : std::max(out.bytes, in.bytes) / static_cast<double>(partners);
     own_block = out.own;
-  } else if (call.kind == Collective::Allgatherv || call.kind == Collective::ReduceScatter || (root_has_sizes && is_root)) {
-    const std::int64_t sizes = call.kind == Collective::ReduceScatter && comm.is_inter() ? size_of(call.comm) - own.peers : own.peers;
+  } else if (call.kind == Collective::Allgatherv || call.kind == Collective::ReduceScatter ||
+             (root_has_sizes && is_root)) {
+    const std::int64_t sizes = call.kind == Collective::ReduceScatter && comm.is_inter()
+                                   ? size_of(call.comm) - own.peers
+                                   : own.peers;
     const Blocks blocks{take_sizes(arguments_, sizes), own_index};
     block = std::max(blocks.bytes, root_has_sizes ? 0 : blocks.own) / static_cast<double>(partners);
     own_block = blocks.own;
@@ -108,7 +114,8 @@ bool Translator::add_among_neighbours(const op::Collective& call, std::int64_t r
   if (neighbours == nullptr) return false;
   const bool has_own_sizes = pattern_of(call.kind) == Pattern::Alltoallv;
   const auto sizes = take_sizes(arguments_, has_own_sizes ? std::ssize(neighbours->out) : 0);
-  if (has_own_sizes || call.kind == Collective::Allgatherv) take_sizes(arguments_, std::ssize(neighbours->in));
+  if (has_own_sizes || call.kind == Collective::Allgatherv)
+    take_sizes(arguments_, std::ssize(neighbours->in));
   const std::size_t before = steps_->size();
   for (const std::int64_t source : neighbours->in) {
     if (source >= 0) add_message(Step::Kind::Receive, {call.comm, source, kNeighbourTag, 0}, request);
@@ -141,7 +148,9 @@ bool Translator::add_creation(const op::CommCreate& creation) {
 
 void Translator::add_access(const op::RemoteAccess& access) {
   const bool gets = access.received > 0;
-  add_message(Step::Kind::Access, {access.window, access.peer, gets ? 1 : 0, std::max(access.sent, access.received)}, access.request);
+  add_message(Step::Kind::Access,
+              {access.window, access.peer, gets ? 1 : 0, std::max(access.sent, access.received)},
+              access.request);
 }
 
 bool Translator::add_sync(const op::WindowSync& sync) {

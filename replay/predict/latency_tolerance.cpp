@@ -10,7 +10,8 @@ namespace {
 /// The delay of a run by added latency is close to convex, and mostly straight over long stretches.
 class DelayCurve {
  public:
-  DelayCurve(double time, const std::function<double(double)>& time_with) : time_{time}, time_with_{time_with} {}
+  DelayCurve(double time, const std::function<double(double)>& time_with)
+      : time_{time}, time_with_{time_with} {}
 
   double measure(double latency) { return delays_[latency] = time_with_(latency) - time_; }
 
@@ -20,7 +21,8 @@ class DelayCurve {
     constexpr double kLongestJump = 64;
     double guess = 0;
     for (int tries = 0; tries < kMostTries; ++tries) {
-      const auto above = std::ranges::find_if(delays_, [wanted](const auto& point) { return point.second >= wanted; });
+      const auto above =
+          std::ranges::find_if(delays_, [wanted](const auto& point) { return point.second >= wanted; });
       const auto below = std::prev(above);
       if (above == delays_.end()) {
         if (below->first >= time_) return std::nullopt;
@@ -28,7 +30,8 @@ class DelayCurve {
       } else {
         guess = on_line(*below, *above, wanted);
         const double off = std::min(above->second - wanted, wanted - below->second);
-        if (off <= kCloseEnough * wanted || above->first - below->first <= kCloseEnough * guess || is_straight(below, above, wanted))
+        if (off <= kCloseEnough * wanted || above->first - below->first <= kCloseEnough * guess ||
+            is_straight(below, above, wanted))
           return guess;
         // Past a bend, the line through two later points is the better guide. Halving is the safest.
         if (const auto later = std::next(above); tries % 2 == 0 && later != delays_.end()) {
@@ -38,7 +41,8 @@ class DelayCurve {
           guess = (below->first + above->first) / 2;
         }
       }
-      if (std::abs(measure(guess) - wanted) <= kCloseEnough * wanted && above == delays_.end()) return guess * wanted / delays_[guess];
+      if (std::abs(measure(guess) - wanted) <= kCloseEnough * wanted && above == delays_.end())
+        return guess * wanted / delays_[guess];
     }
     return guess;
   }
@@ -52,11 +56,15 @@ class DelayCurve {
   }
 
   /// A convex curve with three points on a line is that line between them.
-  [[nodiscard]] bool is_straight(Delays::const_iterator below, Delays::const_iterator above, double wanted) const {
+  [[nodiscard]] bool is_straight(Delays::const_iterator below, Delays::const_iterator above,
+                                 double wanted) const {
     constexpr double kAgreement = 0.01;
     const double guess = on_line(*below, *above, wanted);
-    const auto agrees = [&](Delays::const_iterator one) { return std::abs(on_line(*one, *std::next(one), wanted) - guess) <= kAgreement * guess; };
-    return (below != delays_.begin() && agrees(std::prev(below))) || (std::next(above) != delays_.end() && agrees(above));
+    const auto agrees = [&](Delays::const_iterator one) {
+      return std::abs(on_line(*one, *std::next(one), wanted) - guess) <= kAgreement * guess;
+    };
+    return (below != delays_.begin() && agrees(std::prev(below))) ||
+           (std::next(above) != delays_.end() && agrees(above));
   }
 
   double time_;
@@ -66,13 +74,15 @@ class DelayCurve {
 
 }  // namespace
 
-std::vector<std::optional<double>> latencies_that_cost(std::span<const double> slowdowns, double time, double crossings,
+std::vector<std::optional<double>> latencies_that_cost(std::span<const double> slowdowns, double time,
+                                                       double crossings,
                                                        const std::function<double(double)>& time_with) {
   std::vector<std::optional<double>> latencies(slowdowns.size());
   if (time <= 0 || crossings <= 0) return latencies;
   DelayCurve curve{time, time_with};
   curve.measure(slowdowns.back() * time / crossings);
-  for (std::size_t index = slowdowns.size(); index-- > 0;) latencies[index] = curve.latency_for(slowdowns[index] * time);
+  for (std::size_t index = slowdowns.size(); index-- > 0;)
+    latencies[index] = curve.latency_for(slowdowns[index] * time);
   return latencies;
 }
 

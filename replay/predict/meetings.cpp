@@ -7,7 +7,11 @@
 namespace tracefold::predict {
 
 Meetings::Meetings(const Definitions& definitions, const Machine& machine, Agenda& agenda)
-    : definitions_{definitions}, machine_{machine}, as_measured_{machine}, agenda_{agenda}, groups_(definitions.communicators.size()) {
+    : definitions_{definitions},
+      machine_{machine},
+      as_measured_{machine},
+      agenda_{agenda},
+      groups_(definitions.communicators.size()) {
   as_measured_.network.added_latency = std::min(0.0, machine.network.added_latency);
 }
 
@@ -19,7 +23,8 @@ const Meetings::Group& Meetings::group_of(CommId comm) {
   if (!machine_.within_node) return group;
   std::set<std::uint32_t> nodes;
   for (const RankList* list : {&defined.members, &defined.other_members}) {
-    for (const int rank : list->to_vector()) nodes.insert(static_cast<std::uint32_t>(rank) / machine_.ranks_per_node);
+    for (const int rank : list->to_vector())
+      nodes.insert(static_cast<std::uint32_t>(rank) / machine_.ranks_per_node);
   }
   group.nodes = std::ssize(nodes);
   return group;
@@ -27,7 +32,8 @@ const Meetings::Group& Meetings::group_of(CommId comm) {
 
 const Meetings::Price& Meetings::price_of(const Step& step) {
   const Group& group = group_of(step.comm);
-  const CollectiveShape shape{step.pattern, group.ranks, group.nodes, step.peer, static_cast<double>(step.bytes)};
+  const CollectiveShape shape{step.pattern, group.ranks, group.nodes, step.peer,
+                              static_cast<double>(step.bytes)};
   Price& price = prices_[static_cast<std::size_t>(step.pattern)];
   if (price.shape != shape) {
     price = {shape, collective_time(machine_, shape), collective_time(as_measured_, shape),
@@ -44,19 +50,23 @@ TicketId Meetings::join(std::uint32_t rank, const Step& step, double clock) {
   const Price& price = price_of(step);
   const Link& link = link_of(machine_, price.shape);
   const bool is_large = price.message.protocol == Protocol::Rendezvous;
-  const auto children = static_cast<double>(std::bit_width(static_cast<std::uint64_t>(price.shape.ranks - 1)));
+  const auto children =
+      static_cast<double>(std::bit_width(static_cast<std::uint64_t>(price.shape.ranks - 1)));
   const bool waits_for_all = step.role == Role::Equal || step.role == Role::Sink;
-  const bool is_loose = step.role != Role::Equal || step.pattern == Pattern::Scan || step.pattern >= Pattern::Allgather;
+  const bool is_loose =
+      step.role != Role::Equal || step.pattern == Pattern::Scan || step.pattern >= Pattern::Allgather;
 
   Guest guest{agenda_.tickets.add({.meeting = id}), clock, price.time, 0, is_loose, step.time > 0};
-  if (step.request != op::kNoRequest) guest.busy = std::min(price.time, price.without_latency * (1 - link.receiver_overlap));
+  if (step.request != op::kNoRequest)
+    guest.busy = std::min(price.time, price.without_latency * (1 - link.receiver_overlap));
   if (guest.is_set_up) meeting.shortest_set_up = std::min<double>(meeting.shortest_set_up, step.time);
   const TicketId ticket = guest.ticket;
   if (step.role == Role::Bystander || (step.bytes == 0 && step.role != Role::Equal)) {
     agenda_.complete(ticket, clock);
   } else if (!is_large && !waits_for_all && step.role != Role::FromRoot) {
     const double each = std::max(price.message.send, price.message.gap);
-    agenda_.complete(ticket, clock, step.role == Role::Source ? std::min(price.time, children * each) : price.message.send);
+    agenda_.complete(ticket, clock,
+                     step.role == Role::Source ? std::min(price.time, children * each) : price.message.send);
   } else {
     if (!is_large && step.role != Role::Equal) {
       // Its small messages have come without it, and it only has to take them.
@@ -66,11 +76,13 @@ TicketId Meetings::join(std::uint32_t rank, const Step& step, double clock) {
     (waits_for_all || step.role == Role::Source ? meeting.for_all : meeting.for_root).push_back(guest);
   }
 
-  if (guest.entered > 0 || step.role != Role::Sink) meeting.latest = std::max(meeting.latest, clock);
+  if (is_large || step.role != Role::Sink) meeting.latest = std::max(meeting.latest, clock);
   if (step.role == Role::Source || step.role == Role::Sink) meeting.root_entered = clock;
   const bool is_full = --meeting.absent == 0;
   if (is_full || meeting.root_entered != kNever) {
-    for (const Guest& each : meeting.for_root) let_go(each, std::min(meeting.root_entered, is_full ? std::max(meeting.latest, clock) : kNever), meeting);
+    for (const Guest& each : meeting.for_root)
+      let_go(each, std::min(meeting.root_entered, is_full ? std::max(meeting.latest, clock) : kNever),
+             meeting);
     meeting.for_root.clear();
   }
   if (is_full) {

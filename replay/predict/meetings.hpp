@@ -16,7 +16,8 @@ class Meetings {
 
   TicketId join(std::uint32_t rank, const Step& step, double clock);
 
-  /// Lets go of those who wait for all only because the model is coarse, as in a scan. False if there are none.
+  /// Lets go of those who wait for all only because the model is coarse, as in a scan. False if there are
+  /// none.
   bool excuse_absent(std::uint32_t meeting);
 
  private:
@@ -55,8 +56,8 @@ class Meetings {
   const Machine& machine_;
   Machine as_measured_;
   Agenda& agenda_;
-  std::vector<Group> groups_;  ///< By communicator.
-  std::array<Price, kPatternNames.size()> prices_;  ///< The latest of each.
+  std::vector<Group> groups_;                                               ///< By communicator.
+  std::array<Price, kPatternNames.size()> prices_;                          ///< The latest of each.
   FlatMap<std::pair<std::uint64_t, std::uint64_t>, std::uint64_t> joined_;  ///< By series and rank.
   FlatMap<std::pair<std::uint64_t, std::uint64_t>, std::uint32_t> open_;    ///< By series and number.
   Pool<Meeting> meetings_;

@@ -22,7 +22,8 @@ std::vector<std::int64_t> ranks_at(Values distances, Membership own) {
 Neighbours in_graph(Values arguments, Membership own) {
   Values degrees = take_values(arguments, take_values(arguments, 1).front());
   for (const std::int64_t degree : take_values(degrees, own.rank)) take_values(arguments, degree);
-  const std::vector<std::int64_t> ranks = ranks_at(take_values(arguments, take_values(degrees, 1).front()), own);
+  const std::vector<std::int64_t> ranks =
+      ranks_at(take_values(arguments, take_values(degrees, 1).front()), own);
   return {ranks, ranks};
 }
 
@@ -51,11 +52,14 @@ Neighbours in_grid(const Communicator& comm, Membership own) {
 void Neighbourhoods::note(const op::CommCreate& creation, const RecordedCall& call) {
   if (creation.created == op::kNoComm) return;
   const std::string& name = definitions_.regions[call.region].name;
-  if (name.find("dup") != std::string::npos && known_.contains(creation.comm)) known_[creation.created] = known_[creation.comm];
+  if (name.find("dup") != std::string::npos && known_.contains(creation.comm))
+    known_[creation.created] = known_[creation.comm];
   if (call.arguments.empty()) return;
-  const Membership own = membership_in(definitions_.communicators.at(static_cast<std::size_t>(creation.created)), rank_);
+  const Membership own =
+      membership_in(definitions_.communicators.at(static_cast<std::size_t>(creation.created)), rank_);
   if (name == "MPI_Graph_create") known_[creation.created] = in_graph(call.arguments, own);
-  if (name.starts_with("MPI_Dist_graph_create")) known_[creation.created] = in_distributed_graph(call.arguments, own);
+  if (name.starts_with("MPI_Dist_graph_create"))
+    known_[creation.created] = in_distributed_graph(call.arguments, own);
 }
 
 const Neighbours* Neighbourhoods::find(std::int64_t comm) {

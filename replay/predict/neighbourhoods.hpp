@@ -15,7 +15,8 @@ class Neighbourhoods {
     std::vector<std::int64_t> out;
   };
 
-  Neighbourhoods(const Definitions& definitions, std::uint32_t rank) : definitions_{definitions}, rank_{rank} {}
+  Neighbourhoods(const Definitions& definitions, std::uint32_t rank)
+      : definitions_{definitions}, rank_{rank} {}
 
   /// A graph is recorded in the arguments of the call that makes it.
   void note(const op::CommCreate& creation, const RecordedCall& call);

@@ -7,7 +7,8 @@ namespace tracefold::predict {
 using Packet = Happening::Kind;
 
 std::uint32_t Network::find_message(std::uint32_t from, std::uint32_t to, const Step& step, Claim claim) {
-  const std::pair key{std::uint64_t{step.comm} << 32U | from, std::uint64_t{static_cast<std::uint32_t>(step.tag)}};
+  const std::pair key{std::uint64_t{step.comm} << 32U | from,
+                      std::uint64_t{static_cast<std::uint32_t>(step.tag)}};
   Channel& channel = ports_[to].channels.find_or_add(key, [] { return Channel{}; });
   std::uint32_t& first = claim == Claim::Send ? channel.first_unsent : channel.first_unposted;
   if (first == kNone) {
@@ -40,7 +41,8 @@ TicketId Network::send(std::uint32_t rank, const Step& step, double& clock) {
   message.is_synchronous = step.mode == SendMode::Synchronous;
   const bool is_to_itself = step.peer == rank;
   const double copy = is_to_itself ? machine_.copy.at(bytes) : 0;
-  const MessageCosts& costs = message.costs = is_to_itself ? MessageCosts{.time = copy, .send = copy} : message.link->costs(bytes);
+  const MessageCosts& costs = message.costs =
+      is_to_itself ? MessageCosts{.time = copy, .send = copy} : message.link->costs(bytes);
 
   if (costs.protocol == Protocol::Rendezvous) {
     const MessageCosts request = message.link->request_costs(costs);
@@ -90,7 +92,8 @@ void Network::deliver(const Happening& packet) {
   const Message& message = messages_[packet.subject];
   const bool is_answer = packet.kind == Packet::Answer;
   Port& port = ports_[is_answer ? message.from : message.to];
-  const bool needs_no_call = is_answer ? message.link->sends_in_background() : message.link->receives_in_background();
+  const bool needs_no_call =
+      is_answer ? message.link->sends_in_background() : message.link->receives_in_background();
   if (needs_no_call || port.is_in_background) return agenda_.add(packet);
   port.inbox.push(packet);
   if (port.listener != kNone) agenda_.wake(port.listener, packet.time);
@@ -139,7 +142,8 @@ void Network::work_on(const Happening& packet, double& clock, bool in_background
   }
   message.seen = clock;
   if (message.probe != kNone) agenda_.complete(std::exchange(message.probe, kNone), clock);
-  if (costs.protocol == Protocol::Acknowledged && !message.is_synchronous) end_send(message, taken + message.link->latency());
+  if (costs.protocol == Protocol::Acknowledged && !message.is_synchronous)
+    end_send(message, taken + message.link->latency());
   match(packet.subject);
 }
 
@@ -148,8 +152,10 @@ void Network::match(std::uint32_t id) {
   Message& message = messages_[id];
   const double matched = std::max(message.posted, message.seen);
   if (matched == kNever) return;
-  if (message.costs.protocol == Protocol::Rendezvous) return deliver({matched + message.costs.handshake, id, Packet::Answer});
-  end_send(message, matched + message.left_to_receiver + (message.from == message.to ? 0 : message.link->latency()));
+  if (message.costs.protocol == Protocol::Rendezvous)
+    return deliver({matched + message.costs.handshake, id, Packet::Answer});
+  end_send(message,
+           matched + message.left_to_receiver + (message.from == message.to ? 0 : message.link->latency()));
   agenda_.complete(message.receive, message.seen, message.left_to_receiver);
   messages_.give_back(id);
 }

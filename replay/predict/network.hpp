@@ -12,7 +12,8 @@ namespace tracefold::predict {
 /// `clock` is that of the calling thread, and is moved on by the time that its processor is busy.
 class Network {
  public:
-  Network(const Machine& machine, Agenda& agenda, std::size_t ranks) : machine_{machine}, agenda_{agenda}, ports_(ranks) {}
+  Network(const Machine& machine, Agenda& agenda, std::size_t ranks)
+      : machine_{machine}, agenda_{agenda}, ports_(ranks) {}
 
   TicketId send(std::uint32_t rank, const Step& step, double& clock);
   TicketId receive(std::uint32_t rank, const Step& step, double clock);

@@ -19,17 +19,23 @@ void write_totals(std::ostream& out, const Prediction& prediction) {
   constexpr double kNegligibleShare = 1e-4;
   const auto& [recorded, predicted] = prediction.whole;
   const std::size_t ranks = prediction.ranks.size();
-  out << fmt::format("{:<28}{:>14}{:>14}{:>12}\n", fmt::format("prediction for {} rank{}", ranks, ranks == 1 ? "" : "s"),
-                     "recorded", "predicted", "difference");
-  for (const auto& [name, time] : {std::pair{"wall time, slowest rank", &Totals::wall}, std::pair{"MPI time, all ranks", &Totals::mpi},
-                                   std::pair{"compute time, all ranks", &Totals::compute}}) {
+  out << fmt::format("{:<28}{:>14}{:>14}{:>12}\n",
+                     fmt::format("prediction for {} rank{}", ranks, ranks == 1 ? "" : "s"), "recorded",
+                     "predicted", "difference");
+  for (const auto& [name, time] :
+       {std::pair{"wall time, slowest rank", &Totals::wall}, std::pair{"MPI time, all ranks", &Totals::mpi},
+        std::pair{"compute time, all ranks", &Totals::compute}}) {
     const std::string change = recorded.*time > kNegligibleShare * recorded.wall
-                                   ? fmt::format("{:+.1f}%", 100 * (predicted.*time / recorded.*time - 1)) : "-";
+                                   ? fmt::format("{:+.1f}%", 100 * (predicted.*time / recorded.*time - 1))
+                                   : "-";
     out << fmt::format("{:<28}{:>12.6f} s{:>12.6f} s{:>12}\n", name, recorded.*time, predicted.*time, change);
   }
   out << fmt::format("\nWith a latency of {} and {}", seconds_text(prediction.latency),
-                     std::isinf(prediction.bandwidth) ? "unlimited bandwidth" : "a bandwidth of " + text_of(prediction.bandwidth / 1e9, Quantity::Rate));
-  if (const double scale = prediction.options.compute_scale; scale != 1) out << fmt::format(", and compute times multiplied by {:g}", scale);
+                     std::isinf(prediction.bandwidth)
+                         ? "unlimited bandwidth"
+                         : "a bandwidth of " + text_of(prediction.bandwidth / 1e9, Quantity::Rate));
+  if (const double scale = prediction.options.compute_scale; scale != 1)
+    out << fmt::format(", and compute times multiplied by {:g}", scale);
   out << ".\n";
 }
 
@@ -48,7 +54,8 @@ void write_functions(std::ostream& out, const Prediction& prediction) {
   constexpr std::size_t kMostFunctions = 8;
   if (prediction.functions.empty()) return;
   out << fmt::format("\n{:<28}{:>14}{:>14}\n", "MPI time, all ranks", "predicted", "as recorded");
-  for (const Prediction::Function& function : std::span{prediction.functions}.first(std::min(prediction.functions.size(), kMostFunctions))) {
+  for (const Prediction::Function& function :
+       std::span{prediction.functions}.first(std::min(prediction.functions.size(), kMostFunctions))) {
     out << fmt::format("  {:<26}{:>12.6f} s", printable(function.name), function.seconds)
         << (function.kept > 0 ? fmt::format("{:>13.0f}%\n", 100 * function.kept / function.seconds) : "\n");
   }
@@ -81,10 +88,13 @@ void write_json(std::ostream& out, const Prediction& prediction) {
   json["seed"] = prediction.options.seed;
   json["latency_tolerance"] = json["functions"] = json["by_rank"] = Json::array();
   for (const auto& [slowdown, latency] : prediction.tolerances)
-    json["latency_tolerance"].push_back({{"slowdown", slowdown}, {"added_latency_seconds", latency ? Json(*latency) : Json{}}});
+    json["latency_tolerance"].push_back(
+        {{"slowdown", slowdown}, {"added_latency_seconds", latency ? Json(*latency) : Json{}}});
   for (const Prediction::Function& function : prediction.functions)
-    json["functions"].push_back({{"name", function.name}, {"seconds", function.seconds}, {"kept_seconds", function.kept}});
-  for (std::size_t rank = 0; rank < prediction.ranks.size(); ++rank) json["by_rank"].push_back(json_of(prediction.ranks[rank], {{"rank", rank}}));
+    json["functions"].push_back(
+        {{"name", function.name}, {"seconds", function.seconds}, {"kept_seconds", function.kept}});
+  for (std::size_t rank = 0; rank < prediction.ranks.size(); ++rank)
+    json["by_rank"].push_back(json_of(prediction.ranks[rank], {{"rank", rank}}));
   write_object(out, json);
 }
 

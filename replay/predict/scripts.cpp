@@ -9,16 +9,20 @@ namespace {
 
 void check_predictable(const Definitions& definitions) {
   if (definitions.origin) {
-    throw Error{"it was imported from OTF2, which lacks arguments that a prediction needs; record the program "
-                "with TRACEFOLD_MODE=folded"};
+    throw Error{
+        "it was imported from OTF2, which lacks arguments that a prediction needs; record the program "
+        "with TRACEFOLD_MODE=folded"};
   }
-  if (definitions.communicators.empty()) throw Error{"the recorded program did not use MPI, so there is nothing to predict"};
-  if (definitions.run.warns_that(kOffWarning)) throw Error{std::string{kOffWarning} + ", so its time cannot be predicted"};
+  if (definitions.communicators.empty())
+    throw Error{"the recorded program did not use MPI, so there is nothing to predict"};
+  if (definitions.run.warns_that(kOffWarning))
+    throw Error{std::string{kOffWarning} + ", so its time cannot be predicted"};
 }
 
 }  // namespace
 
-Scripts::Scripts(const tfold::Reader& file, const Machine& machine, replay::Options options, std::optional<std::size_t> memory)
+Scripts::Scripts(const tfold::Reader& file, const Machine& machine, replay::Options options,
+                 std::optional<std::size_t> memory)
     : file_{file}, machine_{machine}, options_{std::move(options)} {
   constexpr std::size_t kLeastMemory = std::size_t{256} << 20U;
   // A reader takes about this much, so it would save nothing.
@@ -48,10 +52,11 @@ void Scripts::find_threads() {
 void Scripts::survey_threads() {
   Progress progress{"reading", threads_.size()};
   std::vector<replay::RoundTotals> all_totals;
-  for (std::uint32_t next_rank = 0; Thread& thread : threads_) {
+  for (std::uint32_t next_rank = 0; Thread & thread : threads_) {
     thread.survey = replay::survey(file_, thread.location, options_);
     thread.survey.sites = {};
-    if (thread.rank == next_rank) all_totals.insert(all_totals.end(), thread.survey.rhythms.begin(), thread.survey.rhythms.end());
+    if (thread.rank == next_rank)
+      all_totals.insert(all_totals.end(), thread.survey.rhythms.begin(), thread.survey.rhythms.end());
     next_rank = thread.rank + 1;
     progress.advance(1);
   }
@@ -89,7 +94,8 @@ void Scripts::keep_steps(std::size_t memory) {
   while (kept_ < threads_.size()) {
     const std::unique_ptr<RankFacts> facts = facts_of(kept_);
     // A rank may have twice its share: one that needs more would fill the memory for little gain.
-    std::size_t own_room = std::min(room, 2 * (memory / sizeof(Step)) * facts->locations.size() / threads_.size());
+    std::size_t own_room =
+        std::min(room, 2 * (memory / sizeof(Step)) * facts->locations.size() / threads_.size());
     for (std::size_t thread = kept_; thread < kept_ + facts->locations.size(); ++thread) {
       const std::unique_ptr<StepReader> reader = reader_of(thread, *facts);
       for (all.clear(); all.empty() || all.back().kind != Step::Kind::End;) {
@@ -111,7 +117,8 @@ void Scripts::rewind() {
   for (Script& script : std::span{scripts_}.subspan(kept_)) script = {};
   facts_.clear();
   for (std::size_t thread = kept_; thread < threads_.size(); ++thread) {
-    if (thread == kept_ || threads_[thread].rank != threads_[thread - 1].rank) facts_.push_back(facts_of(thread));
+    if (thread == kept_ || threads_[thread].rank != threads_[thread - 1].rank)
+      facts_.push_back(facts_of(thread));
     scripts_[thread].reader = reader_of(thread, *facts_.back());
   }
 }

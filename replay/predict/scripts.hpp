@@ -6,8 +6,8 @@
 
 namespace tracefold::predict {
 
-/// The steps of all threads that communicate, for any number of simulations. They are kept in memory as far as
-/// they fit, and the rest is read from the file anew each time.
+/// The steps of all threads that communicate, for any number of simulations. They are kept in memory as far
+/// as they fit, and the rest is read from the file anew each time.
 class Scripts {
  public:
   struct Thread {
@@ -17,7 +17,8 @@ class Scripts {
   };
 
   /// Of the machine, only the costs of local work are used. Throws if the file cannot be simulated.
-  Scripts(const tfold::Reader& file, const Machine& machine, replay::Options options, std::optional<std::size_t> memory = {});
+  Scripts(const tfold::Reader& file, const Machine& machine, replay::Options options,
+          std::optional<std::size_t> memory = {});
 
   [[nodiscard]] const Definitions& definitions() const { return file_.definitions(); }
   /// By rank, and first the one that started MPI.

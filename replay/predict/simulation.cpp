@@ -37,7 +37,8 @@ class Simulation {
     Progress progress{"simulating", definitions_.event_count() / 3};
     do {
       while (const std::optional<Happening> next = agenda_.next()) {
-        next->kind == Happening::Kind::Wake ? resume(actors_[next->subject]) : network_.work_in_background(*next);
+        next->kind == Happening::Kind::Wake ? resume(actors_[next->subject])
+                                            : network_.work_in_background(*next);
         progress.advance(std::exchange(steps_made_, 0));
       }
     } while (buffer_sends() || excuse_absent());
@@ -94,9 +95,11 @@ class Simulation {
         actor.region = step.region;
       }
       const bool uses_link = step.kind == Step::Kind::Send || step.kind == Step::Kind::Access;
-      const bool keeps_order = made >= kLongestRun || ranks_[actor.rank].has_threads || (uses_link && network_.shares_link(actor.rank));
+      const bool keeps_order = made >= kLongestRun || ranks_[actor.rank].has_threads ||
+                               (uses_link && network_.shares_link(actor.rank));
       if (keeps_order && !agenda_.reach(actor.clock)) return agenda_.wake(actor.id, actor.clock);
-      if (!in_mpi(actor, [&] { return make(actor, step); })) return ranks_[actor.rank].followers.push_back(actor.id);
+      if (!in_mpi(actor, [&] { return make(actor, step); }))
+        return ranks_[actor.rank].followers.push_back(actor.id);
       if (step.waits) actor.awaited = std::exchange(actor.started, kNone);
       actor.has_computed = false;
       actor.steps = actor.steps.subspan(1);
@@ -168,9 +171,7 @@ class Simulation {
         }
         break;
       case Step::Kind::Follow: return operations_of(rank, step) >= step.bytes;
-      case Step::Kind::End:
-        actor.has_ended = true;
-        network_.move_to_background(actor.rank);
+      case Step::Kind::End: actor.has_ended = true; network_.move_to_background(actor.rank);
     }
     return true;
   }
@@ -178,7 +179,8 @@ class Simulation {
   void file(Actor& actor, const Step& step, TicketId ticket) {
     TicketId& first = step.request == op::kNoRequest
                           ? actor.started
-                          : ranks_[actor.rank].requests.find_or_add(static_cast<std::uint64_t>(step.request), [] { return kNone; });
+                          : ranks_[actor.rank].requests.find_or_add(static_cast<std::uint64_t>(step.request),
+                                                                    [] { return kNone; });
     agenda_.tickets[ticket].next = std::exchange(first, ticket);
   }
 
@@ -191,7 +193,8 @@ class Simulation {
     const TicketId first = *found;
     rank.requests.erase(key);
     if (step.kind == Step::Kind::Await) actor.awaited = first;
-    for (TicketId id = first; step.kind == Step::Kind::Abandon && id != kNone; id = agenda_.tickets[id].next) {
+    for (TicketId id = first; step.kind == Step::Kind::Abandon && id != kNone;
+         id = agenda_.tickets[id].next) {
       agenda_.tickets[id].is_abandoned = true;
       if (agenda_.tickets[id].done != kNever) agenda_.tickets.give_back(id);
     }
@@ -203,7 +206,8 @@ class Simulation {
     const bool gets = step.tag == 1;
     Epoch& epoch = epoch_of(actor, step);
     epoch = {std::max(epoch.all, done), gets ? std::max(epoch.gets, done) : epoch.gets};
-    if (step.request != op::kNoRequest) file(actor, step, agenda_.tickets.add({.done = gets ? done : actor.clock}));
+    if (step.request != op::kNoRequest)
+      file(actor, step, agenda_.tickets.add({.done = gets ? done : actor.clock}));
     run_.has_accesses = true;
   }
 
@@ -238,7 +242,8 @@ class Simulation {
     for (const Actor& actor : actors_) {
       if (actor.awaited == kNone || !definitions_.run.complete) continue;
       const Ticket& ticket = agenda_.tickets[actor.awaited];
-      if (ticket.meeting != kNone && ticket.done == kNever && meetings_.excuse_absent(ticket.meeting)) is_any_excused = true;
+      if (ticket.meeting != kNone && ticket.done == kNever && meetings_.excuse_absent(ticket.meeting))
+        is_any_excused = true;
     }
     return is_any_excused;
   }

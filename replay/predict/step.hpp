@@ -26,13 +26,13 @@ struct Step {
     Send,
     Receive,  ///< `time` is for unpacking.
     Probe,
-    Meet,        ///< A collective. It takes at least `time`; `peer` counts partners, and `tag` names a series.
-    Access,      ///< Puts `bytes` into a window, or gets them if `tag` is 1.
-    Flush,       ///< Waits for a window's accesses; if `tag` is 1, only until their buffers are free.
-    Await,       ///< Waits for `request`.
-    Abandon,     ///< Nobody will wait for `request`.
-    Count,       ///< This thread, number `peer`, has made `bytes` operations so far.
-    Follow,      ///< Waits until thread `peer` has made `bytes` operations.
+    Meet,     ///< A collective. It takes at least `time`; `peer` counts partners, and `tag` names a series.
+    Access,   ///< Puts `bytes` into a window, or gets them if `tag` is 1.
+    Flush,    ///< Waits for a window's accesses; if `tag` is 1, only until their buffers are free.
+    Await,    ///< Waits for `request`.
+    Abandon,  ///< Nobody will wait for `request`.
+    Count,    ///< This thread, number `peer`, has made `bytes` operations so far.
+    Follow,   ///< Waits until thread `peer` has made `bytes` operations.
     End,
   };
 

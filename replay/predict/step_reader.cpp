@@ -7,8 +7,8 @@ namespace {
 
 bool is_polling_function(const Region& region) {
   const std::string& name = region.name;
-  return (name.starts_with("MPI_Test") && name != "MPI_Test_cancelled") || name == "MPI_Iprobe" || name == "MPI_Improbe" ||
-         name == "MPI_Win_test" || name == "MPI_Request_get_status";
+  return (name.starts_with("MPI_Test") && name != "MPI_Test_cancelled") || name == "MPI_Iprobe" ||
+         name == "MPI_Improbe" || name == "MPI_Win_test" || name == "MPI_Request_get_status";
 }
 
 bool is_no_turn(const RecordedCall::Operation& operation) { return operation.kind != EventKind::Turn; }
@@ -16,7 +16,8 @@ bool is_no_turn(const RecordedCall::Operation& operation) { return operation.kin
 }  // namespace
 
 StepReader::StepReader(const tfold::Reader& file, std::uint32_t location, const replay::Options& options,
-                       const replay::Survey& survey, const replay::JobRounds& rounds, const Machine& machine, RankFacts& facts)
+                       const replay::Survey& survey, const replay::JobRounds& rounds, const Machine& machine,
+                       RankFacts& facts)
     : definitions_{file.definitions()},
       machine_{machine},
       compute_scale_{options.compute_scale},
@@ -38,15 +39,17 @@ void StepReader::read_call(std::vector<Step>& steps) {
   if (call.is_in_finalize) {
     // The call that a kill has cut short says nothing about the machine, however long it had hung.
     if (!definitions_.run.complete && kept_) kept_->time = 0;
-    end_spin(!definitions_.run.complete, steps);
+    if (definitions_.run.complete) end_spin(false, steps);
     compute_ = has_started_mpi_ ? compute_ + entry.compute : 0;
     add(Step::Kind::End, 0, 0, steps);
     has_ended_ = true;
     return;
   }
-  const double hooks = static_cast<double>(call.repeats) * static_cast<double>(definitions_.run.hook_costs.event) / 1e3;
+  const double hooks =
+      static_cast<double>(call.repeats) * static_cast<double>(definitions_.run.hook_costs.event) / 1e3;
   const double recorded = std::max(0.0, static_cast<double>(call.duration) - hooks);
-  if (is_poll_[call.region] && std::ranges::none_of(call.operations, is_no_turn)) return add_failed_polls(entry, recorded, steps);
+  if (is_poll_[call.region] && std::ranges::none_of(call.operations, is_no_turn))
+    return add_failed_polls(entry, recorded, steps);
 
   end_spin(is_poll_[call.region], steps);
   follows_failed_poll_ = false;
@@ -60,7 +63,8 @@ void StepReader::read_call(std::vector<Step>& steps) {
   if (!is_simulated) add(Step::Kind::Kept, call.region, recorded, steps);
 }
 
-void StepReader::add_failed_polls(const replay::Schedule::Entry& entry, double recorded, std::vector<Step>& steps) {
+void StepReader::add_failed_polls(const replay::Schedule::Entry& entry, double recorded,
+                                  std::vector<Step>& steps) {
   const RecordedCall& call = entry.gap.call;
   const auto polls = static_cast<double>(call.repeats);
   if (std::exchange(follows_failed_poll_, true) && entry.gap.measured < polls * RoundCutter::kSpinGap) {
@@ -107,7 +111,10 @@ void StepReader::add(Step::Kind kind, RegionId region, double time, std::vector<
     return;
   }
   if (kept_) steps.push_back(*std::exchange(kept_, std::nullopt));
-  const Step step{.kind = kind, .region = region, .time = static_cast<float>(time), .compute = std::exchange(compute_, 0)};
+  const Step step{.kind = kind,
+                  .region = region,
+                  .time = static_cast<float>(time),
+                  .compute = std::exchange(compute_, 0)};
   if (kind == Step::Kind::Kept) {
     kept_ = step;
   } else {

@@ -9,7 +9,8 @@ namespace tracefold::predict {
 class StepReader {
  public:
   StepReader(const tfold::Reader& file, std::uint32_t location, const replay::Options& options,
-             const replay::Survey& survey, const replay::JobRounds& rounds, const Machine& machine, RankFacts& facts);
+             const replay::Survey& survey, const replay::JobRounds& rounds, const Machine& machine,
+             RankFacts& facts);
 
   /// Replaces `steps` with the next few. The very last is an End.
   void read(std::vector<Step>& steps);

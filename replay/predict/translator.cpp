@@ -18,7 +18,8 @@ SendMode send_mode_of(std::string_view name) {
 
 }  // namespace
 
-Translator::Translator(const tfold::Reader& file, std::uint32_t location, const Machine& machine, RankFacts& facts)
+Translator::Translator(const tfold::Reader& file, std::uint32_t location, const Machine& machine,
+                       RankFacts& facts)
     : file_{file},
       definitions_{file.definitions()},
       machine_{machine},
@@ -39,10 +40,11 @@ bool Translator::translate(const RecordedCall& call, std::vector<Step>& steps) {
 
   // MPI_Sendrecv has both under way before it waits for either.
   const auto blocks = [](const Step& step) {
-    return step.request == op::kNoRequest && step.kind >= Step::Kind::Send && step.kind <= Step::Kind::Flush &&
-           step.kind != Step::Kind::Access;
+    return step.request == op::kNoRequest && step.kind >= Step::Kind::Send &&
+           step.kind <= Step::Kind::Flush && step.kind != Step::Kind::Access;
   };
-  if (const std::span added = std::span{steps}.subspan(first); std::ranges::any_of(added, blocks)) added.back().waits = true;
+  if (const std::span added = std::span{steps}.subspan(first); std::ranges::any_of(added, blocks))
+    added.back().waits = true;
   if (has_threads) {
     Step& count = add(Step::Kind::Count);
     count.peer = static_cast<std::uint32_t>(own_number_);
@@ -80,7 +82,8 @@ bool Translator::add(const Operation& operation) {
     case EventKind::CollectiveDone:
     case EventKind::RemoteDone:
     case EventKind::RequestFree:
-      if (const std::int64_t request = request_ended_by(operation.kind, operation.fields.data()); request != op::kNoRequest)
+      if (const std::int64_t request = request_ended_by(operation.kind, operation.fields.data());
+          request != op::kNoRequest)
         add(operation.kind == EventKind::RequestFree ? Step::Kind::Abandon : Step::Kind::Await, 0, request);
       return true;
     case EventKind::Collective: return add_collective(operation.as<op::Collective>(), op::kNoRequest);
@@ -98,14 +101,16 @@ bool Translator::add(const Operation& operation) {
     case EventKind::WindowSync: return add_sync(operation.as<op::WindowSync>());
     case EventKind::RemoteAccess: add_access(operation.as<op::RemoteAccess>()); return true;
     case EventKind::CommFree:
-      if (facts_.locations.size() == 1 && facts_.persistent.empty()) facts_.neighbourhoods.forget(operation.fields[0]);
+      if (facts_.locations.size() == 1 && facts_.persistent.empty())
+        facts_.neighbourhoods.forget(operation.fields[0]);
       return false;
     default: return false;
   }
 }
 
 Step& Translator::add(Step::Kind kind, std::int64_t comm, std::int64_t request) {
-  return steps_->emplace_back(Step{.kind = kind, .region = call_->region, .comm = static_cast<CommId>(comm), .request = request});
+  return steps_->emplace_back(
+      Step{.kind = kind, .region = call_->region, .comm = static_cast<CommId>(comm), .request = request});
 }
 
 Step& Translator::add_message(Step::Kind kind, const op::Send& message, std::int64_t request) {
@@ -125,7 +130,8 @@ void Translator::add_local(double time) {
 
 bool Translator::add_send(const op::Send& message, std::int64_t request) {
   if (message.peer < 0 || (request != op::kNoRequest && outcome_of(request, false))) return true;
-  const SendMode mode = restarted_ != nullptr ? restarted_->mode : send_mode_of(definitions_.regions[call_->region].name);
+  const SendMode mode =
+      restarted_ != nullptr ? restarted_->mode : send_mode_of(definitions_.regions[call_->region].name);
   add_local(restarted_ != nullptr ? restarted_->packing : packing_time(false, message.bytes));
   if (mode == SendMode::Buffered) add_local(machine_.copy.at(static_cast<double>(message.bytes)));
   add_message(Step::Kind::Send, message, request).mode = mode;
@@ -148,9 +154,9 @@ bool Translator::add_receive(op::Send message, std::int64_t request) {
 
 void Translator::note_persistent(const op::Persist& made) {
   const bool is_collective = made.peer == op::kAnyPeer && !name_has("ecv_init");
-  facts_.persistent[made.handle] = {send_mode_of(definitions_.regions[call_->region].name), name_has("eighbor_"),
-                                    is_collective ? ++facts_.series_so_far[made.comm] : 0,
-                                    packing_time(name_has("ecv_init"), made.bytes)};
+  facts_.persistent[made.handle] = {
+      send_mode_of(definitions_.regions[call_->region].name), name_has("eighbor_"),
+      is_collective ? ++facts_.series_so_far[made.comm] : 0, packing_time(name_has("ecv_init"), made.bytes)};
 }
 
 std::optional<Outcomes::Outcome> Translator::outcome_of(std::int64_t request, bool has_wildcard) {
@@ -172,7 +178,8 @@ double Translator::packing_time(bool receives, std::int64_t bytes) const {
   if (call_->operations.size() == 1) return 0;
   for (const Operation& operation : call_->operations) {
     const auto layout = operation.as<op::Layout>();
-    if (operation.kind != EventKind::Layout || (layout.receives != 0) != receives || layout.block <= 0) continue;
+    if (operation.kind != EventKind::Layout || (layout.receives != 0) != receives || layout.block <= 0)
+      continue;
     const auto size = static_cast<double>(bytes);
     return std::max(machine_.piece * size / static_cast<double>(layout.block), machine_.copy.at(size));
   }
