@@ -33,7 +33,8 @@ RhythmSampler::Time RoundTimer::next(double spinning) {
   return {time + owed_};
 }
 
-JobRounds::JobRounds(const tfold::Reader& file, std::span<const RoundTotals> all_totals, std::uint64_t seed) {
+JobRounds::JobRounds(const tfold::Reader& file, std::span<const RoundTotals> all_totals, std::uint64_t seed,
+                     Spins spins) {
   if (all_totals.empty() || polls_fill_the_waits(file.rhythms(), all_totals)) return;
   const std::vector<Location>& locations = file.definitions().locations;
   rhythms_.resize(file.rhythms().size());
@@ -50,7 +51,13 @@ JobRounds::JobRounds(const tfold::Reader& file, std::span<const RoundTotals> all
     Shared& shared = rhythms_[index];
     shared.slowest = RhythmSampler::slowest_total(file.rhythms()[index], members);
     double waiting = 0;
-    for (const RhythmSampler::Member& member : members) waiting += shared.slowest - member.total;
+    double computing = 0;
+    for (const RhythmSampler::Member& member : members) {
+      waiting += shared.slowest - member.total;
+      computing += member.total;
+    }
+    // Spins that outweigh the computing are not all dropped, since they may be the program's work.
+    if (spins == Spins::Dropped && spinning < computing) spinning = 0;
     if (2 * spinning <= waiting || spinning == 0)
       shared.ensemble.emplace(file.rhythms()[index], members, seed);
   }

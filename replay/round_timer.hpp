@@ -29,8 +29,12 @@ class RoundTimer {
 /// What the timers of all ranks have in common.
 class JobRounds {
  public:
+  /// Whether the polls that only wait are made as recorded, or their time is worked out anew.
+  enum class Spins : std::uint8_t { Made, Dropped };
+
   /// `all_totals` has every rank's Survey::rhythms, rank after rank.
-  JobRounds(const tfold::Reader& file, std::span<const RoundTotals> all_totals, std::uint64_t seed);
+  JobRounds(const tfold::Reader& file, std::span<const RoundTotals> all_totals, std::uint64_t seed,
+            Spins spins = Spins::Made);
 
   /// For each kind of that thread's rounds whose time is to be drawn.
   [[nodiscard]] std::map<RoundKey, RoundTimer> timers_of(std::uint32_t location, const Survey& survey) const;

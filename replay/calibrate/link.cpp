@@ -42,6 +42,11 @@ class Pair {
     const double pause = 1.5 * times.one_way + 2 * (bytes == 0 ? times.one_way : empty_time);
     times.sending = timed(1, [&] { return busy_time(true, bytes, pause); });
     times.receiving = timed(1, [&] { return busy_time(false, bytes, pause); });
+    if (bytes > Workbench::kLargestToCool) return times;
+    times.cold_exchange = timed(1, [&] {
+      bench_.cool_down(bytes);
+      return exchange(bytes, 1);
+    });
     return times;
   }
 
@@ -200,7 +205,7 @@ std::set<std::int64_t> sizes_to_time(const LinkTimes& times) {
 SizeTimes medians_of(const std::vector<SizeTimes>& sweeps) {
   SizeTimes medians{sweeps.front().bytes};
   for (const auto figure : {&SizeTimes::one_way, &SizeTimes::exchange, &SizeTimes::stream,
-                            &SizeTimes::sending, &SizeTimes::receiving}) {
+                            &SizeTimes::sending, &SizeTimes::receiving, &SizeTimes::cold_exchange}) {
     std::vector<double> values;
     std::ranges::transform(sweeps, std::back_inserter(values), figure);
     medians.*figure = median_of(values);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "replay/machine/machine.hpp"
+
 namespace tracefold::predict {
 namespace {
 
@@ -20,6 +22,19 @@ Workbench::Workbench() : out_(kLargest), in_(kLargest) {
 void Workbench::compute_for(double time) {
   for (const double end = now() + time; now() < end;) {
   }
+}
+
+void Workbench::cool_down(std::int64_t bytes) {
+  constexpr std::int64_t kPortion = std::int64_t{16} << 10U;
+  constexpr std::int64_t kOtherData = kLargest / 2;
+  constexpr double kTimeToWriteAByte = 0.2;
+  const double end = now() + kCoolingTime;
+  for (; now() < end; cooled_ += kPortion) {
+    volatile char* const data = in_.data() + kOtherData + cooled_ % kOtherData;
+    for (std::int64_t at = 0; at < kPortion; at += kLineBytes) data[at] = static_cast<char>(data[at] ^ 1);
+  }
+  std::fill_n(out_.data(), bytes, static_cast<char>(cooled_ / kPortion));
+  compute_for(end + kCoolingTime / 10 + kTimeToWriteAByte * static_cast<double>(bytes) - now());
 }
 
 int Workbench::batch_of(std::int64_t bytes) {

@@ -26,6 +26,10 @@ class Workbench {
     return std::max(1.0, now() - start - clock_cost_);
   }
 
+  /// Computes on other data, and then writes a message of that size. It takes equally long on all ranks.
+  void cool_down(std::int64_t bytes);
+  static constexpr std::int64_t kLargestToCool = std::int64_t{1} << 20U;
+
   /// How many messages of that size are timed in a row.
   static int batch_of(std::int64_t bytes);
   // The buffers of a batch's messages.
@@ -44,6 +48,7 @@ class Workbench {
   std::vector<char> out_;
   std::vector<char> in_;
   double clock_cost_ = 0;
+  std::int64_t cooled_ = 0;  ///< In bytes, ever.
 };
 
 double median_of(std::vector<double> values);

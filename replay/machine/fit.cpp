@@ -118,6 +118,23 @@ FitPoint point_at(const SizeTimes& size, const SizeTimes& empty, const Link& lin
   return point;
 }
 
+/// Each size is the median of itself and its neighbours, since few trials lie behind it.
+Curve cold_extra_of(const LinkTimes& times) {
+  std::vector<double> extras;
+  for (const SizeTimes& size : times.sizes)
+    extras.push_back(std::max(0.0, size.cold_exchange - size.exchange));
+  Curve curve;
+  if (std::ranges::max(extras) == 0) return curve;
+  for (std::size_t at = 0; at < extras.size(); ++at) {
+    const bool was_timed = times.sizes[at].cold_exchange > 0;
+    const bool is_inner = at > 0 && at + 1 < extras.size() && times.sizes[at + 1].cold_exchange > 0;
+    const auto [low, high] = std::minmax(extras[is_inner ? at - 1 : at], extras[is_inner ? at + 1 : at]);
+    curve.points[times.sizes[at].bytes] = std::clamp(extras[at], low, high);
+    if (!was_timed) break;
+  }
+  return curve;
+}
+
 FitError error_of(const LinkTimes& times, double SizeTimes::*timed, const auto& model) {
   FitError error;
   for (const SizeTimes& size : times.sizes) {
@@ -143,6 +160,7 @@ Link fit_link(const LinkTimes& times) {
     }
     if (!points.empty()) std::ranges::copy(ranges_through(points), std::back_inserter(link.ranges));
   }
+  link.cold_extra = cold_extra_of(times);
   return link;
 }
 

@@ -16,6 +16,7 @@ struct SizeTimes {
   // Inside the calls of a side that computes for longer than the message takes.
   double sending = 0;
   double receiving = 0;
+  double cold_exchange = 0;  ///< After computing on other data; 0 for sizes that no cache holds anyway.
 };
 
 struct LinkTimes {

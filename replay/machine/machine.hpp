@@ -12,6 +12,8 @@ namespace tracefold::predict {
 
 inline constexpr std::int64_t kNoLimit = INT64_MAX;
 
+inline constexpr double kCoolingTime = 100e3;
+
 struct Linear {
   double fixed = 0;
   double per_byte = 0;
@@ -62,6 +64,9 @@ struct Link {
   // The share of a rendezvous that can be hidden behind that side's computing.
   double sender_overlap = 0;
   double receiver_overlap = 0;
+  /// What a message takes in addition after computing has emptied the core's caches, which takes
+  /// kCoolingTime.
+  Curve cold_extra;
   double added_latency = 0;  ///< For each crossing; a rendezvous has three.
 
   [[nodiscard]] Protocol protocol_of(double bytes) const;

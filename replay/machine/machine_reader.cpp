@@ -125,27 +125,6 @@ std::vector<Link::Range> ranges_in(const FileValue& list) {
   return ranges;
 }
 
-/// With one range, its keys may stand in the link itself.
-Link link_in(const FileValue& value) {
-  FileObject object{value};
-  Link link;
-  if (const auto limit = object.find("eager_limit")) link.eager_limit = limit->limit();
-  if (const auto limit = object.find("acknowledged_above")) link.acknowledged_above = limit->limit();
-  link.sender_overlap = object.number("sender_overlap", Quantity::Share);
-  link.receiver_overlap = object.number("receiver_overlap", Quantity::Share);
-  if (const auto ranges = object.find("ranges")) {
-    if (const auto stray = object.find("latency"), other = object.find("bandwidth"); stray || other)
-      throw Error{(stray ? stray : other)->path +
-                  " stands beside ranges; change it in those, or remove them"};
-    object.refuse_other_keys();
-    link.ranges = ranges_in(*ranges);
-  } else {
-    link.ranges = {range_in(object)};
-  }
-  if (link.ranges.front().from != 0) throw Error{value.path + " has no range from 0 B"};
-  return link;
-}
-
 Curve curve_in(const FileValue& value, bool may_be_negative) {
   if (!value.json.is_object()) value.refuse(R"(times by size, such as {"1 KiB": "50 ns"})");
   Curve curve;
@@ -157,6 +136,28 @@ Curve curve_in(const FileValue& value, bool may_be_negative) {
       throw Error{value.path + " has two times for " + std::to_string(bytes) + " B"};
   }
   return curve;
+}
+
+/// With one range, its keys may stand in the link itself.
+Link link_in(const FileValue& value) {
+  FileObject object{value};
+  Link link;
+  if (const auto limit = object.find("eager_limit")) link.eager_limit = limit->limit();
+  if (const auto limit = object.find("acknowledged_above")) link.acknowledged_above = limit->limit();
+  link.sender_overlap = object.number("sender_overlap", Quantity::Share);
+  link.receiver_overlap = object.number("receiver_overlap", Quantity::Share);
+  if (const auto curve = object.find("cold_extra")) link.cold_extra = curve_in(*curve, false);
+  if (const auto ranges = object.find("ranges")) {
+    if (const auto stray = object.find("latency"), other = object.find("bandwidth"); stray || other)
+      throw Error{(stray ? stray : other)->path +
+                  " stands beside ranges; change it in those, or remove them"};
+    object.refuse_other_keys();
+    link.ranges = ranges_in(*ranges);
+  } else {
+    link.ranges = {range_in(object)};
+  }
+  if (link.ranges.front().from != 0) throw Error{value.path + " has no range from 0 B"};
+  return link;
 }
 
 void read_collectives(const FileValue& value, Machine& machine) {

@@ -48,6 +48,7 @@ Json json_of(const Link& link) {
     own["fit_error"] = share_text(range.fit_error);
     json["ranges"].push_back(std::move(own));
   }
+  json["cold_extra"] = json_of(link.cold_extra);
   return json;
 }
 
@@ -71,6 +72,8 @@ Json findings_on(const Link& link, const LinkTimes& times) {
                                              {"stream", time_text(size.stream)},
                                              {"sending", time_text(size.sending)},
                                              {"receiving", time_text(size.receiving)}};
+    if (size.cold_exchange > 0)
+      json["times"][limit_text(size.bytes)]["cold_exchange"] = time_text(size.cold_exchange);
   }
   return json;
 }

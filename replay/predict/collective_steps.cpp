@@ -100,6 +100,7 @@ bool Translator::add_collective(const op::Collective& call, std::int64_t request
   const Role role = role_in(call, pattern, is_root);
   if (copies_own_block(pattern) && call.in_place == 0 && !comm.is_inter() && (is_root || role == Role::Equal))
     add_local(machine_.copy.at(own_block));
+  warm_up(machine_.network, block);
   Step& step = add(Step::Kind::Meet, call.comm, request);
   step.role = block <= 0 && pattern != Pattern::Barrier && !is_root ? Role::Bystander : role;
   step.pattern = pattern;

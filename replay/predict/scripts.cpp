@@ -60,7 +60,7 @@ void Scripts::survey_threads() {
     next_rank = thread.rank + 1;
     progress.advance(1);
   }
-  rounds_.emplace(file_, all_totals, options_.seed);
+  rounds_.emplace(file_, all_totals, options_.seed, replay::JobRounds::Spins::Dropped);
 }
 
 /// Another thread may use what one has set up, and they are not read in the order of time.

@@ -41,7 +41,7 @@ class Simulation {
                                             : network_.work_in_background(*next);
         progress.advance(std::exchange(steps_made_, 0));
       }
-    } while (buffer_sends() || excuse_absent());
+    } while (skip_turns() || buffer_sends() || excuse_absent());
     for (const Actor& actor : actors_) {
       SimulatedRun::Rank& rank = run_.ranks[actor.rank];
       rank = {std::max(rank.end, actor.clock), actor.is_first ? actor.compute : rank.compute};
@@ -90,7 +90,8 @@ class Simulation {
       if (actor.steps.empty()) actor.steps = scripts_.next(actor.id);
       const Step& step = actor.steps.front();
       if (!std::exchange(actor.has_computed, true)) {
-        actor.clock += step.compute;
+        actor.clock += double{step.compute} + step.preparing;
+        run_.functions[step.region].time += step.preparing;
         actor.compute += step.compute;
         actor.region = step.region;
       }
@@ -101,10 +102,14 @@ class Simulation {
       if (!in_mpi(actor, [&] { return make(actor, step); }))
         return ranks_[actor.rank].followers.push_back(actor.id);
       if (step.waits) actor.awaited = std::exchange(actor.started, kNone);
-      actor.has_computed = false;
-      actor.steps = actor.steps.subspan(1);
-      ++steps_made_;
+      pass_step(actor);
     }
+  }
+
+  void pass_step(Actor& actor) {
+    actor.has_computed = false;
+    actor.steps = actor.steps.subspan(1);
+    ++steps_made_;
   }
 
   bool in_mpi(Actor& actor, const auto& work) {
@@ -143,8 +148,10 @@ class Simulation {
   bool make(Actor& actor, const Step& step) {
     Rank& rank = ranks_[actor.rank];
     switch (step.kind) {
-      case Step::Kind::Kept: run_.functions[step.region].kept += step.time; [[fallthrough]];
-      case Step::Kind::Local: actor.clock += step.time; break;
+      case Step::Kind::Kept:
+        run_.functions[step.region].kept += step.time;
+        actor.clock += step.time;
+        break;
       case Step::Kind::Poll:
         actor.awaited = agenda_.tickets.add({.done = actor.clock + step.time});
         actor.clock += step.time;
@@ -218,6 +225,24 @@ class Simulation {
     return rank.operations.find_or_add(step.peer, [] { return std::int64_t{0}; });
   }
 
+  /// At a standstill: threads that raced for messages may have got others than they did, so their order is
+  /// void.
+  bool skip_turns() {
+    bool has_skipped = false;
+    for (Rank& rank : ranks_) {
+      const auto follower = std::ranges::find_if(rank.followers, [this](std::uint32_t id) {
+        return actors_[id].steps.front().kind == Step::Kind::Follow;
+      });
+      if (follower == rank.followers.end()) continue;
+      Actor& actor = actors_[*follower];
+      rank.followers.erase(follower);
+      pass_step(actor);
+      agenda_.wake(actor.id, actor.clock);
+      has_skipped = true;
+    }
+    return has_skipped;
+  }
+
   /// At a standstill: the recorded program got on, so its library must have buffered the smallest sends.
   bool buffer_sends() {
     std::vector<std::pair<std::int64_t, const Actor*>> senders;
@@ -231,7 +256,10 @@ class Simulation {
     for (const auto& [bytes, actor] : senders) {
       if (bytes != smallest) continue;
       const std::uint32_t message = agenda_.tickets[actor->awaited].message;
-      if (!has_ended(network_.open_send(message).to)) run_.buffered = std::max(run_.buffered, bytes);
+      // With threads, the cause may just as well be a race that went another way.
+      const std::uint32_t to = network_.open_send(message).to;
+      if (!has_ended(to) && !ranks_[to].has_threads && !ranks_[actor->rank].has_threads)
+        run_.buffered = std::max(run_.buffered, bytes);
       network_.buffer(message, actor->clock);
     }
     return true;

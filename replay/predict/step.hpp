@@ -20,9 +20,8 @@ enum class Role : std::uint8_t {
 
 struct Step {
   enum class Kind : std::uint8_t {
-    Local,  ///< Takes `time`, which is modelled.
-    Kept,   ///< Takes `time`, which is the recorded one.
-    Poll,   ///< Takes `time`, and lets the library work.
+    Kept,  ///< Takes `time`, which is the recorded one.
+    Poll,  ///< Takes `time`, and lets the library work.
     Send,
     Receive,  ///< `time` is for unpacking.
     Probe,
@@ -38,18 +37,19 @@ struct Step {
 
   Kind kind = Kind::End;
   /// Whether it then waits for all that the thread has started without a request.
-  bool waits = false;
-  SendMode mode = SendMode::Standard;
+  bool waits : 1 = false;
+  SendMode mode : 2 = SendMode::Standard;
   Role role = Role::Equal;
   Pattern pattern = Pattern::Barrier;
   RegionId region = 0;
   CommId comm = 0;
+  float preparing = 0;     ///< Work in the library that comes first, such as packing.
   std::uint32_t peer = 0;  ///< A world rank.
   std::int32_t tag = 0;
   float time = 0;
+  float compute = 0;  ///< Before it.
   std::int64_t bytes = 0;
   std::int64_t request = op::kNoRequest;
-  double compute = 0;  ///< Before it.
 };
 
 // For the messages that stand in for other things. A program's own tags are not negative.

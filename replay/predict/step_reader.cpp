@@ -45,6 +45,7 @@ void StepReader::read_call(std::vector<Step>& steps) {
     has_ended_ = true;
     return;
   }
+  translator_.note_computing(entry.gap.own());
   const double hooks =
       static_cast<double>(call.repeats) * static_cast<double>(definitions_.run.hook_costs.event) / 1e3;
   const double recorded = std::max(0.0, static_cast<double>(call.duration) - hooks);
@@ -59,7 +60,7 @@ void StepReader::read_call(std::vector<Step>& steps) {
   if (kept_) steps.push_back(*std::exchange(kept_, std::nullopt));
   const std::size_t first = steps.size();
   const bool is_simulated = translator_.translate(call, steps);
-  if (steps.size() > first) steps[first].compute = std::exchange(compute_, 0);
+  if (steps.size() > first) steps[first].compute = take_compute();
   if (!is_simulated) add(Step::Kind::Kept, call.region, recorded, steps);
 }
 
@@ -105,16 +106,15 @@ void StepReader::end_spin(bool has_succeeded, std::vector<Step>& steps) {
 void StepReader::add(Step::Kind kind, RegionId region, double time, std::vector<Step>& steps) {
   // A float loses what is much smaller than its sum.
   constexpr float kLongestToJoin = 1e5;
-  if (kind == Step::Kind::Kept && kept_ && kept_->region == region && kept_->time < kLongestToJoin) {
+  if (kind == Step::Kind::Kept && kept_ && kept_->region == region &&
+      kept_->time + kept_->compute < kLongestToJoin) {
     kept_->time += static_cast<float>(time);
-    kept_->compute += std::exchange(compute_, 0);
+    kept_->compute += take_compute();
     return;
   }
   if (kept_) steps.push_back(*std::exchange(kept_, std::nullopt));
-  const Step step{.kind = kind,
-                  .region = region,
-                  .time = static_cast<float>(time),
-                  .compute = std::exchange(compute_, 0)};
+  const Step step{
+      .kind = kind, .region = region, .time = static_cast<float>(time), .compute = take_compute()};
   if (kind == Step::Kind::Kept) {
     kept_ = step;
   } else {

@@ -109,14 +109,20 @@ bool Translator::add(const Operation& operation) {
 }
 
 Step& Translator::add(Step::Kind kind, std::int64_t comm, std::int64_t request) {
-  return steps_->emplace_back(
-      Step{.kind = kind, .region = call_->region, .comm = static_cast<CommId>(comm), .request = request});
+  return steps_->emplace_back(Step{.kind = kind,
+                                   .region = call_->region,
+                                   .comm = static_cast<CommId>(comm),
+                                   .preparing = static_cast<float>(std::exchange(local_, 0)),
+                                   .request = request});
 }
 
 Step& Translator::add_message(Step::Kind kind, const op::Send& message, std::int64_t request) {
   const std::int64_t peer = world_rank_of_peer(definitions_, message.comm, message.peer, rank_);
   if (peer < 0 || peer >= std::ssize(definitions_.processes) || message.bytes < 0)
     throw Error{"the file is damaged (a message has no valid peer or size)"};
+  if (kind == Step::Kind::Send && peer != rank_)
+    warm_up(machine_.link_between(rank_, static_cast<std::uint32_t>(peer)),
+            static_cast<double>(message.bytes));
   Step& step = add(kind, message.comm, request);
   step.peer = static_cast<std::uint32_t>(peer);
   step.tag = static_cast<std::int32_t>(message.tag);
@@ -124,8 +130,10 @@ Step& Translator::add_message(Step::Kind kind, const op::Send& message, std::int
   return step;
 }
 
-void Translator::add_local(double time) {
-  if (time > 0) add(Step::Kind::Local).time = static_cast<float>(time);
+void Translator::add_local(double time) { local_ += time; }
+
+void Translator::warm_up(const Link& link, double bytes) {
+  add_local(std::min(1.0, std::exchange(computed_, 0) / kCoolingTime) * link.cold_extra.at(bytes));
 }
 
 bool Translator::add_send(const op::Send& message, std::int64_t request) {

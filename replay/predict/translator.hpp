@@ -34,6 +34,8 @@ class Translator {
 
   /// Appends them, without compute times. False if the call is to keep its recorded time too.
   bool translate(const RecordedCall& call, std::vector<Step>& steps);
+  /// The program's, as recorded. It leaves the caches cold for the next message.
+  void note_computing(double time) { computed_ += time; }
 
  private:
   using Operation = RecordedCall::Operation;
@@ -45,6 +47,7 @@ class Translator {
   bool add_send(const op::Send& message, std::int64_t request);
   bool add_receive(op::Send message, std::int64_t request);
   void add_local(double time);
+  void warm_up(const Link& link, double bytes);
   void add_turns();
   void note_persistent(const op::Persist& made);
   std::optional<Outcomes::Outcome> outcome_of(std::int64_t request, bool has_wildcard);
@@ -71,11 +74,13 @@ class Translator {
   std::map<std::int64_t, std::int64_t> followed_;  ///< Operations, by the number of another thread.
   std::int64_t own_number_ = 0;
   std::int64_t operations_ = 0;
+  double computed_ = 0;  ///< Since the latest message.
 
   // Of the call at hand.
   const RecordedCall* call_ = nullptr;
   std::vector<Step>* steps_ = nullptr;
   std::span<const std::int64_t> arguments_;  ///< Those that no operation has taken yet.
+  double local_ = 0;                         ///< For the next step.
   const RankFacts::Persistent* restarted_ = nullptr;
 };
 

@@ -101,6 +101,7 @@ def test_bad_input_is_named(steps):
     (4, ["matching.c", "portable"], ["MPI_Recv"], [], None),
     (3, ["windows.c"], ["MPI_Win_fence", "MPI_Win_wait"], [], "one-sided"),
     (2, ["files.c"], [], ["MPI_File_open"], "keep their recorded time"),
+    (2, ["thread_orders.c", "race_for_tasks"], ["MPI_Ssend"], [], "several threads"),
     (2, ["thread_orders.c", "serialized"], [], [], "several threads")],
     ids=lambda value: value[0] if isinstance(value, list) and value and value[0].endswith(".c") else "")
 def test_every_family_of_calls_is_simulated_or_kept(shop, ranks, command, simulated, kept, warning):

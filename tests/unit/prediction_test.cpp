@@ -149,6 +149,24 @@ TEST_CASE("a rendezvous goes on during computing only with overlap or polls", "[
   CHECK(PaperRun{2, program(0)}.ends(offloading) == Ends{100'200, 24'500});
 }
 
+TEST_CASE("the first message after computing pays for the cold caches", "[predict]") {
+  Machine machine = paper_machine();
+  machine.network.cold_extra.points = {{0, 1000}, {200, 3000}};
+  const auto ends_after = [&](Nanoseconds computing) {
+    return PaperRun{2,
+                    [=](Script& script) {
+                      script.spend(script.rank == 0 ? computing : 0);
+                      for (int each = 0; each < 2; ++each)
+                        script.rank == 0 ? send_to(script, 1, 100) : receive_from(script, 0);
+                    }}
+               .ends(machine)[1] -
+           static_cast<std::int64_t>(computing);
+  };
+  CHECK(ends_after(0) == 500 + 1600);
+  CHECK(ends_after(25'000) == 500 + 500 + 1600);
+  CHECK(ends_after(900'000) == 2000 + 500 + 1600);
+}
+
 TEST_CASE("an exchange takes what calibration expects of it", "[predict]") {
   const std::int64_t bytes = GENERATE(10, 1000, 20'000);
   Machine machine = paper_machine();
