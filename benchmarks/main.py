@@ -14,6 +14,7 @@ import growth
 import kernel_share
 import overhead.part as overhead
 import page
+import predict
 import python_hook
 import replay
 import sizes
@@ -51,6 +52,7 @@ PARTS: dict[str, Part] = {
     "sampling": lambda bench, given: watching.report_sampling(bench, given.melt),
     "io": lambda bench, given: watching.report_io(bench),
     "replay": replay.report,
+    "predict": predict.report,
     "analysis": lambda bench, given: analysis.report(bench),
     "page": lambda bench, given: page.report(bench),
 }

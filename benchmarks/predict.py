@@ -107,3 +107,8 @@ def report_scale(bench: Bench) -> None:
                       *(f"{median(run[0] for run in runs):.2f}" for runs in (once, whole)),
                       f"{max(run[1] for run in whole):.0f}"])
     print_table(f"Predicting {HALO_STEPS} steps of a made-up 3-D halo exchange, in one process", table)
+
+
+def report(bench: Bench, options: argparse.Namespace) -> None:
+    report_accuracy(bench, options)
+    report_scale(bench)

@@ -66,6 +66,8 @@ void add_warnings(const Scripts& scripts, const SimulatedRun& run, Prediction& p
   }
   if (facts.lacks_messages)
     warnings.emplace_back("some of the program's communication is not recorded, and keeps its recorded time");
+  if (!facts.complete || facts.lacks_messages)
+    warnings.insert(warnings.end(), facts.warnings.begin(), facts.warnings.end());
   if (run.buffered >= 0) {
     warnings.push_back(fmt::format(
         "the program relies on its library to buffer sends of up to {} bytes, and would hang with this "
@@ -109,7 +111,7 @@ Prediction predict_run(const tfold::Reader& file, const Machine& machine, const 
   const SimulatedRun run = simulate(scripts, machine);
   if (!run.stuck.empty() && facts.complete) {
     throw Error{"its time cannot be predicted: " + run.stuck + " waits for something that " +
-                (facts.lacks_messages ? "is not recorded, as the run's warnings say"
+                (facts.lacks_messages ? "is not recorded (" + joined(facts.warnings, "; ") + ")"
                                       : "no recorded call provides in time")};
   }
   Prediction prediction{.functions = functions_of(file.definitions(), run),

@@ -45,7 +45,11 @@ void Scripts::find_threads() {
       if (locations[index].mpi_span > 0) std::swap(threads_[first], threads_.back());
     }
     if (first == threads_.size() || locations[threads_[first].location].mpi_span == 0)
-      throw Error{"rank " + std::to_string(rank) + " has no recorded MPI_Init, where a prediction starts"};
+      throw Error{"rank " + std::to_string(rank) +
+                  (definitions().run.complete
+                       ? " has no recorded MPI_Init"
+                       : " has no time after MPI_Init, since the recording is not complete") +
+                  ", so there is nothing to predict"};
   }
 }
 

@@ -66,7 +66,7 @@ def test_what_if_options_change_the_time_by_what_they_say(steps):
     crossings = (network_time("--latency", "+1ms") - network_time()) / 1e-3
     assert round(crossings, 2) in (200, 202)
     assert network_time("--latency", "2x") == network_time("--latency", "2000 \N{MICRO SIGN}s")
-    assert network_time("--bandwidth", "8kbit/s") - network_time() == pytest.approx(200 * 8 / 1000, rel=0.001)
+    assert network_time("--bandwidth", "80kbit/s") - network_time() == pytest.approx(200 * 4 / 10_000, rel=0.001)
     assert predict(steps, "--compute-scale", "3")["compute_seconds"] == pytest.approx(3 * predict(steps)["compute_seconds"])
 
 
@@ -103,7 +103,7 @@ def test_bad_input_is_named(steps):
     (2, ["files.c"], [], ["MPI_File_open"], "keep their recorded time"),
     (2, ["thread_orders.c", "race_for_tasks"], ["MPI_Ssend"], [], "several threads"),
     (2, ["thread_orders.c", "serialized"], [], [], "several threads")],
-    ids=lambda value: value[0] if isinstance(value, list) and value and value[0].endswith(".c") else "")
+    ids=["collectives", "topologies", "communicators", "matching", "windows", "files", "racing", "serialized"])
 def test_every_family_of_calls_is_simulated_or_kept(shop, ranks, command, simulated, kept, warning):
     record(shop, "openmpi", ranks, *command)
     prediction = predict(shop, "--compute-scale", "0")
@@ -117,9 +117,10 @@ def test_every_family_of_calls_is_simulated_or_kept(shop, ranks, command, simula
 
 
 def test_a_killed_job_is_predicted_as_far_as_it_came(shop):
-    shop.run(*mortal.build(shop, "mpich"), 1000, "kill", 200, mode="folded", dir="run", status=None)
+    shop.run(*mortal.build(shop, "mpich"), 5000, "kill", 2000, mode="folded", timing="exact", dir="run", status=None)
     assert "tracefold recover" in predict(shop, status=2)
     shop.run("tracefold", "recover", "run")
     prediction = predict(shop, "--compute-scale", "0")
     assert not prediction["complete"] and "not complete" in prediction["warnings"][0]
-    assert 0.199 < prediction["seconds"] < 0.6
+    # 10 exchanges, and a barrier that rank 1 may not have left.
+    assert 0.010 <= prediction["seconds"] < 0.012
