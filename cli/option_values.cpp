@@ -41,7 +41,8 @@ std::optional<double> compute_scale_in(const Arguments& arguments) {
   constexpr double kLargestScale = 1000;
   if (!arguments.has("--compute-scale")) return std::nullopt;
   const std::string word = lower_case(trimmed(arguments.text("--compute-scale")));
-  const std::optional<double> scale = number_before(word.ends_with('x') ? "x" : "", word);
+  std::optional<double> scale = number_before(word.ends_with('x') ? "x" : "", word);
+  if (const std::optional<double> percent = number_before("%", word)) scale = *percent / 100;
   if (!scale || *scale > kLargestScale)
     refuse_value(arguments, "--compute-scale", "a factor from 0 to 1000, such as 0.5");
   return scale;

@@ -28,7 +28,7 @@ inline Option compute_scale_option() {
 
 /// --tolerance, as a fraction.
 std::optional<double> tolerance_in(const Arguments& arguments);
-/// --compute-scale, such as 0.5 or 0.5x.
+/// --compute-scale, such as 0.5, 0.5x or 50%.
 std::optional<double> compute_scale_in(const Arguments& arguments);
 /// Such as 2.5 or 250ms. `bare_number` says what a number without a unit means.
 std::optional<Nanoseconds> time_in(const Arguments& arguments, const std::string& name,

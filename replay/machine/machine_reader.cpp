@@ -85,7 +85,7 @@ class FileObject {
   static bool is_remark(std::string_view key) {
     return key.starts_with('_') || key.starts_with('#') || key.starts_with("//") ||
            key.starts_with("comment") || key == "name" || key == "note" || key == "notes" ||
-           key == "description" || key == "fit_error";
+           key.starts_with("remark") || key == "description" || key == "fit_error";
   }
 
  private:

@@ -16,9 +16,9 @@ def predict(shop, *options, run="run", status=0):
     return json.loads(result.stdout) if status == 0 else "\n".join(messages_in(result))
 
 
-def record(shop, mpi, ranks, source, *arguments, **settings):
+def record(shop, mpi, ranks, source, *arguments, mode="folded"):
     program = shop.build(f"mpicc.{mpi}", source, "-pthread", wrapped=False)
-    shop.run(*launcher(mpi, ranks), "tracefold", "run", program, *arguments, **{"mode": "folded", "dir": "run"} | settings)
+    shop.run(*launcher(mpi, ranks), "tracefold", "run", program, *arguments, mode=mode, dir="run")
 
 
 @pytest.fixture(scope="module")
@@ -67,7 +67,9 @@ def test_what_if_options_change_the_time_by_what_they_say(steps):
     assert round(crossings, 2) in (200, 202)
     assert network_time("--latency", "2x") == network_time("--latency", "2000 \N{MICRO SIGN}s")
     assert network_time("--bandwidth", "80kbit/s") - network_time() == pytest.approx(200 * 4 / 10_000, rel=0.001)
-    assert predict(steps, "--compute-scale", "3")["compute_seconds"] == pytest.approx(3 * predict(steps)["compute_seconds"])
+    computing = predict(steps)["compute_seconds"]
+    for scale in ("3", "3X", "300%"):
+        assert predict(steps, "--compute-scale", scale)["compute_seconds"] == pytest.approx(3 * computing)
 
 
 def test_the_tolerated_latency_costs_what_it_says(steps):
