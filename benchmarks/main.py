@@ -15,6 +15,7 @@ import growth
 import kernel_share
 import overhead.part as overhead
 import page
+import predict
 import python_hook
 import replay
 import sampling
@@ -52,6 +53,7 @@ PARTS: dict[str, Part] = {
     "sampling": lambda bench, given: sampling.report(bench, given.melt, given.nas),
     "io": lambda bench, given: file_calls.report(bench),
     "replay": replay.report,
+    "predict": predict.report,
     "analysis": lambda bench, given: analysis.report(bench),
     "page": lambda bench, given: page.report(bench),
 }
