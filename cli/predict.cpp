@@ -4,7 +4,7 @@
 #include "cli/command.hpp"
 #include "cli/option_values.hpp"
 #include "format/run_files.hpp"
-#include "model/text.hpp"
+#include "model/support/text.hpp"
 #include "replay/machine/machine_file.hpp"
 #include "replay/machine/quantity.hpp"
 #include "replay/predict/prediction.hpp"

@@ -149,7 +149,7 @@ constexpr auto kSettings = std::to_array<SettingDescription>({
      parse_mpi_wtime},
     {"TRACEFOLD_THROTTLE", "on", "on or off",
      "Whether compiler-instrumented functions are muted after 10,000 calls that average under 5 "
-     "microseconds.",
+     "microseconds. So are hot locks that nobody waits for, and small stdio calls.",
      parse_throttle},
     {kFilterVariable, "", "a path, or none",
      "A file in Score-P's grammar that names the functions and user regions to leave out. 'tracefold score' "

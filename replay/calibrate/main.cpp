@@ -6,7 +6,7 @@
 #include <ctime>
 #include <iostream>
 
-#include "model/error.hpp"
+#include "model/support/error.hpp"
 #include "replay/calibrate/measurements.hpp"
 #include "replay/machine/machine_file.hpp"
 #include "replay/mpi/messages.hpp"

@@ -5,7 +5,7 @@
 
 #include "format/file.hpp"
 #include "format/json_output.hpp"
-#include "model/text.hpp"
+#include "model/support/text.hpp"
 #include "replay/machine/machine_file.hpp"
 #include "replay/machine/quantity.hpp"
 

@@ -7,7 +7,7 @@
 #include <cmath>
 #include <map>
 
-#include "model/text.hpp"
+#include "model/support/text.hpp"
 
 namespace tracefold::predict {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/definitions.hpp"
-#include "model/flat_map.hpp"
+#include "model/support/flat_map.hpp"
 #include "replay/machine/collective_costs.hpp"
 #include "replay/predict/agenda.hpp"
 #include "replay/predict/step.hpp"

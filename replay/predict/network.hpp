@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/flat_map.hpp"
+#include "model/support/flat_map.hpp"
 #include "replay/predict/agenda.hpp"
 #include "replay/predict/step.hpp"
 

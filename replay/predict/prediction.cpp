@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "model/text.hpp"
+#include "model/support/text.hpp"
 #include "replay/predict/latency_tolerance.hpp"
 #include "replay/predict/simulation.hpp"
 

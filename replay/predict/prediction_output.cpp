@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "format/json_output.hpp"
-#include "model/text.hpp"
+#include "model/support/text.hpp"
 #include "replay/machine/quantity.hpp"
 #include "replay/predict/prediction.hpp"
 

@@ -1,7 +1,7 @@
 #include "replay/predict/scripts.hpp"
 
 #include "model/markers.hpp"
-#include "model/progress.hpp"
+#include "model/support/progress.hpp"
 #include "replay/plan.hpp"
 
 namespace tracefold::predict {

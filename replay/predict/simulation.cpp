@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "model/progress.hpp"
+#include "model/support/progress.hpp"
 #include "replay/predict/meetings.hpp"
 #include "replay/predict/network.hpp"
 

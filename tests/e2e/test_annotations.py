@@ -1,4 +1,5 @@
 """Counters, parameters and the switch for recording, through Tracefold's interface and Score-P's."""
+import csv
 import re
 import tarfile
 
@@ -245,3 +246,11 @@ def test_they_survive_a_kill(shop, switching):
         assert parameters_in(report) == {("state", "dying", "die"): 1}
         assert mode == "folded" or report["parameters"][0]["inclusive_seconds"] >= 1.3
         assert "unseen" not in shop.regions(mode) and user_visits(shop, mode) == {OFF: 2}
+
+
+def test_a_counter_named_like_a_column_gets_its_own(shop):
+    (shop / "a.c").write_text('#include <tracefold/tracefold.h>\nint main(void) { tracefold_counter("seconds", 70); }')
+    shop.run("tracefold", "gcc", "a.c", "-o", "a")
+    shop.run("./a", dir="run")
+    row, *_ = csv.DictReader(shop.run("tracefold", "report", "run", "--csv").stdout.splitlines())
+    assert float(row["inclusive_seconds_"]) == 70 and float(row["inclusive_seconds"]) < 10

@@ -139,3 +139,13 @@ def test_a_replay_can_be_recorded_and_shows_the_same_messages(shop, run):
 
     shop.run(*launcher("openmpi", 2), "tracefold", "run", "tracefold", "replay", run, mode="folded", dir="again")
     assert messages("again") == messages(run)
+
+
+@pytest.mark.parametrize("file", RESULT_FILES)
+def test_a_warning_that_came_after_a_file_was_written_is_shown(shop, run, file):
+    shutil.copytree(run, shop / "copy")
+    manifest = json.loads((shop / "copy/manifest.json").read_text())
+    (shop / "copy/manifest.json").write_text(json.dumps(manifest | {"warnings": ["the disk was full"]}))
+    for command in ("report", "info"):
+        assert shop.json(command, f"copy/{file}")["warnings"] == ["the disk was full"]
+    assert "the disk was full" in shop.run("tracefold", "dump", f"copy/{file}").stderr

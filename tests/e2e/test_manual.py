@@ -3,7 +3,6 @@ import json
 import os
 import re
 import shutil
-from pathlib import Path
 
 import pytest
 
@@ -12,7 +11,6 @@ from manual_pages import Step, check_output, follow, steps_in
 
 README = PROJECT / "README.md"
 TUTORIAL = PROJECT / "docs/tutorial.md"
-MELT = Path("/usr/share/lammps/examples/melt/in.melt")
 needs_two_cores = pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="the pages' times need two cores")
 
 
@@ -60,9 +58,7 @@ def test_the_tutorial_finds_and_fixes_the_imbalance(tmp_path):
 
 
 def check_readme(shop):
-    # What the README takes for granted: the input that it describes, and a program of the reader's own.
-    length = re.search(r"`melt` example at ([\d,]+) steps", README.read_text())[1].replace(",", "")
-    (shop / "in.melt").write_text(re.sub(r"(?m)^run\s+\d+", f"run {length}", MELT.read_text()))
+    # The README takes a program of the reader's own for granted.
     (shop / "app.c").write_text((PROJECT / "examples/heat.c").read_text().replace(": 10000;", ": 100;"))
     steps = [step for step in steps_in(README) if not step.command.startswith("scripts/")]
     outputs = follow(shop, steps)
@@ -74,7 +70,7 @@ def check_readme(shop):
     assert abs(float(error)) < 10
     written = re.search(r"# writes (\S+)", shown_by(steps, "# writes").command)[1]
     profile, = shop.folder.glob(written.replace("DATE-TIME", "*"))
-    assert shop.regions(profile)["MPI_Waitall"]["visits"] == 400 and "main" in shop.regions(profile)
+    assert shop.regions(profile)["MPI_Waitall"]["visits"] == 200 and "main" in shop.regions(profile)
 
 
 @needs_two_cores

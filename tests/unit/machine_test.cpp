@@ -1,6 +1,6 @@
 #include <catch2/catch.hpp>
 
-#include "model/error.hpp"
+#include "model/support/error.hpp"
 #include "replay/machine/collective_costs.hpp"
 #include "replay/machine/machine_file.hpp"
 #include "replay/machine/quantity.hpp"
