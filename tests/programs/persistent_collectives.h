@@ -2,7 +2,7 @@
 #pragma once
 
 #include <mpi.h>
-#if MPI_VERSION >= 4
+#if MPI_VERSION >= 4 || OMPI_MAJOR_VERSION >= 5
 #define INIT_OF(name) MPI_##name##_init
 #else
 #include <mpi-ext.h>

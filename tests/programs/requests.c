@@ -5,7 +5,7 @@
 #ifdef OPEN_MPI
 #include <mpi-ext.h>
 #endif
-#if MPI_VERSION < 4
+#if MPI_VERSION < 4 && OMPI_MAJOR_VERSION < 5
 #define MPI_Allreduce_init MPIX_Allreduce_init
 #define MPI_Gatherv_init MPIX_Gatherv_init
 #endif
