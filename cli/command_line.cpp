@@ -89,6 +89,9 @@ int run_command_line(const std::vector<Command>& commands, std::vector<std::stri
   }
 
   CLI::App app{kProgramSummary, "tracefold"};
+#if CLI11_VERSION_MAJOR * 100 + CLI11_VERSION_MINOR >= 206
+  app.get_formatter()->enable_footer_formatting(false);  // It would break up tables and examples.
+#endif
   app.set_version_flag("--version", "tracefold " + std::string{kTracefoldVersion});
   for (const Command& each : commands) describe(app, each, arguments);
   app.footer(kCompileHelp)->require_subcommand(0, 1);

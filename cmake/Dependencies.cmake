@@ -21,16 +21,16 @@ macro(tracefold_find_module part module)
 endmacro()
 
 tracefold_find_module(OTF2 otf2>=3)
-tracefold_optional_part(OTF2 FOUND OTF2_FOUND NEEDS "OTF2 3 or later, known to pkg-config"
+tracefold_optional_part(OTF2 FOUND OTF2_FOUND NEEDS "OTF2 3 or later (otf2.pc)"
   LOSS "TRACEFOLD_MODE=trace, and reading or writing OTF2")
 
 tracefold_find_module(PAPI papi)
-tracefold_optional_part(PAPI FOUND PAPI_FOUND NEEDS "PAPI, known to pkg-config"
+tracefold_optional_part(PAPI FOUND PAPI_FOUND NEEDS "PAPI (papi.pc)"
   LOSS "PAPI's events in TRACEFOLD_METRICS")
 
 # Any CPython's headers will do, since the extension keeps to what all versions from 3.9 on have.
 tracefold_find_module(PYTHON python3>=3.9)
-tracefold_optional_part(Python FOUND PYTHON_FOUND NEEDS "the headers of CPython 3.9 or later, known to pkg-config"
+tracefold_optional_part(Python FOUND PYTHON_FOUND NEEDS "the headers of CPython 3.9 or later (python3.pc)"
   LOSS "recording Python programs; tracefold.reader is still there")
 
 tracefold_option(Fortran wanted)

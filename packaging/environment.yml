@@ -23,6 +23,6 @@ dependencies:
   # It builds without any of these.
   - openmpi
   - fortran-compiler
-  - llvm-openmp
   - papi
   - python >=3.9
+  # Not llvm-openmp: its omp.h would hide GCC's, and programs with OpenMP's locks would crash.
