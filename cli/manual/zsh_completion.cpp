@@ -36,7 +36,8 @@ std::string zsh_word(const std::string& text) { return "'" + with_replaced(text,
 
 /// For the specifications of _arguments, in which these letters part the fields.
 std::string zsh_field(std::string text) {
-  for (const std::string letter : {"\\", "[", "]", ":"}) text = with_replaced(text, letter, "\\" + letter);
+  for (const char letter : {'\\', '[', ']', ':'})
+    text = with_replaced(text, std::string{letter}, std::string{'\\', letter});
   return text;
 }
 
