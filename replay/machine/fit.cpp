@@ -121,6 +121,7 @@ FitPoint point_at(const SizeTimes& size, const SizeTimes& empty, const Link& lin
 /// Each size is the median of itself and its neighbours, since few trials lie behind it.
 Curve cold_extra_of(const LinkTimes& times) {
   std::vector<double> extras;
+  extras.reserve(times.sizes.size());
   for (const SizeTimes& size : times.sizes)
     extras.push_back(std::max(0.0, size.cold_exchange - size.exchange));
   Curve curve;

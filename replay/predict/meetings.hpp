@@ -18,7 +18,7 @@ class Meetings {
 
   /// Lets go of those who wait for all only because the model is coarse, as in a scan. False if there are
   /// none.
-  bool excuse_absent(std::uint32_t meeting);
+  bool excuse_absent(std::uint32_t id);
 
  private:
   struct Guest {

@@ -141,7 +141,8 @@ bool Translator::add_send(const op::Send& message, std::int64_t request) {
   const SendMode mode =
       restarted_ != nullptr ? restarted_->mode : send_mode_of(definitions_.regions[call_->region].name);
   add_local(restarted_ != nullptr ? restarted_->packing : packing_time(false, message.bytes));
-  if (mode == SendMode::Buffered) add_local(machine_.copy.at(static_cast<double>(message.bytes)));
+  if (mode == SendMode::Buffered || name_has("_replace"))
+    add_local(machine_.copy.at(static_cast<double>(message.bytes)));
   add_message(Step::Kind::Send, message, request).mode = mode;
   return true;
 }
