@@ -30,6 +30,7 @@ def machine_file(bench: Bench, name: str) -> Path:
 
 
 def calibrate(bench: Bench, name: str, platform: Platform) -> None:
+    """Anew for each program, since a virtual machine's cores move nearer to each other and apart."""
     machine_file(bench, name).unlink(missing_ok=True)
     bench.run(*platform.launch(RANKS), "tracefold", "calibrate", "-o", machine_file(bench, name))
 
@@ -38,6 +39,8 @@ def measure(bench: Bench, program: Program) -> dict[str, list[tuple[float, float
     """For each platform, the real and the predicted seconds of each repeat. A prediction keeps the speed that the
     machine had while recording, so the recording is made between the two real runs."""
     command = program.commands[OPEN_MPI.library]
+    for name, platform in PLATFORMS.items():
+        calibrate(bench, name, platform)
     samples = defaultdict(list)
     for repeat in range(bench.repeats):
         first, second = list(PLATFORMS)[::-1 if repeat % 2 else 1]
@@ -58,8 +61,6 @@ def report_accuracy(bench: Bench, options: argparse.Namespace) -> None:
     if cores() < RANKS or not OPEN_MPI.is_installed():
         print(f"Absent, so the accuracy of predictions is not measured: Open MPI, and {RANKS} cores")
         return
-    for name, platform in PLATFORMS.items():
-        calibrate(bench, name, platform)
     table = [["", *(heading for name in PLATFORMS for heading in (f"{name}, s", "error", "95% interval"))]]
     errors: dict[str, dict[str, float]] = defaultdict(dict)
     chosen = [USUAL] if options.programs == [replay_programs.USUAL] else options.programs

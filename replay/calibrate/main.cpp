@@ -108,6 +108,10 @@ Calibration measure_machine() {
   } else {
     measure_collectives(bench, calibration);
   }
+  if (is_first && drop_disturbed_collectives(calibration))
+    calibration.warnings.emplace_back(
+        "a barrier took far longer than its messages, as if ranks lacked cores, so the times of collectives "
+        "are left out");
   if (calibration.network.spread > kMostSpread)
     calibration.warnings.emplace_back(
         "repeats of one measurement differed by over 25%; calibrate on a machine that is otherwise idle");

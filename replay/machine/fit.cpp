@@ -148,6 +148,15 @@ FitError error_of(const LinkTimes& times, double SizeTimes::*timed, const auto& 
 
 }  // namespace
 
+bool drop_disturbed_collectives(Calibration& calibration) {
+  constexpr double kMostTimes = 20;
+  const double rounds = std::ceil(std::log2(static_cast<double>(calibration.ranks)));
+  const double barrier = calibration.collectives[static_cast<std::size_t>(Pattern::Barrier)].at(0);
+  if (barrier <= kMostTimes * rounds * calibration.network.sizes.front().exchange) return false;
+  calibration.collectives = {};
+  return true;
+}
+
 Link fit_link(const LinkTimes& times) {
   Link link{.eager_limit = times.eager_limit,
             .acknowledged_above = times.acknowledged_above,

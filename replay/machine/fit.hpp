@@ -42,6 +42,9 @@ struct Calibration {
   std::vector<std::string> warnings;
 };
 
+/// Ranks that wait for a core, as under a quota, take time slices for a collective. Says whether it was so.
+bool drop_disturbed_collectives(Calibration& calibration);
+
 Link fit_link(const LinkTimes& times);
 Machine fit_machine(const Calibration& calibration);
 

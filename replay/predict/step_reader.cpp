@@ -52,7 +52,7 @@ void StepReader::read_call(std::vector<Step>& steps) {
   if (is_poll_[call.region] && std::ranges::none_of(call.operations, is_no_turn))
     return add_failed_polls(entry, recorded, steps);
 
-  end_spin(is_poll_[call.region], steps);
+  end_spin(is_poll_[call.region] && std::ranges::count(spin_sites_, call.site) > 0, steps);
   follows_failed_poll_ = false;
   compute_ += entry.compute;
   round_ = entry.gap.ends_round ? 0 : round_ + entry.compute;
@@ -69,6 +69,7 @@ void StepReader::add_failed_polls(const replay::Schedule::Entry& entry, double r
   const RecordedCall& call = entry.gap.call;
   const auto polls = static_cast<double>(call.repeats);
   if (std::exchange(follows_failed_poll_, true) && entry.gap.measured < polls * RoundCutter::kSpinGap) {
+    if (std::ranges::count(spin_sites_, call.site) == 0) spin_sites_.push_back(call.site);
     spin_ = {spin_.polls + polls, spin_.compute + entry.compute, spin_.recorded + recorded, call.region};
   } else {
     end_spin(false, steps);
@@ -86,12 +87,14 @@ void StepReader::add_failed_polls(const replay::Schedule::Entry& entry, double r
   translator_.translate(call, steps);
 }
 
-/// A spin that ends in success is a wait, which the simulation works out anew. But one with some work in it,
-/// or that is out of all proportion to the computing before it, may be what the program is there to do.
+/// A spin that ends in the success of one of its polls is a wait, which the simulation works out anew. But
+/// one with some work in it, or that is out of all proportion to the computing before it, may be what the
+/// program is there to do.
 void StepReader::end_spin(bool has_succeeded, std::vector<Step>& steps) {
   constexpr double kIdleGap = 100;
   constexpr double kLongestWait = 10;
   const Spin spin = std::exchange(spin_, {});
+  spin_sites_.clear();
   if (spin.polls == 0) return;
   if (!has_succeeded) {
     compute_ += spin.compute;

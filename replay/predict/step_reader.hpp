@@ -42,6 +42,7 @@ class StepReader {
   std::optional<Step> kept_;   ///< Held back, so that more of the same function can join it.
   bool follows_failed_poll_ = false;
   Spin spin_;
+  std::vector<SiteId> spin_sites_;  ///< Where its polls have failed.
   bool has_ended_ = false;
 };
 

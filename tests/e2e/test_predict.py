@@ -43,7 +43,7 @@ def test_calibrate_finds_the_eager_limit_and_writes_what_predict_reads(shop, ste
     assert limit - 128 < bytes_in(machine["network"]["eager_limit"]) <= limit
     assert machine["measured"]["ranks"] == ranks
     assert set(machine["measured"]["network"]["loggp"]) == {"L", "o", "g", "G_per_byte"}
-    is_crowded = any("more ranks than cores" in message for message in messages_in(result))
+    is_crowded = any(" cores, so " in message for message in messages_in(result))
     assert all(bool(times) != is_crowded for times in machine["collective_extras"].values())
     prediction = predict(shop, run=steps / "run")
     assert prediction["seconds"] > prediction["compute_seconds"] / 4 > 0

@@ -87,6 +87,16 @@ TEST_CASE("the fit finds the lines of each protocol, and its own error", "[machi
   CHECK(predict::one_way_error(predict::fit_link(noisy), noisy).typical == Approx(0.025).margin(0.015));
 }
 
+TEST_CASE("collectives that waited for cores are no part of a machine", "[machine]") {
+  predict::Calibration calibration = made_up_calibration(0);
+  calibration.collectives.front().points[0] = 9000;
+  CHECK_FALSE(predict::drop_disturbed_collectives(calibration));
+  calibration.collectives.front().points[0] = 4e6;
+  CHECK(predict::drop_disturbed_collectives(calibration));
+  CHECK(predict::collective_time(predict::fit_machine(calibration), {predict::Pattern::Barrier, 4}) ==
+        Approx(2000));
+}
+
 TEST_CASE("a machine file gives back its machine, however it was saved", "[machine]") {
   predict::Calibration calibration = made_up_calibration(0.03);
   calibration.within_node = made_up_calibration(0).network;

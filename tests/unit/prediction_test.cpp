@@ -263,6 +263,14 @@ TEST_CASE("waiting by polls is worked out anew, and other calls keep their time"
                            other_call(script, 40, op::ReceiveDone{kWorldComm, 0, 0, 100, 1});
                          }};
   CHECK(polling.ends() == Ends{10'200, 11'600});
+  const PaperRun working{1, [](Script& script) {
+                           script.spend(10'000);
+                           for (int poll = 0; poll < 1000; ++poll) other_call(script, 40);
+                           script.enter(PaperRun::kOther, 6);
+                           script.operation(EventKind::SendDone, {0});
+                           script.leave();
+                         }};
+  CHECK(working.ends() == Ends{10'000 + 1000 * 50});
 
   const Prediction writing = PaperRun{1,
                                       [](Script& script) {
