@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -114,6 +115,7 @@ struct Machine {
   double piece = 0;  ///< Packing or unpacking one piece of a buffer with gaps.
   /// What a collective takes beyond its messages, by the bytes that its busiest rank moves.
   std::array<Curve, kPatternNames.size()> collective_extras;
+  std::vector<std::string> warnings;  ///< Of its calibration.
 
   [[nodiscard]] const Link& link_between(std::uint32_t one, std::uint32_t other) const {
     return within_node && one / ranks_per_node == other / ranks_per_node ? *within_node : network;

@@ -169,6 +169,16 @@ void read_collectives(const FileValue& value, Machine& machine) {
   object.refuse_other_keys();
 }
 
+std::vector<std::string> warnings_in(const FileValue& measured) {
+  std::vector<std::string> warnings;
+  const auto list = measured.json.is_object() ? FileObject{measured}.find("warnings") : std::nullopt;
+  if (!list) return warnings;
+  for (const Json& warning : list->json) {
+    if (warning.is_string()) warnings.push_back(warning.get<std::string>());
+  }
+  return warnings;
+}
+
 std::uint32_t count_in(const FileValue& value) {
   const std::optional<double> count = quantity_in(value.text(), Quantity::Size);
   if (!count || *count < 1 || *count > INT32_MAX || *count != std::round(*count))
@@ -227,7 +237,7 @@ Machine machine_from(std::string_view text) {
   machine.poll = file.number("poll", Quantity::Time);
   machine.piece = file.number("pack_piece", Quantity::Time);
   if (const auto collectives = file.find("collective_extras")) read_collectives(*collectives, machine);
-  file.find("measured");
+  if (const auto measured = file.find("measured")) machine.warnings = warnings_in(*measured);
   file.refuse_other_keys();
   return machine;
 }

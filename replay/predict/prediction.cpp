@@ -120,6 +120,8 @@ Prediction predict_run(const tfold::Reader& file, const Machine& machine, const 
                         .options = options,
                         .is_complete = facts.complete};
   add_totals(scripts, run, prediction);
+  for (const std::string& warning : machine.warnings)
+    prediction.warnings.push_back("when the machine was calibrated: " + warning);
   add_warnings(scripts, run, prediction);
   if (options.finds_tolerance) prediction.tolerances = tolerances_of(scripts, machine, run);
   return prediction;

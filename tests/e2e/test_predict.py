@@ -47,6 +47,7 @@ def test_calibrate_finds_the_eager_limit_and_writes_what_predict_reads(shop, ste
     assert all(bool(times) != is_crowded for times in machine["collective_extras"].values())
     prediction = predict(shop, run=steps / "run")
     assert prediction["seconds"] > prediction["compute_seconds"] / 4 > 0
+    assert any(" cores, so " in warning for warning in prediction["warnings"]) == is_crowded
 
 
 def test_calibrate_refuses_before_it_measures(shop):
