@@ -121,6 +121,7 @@ FitPoint point_at(const SizeTimes& size, const SizeTimes& empty, const Link& lin
 /// Each size is the median of itself and its neighbours, since few trials lie behind it.
 Curve cold_extra_of(const LinkTimes& times) {
   std::vector<double> extras;
+  extras.reserve(times.sizes.size());
   for (const SizeTimes& size : times.sizes)
     extras.push_back(std::max(0.0, size.cold_exchange - size.exchange));
   Curve curve;
@@ -146,6 +147,15 @@ FitError error_of(const LinkTimes& times, double SizeTimes::*timed, const auto& 
 }
 
 }  // namespace
+
+bool drop_disturbed_collectives(Calibration& calibration) {
+  constexpr double kMostTimes = 20;
+  const double rounds = std::ceil(std::log2(static_cast<double>(calibration.ranks)));
+  const double barrier = calibration.collectives[static_cast<std::size_t>(Pattern::Barrier)].at(0);
+  if (barrier <= kMostTimes * rounds * calibration.network.sizes.front().exchange) return false;
+  calibration.collectives = {};
+  return true;
+}
 
 Link fit_link(const LinkTimes& times) {
   Link link{.eager_limit = times.eager_limit,
