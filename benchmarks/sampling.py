@@ -38,7 +38,7 @@ def seconds_together(bench: Bench, command: list[str]) -> dict[str, float]:
             job.output()
             if way in MODES and not (job.bench.results / "manifest.json").is_file():
                 raise CommandFailed(f"{command[0]} left no results in {way} mode")
-        return {way: job.seconds for way, job in jobs.items()}
+    return {way: job.seconds for way, job in jobs.items()}
 
 
 def report(bench: Bench, melt: Path, nas: Path | None) -> None:
