@@ -13,8 +13,10 @@ RATE = "200"
 MOST_COST = 0.02
 RANKS = 2
 TURN_SECONDS = 0.02
-LAMMPS_STEPS = 3000
-NAS_CLASSES = {"ep": "A", "ft": "A", "lu": "W"}
+# Each runs for about 6 s, of which the recorder's start and finish are half a percent.
+LAMMPS_STEPS = 8000
+NAS_CLASSES = {"ep": "B", "ft": "A", "lu": "A"}
+NAS_INPUTS = {"inputft.data": f"36\n1\n1 {RANKS}\n", "inputlu.data": workloads.lu_input(120, 2.0, 64)}
 MODES = ("profile", "folded", "trace")
 PLAIN = ("plain", "plain again")
 
@@ -26,7 +28,7 @@ def seconds_together(bench: Bench, command: list[str]) -> dict[str, float]:
         for way in random.sample([*PLAIN, *MODES], len(PLAIN) + len(MODES)):
             place = bench.in_subfolder(way)
             stack.callback(shutil.rmtree, place.folder)
-            for file in bench.folder.glob("in.*"):
+            for file in bench.folder.glob("in*.*"):
                 shutil.copy(file, place.folder)
             place.environment.update(TRACEFOLD_MODE=way, TRACEFOLD_SAMPLING=RATE, TRACEFOLD_THROTTLE="on",
                                      TRACEFOLD_DIR=str(place.results))
@@ -42,6 +44,9 @@ def seconds_together(bench: Bench, command: list[str]) -> dict[str, float]:
 
 
 def report(bench: Bench, melt: Path, nas: Path | None) -> None:
+    bench = bench.in_subfolder("sampling")
+    for name, text in NAS_INPUTS.items():
+        (bench.folder / name).write_text(text)
     programs = workloads.lammps(bench, melt, LAMMPS_STEPS) | {
         f"NAS {name.upper()}": [binary] for name, problem in NAS_CLASSES.items()
         if (binary := workloads.nas_binary(nas, name, problem))}

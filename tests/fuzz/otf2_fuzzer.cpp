@@ -43,8 +43,12 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     if (!content.empty()) std::ofstream{folder.path / name} << content;
   }
   try {
-    profile_of(
-        *otf2::open(folder.path / kNames[0], size % 2 == 0 ? otf2::Detail::Events : otf2::Detail::Records));
+    const auto source =
+        otf2::open(folder.path / kNames[0], size % 2 == 0 ? otf2::Detail::Events : otf2::Detail::Records);
+    for (std::uint32_t location = 0; location < source->definitions().locations.size(); ++location) {
+      ProfileBuilder builder{source->definitions().counters.size()};
+      source->read(location, builder);
+    }
   } catch (const Error&) {
     return 0;  // A refusal is a right answer.
   }
