@@ -13,10 +13,10 @@ RATE = "200"
 MOST_COST = 0.02
 RANKS = 2
 TURN_SECONDS = 0.02
-# Each runs for about 6 s, of which the recorder's start and finish are half a percent.
+# Each runs for 6 s or more, so that the recorder's start and finish are at most half a percent.
 LAMMPS_STEPS = 8000
-NAS_CLASSES = {"ep": "B", "ft": "A", "lu": "A"}
-NAS_INPUTS = {"inputft.data": f"36\n1\n1 {RANKS}\n", "inputlu.data": workloads.lu_input(120, 2.0, 64)}
+NAS_CLASSES = {"ep": "B", "ft": "B", "lu": "A"}
+NAS_INPUTS = {"inputlu.data": workloads.lu_input(120, 2.0, 64)}
 MODES = ("profile", "folded", "trace")
 PLAIN = ("plain", "plain again")
 
