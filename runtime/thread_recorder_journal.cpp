@@ -13,8 +13,8 @@ namespace {
 using journal::ThreadStream;
 
 /// The two are the recorded thread's own, and it takes no lock for them.
-[[gnu::no_sanitize("thread")]] void send_down_slow_path(HookState& state) { state.limit = nullptr; }
-[[gnu::no_sanitize("thread")]] Waits waits_in(const journal::Slot& slot) {
+[[gnu::no_sanitize_thread]] void send_down_slow_path(HookState& state) { state.limit = nullptr; }
+[[gnu::no_sanitize_thread]] Waits waits_in(const journal::Slot& slot) {
   Waits copy;
   for (std::size_t i = 0; i < Waits::kWords; ++i)
     copy.words[i] = *static_cast<const volatile std::int64_t*>(&slot.head.waits.words[i]);
