@@ -7,6 +7,7 @@
 #include "cli/installation.hpp"
 #include "cli/mpi_choice.hpp"
 #include "cli/new_output.hpp"
+#include "cli/option_values.hpp"
 #include "cli/process.hpp"
 #include "runtime/messages.hpp"
 
@@ -41,7 +42,7 @@ int analyze_together(Team& team, const Arguments& arguments) {
   std::optional<Analyzer> analyzer;
   std::string failure;
   try {
-    rows = arguments.count("--top").value_or(kAnalyzedRows);
+    rows = rows_in(arguments).value_or(kAnalyzedRows);
     if (arguments.has("--cube") && team.is_root())
       cube.emplace(arguments.text("--cube"), NewOutput::Kind::File);
     analyzer.emplace(arguments.text("RUN"));
@@ -60,7 +61,7 @@ int analyze_together(Team& team, const Arguments& arguments) {
   if (arguments.has("--json")) {
     write_json(std::cout, analysis);
   } else {
-    write_text(std::cout, analysis, rows == 0 ? SIZE_MAX : rows);
+    write_text(std::cout, analysis, rows);
   }
   return 0;
 }

@@ -27,10 +27,9 @@ int compare_runs(const Arguments& arguments) {
   using namespace comparing;
   refuse_together(arguments, "--csv", {"--json", "--top"});
   const std::optional<Allowance> allowance = allowance_in(arguments);
-  const std::size_t rows = arguments.count("--top").value_or(kComparedRows);
+  const std::size_t rows = rows_in(arguments).value_or(kComparedRows);
   const Comparison comparison{MeasuredRun{arguments.text("A")}, MeasuredRun{arguments.text("B")}};
-  View view{comparison.measure(arguments.has("--by") ? arguments.text("--by") : "time"),
-            rows == 0 ? SIZE_MAX : rows};
+  View view{comparison.measure(arguments.has("--by") ? arguments.text("--by") : "time"), rows};
   if (arguments.has("--slack") && !view.measure.is_time()) throw Error{"--slack goes only with --by time"};
   if (allowance) view.verdict = judge(comparison, view.measure, *allowance);
   if (arguments.has("--csv")) {

@@ -30,6 +30,11 @@ void refuse_together(const Arguments& arguments, const std::string& option,
   }
 }
 
+std::optional<std::size_t> rows_in(const Arguments& arguments) {
+  const std::optional<std::size_t> rows = arguments.count("--top");
+  return rows == 0U ? SIZE_MAX : rows;
+}
+
 std::optional<double> tolerance_in(const Arguments& arguments) {
   if (!arguments.has("--tolerance")) return std::nullopt;
   const std::optional<double> percent = number_before("%", arguments.text("--tolerance"));

@@ -26,6 +26,8 @@ inline Option compute_scale_option() {
 
 // These give nothing if the option is absent, and throw if it is not valid.
 
+/// --top, where 0 stands for all rows.
+std::optional<std::size_t> rows_in(const Arguments& arguments);
 /// --tolerance, as a fraction.
 std::optional<double> tolerance_in(const Arguments& arguments);
 /// --compute-scale, such as 0.5, 0.5x or 50%.

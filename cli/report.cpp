@@ -74,7 +74,7 @@ int report(const Arguments& arguments) {
   check_combination(arguments);
   if (arguments.has("--html")) return report_page(arguments);
   const std::optional<reporting::CsvTable> table = csv_table_in(arguments);
-  const std::size_t rows = arguments.count("--top").value_or(kDefaultRows);
+  const std::size_t rows = rows_in(arguments).value_or(kDefaultRows);
   const std::filesystem::path run = arguments.text("RUN");
   if (arguments.has("--where")) return report_where(run, arguments.has("--json"));
   const std::optional<std::filesystem::path> unfinished = unfinished_directory(run);
@@ -92,7 +92,7 @@ int report(const Arguments& arguments) {
   const reporting::View view{
       arguments.has("--tree") ? reporting::Sheet::Layout::Tree : reporting::Sheet::Layout::Flat,
       arguments.has("--by-rank"),
-      rows == 0 ? SIZE_MAX : rows,
+      rows,
       {result.definitions, arguments.all("--metric")}};
   if (table) {
     write_csv(std::cout, result, view, *table);

@@ -18,7 +18,7 @@ int study_scaling(const Arguments& arguments) {
   const std::optional<std::size_t> table =
       choice_in(arguments, "--table", {"points", "runs", "fits", "regions"});
   if (table && !arguments.has("--csv")) throw Error{"--table needs --csv"};
-  const std::size_t rows = arguments.count("--top").value_or(kScaledRegions);
+  const std::size_t rows = rows_in(arguments).value_or(kScaledRegions);
   std::optional<NewOutput> plot;
   if (arguments.has("--plot"))
     plot.emplace(arguments.required("--plot", "the name of a new file"), NewOutput::Kind::File);
@@ -38,7 +38,7 @@ int study_scaling(const Arguments& arguments) {
   } else if (arguments.has("--json")) {
     write_json(std::cout, study);
   } else {
-    write_text(std::cout, study, rows == 0 ? SIZE_MAX : rows);
+    write_text(std::cout, study, rows);
   }
   return 0;
 }

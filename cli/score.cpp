@@ -4,6 +4,7 @@
 
 #include "cli/command.hpp"
 #include "cli/new_output.hpp"
+#include "cli/option_values.hpp"
 #include "format/file.hpp"
 #include "runtime/messages.hpp"
 
@@ -64,7 +65,7 @@ FilterEffect propose(const Score& score, const std::optional<Filter>& given,
 }
 
 int score(const Arguments& arguments) {
-  const std::size_t rows = arguments.count("--top").value_or(kScoredRows);
+  const std::size_t rows = rows_in(arguments).value_or(kScoredRows);
   std::optional<NewOutput> output;
   if (arguments.has(kOutputOption))
     output.emplace(arguments.required(kOutputOption, "the filter file to write"), NewOutput::Kind::File);
@@ -78,7 +79,7 @@ int score(const Arguments& arguments) {
   if (arguments.has("--json")) {
     write_json(std::cout, result);
   } else {
-    write_text(std::cout, result, rows == 0 ? SIZE_MAX : rows);
+    write_text(std::cout, result, rows);
   }
   return 0;
 }

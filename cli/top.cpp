@@ -62,7 +62,7 @@ top::Snapshot read_patiently(const std::filesystem::path& run) {
 }
 
 std::size_t rows_to_show(const Arguments& arguments, const top::Standing& standing, bool fills_screen) {
-  if (const std::optional<std::size_t> rows = arguments.count("--top")) return *rows == 0 ? SIZE_MAX : *rows;
+  if (const std::optional<std::size_t> rows = rows_in(arguments)) return *rows;
   winsize screen{};
   if (!fills_screen || ioctl(STDOUT_FILENO, TIOCGWINSZ, &screen) != 0 || screen.ws_row == 0)
     return kDefaultTopRows;

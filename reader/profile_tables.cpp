@@ -9,7 +9,7 @@ namespace {
 
 using reporting::Sheet;
 
-/// As in CSV. But there a counter named "seconds" has the column of the time, so counters are as in JSON.
+/// As in CSV. But counters are as in JSON, so that no field depends on which other names are taken.
 std::string column_of(const reporting::Entry& entry) {
   return entry.keys.front().ends_with("counters") ? joined(entry.keys, ".") : entry.column;
 }

@@ -55,6 +55,9 @@ struct Verdict {
 Verdict compare(std::span<const RankTimes> recorded, std::span<const RankTimes> replayed,
                 const SiteTable& sites, const Definitions& definitions);
 
+/// A line with both times and their difference, unless the recorded one is a negligible part of `wall`.
+std::string totals_row(std::string_view name, int name_width, double recorded, double other, double wall);
+
 void write_text(std::ostream& out, const Verdict& verdict);
 void write_json(std::ostream& out, const Verdict& verdict);
 

@@ -17,12 +17,7 @@ constexpr double kNegligibleShare = 1e-4;
 void write_totals(std::ostream& out, const Verdict& verdict) {
   const auto row = [&](std::string_view name, const Verdict::Comparison& times,
                        double Verdict::Totals::*time) {
-    const double before = times.recorded.*time;
-    const double after = times.replayed.*time;
-    const std::string change = before > kNegligibleShare * verdict.whole.recorded.wall
-                                   ? fmt::format("{:+.1f}%", 100 * (after / before - 1))
-                                   : "-";
-    out << fmt::format("{:<26}{:>12.6f} s{:>12.6f} s{:>12}\n", name, before, after, change);
+    out << totals_row(name, 26, times.recorded.*time, times.replayed.*time, verdict.whole.recorded.wall);
   };
   out << fmt::format("{:<26}{:>14}{:>14}{:>12}\n", fmt::format("replay of {} ranks", verdict.ranks.size()),
                      "recorded", "replayed", "difference");
@@ -108,6 +103,12 @@ void add_sides(Json& json, const Verdict::Comparison& times, bool has_wall) {
 }
 
 }  // namespace
+
+std::string totals_row(std::string_view name, int name_width, double recorded, double other, double wall) {
+  const std::string change =
+      recorded > kNegligibleShare * wall ? fmt::format("{:+.1f}%", 100 * (other / recorded - 1)) : "-";
+  return fmt::format("{:<{}}{:>12.6f} s{:>12.6f} s{:>12}\n", name, name_width, recorded, other, change);
+}
 
 void write_text(std::ostream& out, const Verdict& verdict) {
   for (const auto write : {write_totals, write_ranks, write_sites, write_remarks}) write(out, verdict);

@@ -100,6 +100,17 @@
   END_RECORD (\bytes+32)
 .endm
 
+// A leave's header and frame, which it adds to the sum in rax.
+.macro STORE_LEAVE
+  movq (%rsp), %rdx
+  btsq LEAVE_BIT, %rdx
+  movq %rdx, (%rcx)
+  addq %rdx, %rax
+  leaq 16(%rsp), %rdx
+  movq %rdx, 16(%rcx)
+  addq %rdx, %rax
+.endm
+
 .macro GIVE_UP_WATCHED
   movq -16(%rsp), %rax
   movq -24(%rsp), %rdx
@@ -166,25 +177,13 @@ BEGIN_HOOK __return__
   movq %rax, -16(%rsp)
   movq %rdx, -24(%rsp)
   STORE_TICKS
-  movq (%rsp), %rdx
-  btsq LEAVE_BIT, %rdx
-  movq %rdx, (%rcx)
-  addq %rdx, %rax
-  leaq 16(%rsp), %rdx
-  movq %rdx, 16(%rcx)
-  addq %rdx, %rax
+  STORE_LEAVE
   END_RECORD 24
 1:
   cmpq WATCHED_LIMIT, LIMIT
   jne 4f
   BEGIN_WATCHED 3f
-  movq (%rsp), %rdx
-  btsq LEAVE_BIT, %rdx
-  movq %rdx, (%rcx)
-  addq %rdx, %rax
-  leaq 16(%rsp), %rdx
-  movq %rdx, 16(%rcx)
-  addq %rdx, %rax
+  STORE_LEAVE
   END_WATCHED 24
 3:
   GIVE_UP_WATCHED

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <map>
 #include <string>
 
+#include "model/support/numbers.hpp"
 #include "model/support/text.hpp"
 
 namespace tracefold {
@@ -31,9 +31,11 @@ std::optional<KernelEvent> cache_event_named(std::string_view key) {
 
 std::optional<KernelEvent> raw_event_named(std::string_view key) {
   if (!key.starts_with('r')) return std::nullopt;
+  const auto code = whole_number_in<std::uint64_t>(key.substr(1), 16);
+  if (!code) return std::nullopt;
   KernelEvent event{KernelEvent::Kind::Hardware, 0, PERF_TYPE_RAW};
-  const auto [end, error] = std::from_chars(key.data() + 1, key.data() + key.size(), event.config, 16);
-  return error == std::errc{} && end == key.data() + key.size() ? std::optional{event} : std::nullopt;
+  event.config = *code;
+  return event;
 }
 
 }  // namespace

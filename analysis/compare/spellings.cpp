@@ -1,8 +1,8 @@
 #include "analysis/compare/spellings.hpp"
 
 #include <algorithm>
-#include <charconv>
 
+#include "model/support/numbers.hpp"
 #include "model/support/text.hpp"
 
 namespace tracefold::comparing {
@@ -22,10 +22,9 @@ std::size_t last_outside_brackets(std::string_view text, char wanted) {
 std::optional<PlacedName> number_after(std::string_view mark, int base, std::string_view name) {
   const std::size_t at = name.rfind(mark);
   if (at == std::string_view::npos) return std::nullopt;
-  PlacedName placed{std::string{name.substr(0, at + mark.size())}};
-  const auto [end, error] =
-      std::from_chars(name.begin() + placed.stem.size(), name.end(), placed.place, base);
-  return error == std::errc{} && end == name.end() ? std::optional{placed} : std::nullopt;
+  const std::string_view stem = name.substr(0, at + mark.size());
+  const auto place = whole_number_in<std::uint64_t>(name.substr(stem.size()), base);
+  return place ? std::optional{PlacedName{std::string{stem}, *place}} : std::nullopt;
 }
 
 }  // namespace

@@ -20,8 +20,7 @@ class WorldCollective {
     MPI_Comm all = MPI_COMM_WORLD;
     switch (pattern_) {
       case Pattern::Barrier: return MPI_Barrier(all);
-      case Pattern::Bcast:
-        return MPI_Bcast(is_root() ? const_cast<char*>(out) : in, bytes_, MPI_BYTE, 0, all);
+      case Pattern::Bcast: return MPI_Bcast(is_root_ ? const_cast<char*>(out) : in, bytes_, MPI_BYTE, 0, all);
       case Pattern::Reduce: return MPI_Reduce(out, in, values_, MPI_DOUBLE, MPI_SUM, 0, all);
       case Pattern::Allreduce: return MPI_Allreduce(out, in, values_, MPI_DOUBLE, MPI_SUM, all);
       case Pattern::Scan: return MPI_Scan(out, in, values_, MPI_DOUBLE, MPI_SUM, all);
@@ -43,12 +42,7 @@ class WorldCollective {
   }
 
  private:
-  static bool is_root() {
-    int rank = 0;
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    return rank == 0;
-  }
-
+  bool is_root_ = rank_in(MPI_COMM_WORLD) == 0;
   Pattern pattern_;
   int bytes_;
   int values_;

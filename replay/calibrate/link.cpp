@@ -12,11 +12,8 @@ enum Tag : std::uint8_t { kData, kSignal };
 
 class Pair {
  public:
-  Pair(Workbench& bench, MPI_Comm comm) : bench_{bench}, comm_{comm} {
-    MPI_Comm_rank(comm, &other_);
-    leads_ = other_ == 0;
-    other_ = 1 - other_;
-  }
+  Pair(Workbench& bench, MPI_Comm comm)
+      : bench_{bench}, comm_{comm}, other_{1 - rank_in(comm)}, leads_{other_ == 1} {}
 
   /// Libraries connect, and set up their quickest path, only after some messages.
   void warm_up() {
@@ -185,8 +182,8 @@ class Pair {
 
   Workbench& bench_;
   MPI_Comm comm_;
-  int other_ = 0;
-  bool leads_ = false;
+  int other_;
+  bool leads_;
 };
 
 /// With both sides of each limit.

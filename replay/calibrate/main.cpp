@@ -17,12 +17,6 @@ namespace {
 using replay::kBadInput;
 using replay::say;
 
-int rank_in(MPI_Comm comm) {
-  int rank = 0;
-  MPI_Comm_rank(comm, &rank);
-  return rank;
-}
-
 int size_of(MPI_Comm comm) {
   int size = 0;
   MPI_Comm_size(comm, &size);

@@ -79,6 +79,12 @@ double median_of(std::vector<double> values) {
   return values[(values.size() - 1) / 2];
 }
 
+int rank_in(MPI_Comm comm) {
+  int rank = 0;
+  MPI_Comm_rank(comm, &rank);
+  return rank;
+}
+
 double first_ranks(double value, MPI_Comm comm) {
   MPI_Bcast(&value, 1, MPI_DOUBLE, 0, comm);
   return value;

@@ -52,6 +52,7 @@ class Workbench {
 };
 
 double median_of(std::vector<double> values);
+int rank_in(MPI_Comm comm);
 /// Collective: rank 0's value, or the largest.
 double first_ranks(double value, MPI_Comm comm);
 double largest_of(double value, MPI_Comm comm);

@@ -16,7 +16,6 @@ using Totals = Prediction::Totals;
 std::string seconds_text(double seconds) { return text_of(seconds * 1e9, Quantity::Time); }
 
 void write_totals(std::ostream& out, const Prediction& prediction) {
-  constexpr double kNegligibleShare = 1e-4;
   const auto& [recorded, predicted] = prediction.whole;
   const std::size_t ranks = prediction.ranks.size();
   out << fmt::format("{:<28}{:>14}{:>14}{:>12}\n",
@@ -25,10 +24,7 @@ void write_totals(std::ostream& out, const Prediction& prediction) {
   for (const auto& [name, time] :
        {std::pair{"wall time, slowest rank", &Totals::wall}, std::pair{"MPI time, all ranks", &Totals::mpi},
         std::pair{"compute time, all ranks", &Totals::compute}}) {
-    const std::string change = recorded.*time > kNegligibleShare * recorded.wall
-                                   ? fmt::format("{:+.1f}%", 100 * (predicted.*time / recorded.*time - 1))
-                                   : "-";
-    out << fmt::format("{:<28}{:>12.6f} s{:>12.6f} s{:>12}\n", name, recorded.*time, predicted.*time, change);
+    out << replay::totals_row(name, 28, recorded.*time, predicted.*time, recorded.wall);
   }
   out << fmt::format("\nWith a latency of {} and {}", seconds_text(prediction.latency),
                      std::isinf(prediction.bandwidth)

@@ -57,7 +57,7 @@ void StepReader::read_call(std::vector<Step>& steps) {
   compute_ += entry.compute;
   round_ = entry.gap.ends_round ? 0 : round_ + entry.compute;
   if (call.operations.empty()) return add(Step::Kind::Kept, call.region, recorded, steps);
-  if (kept_) steps.push_back(*std::exchange(kept_, std::nullopt));
+  release_kept(steps);
   const std::size_t first = steps.size();
   const bool is_simulated = translator_.translate(call, steps);
   if (steps.size() > first) steps[first].compute = take_compute();
@@ -83,7 +83,7 @@ void StepReader::add_failed_polls(const replay::Schedule::Entry& entry, double r
     }
   }
   if (call.operations.empty()) return;
-  if (kept_) steps.push_back(*std::exchange(kept_, std::nullopt));
+  release_kept(steps);
   translator_.translate(call, steps);
 }
 
@@ -106,6 +106,10 @@ void StepReader::end_spin(bool has_succeeded, std::vector<Step>& steps) {
   if (kept > 0) add(Step::Kind::Kept, spin.region, kept, steps);
 }
 
+void StepReader::release_kept(std::vector<Step>& steps) {
+  if (kept_) steps.push_back(*std::exchange(kept_, std::nullopt));
+}
+
 void StepReader::add(Step::Kind kind, RegionId region, double time, std::vector<Step>& steps) {
   // A float loses what is much smaller than its sum.
   constexpr float kLongestToJoin = 1e5;
@@ -115,7 +119,7 @@ void StepReader::add(Step::Kind kind, RegionId region, double time, std::vector<
     kept_->compute += take_compute();
     return;
   }
-  if (kept_) steps.push_back(*std::exchange(kept_, std::nullopt));
+  release_kept(steps);
   const Step step{
       .kind = kind, .region = region, .time = static_cast<float>(time), .compute = take_compute()};
   if (kind == Step::Kind::Kept) {

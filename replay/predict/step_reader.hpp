@@ -28,6 +28,7 @@ class StepReader {
   void add_failed_polls(const replay::Schedule::Entry& entry, double recorded, std::vector<Step>& steps);
   void end_spin(bool has_succeeded, std::vector<Step>& steps);
   void add(Step::Kind kind, RegionId region, double time, std::vector<Step>& steps);
+  void release_kept(std::vector<Step>& steps);
   float take_compute() { return static_cast<float>(std::exchange(compute_, 0)); }
 
   const Definitions& definitions_;
