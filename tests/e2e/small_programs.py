@@ -10,7 +10,7 @@ RING = """#include <mpi.h>
       MPI_Sendrecv_replace(&size, 1, MPI_INT, (rank + 1) % size, 1, MPI_ANY_SOURCE, 1,
                            MPI_COMM_WORLD, MPI_STATUS_IGNORE);
       MPI_Finalize();
-      if (rank == 0) puts("ok");
+      if (rank == 0) fputs("ok\\n", stdout);  /* In one write: MPICH turns buffering off. */
       return 0;
     }"""
 RING_MESSAGES = {(0, 1, 1): [4], (1, 0, 1): [4]}
