@@ -7,7 +7,7 @@
 #include <cstdarg>
 
 #include "adapters/linking/redirect.hpp"
-#include "runtime/session.hpp"
+#include "runtime/session/session.hpp"
 
 namespace {
 

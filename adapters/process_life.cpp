@@ -6,8 +6,8 @@
 #include "adapters/mpi/call_table.hpp"
 #include "adapters/mpi/libraries.hpp"
 #include "adapters/sampling/sampler.hpp"
-#include "runtime/file_watcher.hpp"
-#include "runtime/session.hpp"
+#include "runtime/hooks/file_watcher.hpp"
+#include "runtime/session/session.hpp"
 
 namespace {
 

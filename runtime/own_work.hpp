@@ -8,7 +8,7 @@
 #include <csignal>
 #include <utility>
 
-#include "runtime/hooks.hpp"
+#include "runtime/hooks/hooks.hpp"
 
 namespace tracefold {
 

@@ -6,7 +6,7 @@
 #include "model/support/error.hpp"
 #include "model/support/numbers.hpp"
 #include "model/support/text.hpp"
-#include "runtime/metric_names.hpp"
+#include "runtime/metering/metric_names.hpp"
 
 namespace tracefold {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/hooks.hpp"
+#include "runtime/hooks/hooks.hpp"
 
 namespace tracefold {
 

@@ -3,7 +3,7 @@
 
 #include <cstddef>
 
-#include "runtime/counter_watch.hpp"
+#include "runtime/hooks/counter_watch.hpp"
 
 using namespace tracefold;
 

@@ -67,7 +67,7 @@
   ret
 .endm
 
-// try_append_watched() of runtime/counter_watch.hpp, up to the ticks, which it leaves in rax too.
+// try_append_watched() of runtime/hooks/counter_watch.hpp, up to the ticks, which it leaves in rax too.
 .macro BEGIN_WATCHED otherwise
   movq %rax, -16(%rsp)
   movq %rdx, -24(%rsp)

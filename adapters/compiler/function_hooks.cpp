@@ -1,6 +1,6 @@
 // The hooks of -finstrument-functions, and of Clang's variant that runs after inlining.
 #include "adapters/compiler/callers_frame.hpp"
-#include "runtime/hooks.hpp"
+#include "runtime/hooks/hooks.hpp"
 #include "runtime/muting/silencer.hpp"
 
 using namespace tracefold;

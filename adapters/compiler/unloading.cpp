@@ -7,7 +7,7 @@
 #include "adapters/sampling/sampler.hpp"
 #include "runtime/muting/silencer.hpp"
 #include "runtime/own_work.hpp"
-#include "runtime/session.hpp"
+#include "runtime/session/session.hpp"
 #include "runtime/symbols/modules.hpp"
 
 namespace {

@@ -5,7 +5,7 @@
 #include <bit>
 #include <csetjmp>
 
-#include "runtime/hooks.hpp"
+#include "runtime/hooks/hooks.hpp"
 
 namespace tracefold {
 namespace {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "runtime/own_work.hpp"
-#include "runtime/session.hpp"
+#include "runtime/session/session.hpp"
 
 namespace tracefold::io {
 namespace {

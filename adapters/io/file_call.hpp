@@ -4,7 +4,7 @@
 #include "adapters/io/open_files.hpp"
 #include "adapters/linking/stand_ins.hpp"
 #include "model/operations.hpp"
-#include "runtime/region_hooks.hpp"
+#include "runtime/hooks/region_hooks.hpp"
 
 /// In a stand-in itself, since the builtins speak of the function that they are in.
 #define TRACEFOLD_CALLER \

@@ -8,9 +8,9 @@
 #include <map>
 #include <mutex>
 
-#include "runtime/labels.hpp"
+#include "runtime/hooks/labels.hpp"
 #include "runtime/own_work.hpp"
-#include "runtime/session.hpp"
+#include "runtime/session/session.hpp"
 
 namespace tracefold::io {
 namespace {

@@ -3,9 +3,9 @@
 #include <climits>
 
 #include "adapters/io/file_call.hpp"
-#include "runtime/file_watcher.hpp"
+#include "runtime/hooks/file_watcher.hpp"
 #include "runtime/own_work.hpp"
-#include "runtime/session.hpp"
+#include "runtime/session/session.hpp"
 
 namespace tracefold::io {
 namespace {

@@ -17,7 +17,7 @@
 #include "adapters/threads/references.hpp"
 #include "model/team.hpp"
 #include "runtime/own_work.hpp"
-#include "runtime/session.hpp"
+#include "runtime/session/session.hpp"
 
 namespace tracefold {
 namespace {

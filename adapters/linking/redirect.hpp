@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "adapters/linking/elf_image.hpp"
-#include "runtime/loaded_code.hpp"
+#include "runtime/session/loaded_code.hpp"
 
 namespace tracefold {
 

@@ -1,5 +1,5 @@
 // Deals the words of TRACEFOLD_METRICS out to their sources, and puts each thread's counters side by side.
-#include "runtime/metering.hpp"
+#include "runtime/metering/metering.hpp"
 
 #include "adapters/metrics/plugin_source.hpp"
 #include "adapters/metrics/rusage_source.hpp"
@@ -7,7 +7,7 @@
 #include "adapters/perf/kernel_source.hpp"
 #include "model/support/text.hpp"
 #include "runtime/plugins.hpp"
-#include "runtime/session.hpp"
+#include "runtime/session/session.hpp"
 
 namespace tracefold {
 namespace {

@@ -5,10 +5,10 @@
 #include "adapters/mpi/libraries.hpp"
 #include "model/support/text.hpp"
 #include "model/traffic.hpp"
-#include "runtime/helper_threads.hpp"
+#include "runtime/hooks/helper_threads.hpp"
 #include "runtime/messages.hpp"
-#include "runtime/metric_names.hpp"
-#include "runtime/session.hpp"
+#include "runtime/metering/metric_names.hpp"
+#include "runtime/session/session.hpp"
 
 namespace tracefold::metrics {
 namespace {

@@ -4,7 +4,7 @@
 #include <deque>
 
 #include "adapters/metrics/plugin_tap.hpp"
-#include "runtime/metering.hpp"
+#include "runtime/metering/metering.hpp"
 
 namespace tracefold::metrics {
 

@@ -6,7 +6,7 @@
 
 #include "runtime/messages.hpp"
 #include "runtime/own_work.hpp"
-#include "runtime/session.hpp"
+#include "runtime/session/session.hpp"
 
 namespace tracefold::metrics {
 

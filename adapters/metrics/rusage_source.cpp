@@ -4,7 +4,7 @@
 #include <array>
 
 #include "model/support/text.hpp"
-#include "runtime/metric_names.hpp"
+#include "runtime/metering/metric_names.hpp"
 
 namespace tracefold::metrics {
 namespace {

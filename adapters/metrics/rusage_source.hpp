@@ -4,7 +4,7 @@
 #include <sys/resource.h>
 
 #include "model/metrics.hpp"
-#include "runtime/counter_source.hpp"
+#include "runtime/metering/counter_source.hpp"
 
 namespace tracefold::metrics {
 

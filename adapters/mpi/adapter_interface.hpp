@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "runtime/mpi_host.hpp"
+#include "runtime/hooks/mpi_host.hpp"
 
 namespace tracefold::mpi {
 

@@ -14,7 +14,7 @@
 #include "runtime/messages.hpp"
 #include "runtime/own_work.hpp"
 #include "runtime/plugins.hpp"
-#include "runtime/session.hpp"
+#include "runtime/session/session.hpp"
 
 namespace tracefold::mpi {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <atomic>
 
-#include "runtime/library_hooks.hpp"
-#include "runtime/mpi_host.hpp"
+#include "runtime/hooks/library_hooks.hpp"
+#include "runtime/hooks/mpi_host.hpp"
 
 namespace tracefold::mpi {
 

@@ -5,7 +5,7 @@
 #include <atomic>
 
 #include "adapters/mpi/entry_points.hpp"
-#include "runtime/mpi_host.hpp"
+#include "runtime/hooks/mpi_host.hpp"
 
 // Every MPI argument is an integer or a pointer. With Fortran's hidden lengths, there are at most 16.
 #define TRACEFOLD_ALL_PARAMETERS                                                                          \

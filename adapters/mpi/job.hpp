@@ -9,7 +9,7 @@
 #include "adapters/mpi/mpi_team.hpp"
 #include "adapters/mpi/request_table.hpp"
 #include "adapters/mpi/turns.hpp"
-#include "runtime/mpi_host.hpp"
+#include "runtime/hooks/mpi_host.hpp"
 
 namespace tracefold::mpi {
 

@@ -5,7 +5,7 @@
 #include "adapters/linking/redirect.hpp"
 #include "runtime/messages.hpp"
 #include "runtime/own_work.hpp"
-#include "runtime/session.hpp"
+#include "runtime/session/session.hpp"
 #include "runtime/symbols/debug_file.hpp"
 
 namespace tracefold::mpi {

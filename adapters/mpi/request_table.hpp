@@ -10,7 +10,7 @@
 
 #include "adapters/mpi/active_requests.hpp"
 #include "adapters/mpi/handles.hpp"
-#include "runtime/library_hooks.hpp"
+#include "runtime/hooks/library_hooks.hpp"
 
 namespace tracefold::mpi {
 

@@ -15,7 +15,7 @@
 
 #include "model/operations.hpp"
 #include "model/support/flat_map.hpp"
-#include "runtime/library_hooks.hpp"
+#include "runtime/hooks/library_hooks.hpp"
 
 namespace tracefold::mpi {
 

@@ -4,7 +4,7 @@
 #include "adapters/mpi/adapter_interface.hpp"
 #include "adapters/mpi/binding.hpp"
 #include "adapters/mpi/call_table.hpp"
-#include "runtime/session.hpp"
+#include "runtime/session/session.hpp"
 
 namespace tracefold::mpi {
 namespace {

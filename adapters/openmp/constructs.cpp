@@ -1,7 +1,7 @@
 #include "adapters/openmp/constructs.hpp"
 
 #include "adapters/threads/address_table.hpp"
-#include "runtime/thread_hooks.hpp"
+#include "runtime/hooks/thread_hooks.hpp"
 
 namespace tracefold::openmp {
 namespace {

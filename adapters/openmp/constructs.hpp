@@ -1,7 +1,7 @@
 // The regions of OpenMP's constructs, one for each place in the code.
 #pragma once
 
-#include "runtime/described_region.hpp"
+#include "runtime/hooks/described_region.hpp"
 
 namespace tracefold::openmp {
 

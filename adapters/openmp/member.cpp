@@ -4,7 +4,7 @@
 
 #include "adapters/threads/references.hpp"
 #include "runtime/sampling/stack_source.hpp"
-#include "runtime/session.hpp"
+#include "runtime/session/session.hpp"
 
 namespace tracefold::openmp {
 namespace {

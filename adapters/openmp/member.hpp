@@ -8,8 +8,8 @@
 #include "model/operations.hpp"
 #include "model/support/flat_map.hpp"
 #include "model/thread_operations.hpp"
+#include "runtime/hooks/thread_hooks.hpp"
 #include "runtime/own_work.hpp"
-#include "runtime/thread_hooks.hpp"
 
 namespace tracefold::openmp {
 

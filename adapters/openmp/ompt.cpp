@@ -9,7 +9,7 @@
 #include "adapters/openmp/member.hpp"
 #include "adapters/threads/address_table.hpp"
 #include "adapters/threads/references.hpp"
-#include "runtime/session.hpp"
+#include "runtime/session/session.hpp"
 
 namespace tracefold::openmp {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "adapters/os/node_times.hpp"
 #include "runtime/messages.hpp"
-#include "runtime/session.hpp"
+#include "runtime/session/session.hpp"
 
 namespace tracefold::os {
 namespace {

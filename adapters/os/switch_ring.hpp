@@ -4,7 +4,7 @@
 
 #include "adapters/os/switch_log.hpp"
 #include "adapters/perf/kernel_group.hpp"
-#include "runtime/counter_watch.hpp"
+#include "runtime/hooks/counter_watch.hpp"
 
 namespace tracefold::os {
 

@@ -8,7 +8,7 @@
 #include "adapters/os/ration.hpp"
 #include "adapters/os/switch_ring.hpp"
 #include "runtime/clock.hpp"
-#include "runtime/metering.hpp"
+#include "runtime/metering/metering.hpp"
 
 namespace tracefold::os {
 

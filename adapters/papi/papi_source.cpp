@@ -9,7 +9,7 @@
 
 #include "adapters/perf/kernel_group.hpp"
 #include "model/support/text.hpp"
-#include "runtime/counter_source.hpp"
+#include "runtime/metering/counter_source.hpp"
 
 namespace tracefold {
 namespace {

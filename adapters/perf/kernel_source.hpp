@@ -2,7 +2,7 @@
 #pragma once
 
 #include "adapters/perf/kernel_events.hpp"
-#include "runtime/counter_source.hpp"
+#include "runtime/metering/counter_source.hpp"
 
 namespace tracefold {
 

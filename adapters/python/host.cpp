@@ -1,9 +1,9 @@
 #include "adapters/python/host.hpp"
 
+#include "runtime/hooks/region_hooks.hpp"
 #include "runtime/messages.hpp"
 #include "runtime/own_work.hpp"
-#include "runtime/region_hooks.hpp"
-#include "runtime/session.hpp"
+#include "runtime/session/session.hpp"
 #include "tracefold/tracefold.h"
 
 namespace tracefold::python {

@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-#include "runtime/described_region.hpp"
+#include "runtime/hooks/described_region.hpp"
 
 namespace tracefold::python {
 

@@ -1,6 +1,6 @@
 // For the processors whose stacks Tracefold cannot unwind.
 #include "adapters/sampling/sampler.hpp"
-#include "runtime/session.hpp"
+#include "runtime/session/session.hpp"
 
 namespace tracefold::sampling {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "adapters/linking/stand_ins.hpp"
-#include "runtime/region_hooks.hpp"
+#include "runtime/hooks/region_hooks.hpp"
 #include "runtime/sampling/stack_source.hpp"
 
 namespace tracefold::sampling {

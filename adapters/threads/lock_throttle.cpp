@@ -6,7 +6,7 @@
 #include "runtime/muting/partial_mute.hpp"
 #include "runtime/muting/throttle.hpp"
 #include "runtime/own_work.hpp"
-#include "runtime/session.hpp"
+#include "runtime/session/session.hpp"
 
 namespace tracefold::threads {
 namespace {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "model/support/flat_map.hpp"
-#include "runtime/thread_hooks.hpp"
+#include "runtime/hooks/thread_hooks.hpp"
 
 namespace tracefold::threads {
 

@@ -3,8 +3,8 @@
 
 #include "adapters/threads/lock_throttle.hpp"
 #include "model/thread_operations.hpp"
-#include "runtime/counter_watch.hpp"
-#include "runtime/thread_hooks.hpp"
+#include "runtime/hooks/counter_watch.hpp"
+#include "runtime/hooks/thread_hooks.hpp"
 
 namespace tracefold::threads {
 

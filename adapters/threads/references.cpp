@@ -10,7 +10,7 @@
 #include "adapters/openmp/wrappers.hpp"
 #include "adapters/pthread/wrappers.hpp"
 #include "runtime/own_work.hpp"
-#include "runtime/session.hpp"
+#include "runtime/session/session.hpp"
 
 namespace tracefold::threads {
 namespace {

@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "model/operations.hpp"
-#include "runtime/described_region.hpp"
+#include "runtime/hooks/described_region.hpp"
 
 namespace tracefold::user {
 

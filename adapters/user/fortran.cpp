@@ -1,7 +1,7 @@
 // The annotation API as external procedures, which any Fortran compiler can call, with or without an
 // interface.
 #include "adapters/user/annotating.hpp"
-#include "runtime/recording_switch.hpp"
+#include "runtime/hooks/recording_switch.hpp"
 
 using namespace tracefold::user;
 using tracefold::op::ValueType;

@@ -3,7 +3,7 @@
 
 #include "adapters/user/annotating.hpp"
 #include "model/markers.hpp"
-#include "runtime/hooks.hpp"
+#include "runtime/hooks/hooks.hpp"
 #include "tracefold/tracefold.h"
 
 namespace tracefold::user {

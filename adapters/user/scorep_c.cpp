@@ -3,7 +3,7 @@
 #include <bit>
 
 #include "adapters/user/scorep_handles.hpp"
-#include "runtime/recording_switch.hpp"
+#include "runtime/hooks/recording_switch.hpp"
 
 #pragma GCC visibility push(default)
 #include "scorep/SCOREP_User_Functions.h"

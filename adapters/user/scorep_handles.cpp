@@ -6,8 +6,8 @@
 
 #include "adapters/user/name_cache.hpp"
 #include "model/annotations.hpp"
-#include "runtime/region_hooks.hpp"
-#include "runtime/session.hpp"
+#include "runtime/hooks/region_hooks.hpp"
+#include "runtime/session/session.hpp"
 #include "scorep/SCOREP_User_Types.h"
 
 namespace tracefold::user {

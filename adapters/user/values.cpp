@@ -3,8 +3,8 @@
 
 #include "adapters/user/annotating.hpp"
 #include "adapters/user/name_cache.hpp"
-#include "runtime/labels.hpp"
-#include "runtime/recording_switch.hpp"
+#include "runtime/hooks/labels.hpp"
+#include "runtime/hooks/recording_switch.hpp"
 #include "tracefold/tracefold.h"
 
 namespace tracefold::user {

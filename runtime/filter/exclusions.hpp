@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "format/filter/filter.hpp"
-#include "runtime/described_region.hpp"
+#include "runtime/hooks/described_region.hpp"
 #include "runtime/symbols/modules.hpp"
 
 namespace tracefold {

@@ -9,7 +9,7 @@
 
 #include "format/spool/spool_blocks.hpp"
 #include "runtime/clock.hpp"
-#include "runtime/clock_sync.hpp"
+#include "runtime/session/clock_sync.hpp"
 
 namespace tracefold::journal {
 namespace {

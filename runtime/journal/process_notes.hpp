@@ -5,7 +5,7 @@
 #include <map>
 
 #include "model/stream.hpp"
-#include "runtime/described_region.hpp"
+#include "runtime/hooks/described_region.hpp"
 #include "runtime/journal/process_identity.hpp"
 #include "runtime/record.hpp"
 #include "runtime/symbols/modules.hpp"

@@ -2,7 +2,7 @@
 
 #include "runtime/journal/journal.hpp"
 #include "runtime/journal/thread_state.hpp"
-#include "runtime/sinks.hpp"
+#include "runtime/recorder/sinks.hpp"
 
 namespace tracefold::journal {
 

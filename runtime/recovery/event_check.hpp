@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "model/stream.hpp"
-#include "runtime/catalog.hpp"
+#include "runtime/decoder/catalog.hpp"
 
 namespace tracefold::journal {
 

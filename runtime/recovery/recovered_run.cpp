@@ -7,8 +7,8 @@
 #include "format/otf2/writer.hpp"
 #include "format/tfold/writer.hpp"
 #include "model/support/text.hpp"
-#include "runtime/log_mender.hpp"
 #include "runtime/recovery/recovery.hpp"
+#include "runtime/results/log_mender.hpp"
 
 namespace tracefold::journal {
 

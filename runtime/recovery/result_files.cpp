@@ -8,7 +8,7 @@
 #include "format/otf2/reader.hpp"
 #include "format/tfold/reader.hpp"
 #include "runtime/messages.hpp"
-#include "runtime/output.hpp"
+#include "runtime/results/output.hpp"
 
 namespace tracefold::journal {
 namespace {

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "runtime/journal/job_file.hpp"
-#include "runtime/process_naming.hpp"
 #include "runtime/recovery/stored_process.hpp"
+#include "runtime/results/process_naming.hpp"
 
 namespace tracefold::journal {
 

@@ -4,9 +4,9 @@
 #include <memory>
 
 #include "format/filter/filter.hpp"
+#include "runtime/decoder/record_decoder.hpp"
 #include "runtime/journal/layout.hpp"
 #include "runtime/journal/process_notes.hpp"
-#include "runtime/record_decoder.hpp"
 #include "runtime/recovery/live_reader.hpp"
 #include "runtime/symbols/symbolizer.hpp"
 

@@ -5,10 +5,10 @@ FLAGS := -std=c++20 -Wall -Wextra -Werror -Wno-missing-field-initializers -I$(PR
 
 # What depends on the processor is optimised as in a release. The rest compiles faster without.
 OPTIMISED := adapters/compiler/function_hooks.o adapters/compiler/unwinding.o adapters/user/regions.o runtime/clock.o
-PLAIN := adapters/linking/elf_image.o runtime/record_decoder.o runtime/catalog.o runtime/symbols/modules.o \
-  runtime/muting/decoder_muting.o runtime/muting/silencer.o runtime/muting/call_patch.o format/file.o \
-  runtime/sampling/decoder_sampling.o runtime/sampling/timeline.o model/file_ledger.o model/file_totals.o \
-  runtime/decoder_switching.o model/operations.o model/team.o tests/cross/recorder.o tests/cross/checks.o
+PLAIN := adapters/linking/elf_image.o runtime/decoder/record_decoder.o runtime/decoder/catalog.o runtime/symbols/modules.o \
+  runtime/decoder/decoder_muting.o runtime/muting/silencer.o runtime/muting/call_patch.o format/file.o \
+  runtime/decoder/decoder_sampling.o runtime/sampling/timeline.o model/file_ledger.o model/file_totals.o \
+  runtime/decoder/decoder_switching.o model/operations.o model/team.o tests/cross/recorder.o tests/cross/checks.o
 $(OPTIMISED): FLAGS += -O2
 
 # The options that the wrapper gives each compiler.

@@ -8,8 +8,8 @@
 #include <memory>
 
 #include "adapters/compiler/unwinding.hpp"
-#include "runtime/hooks.hpp"
-#include "runtime/record_decoder.hpp"
+#include "runtime/decoder/record_decoder.hpp"
+#include "runtime/hooks/hooks.hpp"
 
 namespace tracefold {
 

@@ -4,7 +4,7 @@
 #include "model/annotation_table.hpp"
 #include "model/markers.hpp"
 #include "model/profile.hpp"
-#include "runtime/record_decoder.hpp"
+#include "runtime/decoder/record_decoder.hpp"
 #include "support.hpp"
 
 using namespace tracefold;

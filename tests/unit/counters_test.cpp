@@ -9,7 +9,7 @@
 #include <random>
 
 #include "adapters/perf/kernel_group.hpp"
-#include "runtime/read_sharing.hpp"
+#include "runtime/metering/read_sharing.hpp"
 
 namespace tracefold {
 namespace {

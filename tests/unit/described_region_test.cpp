@@ -2,7 +2,7 @@
 #include <map>
 #include <random>
 
-#include "runtime/record_decoder.hpp"
+#include "runtime/decoder/record_decoder.hpp"
 #include "support.hpp"
 
 using namespace tracefold;

@@ -3,7 +3,7 @@
 #include <map>
 
 #include "model/profile.hpp"
-#include "runtime/record_decoder.hpp"
+#include "runtime/decoder/record_decoder.hpp"
 #include "support.hpp"
 
 using namespace tracefold;

@@ -1,4 +1,4 @@
-#include "runtime/record_decoder.hpp"
+#include "runtime/decoder/record_decoder.hpp"
 
 #include <catch2/catch.hpp>
 

@@ -1,4 +1,4 @@
-#include "runtime/sinks.hpp"
+#include "runtime/recorder/sinks.hpp"
 
 #include <catch2/catch.hpp>
 

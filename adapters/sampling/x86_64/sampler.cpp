@@ -12,8 +12,8 @@
 #include "adapters/sampling/x86_64/unwinder.hpp"
 #include "adapters/threads/references.hpp"
 #include "runtime/own_work.hpp"
-#include "runtime/session.hpp"
-#include "runtime/thread_recorder.hpp"
+#include "runtime/recorder/thread_recorder.hpp"
+#include "runtime/session/session.hpp"
 
 namespace tracefold::sampling {
 namespace {
