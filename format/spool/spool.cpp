@@ -40,30 +40,24 @@ Spool::Spool(std::string directory) : directory_{std::move(directory)}, room_bef
   Descriptor{open("/", O_PATH | O_CLOEXEC)}.move_out_of_the_way();
 }
 
-Spool::Spool(Descriptor file, std::uint64_t key)
-    : key_{key}, is_open_{true}, file_{std::move(file)}, identity_{identity_of(file_.get())} {}
+Spool::Spool(NamedFile file, std::uint64_t key)
+    : key_{key}, is_open_{true}, file_{std::in_place, std::move(file)} {}
 
 bool Spool::open_file() {
   const std::scoped_lock lock{opening_};
   if (is_open_) return true;
-  file_ = open_nameless(directory_);
-  if (!file_.is_open()) file_ = open_nameless("/tmp");
-  if (!file_.is_open()) return false;
-  identity_ = identity_of(file_.get());
+  Descriptor file = open_nameless(directory_);
+  if (!file.is_open()) file = open_nameless("/tmp");
+  if (!file.is_open()) return false;
+  file_.emplace(NamedFile{std::move(file)});
   is_open_ = true;
   return true;
 }
 
-/// A program may close every descriptor and reuse our number for a file of its own.
-bool Spool::still_ours() const {
-  const bool ours = identity_of(file_.get()) == identity_;
-  if (!ours) errno = EBADF;
-  return ours;
-}
-
 bool Spool::write(std::uint64_t offset, ByteSpan headers, ByteSpan block) {
   if (failure_ != 0) return false;
-  if ((is_open_ || open_file()) && still_ours() && write_both(file_, headers, block, offset)) return true;
+  const auto write_to = [&](const Descriptor& file) { return write_both(file, headers, block, offset); };
+  if ((is_open_ || open_file()) && file_->use(write_to)) return true;
   int none = 0;
   failure_.compare_exchange_strong(none, errno);
   return false;
@@ -71,12 +65,12 @@ bool Spool::write(std::uint64_t offset, ByteSpan headers, ByteSpan block) {
 
 void Spool::sync() {
   // Network file systems may find only now that there is no room.
-  if (int none = 0; is_open_ && still_ours() && fdatasync(file_.get()) != 0 && errno != EINVAL)
-    failure_.compare_exchange_strong(none, errno);
+  const auto flush = [](const Descriptor& file) { return fdatasync(file.get()) == 0 || errno == EINVAL; };
+  if (int none = 0; is_open_ && !file_->use(flush)) failure_.compare_exchange_strong(none, errno);
 }
 
 void Spool::close() {
-  if (is_open_ && still_ours()) file_.close();
+  if (is_open_) file_->close();
 }
 
 bool SpoolStream::store(ByteSpan block) {
@@ -134,19 +128,23 @@ void SpoolStream::move_to(Spool& spool, StreamId id) {
   *this = std::move(moved);
 }
 
-SpoolStream::Reader::Reader(const SpoolStream& stream)
-    : stream_{stream}, in_file_{stream.spool_->file_, stream.spool_->key_, stream.id_, stream.chunks_} {}
+ByteSpan SpoolStream::Reader::next_in_file() {
+  const Descriptor* const file = stream_.spool_->file_->descriptor();
+  if (file != nullptr && !in_file_) {
+    file_ = file;
+    in_file_.emplace(*file, stream_.spool_->key_, stream_.id_, stream_.chunks_);
+  }
+  if (file != nullptr) errno = file == file_ ? EIO : EBADF;
+  const ByteSpan block = file != nullptr && file == file_ ? in_file_->next_block() : ByteSpan{};
+  if (block.empty()) throw system_failure("cannot read the recorded events back");
+  return block;
+}
 
 ByteSpan SpoolStream::Reader::next_block() {
   std::size_t index = given_++;
   if (index < stream_.before_file_.size()) return stream_.before_file_[index];
   index -= stream_.before_file_.size();
-  if (index < stream_.in_file_) {
-    errno = EIO;
-    const ByteSpan block = stream_.spool_->still_ours() ? in_file_.next_block() : ByteSpan{};
-    if (block.empty()) throw system_failure("cannot read the recorded events back");
-    return block;
-  }
+  if (index < stream_.in_file_) return next_in_file();
   index -= stream_.in_file_;
   return index < stream_.after_file_.size() ? ByteSpan{stream_.after_file_[index]} : ByteSpan{};
 }

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "format/spool/kept_file.hpp"
 #include "format/spool/spool_blocks.hpp"
 
 namespace tracefold {
@@ -19,7 +20,7 @@ class Spool {
   /// or into /tmp if that fails.
   explicit Spool(std::string directory);
   /// Keeps every block in `file`, for a StoredSpool with the same key.
-  Spool(Descriptor file, std::uint64_t key);
+  Spool(NamedFile file, std::uint64_t key);
 
   /// The errno of the first block that was not kept, or 0.
   [[nodiscard]] int failure() const { return failure_; }
@@ -33,14 +34,12 @@ class Spool {
 
   bool write(std::uint64_t offset, ByteSpan headers, ByteSpan block);
   bool open_file();
-  [[nodiscard]] bool still_ours() const;
 
   std::string directory_;
   std::uint64_t key_ = 0;
   std::mutex opening_;
   std::atomic<bool> is_open_ = false;
-  Descriptor file_;
-  FileIdentity identity_;
+  std::optional<KeptFile> file_;
   // The bytes that streams may still keep in memory.
   std::atomic<std::int64_t> room_before_file_ = 0;
   std::atomic<std::int64_t> room_after_file_ = std::int64_t{4} << 20U;
@@ -57,12 +56,15 @@ class SpoolStream final : public BlockSink {
 
   class Reader final : public BlockSource {
    public:
-    explicit Reader(const SpoolStream& stream);
+    explicit Reader(const SpoolStream& stream) : stream_{stream} {}
     ByteSpan next_block() override;
 
    private:
+    ByteSpan next_in_file();
+
     const SpoolStream& stream_;
-    spool::BlockReader in_file_;
+    const Descriptor* file_ = nullptr;
+    std::optional<spool::BlockReader> in_file_;
     std::size_t given_ = 0;
   };
 

@@ -9,9 +9,9 @@
 
 namespace tracefold::journal {
 
-Descriptor Journal::create(const std::filesystem::path& path, unsigned mode) {
-  Descriptor file = create_file(path, mode);
-  if (!file.is_open()) throw std::system_error{errno, std::generic_category()};
+NamedFile Journal::create(const std::filesystem::path& path, unsigned mode) {
+  NamedFile file = create_file(path, mode);
+  if (!file.descriptor.is_open()) throw std::system_error{errno, std::generic_category()};
   own_files_.emplace_back(path, identity_at(path));
   return file;
 }

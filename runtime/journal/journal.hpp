@@ -42,7 +42,7 @@ class Journal {
 
  private:
   /// Remembers it for remove_files().
-  Descriptor create(const std::filesystem::path& path, unsigned mode);
+  NamedFile create(const std::filesystem::path& path, unsigned mode);
 
   std::filesystem::path folder_;
   bool is_remote_;

@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <tuple>
 
 namespace tracefold::journal {
 
@@ -19,30 +20,29 @@ bool is_safe_to_map(const std::filesystem::path& folder) {
          system.f_type == TMPFS_MAGIC || system.f_type == OVERLAYFS_SUPER_MAGIC;
 }
 
-Descriptor create_file(const std::filesystem::path& path, unsigned mode) {
-  Descriptor file{open(path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode)};
-  file.move_out_of_the_way();
+NamedFile create_file(const std::filesystem::path& path, unsigned mode) {
+  NamedFile file{Descriptor{}, path};
+  file.descriptor = Descriptor{open(path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode)};
+  file.descriptor.move_out_of_the_way();
   return file;
 }
 
 bool LiveFile::extend(std::uint64_t bytes) {
-  rlimit limit{};
-  getrlimit(RLIMIT_FSIZE, &limit);
-  if (identity_of(file_.get()) != identity_) {
-    errno = EBADF;
-  } else if (size_ + bytes > limit.rlim_cur) {
+  if (rlimit limit{}; getrlimit(RLIMIT_FSIZE, &limit) == 0 && size_ + bytes > limit.rlim_cur) {
     errno = EFBIG;
-  } else {
-    do {
-      errno = posix_fallocate(file_.get(), static_cast<off_t>(size_), static_cast<off_t>(bytes));
-    } while (errno == EINTR);
+    return false;
   }
-  const int reason = errno;
-  if (reason == 0) size_ += bytes;
-  // Some file systems keep what they could get.
-  if ((reason == ENOSPC || reason == EDQUOT) && ftruncate(file_.get(), static_cast<off_t>(size_)) != 0)
+  const bool has_room = file_.use([&](const Descriptor& file) {
+    int reason = EINTR;
+    while (reason == EINTR)
+      reason = posix_fallocate(file.get(), static_cast<off_t>(size_), static_cast<off_t>(bytes));
+    // Some file systems keep what they could get.
+    if (reason == ENOSPC || reason == EDQUOT) std::ignore = ftruncate(file.get(), static_cast<off_t>(size_));
     errno = reason;
-  return reason == 0;
+    return reason == 0;
+  });
+  if (has_room) size_ += bytes;
+  return has_room;
 }
 
 LiveFile::Lease LiveFile::take() {
@@ -53,10 +53,13 @@ LiveFile::Lease LiveFile::take() {
     return lease;
   }
   const std::uint64_t offset = size_;
-  if (!extend(Slot::kBytes)) return {};
-  void* const pages = mmap(nullptr, Slot::kBytes, PROT_READ | PROT_WRITE, MAP_SHARED, file_.get(),
-                           static_cast<off_t>(offset));
-  if (pages == MAP_FAILED) return {};
+  void* pages = MAP_FAILED;
+  const auto map = [&](const Descriptor& file) {
+    pages = mmap(nullptr, Slot::kBytes, PROT_READ | PROT_WRITE, MAP_SHARED, file.get(),
+                 static_cast<off_t>(offset));
+    return pages != MAP_FAILED;
+  };
+  if (!extend(Slot::kBytes) || !file_.use(map)) return {};
   Slot* const slot = all_.emplace_back(static_cast<Slot*>(pages));
   slot->head.key = key_;
   return {slot, offset};
@@ -85,8 +88,7 @@ bool LiveFile::commit(Lease& lease, ByteSpan state) {
       room = larger;
     }
     offset = room.offset;
-    errno = EBADF;
-    if (identity_of(file_.get()) != identity_ || !write_at(file_, state, offset)) return false;
+    if (!file_.use([&](const Descriptor& file) { return write_at(file, state, offset); })) return false;
   }
   head.places[next % 2] = {offset, state.size(), spool::checksum(state, key_ + next)};
   std::atomic_ref{head.commits}.store(next, std::memory_order_release);

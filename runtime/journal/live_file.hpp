@@ -4,6 +4,7 @@
 #include <mutex>
 #include <vector>
 
+#include "format/spool/kept_file.hpp"
 #include "runtime/journal/layout.hpp"
 
 namespace tracefold::journal {
@@ -13,7 +14,7 @@ namespace tracefold::journal {
 bool is_safe_to_map(const std::filesystem::path& folder);
 
 /// Never overwrites. Closed, with errno set, if that fails.
-Descriptor create_file(const std::filesystem::path& path, unsigned mode = 0666);
+NamedFile create_file(const std::filesystem::path& path, unsigned mode = 0666);
 
 class LiveFile {
  public:
@@ -24,8 +25,7 @@ class LiveFile {
     std::array<spool::Chunk, 2> large_states;  ///< For a stack that is too deep for the slot.
   };
 
-  LiveFile(Descriptor file, std::uint64_t key)
-      : file_{std::move(file)}, identity_{identity_of(file_.get())}, key_{key} {}
+  LiveFile(NamedFile file, std::uint64_t key) : file_{std::move(file)}, key_{key} {}
 
   /// Without a slot, and with errno set, if there is no room.
   Lease take();
@@ -38,8 +38,7 @@ class LiveFile {
  private:
   bool extend(std::uint64_t bytes);
 
-  Descriptor file_;
-  FileIdentity identity_;
+  KeptFile file_;
   std::uint64_t key_;
   std::mutex mutex_;
   std::uint64_t size_ = 0;

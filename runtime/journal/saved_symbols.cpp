@@ -90,7 +90,7 @@ bool save_symbols(const ModuleFile& file, const std::filesystem::path& target) {
   const Headers headers = headers_for(*elf64_getehdr(elf.get()), symbols.size(), names.size());
   const std::uint64_t checksum = checksum_of({spool::bytes_of(headers), symbols, names});
 
-  const Descriptor copy = create_file(target);
+  const Descriptor copy = create_file(target).descriptor;
   if (!copy.is_open() && errno == EEXIST) return false;
   if (!copy.is_open()) throw std::system_error{errno, std::generic_category()};
   std::uint64_t offset = 0;

@@ -154,8 +154,9 @@ void ExperimentDirectory::claim() {
     }
     if (!was_requested_) path_ = unused_variant(wanted);
   }
-  handle_ = Descriptor{open(path_.c_str(), O_PATH | O_CLOEXEC)};
-  handle_.move_out_of_the_way();
+  Descriptor handle{open(path_.c_str(), O_PATH | O_CLOEXEC)};
+  handle.move_out_of_the_way();
+  handle_.emplace(NamedFile{std::move(handle), path_});
   identity_ = identity_at(path_);
 }
 

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "format/file.hpp"
+#include "format/spool/kept_file.hpp"
 #include "model/team.hpp"
 
 namespace tracefold {
@@ -45,7 +45,7 @@ class ExperimentDirectory {
   bool may_move_ = true;
   std::filesystem::path path_;
   bool is_created_ = false;
-  Descriptor handle_;  ///< Keeps another directory from getting its identity.
+  std::optional<KeptFile> handle_;  ///< Keeps another directory from getting its identity.
   FileIdentity identity_;
 };
 

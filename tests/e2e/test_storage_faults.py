@@ -130,6 +130,27 @@ def test_a_directory_that_becomes_read_only_costs_one_warning(shop, commands):
     assert shop.regions("run-2")["step"]["visits"] == 1800
 
 
+@pytest.fixture(scope="module")
+def daemon(module_shop):
+    return module_shop.build("gcc", "daemon.c", "-pthread")
+
+
+@pytest.mark.parametrize("how, throttle, steps", [("closefrom", "on", 3000), ("loop", "off", 100_000)])
+@pytest.mark.parametrize("settings", [{"mode": "profile"}, EVERYTHING], ids=["profile", "everything"])
+def test_a_program_that_closes_its_descriptors_loses_nothing(shop, daemon, how, throttle, steps, settings):
+    result = shop.run(daemon, how, "end", steps, dir="run", throttle=throttle, **settings)
+    assert (result.stdout, result.stderr, (shop / "own").read_bytes()) == ("done\n", "", b"")
+    for name in RESULT_FILES if settings is EVERYTHING else ["profile.cubex"]:
+        assert shop.regions(f"run/{name}")["step"]["visits"] == 3 * steps
+    assert shop.json("report", "run")["complete"] and not (shop / "run/journal").exists()
+
+
+def test_a_kill_after_closing_all_descriptors_loses_nothing(shop, daemon):
+    shop.run(daemon, "closefrom", "kill", 100_000, dir="run", throttle="off", status=None, **EVERYTHING)
+    shop.run("tracefold", "recover", "run")
+    assert [shop.regions(f"run/{name}")["step"]["visits"] for name in RESULT_FILES] == [300_000] * len(RESULT_FILES)
+
+
 def test_a_program_that_takes_all_memory_still_finishes(shop):
     program = shop.build("gcc", "hoarder.c", "-pthread")
     for moment in ("start", "middle", "end"):
