@@ -73,6 +73,20 @@ constexpr bool has_counters(RecordType type) {
   return type < RecordType::Operation || is_described(type) || type == RecordType::Stack;
 }
 
+/// For a record that has_counters().
+constexpr std::size_t words_before_counters(Word header) {
+  switch (type_of(header)) {
+    case RecordType::LibraryLeave:
+    case RecordType::DescribedLeave: return 2;
+    case RecordType::FunctionLeave:
+    case RecordType::AddressedLeave: return 3;
+    case RecordType::UserBegin:
+    case RecordType::UserEnd: return 4 + words_for(payload_of(header));
+    case RecordType::Stack: return 3 + 2 * payload_of(header);
+    default: return 4;
+  }
+}
+
 /// Where a thread is, as far as a wrapped library is concerned.
 enum class Nesting : std::uint8_t {
   Outside,

@@ -28,10 +28,39 @@ std::string translate_filter(const ScorepVariables& variables) {
   return lower_case(path) == "none" ? "./" + path : path;
 }
 
+/// A process's count is the sum of its threads', so both lists become one.
+std::string counters_named_by(const ScorepVariables& variables, const std::string& name) {
+  std::vector<std::string> counters = variables.list(name, name + "_SEP");
+  for (const std::string& counter : variables.list(name + "_PER_PROCESS", name + "_SEP"))
+    counters.push_back(counter);
+  return joined(counters, ",");
+}
+
 std::string translate_papi(const ScorepVariables& variables) {
-  std::vector<std::string> names = variables.list("SCOREP_METRIC_PAPI", "SCOREP_METRIC_PAPI_SEP");
-  for (const std::string& name : variables.list("SCOREP_METRIC_PAPI_PER_PROCESS", "SCOREP_METRIC_PAPI_SEP"))
-    names.push_back(name);
+  return counters_named_by(variables, "SCOREP_METRIC_PAPI");
+}
+
+std::string translate_perf(const ScorepVariables& variables) {
+  return counters_named_by(variables, "SCOREP_METRIC_PERF");
+}
+
+std::string translate_rusage(const ScorepVariables& variables) {
+  std::vector<std::string> words;
+  const auto add = [&](std::string_view variable, std::string_view suffix) {
+    for (const std::string& names : variables.list(variable, "SCOREP_METRIC_RUSAGE_SEP")) {
+      for (const std::string& name : split_list(names, ':'))
+        words.push_back(std::string{kRusagePrefix}.append(name).append(suffix));
+    }
+  };
+  add("SCOREP_METRIC_RUSAGE", "");
+  add("SCOREP_METRIC_RUSAGE_PER_PROCESS", kPerProcessSuffix);
+  return joined(words, ",");
+}
+
+/// The events stay in their variables, since they may have commas in them.
+std::string translate_plugins(const ScorepVariables& variables) {
+  std::vector<std::string> names = variables.list("SCOREP_METRIC_PLUGINS", "SCOREP_METRIC_PLUGINS_SEP");
+  for (std::string& name : names) name.insert(0, kPluginPrefix);
   return joined(names, ",");
 }
 

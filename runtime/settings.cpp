@@ -86,11 +86,11 @@ bool parse_metrics(std::string_view value, Settings& settings) {
   return settings.metrics.size() <= kMaxValues;
 }
 
-bool is_on_or_off(std::string_view value) { return lower_case(value) == "on" || lower_case(value) == "off"; }
-
-bool parse_mpi_wtime(std::string_view value, Settings& settings) {
-  settings.times_mpi_clock = lower_case(value) == "on";
-  return is_on_or_off(value);
+template <bool Settings::*kSwitch>
+bool parse_switch(std::string_view value, Settings& settings) {
+  const std::string word = lower_case(value);
+  settings.*kSwitch = word == "on";
+  return word == "on" || word == "off";
 }
 
 bool parse_filter(std::string_view value, Settings& settings) {
@@ -98,26 +98,11 @@ bool parse_filter(std::string_view value, Settings& settings) {
   return true;
 }
 
-bool parse_throttle(std::string_view value, Settings& settings) {
-  settings.throttles = lower_case(value) == "on";
-  return is_on_or_off(value);
-}
-
 bool parse_sampling(std::string_view value, Settings& settings) {
   constexpr unsigned kHighestRate = 10'000;
   if (lower_case(value) == "off") return true;
   settings.samples_per_second = whole_number_in<unsigned>(value).value_or(UINT_MAX);
   return settings.samples_per_second <= kHighestRate;
-}
-
-bool parse_io(std::string_view value, Settings& settings) {
-  settings.records_io = lower_case(value) == "on";
-  return is_on_or_off(value);
-}
-
-bool parse_os(std::string_view value, Settings& settings) {
-  settings.watches_os = lower_case(value) == "on";
-  return is_on_or_off(value);
 }
 
 constexpr auto kSettings = std::to_array<SettingDescription>({
@@ -146,11 +131,11 @@ constexpr auto kSettings = std::to_array<SettingDescription>({
     {"TRACEFOLD_MPI_WTIME", "off", "on or off",
      "Whether MPI_Wtime and MPI_Wtick are recorded. If so, a loop that spins on the clock counts as MPI "
      "time.",
-     parse_mpi_wtime},
+     parse_switch<&Settings::times_mpi_clock>},
     {"TRACEFOLD_THROTTLE", "on", "on or off",
      "Whether compiler-instrumented functions are muted after 10,000 calls that average under 5 "
      "microseconds. So are hot locks that nobody waits for, and small stdio calls.",
-     parse_throttle},
+     parse_switch<&Settings::throttles>},
     {kFilterVariable, "", "a path, or none",
      "A file in Score-P's grammar that names the functions and user regions to leave out. 'tracefold score' "
      "writes one.",
@@ -160,10 +145,10 @@ constexpr auto kSettings = std::to_array<SettingDescription>({
      "runs.",
      parse_sampling},
     {"TRACEFOLD_IO", "on", "on or off", "Whether POSIX and stdio calls on the program's files are recorded.",
-     parse_io},
+     parse_switch<&Settings::records_io>},
     {"TRACEFOLD_OS", "off", "on or off",
      "Whether each region gets its time blocked and preempted, its page faults and its migrations.",
-     parse_os},
+     parse_switch<&Settings::watches_os>},
 });
 
 /// `own` has the settings that were given under their own names, which win.

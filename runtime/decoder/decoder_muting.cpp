@@ -1,7 +1,7 @@
 // How a decoder leaves out functions: those that the filter excludes, and those that any thread has muted.
 #include <algorithm>
 
-#include "runtime/decoder/record_decoder.hpp"
+#include "runtime/decoder/decoder_stack.hpp"
 
 namespace tracefold {
 
@@ -50,7 +50,7 @@ void RecordDecoder::mute(Word header, Nanoseconds since) {
   const Moment now{std::max(since, last_time_), last_counters_};
   if (!dropped_.meet(header)) {
     catalog_.note_muted(header, now.time);
-    for (PlainCall& plain : plain_calls_) plain = plain.header == header ? PlainCall{} : plain;
+    plain_calls_.forget(header);
   }
   drop(header);
   // The leaves of its open visits may never come. Each ends as soon as no other region is open inside it.
@@ -78,7 +78,7 @@ void RecordDecoder::retire_next_module() {
   unloads_ = unloads_->next;
   catalog_.retire(unloads_->module);
   dropped_.retire(unloads_->module);
-  std::ranges::fill(plain_calls_, PlainCall{});
+  plain_calls_.forget_all();
 }
 
 }  // namespace tracefold

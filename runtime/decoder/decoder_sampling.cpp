@@ -5,7 +5,7 @@
 
 #include "model/operations.hpp"
 #include "model/thread_operations.hpp"
-#include "runtime/decoder/record_decoder.hpp"
+#include "runtime/decoder/decoder_stack.hpp"
 #include "runtime/sampling/stack_source.hpp"
 
 namespace tracefold {
@@ -26,21 +26,7 @@ bool runs_program_code(RegionRole role) {
 
 /// Null if it has none.
 const Word* counters_in(const Word* record) {
-  const Word payload = payload_of(record[0]);
-  switch (type_of(record[0])) {
-    case RecordType::FunctionEnter:
-    case RecordType::AddressedEnter:
-    case RecordType::LibraryEnter:
-    case RecordType::DescribedEnter: return record + 4;
-    case RecordType::FunctionLeave:
-    case RecordType::AddressedLeave: return record + 3;
-    case RecordType::LibraryLeave:
-    case RecordType::DescribedLeave: return record + 2;
-    case RecordType::UserBegin:
-    case RecordType::UserEnd: return record + 4 + words_for(payload);
-    case RecordType::Stack: return record + 3 + 2 * payload;
-    default: return nullptr;
-  }
+  return has_counters(type_of(record[0])) ? record + words_before_counters(record[0]) : nullptr;
 }
 
 /// The innermost measured region.

@@ -3,7 +3,7 @@
 // resumes.
 #include "model/annotations.hpp"
 #include "model/markers.hpp"
-#include "runtime/decoder/record_decoder.hpp"
+#include "runtime/decoder/decoder_stack.hpp"
 
 namespace tracefold {
 
@@ -15,7 +15,7 @@ void RecordDecoder::switch_to(bool on, Moment now) {
   leave_off_region(now);
   gate_.is_off = !on;
   ++operations_;
-  emit_rare(EventKind::Switch, {}, {now.time, &kPositions[on ? 1 : 0]}, 1);
+  emit(EventKind::Switch, {}, {now.time, &kPositions[on ? 1 : 0]}, 1);
   if (!on) return enter_off_region(now);
 
   std::size_t depth = stack_.size();
@@ -25,7 +25,7 @@ void RecordDecoder::switch_to(bool on, Moment now) {
     OpenRegion& open = stack_[depth];
     open.is_hidden = false;
     --gate_.hidden;
-    emit_rare(EventKind::Enter, {open.region, catalog_.site_at(open.site)}, now, setup_.counter_count);
+    emit(EventKind::Enter, {open.region, catalog_.site_at(open.site)}, now, setup_.counter_count);
     open.entered = last_time_;
   }
   for (; depth < stack_.size(); ++depth) stack_[depth].entered = last_time_;
@@ -36,13 +36,13 @@ void RecordDecoder::enter_off_region(Moment now) {
   while (stack_[depth].is_hidden) --depth;
   if (!gate_.is_off || stack_[depth].kind == Kind::Library) return;
   gate_.off_region = catalog_.user_region(kOffRegion, 0).region;
-  emit_rare(EventKind::Enter, {gate_.off_region}, now, setup_.counter_count);
+  emit(EventKind::Enter, {gate_.off_region}, now, setup_.counter_count);
   gate_.off_since = last_time_;
 }
 
 void RecordDecoder::leave_off_region(Moment now) {
   if (gate_.off_region == kNone) return;
-  emit_rare(EventKind::Leave, {std::exchange(gate_.off_region, kNone)}, now, setup_.counter_count);
+  emit(EventKind::Leave, {std::exchange(gate_.off_region, kNone)}, now, setup_.counter_count);
   ++region_visits_;
 }
 

@@ -189,7 +189,7 @@ class RecordDecoder::PlainReader {
   }
 
   const PlainCall* look_up_call() {
-    const PlainCall& known = decoder_.plain_call_slot(record_[0], record_[3]);
+    const PlainCall& known = decoder_.plain_calls_.slot(record_[0], record_[3]);
     if (known.header != record_[0] || known.site != record_[3]) [[unlikely]] {
       return decoder_.admit_plain_call(record_);
     }

@@ -4,6 +4,8 @@
 #include <numeric>
 
 #include "model/markers.hpp"
+#include "runtime/decoder/batch_lane.hpp"
+#include "runtime/decoder/decoder_stack.hpp"
 #include "runtime/decoder/plain_records.hpp"
 #include "runtime/muting/partial_mute.hpp"
 
@@ -14,36 +16,6 @@ const std::int64_t* as_values(const Word* words) { return reinterpret_cast<const
 
 }  // namespace
 
-class RecordDecoder::BatchLane {
- public:
-  /// `counters` are the latest so far.
-  BatchLane(Event* out, const std::int64_t* counters, std::size_t count)
-      : out_{out}, counters_{counters}, count_{static_cast<std::uint8_t>(count)} {}
-
-  /// For the next enter or leave. Returns their end.
-  const Word* take_counters(const Word* words) {
-    counters_ = as_values(words);
-    return words + count_;
-  }
-  void enter(RegionId region, SiteId site, Nanoseconds time) {
-    *out_++ = {time, counters_, region, site, EventKind::Enter, count_};
-  }
-  void leave(RegionId region, Nanoseconds time) {
-    *out_++ = {time, counters_, region, kUnknownSite, EventKind::Leave, count_};
-  }
-  void enter_library(RegionId region, SiteId site, Nanoseconds time) { enter(region, site, time); }
-  void leave_library(RegionId region, Nanoseconds time) { leave(region, time); }
-  void operation(const Event& event) { *out_++ = event; }
-
-  [[nodiscard]] const Event* end() const { return out_; }
-  [[nodiscard]] const std::int64_t* counters() const { return counters_; }
-
- private:
-  Event* out_;
-  const std::int64_t* counters_;
-  std::uint8_t count_;
-};
-
 RecordDecoder::RecordDecoder(Setup setup, Nanoseconds begin, EventSink& sink)
     : setup_{std::move(setup)}, sink_{sink}, last_time_{begin}, mutes_{setup_.mutes} {
   for (std::size_t kind = 0; kind < kEventKinds; ++kind)
@@ -52,22 +24,6 @@ RecordDecoder::RecordDecoder(Setup setup, Nanoseconds begin, EventSink& sink)
   summary_.has_counters = setup_.counter_count > 0;
   last_counters_ = kept_counters_.data();
   push({}, kUnknownSite, {begin, last_counters_});
-}
-
-inline void RecordDecoder::emit(EventKind kind, Catalog::Call call, Moment now, std::size_t size) {
-  const Nanoseconds before = std::exchange(last_time_, std::max(last_time_, now.time));
-  batch_[batch_size_] = {last_time_, now.counters, call.region,
-                         call.site,  kind,         static_cast<std::uint8_t>(size)};
-  if (pause_ != 0 && last_time_ > pause_middle_) [[unlikely]] {
-    attach_pause(batch_[batch_size_], before);
-  }
-  if (++batch_size_ == batch_.size()) [[unlikely]] {
-    flush();
-  }
-}
-
-void RecordDecoder::emit_rare(EventKind kind, Catalog::Call call, Moment now, std::size_t size) {
-  emit(kind, call, now, size);
 }
 
 void RecordDecoder::note_pause(Nanoseconds start, Nanoseconds end) {
@@ -81,64 +37,6 @@ void RecordDecoder::attach_pause(Event& event, Nanoseconds before) {
       std::min<Nanoseconds>({std::exchange(pause_, 0), event.time - before, UINT32_MAX}));
   event.pause_is_last = event.pause != 0 && pause_middle_ > std::midpoint(before, event.time);
   if (mpi_started_ != 0 && !mpi_ended_ && library_depth_ == 0) summary_.paused += event.pause;
-}
-
-void RecordDecoder::flush() {
-  if (batch_size_ == 0) return;
-  sink_.consume({batch_.data(), std::exchange(batch_size_, 0)});
-}
-
-void RecordDecoder::push(OpenRegion region, SiteId site, Moment now) {
-  last_counters_ = now.counters;
-  if (gate_.is_off && hide_entered(region, now)) [[unlikely]] {
-    return;
-  }
-  emit(EventKind::Enter, {region.region, site}, now, setup_.counter_count);
-  region.entered = last_time_;
-  stack_.push_back(region);
-}
-
-void RecordDecoder::pop_one(Moment now) { gate_.hides_any() ? pop_behind_gate(now) : pop_shown(now); }
-
-void RecordDecoder::pop_shown(Moment now) {
-  const OpenRegion left = stack_.back();
-  stack_.pop_back();
-  last_counters_ = now.counters;
-  emit(EventKind::Leave, {left.region, kUnknownSite}, now, setup_.counter_count);
-  ++(left.kind == Kind::Library ? library_calls_ : region_visits_);
-  if (left.kind == Kind::Library) {
-    if (--library_depth_ == 0) end_outermost_library_call(left.entered, last_time_);
-  } else {
-    count_for_throttle(left);
-  }
-}
-
-void RecordDecoder::count_for_throttle(const OpenRegion& left) {
-  if (left.kind == Kind::Function || left.kind == Kind::UnplacedFunction || left.kind == Kind::Throttled) {
-    if (setup_.throttles && throttle_.count_visit(left.region, left.entered, last_time_))
-      due_for_muting_ = left.header;
-  }
-}
-
-inline void RecordDecoder::pop(Moment now) {
-  pop_one(now);
-  if (stack_.back().kind == Kind::MutedFunction) [[unlikely]] {
-    end_muted_visits(now);
-  }
-}
-
-inline void RecordDecoder::pop_frames_up_to(Word frame, Moment now) {
-  while (stack_.back().frame <= frame) {
-    if (stack_.back().kind == Kind::User) [[unlikely]] {
-      setup_.warn("region '" + catalog_.regions()[stack_.back().region].name +
-                  "' was still open when its function returned, and was ended there");
-    }
-    pop(now);
-  }
-}
-
-RecordDecoder::Moment RecordDecoder::leave_moment(Moment now) const {
-  return held_.empty() ? now : Moment{held_.front().time, held_.front().counters.data()};
 }
 
 inline void RecordDecoder::enter_function(const Word* record, Moment now) {
@@ -219,89 +117,31 @@ void RecordDecoder::leave_library(Moment now) {
   }
 }
 
-void RecordDecoder::begin_user(Catalog::Call call, const Word* record, Moment now) {
-  if (held_.empty() && is_placed(record[2])) pop_frames_up_to(record[2], now);
-  throttle_.note_landmark(now.time);
-  // Events in the batch may point at the counters of an earlier held begin.
-  if (setup_.counter_count > 0) keep_counters_and_flush();
-  HeldBegin& begin = held_.emplace_back(HeldBegin{call, now.time, {}});
-  std::copy_n(now.counters, setup_.counter_count, begin.counters.begin());
+inline const Word* RecordDecoder::decode_operation(const Word* record, Nanoseconds time) {
+  const auto kind = static_cast<EventKind>(payload_of(record[0]));
+  const std::size_t fields = field_counts_[static_cast<std::size_t>(kind)];
+  if (gate_.hides_any() && hides_operation(kind)) return record + 2 + fields;
+  // A profile has to see the leave, which ends the parameter's time.
+  if (kind == EventKind::Parameter) stack_.back().plain_exit = kNoPlainExit;
+  ++operations_;
+  emit(kind, {}, {time, as_values(record + 2)}, fields);
+  if (type_of(record[0]) == RecordType::FileOperation)
+    catalog_.note_file_work({.time = last_time_, .data = as_values(record + 2), .kind = kind},
+                            stack_.back().entered);
+  return record + 2 + fields;
 }
 
-void RecordDecoder::release_held_begins() {
-  for (const HeldBegin& begin : held_) {
-    const Word header = catalog_.regions()[begin.call.region].described_header;
-    push({stack_.back().frame, header, 0, begin.call.region, Kind::User, false,
-          header == 0 ? kNoPlainExit : kDescribedExit},
-         begin.call.site, {begin.time, begin.counters.data()});
-  }
-  if (setup_.counter_count > 0) keep_counters_and_flush();
-  held_.clear();
-}
-
-void RecordDecoder::end_user(std::string_view name, Moment now) {
-  throttle_.note_landmark(now.time);
-  const auto region = std::ranges::find_if(stack_.rbegin(), stack_.rend(), [&](const OpenRegion& open) {
-    return open.kind == Kind::Library ||
-           (open.kind == Kind::User && catalog_.regions()[open.region].name == name);
-  });
-  if (region == stack_.rend() || region->kind != Kind::User) {
-    return setup_.warn("region '" + std::string{name} +
-                       "' was ended while it was not open; that call was ignored");
-  }
-  for (const auto depth = static_cast<std::size_t>(stack_.rend() - region); stack_.size() > depth;) {
-    if (stack_.back().kind == Kind::User) {
-      setup_.warn("region '" + catalog_.regions()[stack_.back().region].name + "' was still open when '" +
-                  std::string{name} + "' ended, and was ended with it");
-    }
-    pop(now);
-  }
-  pop(now);
-}
-
-RecordDecoder::Kind RecordDecoder::kind_of_described(RegionId region) const {
-  const RegionDescription& about = catalog_.regions()[region].described->description;
-  if (about.paradigm == Paradigm::User) return Kind::User;
-  return about.is_landmark ? Kind::Landmark : about.is_throttled ? Kind::Throttled : Kind::Described;
-}
-
-void RecordDecoder::enter_described(const Word* record, Moment now) {
-  const Word header = record[0];
-  if (is_dropped(header, now.time)) return static_cast<void>(++dropped_user_records_);
-  if (record[3] == kMutedFromHere) {
-    catalog_.call(header, 0);
-    return catalog_.note_muted(header, now.time);
-  }
-  const Catalog::Call call = catalog_.call(header, record[3]);
-  const Kind kind = kind_of_described(call.region);
-  if (kind == Kind::User) return begin_user(call, record, now);
-  if (!held_.empty()) release_held_begins();
-  throttle_.meet(call.region, now.time);
-  if (kind == Kind::Landmark) throttle_.note_landmark(now.time);
-  const bool placed = is_placed(record[2]);
-  if (placed) pop_frames_up_to(record[2], now);
-  push(
-      {placed ? record[2] : stack_.back().frame, header, record[3], call.region, kind, false, kDescribedExit},
-      call.site, now);
-}
-
-void RecordDecoder::leave_described(const Word* record, Moment now) {
-  const Word header = record[0] & ~kLeaveBit;
-  if (dropped_.has(header)) return static_cast<void>(++dropped_user_records_);
-  const RegionDescription& about = catalog_.described_region(header).description;
-  if (about.paradigm == Paradigm::User) {
-    if (is_excluded(header)) return;
-    if (!held_.empty()) release_held_begins();
-    return end_user(about.name, now);
-  }
-  std::size_t depth = stack_.size() - 1;
-  while (depth > 0 && stack_[depth].header != header && stack_[depth].kind != Kind::Library) --depth;
-  if (stack_[depth].header != header) return;
-  for (now = leave_moment(now); stack_.size() > depth; pop(now)) {
-    if (stack_.back().kind == Kind::User) {
-      setup_.warn("region '" + catalog_.regions()[stack_.back().region].name + "' was still open when '" +
-                  std::string{about.name} + "' ended, and was ended there");
-    }
+inline void RecordDecoder::decode_named(const Word* record, Moment now) {
+  const bool ends = type_of(record[0]) == RecordType::UserEnd;
+  const std::string_view name{reinterpret_cast<const char*>(record + 4), payload_of(record[0])};
+  if (record[2] == 0 && name == kOffRegion) {
+    switch_to(ends, now);
+  } else if (setup_.excludes_user_region && !is_marker(name) && setup_.excludes_user_region(name)) {
+    ++dropped_user_records_;
+  } else if (ends) {
+    end_user(name, now);
+  } else {
+    begin_user(catalog_.user_region(name, record[3]), record, now);
   }
 }
 
@@ -321,35 +161,16 @@ const Word* RecordDecoder::decode_other(const Word* record, Nanoseconds time) {
   }
   if (type != RecordType::UserBegin && !held_.empty()) release_held_begins();
   if (type == RecordType::Operation || type == RecordType::FileOperation || type == RecordType::Annotation) {
-    const auto kind = static_cast<EventKind>(payload_of(record[0]));
-    const std::size_t fields = field_counts_[static_cast<std::size_t>(kind)];
-    if (gate_.hides_any() && hides_operation(kind)) return record + 2 + fields;
-    // A profile has to see the leave, which ends the parameter's time.
-    if (kind == EventKind::Parameter) stack_.back().plain_exit = kNoPlainExit;
-    ++operations_;
-    emit(kind, {}, {time, as_values(record + 2)}, fields);
-    if (type == RecordType::FileOperation)
-      catalog_.note_file_work({.time = last_time_, .data = as_values(record + 2), .kind = kind},
-                              stack_.back().entered);
-    return record + 2 + fields;
+    return decode_operation(record, time);
   }
-  const Word* counters = record + (type == RecordType::LibraryLeave ? 2 : 4);
+  const Word* const counters = record + words_before_counters(record[0]);
+  const Moment now{time, as_values(counters)};
   if (type == RecordType::LibraryEnter) {
-    enter_library(record, {time, as_values(counters)});
+    enter_library(record, now);
   } else if (type == RecordType::LibraryLeave) {
-    leave_library({time, as_values(counters)});
+    leave_library(now);
   } else {
-    const std::string_view name{reinterpret_cast<const char*>(record + 4), payload_of(record[0])};
-    counters += words_for(name.size());
-    if (record[2] == 0 && name == kOffRegion) {
-      switch_to(type == RecordType::UserEnd, {time, as_values(counters)});
-    } else if (setup_.excludes_user_region && !is_marker(name) && setup_.excludes_user_region(name)) {
-      ++dropped_user_records_;
-    } else if (type == RecordType::UserBegin) {
-      begin_user(catalog_.user_region(name, record[3]), record, {time, as_values(counters)});
-    } else {
-      end_user(name, {time, as_values(counters)});
-    }
+    decode_named(record, now);
   }
   return counters + setup_.counter_count;
 }
@@ -384,13 +205,9 @@ const Word* RecordDecoder::decode_record(const Word* record) {
   if (is_library && catalog_.regions()[call.region].library_call->milestone != LibraryCall::Milestone::None)
     return nullptr;
   throttle_.meet(call.region, time);
-  // Sparse, since two calls with one slot keep putting each other out.
-  if (16 * catalog_.call_count() > plain_calls_.size() && plain_calls_.size() < 1U << kMostPlainCallBits) {
-    plain_calls_ = std::vector<PlainCall>(2 * plain_calls_.size());
-    --plain_call_shift_;
-  }
+  plain_calls_.make_room_for(catalog_.call_count());
   const Kind kind = is_described(type_of(record[0])) ? kind_of_described(call.region) : Kind::Function;
-  return &(plain_call_slot(record[0], record[3]) = {record[0], record[3], call, kind});
+  return &(plain_calls_.slot(record[0], record[3]) = {record[0], record[3], call, kind});
 }
 
 bool RecordDecoder::expects_plain_records() const {
@@ -463,7 +280,7 @@ void RecordDecoder::close(Nanoseconds end, std::span<const std::int64_t> counter
   summary_.duration = last_time_ - summary_.begin;
   // A program may start a thread for every step.
   stack_.shrink_to_fit();
-  plain_calls_ = std::vector<PlainCall>{};
+  plain_calls_.release();
   batch_ = std::vector<Event>{};
   throttle_ = {};
   dropped_.forget_functions();

@@ -12,6 +12,7 @@
 #include "model/support/call_stack.hpp"
 #include "runtime/clock.hpp"
 #include "runtime/decoder/catalog.hpp"
+#include "runtime/decoder/plain_calls.hpp"
 #include "runtime/muting/dropped_code.hpp"
 #include "runtime/muting/mute_list.hpp"
 #include "runtime/muting/throttle.hpp"
@@ -97,52 +98,10 @@ class RecordDecoder {
   [[nodiscard]] const Unload& latest_unload() const { return *unloads_; }
 
  private:
-  /// The numbers are stored in journals.
-  enum class Kind : std::uint8_t {
-    Program,
-    Function,
-    UnplacedFunction,
-    MutedFunction,
-    Library,
-    User,  ///< By name, or described.
-    Described,
-    Landmark,   ///< Described.
-    Throttled,  ///< Described.
-    Sampled,
-  };
-
-  // No frame has these values.
-  static constexpr Word kLibraryExit = 1;
-  static constexpr Word kNoPlainExit = 2;
-  static constexpr Word kDescribedExit = 3;
-
-  struct OpenRegion {
-    Word frame = UINT64_MAX;  ///< For a region without one of its own, that of the region around it.
-    Word header = 0;
-    Word site = 0;
-    RegionId region = Catalog::kProgram;
-    Kind kind = Kind::Program;
-    bool is_hidden = false;          ///< It began while recording was off.
-    Word plain_exit = kNoPlainExit;  ///< The frame of the leave that ends this region and does nothing else.
-    Nanoseconds entered = 0;
-  };
-
-  /// A call that decode_plain() may take.
-  struct PlainCall {
-    Word header = UINT64_MAX;
-    Word site = 0;
-    Catalog::Call call;
-    Kind kind = Kind::Function;  ///< Set only for a described region.
-  };
-  static_assert(sizeof(PlainCall) == 32,
-                "a power of two, without alignas, which calls the program's allocator");
-  static constexpr unsigned kFewestPlainCallBits = 6;
-  static constexpr unsigned kMostPlainCallBits = 14;
-  static constexpr Word kGoldenRatio = 0x9e3779b97f4a7c15;
+  using Kind = OpenRegion::Kind;
 
   template <class Lane>
   class PlainReader;
-  class BatchLane;
 
   struct Moment {
     Nanoseconds time;
@@ -154,8 +113,8 @@ class RecordDecoder {
     bool is_off = false;
     bool has_hidden_messages = false;
     std::size_t hidden = 0;  ///< Of the open regions.
-    RegionId off_region =
-        kNone;  ///< While it is open. It is inside all that are shown, and not on the stack.
+    /// While it is open. It is inside all that are shown, and not on the stack.
+    RegionId off_region = kNone;
     Nanoseconds off_since = 0;
 
     [[nodiscard]] bool hides_any() const { return is_off || hidden > 0; }
@@ -167,14 +126,13 @@ class RecordDecoder {
     std::array<std::int64_t, kMaxValues> counters;
   };
 
-  PlainCall& plain_call_slot(Word header, Word site) {
-    return plain_calls_[(header + (site << 20U)) * kGoldenRatio >> plain_call_shift_];
-  }
   const PlainCall* admit_plain_call(const Word* record);
   [[nodiscard]] bool expects_plain_records() const;
   const Word* decode_plain_slice(const Word* record, const Word* end);
   const Word* decode_record(const Word* record);
   const Word* decode_other(const Word* record, Nanoseconds time);
+  const Word* decode_operation(const Word* record, Nanoseconds time);
+  void decode_named(const Word* record, Moment now);
   void enter_function(const Word* record, Moment now);
   void leave_function(const Word* record, Moment now);
   void leave_addressed(const Word* record, Moment now);
@@ -184,6 +142,18 @@ class RecordDecoder {
     if (!mpi_ended_) summary_.mpi_time += left - entered;
     throttle_.note_landmark(left);
   }
+  void note_pause(Nanoseconds start, Nanoseconds end);
+  void attach_pause(Event& event, Nanoseconds before);
+  [[nodiscard]] bool is_placed(Word frame) const {
+    return frame >= setup_.stack_low && frame <= setup_.stack_high;
+  }
+  /// Call before the memory that emitted events point into is reused.
+  void keep_counters_and_flush();
+
+  // In decoder_regions.cpp.
+  /// About the innermost one, which is a user region.
+  void warn_of_open_region(std::string_view when);
+  void release_held_begins();
   void begin_user(Catalog::Call call, const Word* record, Moment now);
   void end_user(std::string_view name, Moment now);
   [[nodiscard]] Kind kind_of_described(RegionId region) const;
@@ -210,7 +180,7 @@ class RecordDecoder {
   void pop_behind_gate(Moment now);
   bool hides_operation(EventKind kind);
 
-  // In sampling/decoder_sampling.cpp.
+  // In decoder_sampling.cpp.
   const Word* decode_stack(const Word* record, Nanoseconds time);
   void end_gap_before(const Word* record, Nanoseconds time);
   /// `place` tells the event that ends it from others.
@@ -228,33 +198,23 @@ class RecordDecoder {
   template <class Self>
   static auto running_totals_of(Self& decoder);
 
-  void note_pause(Nanoseconds start, Nanoseconds end);
-  void attach_pause(Event& event, Nanoseconds before);
-  void push(OpenRegion region, SiteId site, Moment now);
-  void pop(Moment now);
-  void pop_one(Moment now);
-  void pop_shown(Moment now);
-  void count_for_throttle(const OpenRegion& left);
-  void pop_frames_up_to(Word frame, Moment now);
-  void release_held_begins();
-  [[nodiscard]] bool is_placed(Word frame) const {
-    return frame >= setup_.stack_low && frame <= setup_.stack_high;
-  }
-  [[nodiscard]] Moment leave_moment(Moment now) const;
-  void emit(EventKind kind, Catalog::Call call, Moment now, std::size_t size);
-  /// The same, but not in line.
-  void emit_rare(EventKind kind, Catalog::Call call, Moment now, std::size_t size);
-  void flush();
-  /// Call before the memory that emitted events point into is reused.
-  void keep_counters_and_flush();
+  // In decoder_stack.hpp.
+  inline void emit(EventKind kind, Catalog::Call call, Moment now, std::size_t size);
+  inline void flush();
+  inline void push(OpenRegion region, SiteId site, Moment now);
+  inline void pop_shown(Moment now);
+  inline void count_for_throttle(const OpenRegion& left);
+  inline void pop_one(Moment now);
+  inline void pop(Moment now);
+  inline void pop_frames_up_to(Word frame, Moment now);
+  [[nodiscard]] inline Moment leave_moment(Moment now) const;
 
   Setup setup_;
   EventSink& sink_;
   Catalog catalog_{setup_.find_library_call, setup_.find_described_region};
   const Unload* unloads_ = setup_.unloads;  ///< The latest that the catalog knows of.
   TickScale scale_{0, 0, 0};
-  std::vector<PlainCall> plain_calls_ = std::vector<PlainCall>(std::size_t{1} << kFewestPlainCallBits);
-  unsigned plain_call_shift_ = 64 - kFewestPlainCallBits;
+  PlainCalls plain_calls_;
   std::array<std::uint8_t, kEventKinds> field_counts_{};
   CallStack<OpenRegion> stack_;  ///< Its bottom is no region.
   /// A user region that is begun as the last thing in a helper function belongs to that function's

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 #include <link.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <memory>
@@ -40,13 +39,6 @@ std::vector<Range> code_of(const Module& module) {
   return ranges;
 }
 
-std::unique_ptr<DebugFile> symbols_of(const Module& module) {
-  auto file = std::make_unique<DebugFile>(module.path);
-  const std::string separate = file->separate_debug_path();
-  if (!separate.empty() && access(separate.c_str(), R_OK) == 0) file = std::make_unique<DebugFile>(separate);
-  return file;
-}
-
 /// Goes by the names that a report shows. Debug information is slow to read, and a C++ name needs none.
 bool is_excluded(const Filter& filter, DebugFile& file, const DebugFile::Symbol& symbol) {
   const std::string mangled = without_clone_suffix(symbol.name);
@@ -62,7 +54,7 @@ bool is_excluded(const Filter& filter, DebugFile& file, const DebugFile::Symbol&
 
 ModuleExclusions::ModuleExclusions(Module module, const Filter& filter)
     : module_{std::move(module)}, filter_{filter} {
-  const std::unique_ptr<DebugFile> file = symbols_of(module_);
+  const std::unique_ptr<DebugFile> file = DebugFile::fullest_of(module_.path);
   for (auto [address, end] : code_of(module_)) {
     while (address < end) {
       const std::optional<DebugFile::Symbol> symbol = file->function_at(address);

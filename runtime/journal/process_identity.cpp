@@ -2,24 +2,20 @@
 
 #include <unistd.h>
 
-#include <filesystem>
 #include <fstream>
 #include <iterator>
 #include <sstream>
 
 #include "format/spool/spool_blocks.hpp"
 #include "runtime/clock.hpp"
-#include "runtime/session/clock_sync.hpp"
+#include "runtime/host.hpp"
 
 namespace tracefold::journal {
 namespace {
 
 std::uint64_t own_pid_space() {
-  std::string boot;
-  std::ifstream{"/proc/sys/kernel/random/boot_id"} >> boot;
-  std::error_code ignored;
-  const std::string space = std::filesystem::read_symlink("/proc/self/ns/pid", ignored);
-  return boot.empty() ? 0 : spool::checksum(as_bytes(boot + space), 0);
+  const std::string boot = boot_id();
+  return boot.empty() ? 0 : spool::checksum(as_bytes(boot + own_namespace("pid")), 0);
 }
 
 /// Nothing if there is no such process, or all its threads have ended.

@@ -145,6 +145,12 @@ void ThreadRecorder::decode_buffer(const std::function<bool()>& should_stop) {
   decoded_ += decoder_->decode(records, clock_.scale_up_to(decoded_at_), should_stop);
 }
 
+void ThreadRecorder::decode_in_place() {
+  const Word* const before = decoded_;
+  decode_buffer({});
+  seal_of_decoded_ += sum_of({before, decoded_});
+}
+
 void ThreadRecorder::restart_in(Word* buffer) {
   const std::span<const Word> rest = fresh_records();
   seal_of_decoded_ = *state_->seal - sum_of(rest);
@@ -217,9 +223,7 @@ void ThreadRecorder::close_sinks(Nanoseconds end, std::span<const std::int64_t> 
 /// After all that the thread has recorded.
 void ThreadRecorder::say_farewell() {
   if (!farewell_.is_promised()) return;
-  const Word* const before = decoded_;
-  decode_buffer({});
-  seal_of_decoded_ += sum_of({before, decoded_});
+  decode_in_place();
   const Ticks time = farewell_.time();
   decoder_->end_with(farewell_.kind(), farewell_.field(), time != 0 ? time : decoded_at_.ticks);
   farewell_.withdraw();

@@ -65,7 +65,7 @@ class ThreadRecorder {
   void close() noexcept;
   [[nodiscard]] std::uint32_t number() const { return number_; }
 
-  // From any thread, in view/thread_totals.cpp.
+  // From any thread, in thread_totals.cpp.
   struct RegionTime {
     Nanoseconds time = 0;
     bool is_muted = false;
@@ -101,6 +101,8 @@ class ThreadRecorder {
   /// Those that are not yet decoded.
   [[nodiscard]] std::span<const Word> fresh_records() const;
   void decode_buffer(const std::function<bool()>& should_stop);
+  /// From any thread: takes all fresh records, and makes no room.
+  void decode_in_place();
   /// For the recorded thread: moves the fresh records to the start of `buffer`, which they must not overlap
   /// if it is in the journal, and goes on there.
   void restart_in(Word* buffer);

@@ -57,9 +57,7 @@ void ThreadRecorder::commit() {
 bool ThreadRecorder::advance_checkpoint(bool takes_fresh_records) {
   if (!journal_->is_checkpointing()) {
     if (sinks_.folder && !sinks_.folder->live().settle()) return false;
-    const Word* const before = decoded_;
-    if (takes_fresh_records) decode_buffer({});
-    seal_of_decoded_ += sum_of({before, decoded_});
+    if (takes_fresh_records) decode_in_place();
     // Those of a later call than the state's would be worse than none.
     Waits waits = slot_ == nullptr ? Waits{} : waits_in(*slot_);
     if (!fresh_records().empty()) note::drop_blocking_note(waits);

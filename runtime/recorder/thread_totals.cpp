@@ -25,9 +25,7 @@ std::vector<Catalog::RegionSource> ThreadRecorder::catch_up(std::size_t known_re
   const std::scoped_lock lock{mutex_};
   try {
     if (!closed_ && !fresh_records().empty()) {
-      const Word* const before = decoded_;
-      decode_buffer({});
-      seal_of_decoded_ += sum_of({before, decoded_});
+      decode_in_place();
       commit();
     }
   } catch (...) {

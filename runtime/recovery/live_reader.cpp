@@ -11,39 +11,36 @@
 namespace tracefold::journal {
 namespace {
 
+/// Whether a hook can have written it.
+bool is_valid_header(Word header) {
+  const std::uint64_t payload = payload_of(header);
+  switch (type_of(header)) {
+    case RecordType::UserBegin:
+    case RecordType::UserEnd: return payload <= kLongestName;
+    case RecordType::Stack: return payload <= kMostStackFrames;
+    case RecordType::FileOperation:
+      return payload < kEventKinds && is_about_file(static_cast<EventKind>(payload));
+    case RecordType::Annotation:
+    case RecordType::Operation: return payload < kEventKinds && is_operation(static_cast<EventKind>(payload));
+    case RecordType::Pause: return true;
+    default: return has_counters(type_of(header));
+  }
+}
+
 /// 0 for one that no hook writes, or that `words` do not hold.
 std::size_t length_of_record(std::span<const Word> words, std::size_t counters) {
-  if (words.size() < 2) return 0;
+  if (words.size() < 2 || !is_valid_header(words[0])) return 0;
   const RecordType type = type_of(words[0]);
-  const std::uint64_t payload = payload_of(words[0]);
-  std::size_t length = 0;
-  switch (type) {
-    case RecordType::FunctionEnter:
-    case RecordType::AddressedEnter:
-    case RecordType::DescribedEnter:
-    case RecordType::LibraryEnter: length = 4; break;
-    case RecordType::FunctionLeave:
-    case RecordType::AddressedLeave:
-    case RecordType::Pause: length = 3; break;
-    case RecordType::DescribedLeave:
-    case RecordType::LibraryLeave: length = 2; break;
-    case RecordType::UserBegin:
-    case RecordType::UserEnd: length = payload <= kLongestName ? 4 + words_for(payload) : 0; break;
-    case RecordType::Stack: length = payload <= kMostStackFrames ? 3 + 2 * payload : 0; break;
-    case RecordType::FileOperation:
-      if (payload >= kEventKinds || !is_about_file(static_cast<EventKind>(payload))) break;
-      [[fallthrough]];
-    case RecordType::Annotation:
-    case RecordType::Operation:
-      if (payload < kEventKinds && is_operation(static_cast<EventKind>(payload)))
-        length = 2 + schema_of(static_cast<EventKind>(payload)).fields.size();
-      break;
+  if (!has_counters(type)) {
+    const std::size_t fields =
+        type == RecordType::Pause ? 1 : schema_of(static_cast<EventKind>(payload_of(words[0]))).fields.size();
+    return 2 + fields <= words.size() ? 2 + fields : 0;
   }
-  if (length == 0 || length + (has_counters(type) ? counters : 0) > words.size()) return 0;
+  const std::size_t length = words_before_counters(words[0]);
+  if (length + counters > words.size()) return 0;
   // A frame is unknown or an address. The decoder gives small numbers meanings of its own.
   constexpr Word kLowestAddress = 16;
-  if (has_counters(type) && length > 2 && words[2] != 0 && words[2] < kLowestAddress) return 0;
-  return length + (has_counters(type) ? counters : 0);
+  return length > 2 && words[2] != 0 && words[2] < kLowestAddress ? 0 : length + counters;
 }
 
 /// The records end where their sum makes up the seal.

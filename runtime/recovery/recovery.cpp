@@ -5,9 +5,9 @@
 #include <chrono>
 #include <thread>
 
+#include "runtime/host.hpp"
 #include "runtime/journal/saved_symbols.hpp"
 #include "runtime/recovery/result_files.hpp"
-#include "runtime/session/clock_sync.hpp"
 
 namespace tracefold::journal {
 namespace {

@@ -5,16 +5,12 @@
 
 #include "compression/common_definitions.hpp"
 #include "model/support/text.hpp"
+#include "runtime/paths.hpp"
 
 namespace tracefold::journal {
 namespace {
 
 namespace fs = std::filesystem;
-
-bool is_there(const fs::path& path) {
-  std::error_code ignored;
-  return fs::exists(path, ignored);
-}
 
 /// Without a second measurement, the clock's drift is not known.
 Process process_with(std::string host, std::uint64_t pid, ClockOffset offset) {
@@ -47,7 +43,7 @@ StoredJob::StoredJob(fs::path directory) : directory_{std::move(directory)}, job
       RankPaths found{entry.path()};
       for (const fs::path& live :
            {folders_.back() / files.live_name(), folder / files.live_name(), files.live_in_memory()}) {
-        if (found.live.empty() && is_there(live)) found.live = live;
+        if (found.live.empty() && is_taken(live)) found.live = live;
       }
       paths_.try_emplace(files.rank, std::move(found));
     }

@@ -4,9 +4,10 @@
 #include "format/cube/writer.hpp"
 #include "format/otf2/writer.hpp"
 #include "format/tfold/writer.hpp"
+#include "model/support/heap_trim.hpp"
 #include "model/support/text.hpp"
 #include "runtime/own_work.hpp"
-#include "runtime/private_heap.hpp"
+#include "runtime/paths.hpp"
 #include "runtime/results/log_mender.hpp"
 
 namespace tracefold {
@@ -49,7 +50,7 @@ void write_folded(Team& team, const std::filesystem::path& path, const UnifiedRu
       const auto next_trace = [&run, &thread] {
         // The finished form has blocks of other sizes than the live one, so it could reuse few of them.
         thread.recorder->folder().live().close();
-        if (trim_private_heap != nullptr) trim_private_heap();
+        release_freed_memory();
         std::optional<FoldedTrace> trace = thread.recorder->folder().next_trace();
         if (trace) adopt(*trace, thread.ids, run.memberships, run.definitions.counters.size());
         return trace;
@@ -120,13 +121,8 @@ Unwritten write_outputs(Team& team, const Settings& settings, const std::filesys
 }
 
 std::string move_aside(const std::filesystem::path& path) {
-  const auto is_taken = [](const std::filesystem::path& name) {
-    std::error_code ignored;
-    return exists(symlink_status(name, ignored));
-  };
   if (!is_taken(path)) return {};
-  std::filesystem::path aside = path.string() + ".old";
-  for (int number = 2; is_taken(aside); ++number) aside = path.string() + ".old-" + std::to_string(number);
+  const std::filesystem::path aside = unused_variant(path.string() + ".old");
   if (rename(path.c_str(), aside.c_str()) != 0)
     throw system_failure("cannot move " + path.string() + " aside");
   return "moved " + path.string() + ", which was not a whole result of this run, to " +

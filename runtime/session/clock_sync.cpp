@@ -2,14 +2,11 @@
 
 #include <unistd.h>
 
-#include <array>
-#include <climits>
-#include <filesystem>
-#include <fstream>
 #include <map>
 #include <numeric>
 
 #include "runtime/clock.hpp"
+#include "runtime/host.hpp"
 
 namespace tracefold {
 namespace {
@@ -18,12 +15,9 @@ constexpr int kPingPongs = 40;
 
 /// Processes read the same monotonic clock if they share a host, a boot of its kernel and a time namespace.
 std::string clock_identity() {
-  std::string boot;
-  std::ifstream{"/proc/sys/kernel/random/boot_id"} >> boot;
+  const std::string boot = boot_id();
   if (boot.empty()) return std::to_string(getpid()) + ' ' + std::to_string(monotonic_now());
-  std::error_code none_before_linux_5_6;
-  return host_name() + boot +
-         std::filesystem::read_symlink("/proc/self/ns/time", none_before_linux_5_6).string();
+  return host_name() + boot + own_namespace("time");
 }
 
 Bytes pack(ClockOffset offset) {
@@ -58,12 +52,6 @@ ClockOffset ask_time(Team& team, int rank) {
 }
 
 }  // namespace
-
-std::string host_name() {
-  std::array<char, HOST_NAME_MAX + 1> name{};
-  gethostname(name.data(), name.size() - 1);
-  return name.data();
-}
 
 ClockOffset measure_clock_offset(Team& team) {
   const std::vector<Bytes> identities = gather(team, as_bytes(clock_identity()));

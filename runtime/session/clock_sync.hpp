@@ -5,8 +5,6 @@
 
 namespace tracefold {
 
-std::string host_name();
-
 /// Collective. This process's offset to rank 0's clock, now. Ranks that share a clock share one
 /// measurement, and those that share rank 0's have exactly 0.
 ClockOffset measure_clock_offset(Team& team);

@@ -14,6 +14,7 @@
 #include "runtime/journal/layout.hpp"
 #include "runtime/messages.hpp"
 #include "runtime/own_work.hpp"
+#include "runtime/paths.hpp"
 
 namespace tracefold {
 namespace {
@@ -28,18 +29,6 @@ std::string time_stamp() {
   gmtime_r(&now, &parts);
   std::array<char, 32> text{};
   return {text.data(), std::strftime(text.data(), text.size(), "%Y%m%d-%H%M%S", &parts)};
-}
-
-bool is_there(const fs::path& path) {
-  struct stat status {};
-  return lstat(path.c_str(), &status) == 0;
-}
-
-fs::path unused_variant(const fs::path& path) {
-  fs::path candidate = path;
-  for (int number = 2; is_there(candidate); ++number)
-    candidate = path.string() + "-" + std::to_string(number);
-  return candidate;
 }
 
 bool is_empty_folder(const fs::path& path) {
@@ -108,7 +97,7 @@ ExperimentDirectory::ExperimentDirectory(const std::string& requested, const std
 
 fs::path ExperimentDirectory::nearest_existing_parent() const {
   fs::path parent = path_.parent_path();
-  while (parent.has_relative_path() && !is_there(parent)) parent = parent.parent_path();
+  while (parent.has_relative_path() && !is_taken(parent)) parent = parent.parent_path();
   return parent;
 }
 
@@ -125,7 +114,7 @@ bool ExperimentDirectory::try_claim() {
 
 void ExperimentDirectory::make_way(const fs::path& wanted) {
   const RightToMove right{wanted};
-  if (!is_there(wanted) || (is_empty_folder(wanted) && access(wanted.c_str(), W_OK) == 0)) return;
+  if (!is_taken(wanted) || (is_empty_folder(wanted) && access(wanted.c_str(), W_OK) == 0)) return;
   if (!may_move_ || !right || journal::is_in_use(wanted)) {
     say(wanted.string() + (may_move_ ? " is in use by a running job" : " is not to be replaced") +
         "; writing to " + unused_variant(wanted).filename().string());

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <pthread.h>
+
 #include <atomic>
 #include <memory>
 #include <mutex>
@@ -65,7 +67,6 @@ class Session {
   /// For the process's exit: finishes a program that has not used MPI.
   void finish_alone() noexcept;
 
-  // In view/session_totals.cpp.
   /// Has all threads keep a profile from now on, whatever the mode.
   void keep_totals() noexcept;
   [[nodiscard]] bool keeps_totals() const { return keeps_totals_; }
@@ -111,17 +112,29 @@ class Session {
 
   explicit Session(Settings settings);
   void add_warning(std::string_view text, Loss loss) noexcept;
+
+  // In session_threads.cpp.
+  static void end_thread(void* recorder);
   std::vector<ThreadRecorder*> all_threads();
+  std::vector<ThreadRecorder*> close_threads();
+
+  // In session_joining.cpp.
   void agree_on_settings(Team& team);
   void agree_on_filter(Team& team);
-  Intrusion own_intrusion(std::span<ThreadRecorder* const> threads);
-  std::vector<ThreadRecorder*> close_threads();
+
+  // In session_exit.cpp.
   bool has_only_watched();
   [[nodiscard]] bool is_program_of_run() const;
+
+  // In session_finishing.cpp.
   void count_lost_events(Team& team, std::span<ThreadRecorder* const> threads);
+  Intrusion own_intrusion(std::span<ThreadRecorder* const> threads);
   void write_results(Team& team, std::span<const Communicator> communicators);
-  bool keep_directory(Team& team, std::vector<std::string>& faults);
+  void leave_journal_for_recovery(bool has_all_threads) noexcept;
+  [[nodiscard]] std::string write_last_manifest(const Definitions& definitions,
+                                                Nanoseconds writing_since) const;
   std::string storage_fault(Team& team, std::span<ThreadRecorder* const> threads);
+  bool keep_directory(Team& team, std::vector<std::string>& faults);
   [[nodiscard]] Manifest manifest_of(const Definitions& definitions, std::size_t ranks) const;
 
   // In session_metering.cpp.
@@ -170,6 +183,7 @@ class Session {
   std::mutex settings_mutex_;
   bool settings_in_use_ = false;
 
+  pthread_key_t thread_exit_key_{};
   std::mutex threads_mutex_;
   std::vector<std::unique_ptr<ThreadRecorder>> threads_;
   std::vector<const LibraryCall*> further_calls_;  ///< Not in the finder's table.

@@ -7,6 +7,7 @@
 
 #include "runtime/filter/exclusions.hpp"
 #include "runtime/journal/job_file.hpp"
+#include "runtime/messages.hpp"
 #include "runtime/own_work.hpp"
 #include "runtime/recorder/thread_recorder.hpp"
 #include "runtime/session/session.hpp"
@@ -117,6 +118,16 @@ void Session::open_lone_journal() {
   SoloTeam alone;
   // If that fails, it is tried again at the end, and said then.
   if (!claim_directory(alone)) open_journal(0, !settings_.throttles && has_plain_allocator());
+}
+
+void Session::open_journal_if_alone() noexcept {
+  if (!is_recording() || journal_ != nullptr || launcher_size() != 1 || joined_ ||
+      has_tried_lone_journal_.exchange(true))
+    return;
+  const OwnWork own_work;
+  const Nanoseconds start = monotonic_now();
+  FirstFailure{}.attempt([this] { open_lone_journal(); });
+  start_up_ += monotonic_now() - start;
 }
 
 /// For a process that turns out to record nothing, or to be part of a job.

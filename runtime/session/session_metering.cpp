@@ -1,7 +1,7 @@
 // How a session starts its counters and gauges, and keeps them in the journal.
 #include <set>
 
-#include "runtime/session/clock_sync.hpp"
+#include "runtime/host.hpp"
 #include "runtime/session/session.hpp"
 
 namespace tracefold {

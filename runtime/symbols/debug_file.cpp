@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -68,6 +69,13 @@ std::string DebugFile::separate_debug_path() {
   const ByteSpan bytes{static_cast<const std::uint8_t*>(id), static_cast<std::size_t>(size)};
   return fmt::format("/usr/lib/debug/.build-id/{:02x}/{:02x}.debug", bytes.front(),
                      fmt::join(bytes.subspan(1), ""));
+}
+
+std::unique_ptr<DebugFile> DebugFile::fullest_of(const std::string& path) {
+  auto file = std::make_unique<DebugFile>(path);
+  const std::string separate = file->separate_debug_path();
+  if (!separate.empty() && access(separate.c_str(), R_OK) == 0) file = std::make_unique<DebugFile>(separate);
+  return file;
 }
 
 void DebugFile::load_symbols() {

@@ -33,13 +33,13 @@ class DebugFile {
   };
 
   explicit DebugFile(const std::string& path);
+  /// For a stripped file, the one with its debug information, if a distribution has installed that.
+  static std::unique_ptr<DebugFile> fullest_of(const std::string& path);
 
   std::optional<Symbol> function_at(std::uint64_t address);
   bool has_function(std::string_view name);
   SourceLine line_at(std::uint64_t address);
   Declaration declaration_at(std::uint64_t function_start);
-  /// Where a distribution installs this file's debug information; empty if it has its own.
-  std::string separate_debug_path();
 
  private:
   struct CodeRange {
@@ -57,6 +57,8 @@ class DebugFile {
   static void index_outer_functions(Dwarf_Die* scope, RangeIndex& index);
   static void index_ranges(Dwarf_Die* die, RangeIndex& index);
   static Dwarf_Die* find_range(RangeIndex& index, std::uint64_t address);
+  /// Empty if it has its own debug information.
+  std::string separate_debug_path();
   void load_symbols();
   void find_line_sections();
   Dwarf_Die* unit_at(std::uint64_t address);

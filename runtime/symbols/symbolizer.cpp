@@ -1,7 +1,6 @@
 #include "runtime/symbols/symbolizer.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
 
@@ -24,11 +23,9 @@ const Module* Symbolizer::module_at(CodeAddress code) const {
 DebugFile& Symbolizer::file_of(const Module& module) {
   std::unique_ptr<DebugFile>& file = files_[module.path];
   if (!file) {
-    file = std::make_unique<DebugFile>(module.path);
     // The C library calls every main(), and its debug information is slow to load and of no interest.
-    const std::string separate = module.name.starts_with("libc.so") ? "" : file->separate_debug_path();
-    if (!separate.empty() && access(separate.c_str(), R_OK) == 0)
-      file = std::make_unique<DebugFile>(separate);
+    file = module.name.starts_with("libc.so") ? std::make_unique<DebugFile>(module.path)
+                                              : DebugFile::fullest_of(module.path);
   }
   return *file;
 }

@@ -8,7 +8,8 @@ OPTIMISED := adapters/compiler/function_hooks.o adapters/compiler/unwinding.o ad
 PLAIN := adapters/linking/elf_image.o runtime/decoder/record_decoder.o runtime/decoder/catalog.o runtime/symbols/modules.o \
   runtime/decoder/decoder_muting.o runtime/muting/silencer.o runtime/muting/call_patch.o format/file.o \
   runtime/decoder/decoder_sampling.o runtime/sampling/timeline.o model/file_ledger.o model/file_totals.o \
-  runtime/decoder/decoder_switching.o model/operations.o model/team.o tests/cross/recorder.o tests/cross/checks.o
+  runtime/decoder/decoder_switching.o runtime/decoder/decoder_regions.o \
+  model/operations.o model/team.o tests/cross/recorder.o tests/cross/checks.o
 $(OPTIMISED): FLAGS += -O2
 
 # The options that the wrapper gives each compiler.
