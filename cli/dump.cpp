@@ -2,11 +2,11 @@
 
 #include <iostream>
 
-#include "analysis/event_dump.hpp"
-#include "analysis/headroom.hpp"
-#include "analysis/loop_dump.hpp"
-#include "analysis/open_trace.hpp"
-#include "analysis/thread_choice.hpp"
+#include "analysis/events/event_dump.hpp"
+#include "analysis/events/open_trace.hpp"
+#include "analysis/events/thread_choice.hpp"
+#include "analysis/files/headroom.hpp"
+#include "analysis/loops/loop_dump.hpp"
 #include "cli/command.hpp"
 #include "format/tfold/reader.hpp"
 #include "runtime/messages.hpp"

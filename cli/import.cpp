@@ -1,4 +1,4 @@
-#include "analysis/import.hpp"
+#include "analysis/files/import.hpp"
 
 #include <algorithm>
 

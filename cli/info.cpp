@@ -1,7 +1,7 @@
 #include <iostream>
 
-#include "analysis/inventory.hpp"
-#include "analysis/open_trace.hpp"
+#include "analysis/events/open_trace.hpp"
+#include "analysis/files/inventory.hpp"
 #include "cli/command.hpp"
 
 namespace tracefold::cli {

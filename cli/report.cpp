@@ -1,8 +1,8 @@
-#include "analysis/report.hpp"
+#include "analysis/report/report.hpp"
 
 #include <iostream>
 
-#include "analysis/hang_report.hpp"
+#include "analysis/hangs/hang_report.hpp"
 #include "analysis/report/output.hpp"
 #include "cli/command.hpp"
 #include "cli/option_values.hpp"

@@ -1,4 +1,4 @@
-#include "analysis/score.hpp"
+#include "analysis/score/score.hpp"
 
 #include <iostream>
 

@@ -1,6 +1,6 @@
 #include "cli/selection_options.hpp"
 
-#include "analysis/units.hpp"
+#include "analysis/text/units.hpp"
 #include "cli/option_values.hpp"
 #include "model/support/error.hpp"
 #include "model/support/numbers.hpp"

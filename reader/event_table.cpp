@@ -1,4 +1,4 @@
-#include "analysis/event_describer.hpp"
+#include "analysis/events/event_describer.hpp"
 #include "reader/tables.hpp"
 
 namespace tracefold::reading {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "analysis/open_trace.hpp"
+#include "analysis/events/open_trace.hpp"
 #include "analysis/report/reading.hpp"
 #include "format/tfold/reader.hpp"
 

@@ -5,7 +5,7 @@
 #include <mutex>
 #include <set>
 
-#include "analysis/report.hpp"
+#include "analysis/report/report.hpp"
 #include "format/file.hpp"
 #include "model/stream.hpp"
 

@@ -1,8 +1,8 @@
 // All that can be asked of a run. The run has to outlive each table.
 #pragma once
 
+#include "analysis/events/thread_choice.hpp"
 #include "analysis/report/sheet.hpp"
-#include "analysis/thread_choice.hpp"
 #include "reader/open_run.hpp"
 #include "reader/rows.hpp"
 

@@ -1,7 +1,7 @@
 // One run, made ready to be held against others.
 #pragma once
 
-#include "analysis/report.hpp"
+#include "analysis/report/report.hpp"
 
 namespace tracefold::comparing {
 

@@ -5,7 +5,7 @@
 
 #include "analysis/compare/output.hpp"
 #include "analysis/report/text_parts.hpp"
-#include "analysis/units.hpp"
+#include "analysis/text/units.hpp"
 #include "model/support/text.hpp"
 
 namespace tracefold::comparing {

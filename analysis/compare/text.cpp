@@ -4,8 +4,8 @@
 #include "analysis/compare/output.hpp"
 #include "analysis/compare/run_output.hpp"
 #include "analysis/report/text_parts.hpp"
-#include "analysis/report_table.hpp"
-#include "analysis/units.hpp"
+#include "analysis/text/table.hpp"
+#include "analysis/text/units.hpp"
 #include "model/support/text.hpp"
 
 namespace tracefold::comparing {

@@ -7,7 +7,7 @@
 
 #include "analysis/effort/call_kinds.hpp"
 #include "analysis/effort/spread.hpp"
-#include "analysis/units.hpp"
+#include "analysis/text/units.hpp"
 #include "model/support/text.hpp"
 
 namespace tracefold {

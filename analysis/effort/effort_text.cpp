@@ -5,9 +5,9 @@
 #include "analysis/effort/ranking.hpp"
 #include "analysis/effort/spread.hpp"
 #include "analysis/effort/step_view.hpp"
-#include "analysis/gaps.hpp"
-#include "analysis/report_table.hpp"
-#include "analysis/units.hpp"
+#include "analysis/loops/gaps.hpp"
+#include "analysis/text/table.hpp"
+#include "analysis/text/units.hpp"
 #include "model/support/text.hpp"
 
 namespace tracefold {

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "analysis/gaps.hpp"
+#include "analysis/loops/gaps.hpp"
 #include "model/markers.hpp"
 
 namespace tracefold::effort {

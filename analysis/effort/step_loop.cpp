@@ -4,7 +4,7 @@
 #include <numeric>
 #include <set>
 
-#include "analysis/loop_nest.hpp"
+#include "analysis/loops/loop_nest.hpp"
 
 namespace tracefold::effort {
 namespace {

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "analysis/effort/spread.hpp"
-#include "analysis/report_table.hpp"
-#include "analysis/units.hpp"
+#include "analysis/text/table.hpp"
+#include "analysis/text/units.hpp"
 
 namespace tracefold::effort {
 namespace {

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "analysis/effort/effort.hpp"
-#include "analysis/open_trace.hpp"
+#include "analysis/events/open_trace.hpp"
 #include "analysis/waits/search.hpp"
 
 namespace tracefold {

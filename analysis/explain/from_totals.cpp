@@ -5,7 +5,7 @@
 #include "analysis/explain/findings.hpp"
 #include "analysis/explain/preemption.hpp"
 #include "analysis/explain/wording.hpp"
-#include "analysis/report.hpp"
+#include "analysis/report/report.hpp"
 #include "format/tfold/reader.hpp"
 
 namespace tracefold::explain {

@@ -4,7 +4,7 @@
 
 #include "analysis/explain/findings.hpp"
 #include "analysis/explain/sums.hpp"
-#include "analysis/units.hpp"
+#include "analysis/text/units.hpp"
 
 namespace tracefold::explain {
 namespace {

@@ -8,7 +8,7 @@
 #include "analysis/explain/findings.hpp"
 #include "analysis/explain/sums.hpp"
 #include "analysis/report/kernel_share.hpp"
-#include "analysis/units.hpp"
+#include "analysis/text/units.hpp"
 #include "model/support/text.hpp"
 
 namespace tracefold::explain {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/explain/analysis.hpp"
-#include "analysis/report.hpp"
+#include "analysis/report/report.hpp"
 
 namespace tracefold::explain {
 

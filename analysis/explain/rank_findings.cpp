@@ -3,7 +3,7 @@
 #include "analysis/explain/findings.hpp"
 #include "analysis/explain/metric_names.hpp"
 #include "analysis/explain/sums.hpp"
-#include "analysis/units.hpp"
+#include "analysis/text/units.hpp"
 #include "model/support/text.hpp"
 
 namespace tracefold::explain {

@@ -7,8 +7,8 @@
 #include "analysis/explain/metric_names.hpp"
 #include "analysis/explain/output.hpp"
 #include "analysis/explain/sums.hpp"
-#include "analysis/report_table.hpp"
-#include "analysis/units.hpp"
+#include "analysis/text/table.hpp"
+#include "analysis/text/units.hpp"
 #include "model/support/text.hpp"
 
 namespace tracefold {

@@ -1,6 +1,6 @@
 #include "analysis/export/cube_export.hpp"
 
-#include "analysis/headroom.hpp"
+#include "analysis/files/headroom.hpp"
 #include "format/cube/writer.hpp"
 #include "format/tfold/reader.hpp"
 #include "model/support/progress.hpp"

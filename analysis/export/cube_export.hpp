@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <string>
 
-#include "analysis/open_trace.hpp"
+#include "analysis/events/open_trace.hpp"
 
 namespace tracefold {
 

@@ -2,8 +2,8 @@
 // any number of steps apart.
 #pragma once
 
+#include "analysis/events/open_trace.hpp"
 #include "analysis/export/selection.hpp"
-#include "analysis/open_trace.hpp"
 
 namespace tracefold {
 

@@ -4,8 +4,8 @@
 
 #include "analysis/export/metrics_excerpt.hpp"
 #include "analysis/export/retelling.hpp"
-#include "analysis/headroom.hpp"
-#include "analysis/units.hpp"
+#include "analysis/files/headroom.hpp"
+#include "analysis/text/units.hpp"
 #include "format/otf2/writer.hpp"
 
 namespace tracefold {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "analysis/export/selection.hpp"
-#include "analysis/peers.hpp"
+#include "analysis/messages/peers.hpp"
 
 namespace tracefold {
 

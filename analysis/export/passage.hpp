@@ -1,7 +1,7 @@
 // A passage of one location's events, from a folded trace or an OTF2 archive alike.
 #pragma once
 
-#include "analysis/open_trace.hpp"
+#include "analysis/events/open_trace.hpp"
 #include "compression/prefix.hpp"
 
 namespace tracefold {

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "analysis/export/otf2_export.hpp"
-#include "analysis/units.hpp"
+#include "analysis/text/units.hpp"
 
 namespace tracefold {
 namespace {

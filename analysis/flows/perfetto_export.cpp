@@ -1,8 +1,8 @@
 #include "analysis/flows/perfetto_export.hpp"
 
 #include "analysis/export/metrics_excerpt.hpp"
+#include "analysis/files/headroom.hpp"
 #include "analysis/flows/linked_trace.hpp"
-#include "analysis/headroom.hpp"
 #include "format/perfetto/writer.hpp"
 
 namespace tracefold {

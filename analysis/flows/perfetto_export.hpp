@@ -3,8 +3,8 @@
 #include <filesystem>
 #include <string>
 
+#include "analysis/events/open_trace.hpp"
 #include "analysis/export/selection.hpp"
-#include "analysis/open_trace.hpp"
 
 namespace tracefold {
 

@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "analysis/loop_dump.hpp"
+#include "analysis/loops/loop_dump.hpp"
 #include "analysis/page/views.hpp"
 #include "compression/flow_counts.hpp"
 

@@ -4,8 +4,8 @@
 #include <filesystem>
 #include <optional>
 
+#include "analysis/events/open_trace.hpp"
 #include "analysis/export/selection.hpp"
-#include "analysis/open_trace.hpp"
 
 namespace tracefold::page {
 

@@ -5,7 +5,7 @@
 
 #include "analysis/page/shown_tree.hpp"
 #include "analysis/page/views.hpp"
-#include "analysis/units.hpp"
+#include "analysis/text/units.hpp"
 
 namespace tracefold::page {
 namespace {

@@ -6,7 +6,7 @@
 #include "analysis/page/dominant_regions.hpp"
 #include "analysis/page/heat_map.hpp"
 #include "analysis/page/views.hpp"
-#include "analysis/units.hpp"
+#include "analysis/text/units.hpp"
 #include "model/support/flat_map.hpp"
 #include "model/support/text.hpp"
 

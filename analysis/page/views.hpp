@@ -3,11 +3,11 @@
 
 #include <filesystem>
 
+#include "analysis/events/open_trace.hpp"
 #include "analysis/export/selection.hpp"
-#include "analysis/open_trace.hpp"
 #include "analysis/page/measures.hpp"
 #include "analysis/page/region_table.hpp"
-#include "analysis/report.hpp"
+#include "analysis/report/report.hpp"
 
 namespace tracefold {
 struct Analysis;

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "analysis/report/text_parts.hpp"
-#include "analysis/report_table.hpp"
-#include "analysis/units.hpp"
+#include "analysis/text/table.hpp"
+#include "analysis/text/units.hpp"
 #include "model/support/text.hpp"
 
 namespace tracefold::reporting {

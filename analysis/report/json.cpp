@@ -1,12 +1,12 @@
 #include <algorithm>
 
-#include "analysis/hang_report.hpp"
+#include "analysis/hangs/hang_report.hpp"
 #include "analysis/report/annotation_output.hpp"
 #include "analysis/report/file_table.hpp"
+#include "analysis/report/intrusion.hpp"
 #include "analysis/report/kernel_share.hpp"
 #include "analysis/report/object_writer.hpp"
 #include "analysis/report/text_parts.hpp"
-#include "analysis/report_intrusion.hpp"
 #include "format/json_output.hpp"
 
 namespace tracefold::reporting {

@@ -4,7 +4,7 @@
 #include <optional>
 #include <ostream>
 
-#include "analysis/report.hpp"
+#include "analysis/report/report.hpp"
 #include "analysis/report/sheet.hpp"
 #include "format/json_output.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "analysis/units.hpp"
+#include "analysis/text/units.hpp"
 
 namespace tracefold::reporting {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <ostream>
 
-#include "analysis/report.hpp"
 #include "analysis/report/derived_metrics.hpp"
+#include "analysis/report/report.hpp"
 
 namespace tracefold {
 struct HangReport;

@@ -1,7 +1,7 @@
 // Makes a report's figures from one file, of any kind.
 #pragma once
 
-#include "analysis/report.hpp"
+#include "analysis/report/report.hpp"
 
 namespace tracefold::reporting {
 

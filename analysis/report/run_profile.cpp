@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "analysis/headroom.hpp"
+#include "analysis/files/headroom.hpp"
 #include "compression/limits.hpp"
 
 namespace tracefold::reporting {

@@ -4,7 +4,7 @@
 
 #include "analysis/report/output.hpp"
 #include "analysis/report/text_parts.hpp"
-#include "analysis/units.hpp"
+#include "analysis/text/units.hpp"
 #include "model/support/text.hpp"
 
 namespace tracefold::reporting {

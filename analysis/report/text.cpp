@@ -4,15 +4,15 @@
 #include <cmath>
 #include <numeric>
 
-#include "analysis/hang_report.hpp"
+#include "analysis/hangs/hang_report.hpp"
 #include "analysis/report/annotation_output.hpp"
 #include "analysis/report/file_table.hpp"
+#include "analysis/report/intrusion.hpp"
 #include "analysis/report/kernel_share.hpp"
 #include "analysis/report/output.hpp"
 #include "analysis/report/text_parts.hpp"
-#include "analysis/report_intrusion.hpp"
-#include "analysis/report_table.hpp"
-#include "analysis/units.hpp"
+#include "analysis/text/table.hpp"
+#include "analysis/text/units.hpp"
 #include "model/support/text.hpp"
 
 namespace tracefold::reporting {

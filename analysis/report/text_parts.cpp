@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "analysis/units.hpp"
+#include "analysis/text/units.hpp"
 
 namespace tracefold::reporting {
 

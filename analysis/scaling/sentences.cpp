@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "analysis/scaling/output.hpp"
-#include "analysis/units.hpp"
+#include "analysis/text/units.hpp"
 
 namespace tracefold::scaling {
 namespace {

@@ -4,9 +4,9 @@
 
 #include "analysis/compare/run_output.hpp"
 #include "analysis/report/text_parts.hpp"
-#include "analysis/report_table.hpp"
 #include "analysis/scaling/output.hpp"
-#include "analysis/units.hpp"
+#include "analysis/text/table.hpp"
+#include "analysis/text/units.hpp"
 
 namespace tracefold::scaling {
 namespace {

@@ -4,7 +4,7 @@
 #include <map>
 #include <ostream>
 
-#include "analysis/report.hpp"
+#include "analysis/report/report.hpp"
 #include "model/unifier.hpp"
 
 namespace tracefold::top {

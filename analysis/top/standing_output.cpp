@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
-#include "analysis/report_table.hpp"
+#include "analysis/text/table.hpp"
+#include "analysis/text/units.hpp"
 #include "analysis/top/standing.hpp"
-#include "analysis/units.hpp"
 #include "format/json_output.hpp"
 #include "model/support/text.hpp"
 

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "analysis/peers.hpp"
+#include "analysis/messages/peers.hpp"
 #include "analysis/waits/wait.hpp"
 #include "model/definitions.hpp"
 

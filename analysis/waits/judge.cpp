@@ -1,6 +1,6 @@
 #include "analysis/waits/judge.hpp"
 
-#include "analysis/causal_clock.hpp"
+#include "analysis/messages/causal_clock.hpp"
 
 namespace tracefold::waits {
 namespace {

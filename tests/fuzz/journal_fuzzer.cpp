@@ -6,7 +6,7 @@
 
 #include <sstream>
 
-#include "analysis/hang_report.hpp"
+#include "analysis/hangs/hang_report.hpp"
 #include "format/spool/spool.hpp"
 #include "runtime/journal/live_file.hpp"
 #include "runtime/recovery/recovered_run.hpp"

@@ -4,15 +4,15 @@
 // tfold_seeds.py writes it, so that a mutation changes one number and not all that are coded after it.
 #include <sstream>
 
-#include "analysis/event_dump.hpp"
+#include "analysis/events/event_dump.hpp"
 #include "analysis/explain/output.hpp"
 #include "analysis/export/cube_export.hpp"
 #include "analysis/export/otf2_export.hpp"
-#include "analysis/inventory.hpp"
-#include "analysis/loop_dump.hpp"
+#include "analysis/files/inventory.hpp"
+#include "analysis/loops/loop_dump.hpp"
 #include "analysis/report/output.hpp"
 #include "analysis/report/reading.hpp"
-#include "analysis/score.hpp"
+#include "analysis/score/score.hpp"
 #include "format/tfold/event_cursor.hpp"
 #include "format/tfold/numbers.hpp"
 #include "replay/plan.hpp"

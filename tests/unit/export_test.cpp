@@ -3,7 +3,7 @@
 
 #include "analysis/export/otf2_export.hpp"
 #include "analysis/export/outline.hpp"
-#include "analysis/messages.hpp"
+#include "analysis/messages/matching.hpp"
 #include "synthetic_run.hpp"
 
 using namespace tracefold;

@@ -3,7 +3,7 @@
 #include <map>
 #include <numeric>
 
-#include "analysis/report.hpp"
+#include "analysis/report/report.hpp"
 #include "compression/adoption.hpp"
 #include "format/tfold/reader.hpp"
 #include "format/tfold/writer.hpp"

@@ -1,8 +1,8 @@
 #include <catch2/catch.hpp>
 #include <map>
 
-#include "analysis/loop_nest.hpp"
-#include "analysis/report.hpp"
+#include "analysis/loops/loop_nest.hpp"
+#include "analysis/report/report.hpp"
 #include "compression/adoption.hpp"
 #include "compression/expander.hpp"
 #include "compression/merge.hpp"

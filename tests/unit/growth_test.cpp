@@ -1,7 +1,7 @@
 // How files grow with steps and ranks. The times are made up, so the sizes are the same in every run.
 #include <catch2/catch.hpp>
 
-#include "analysis/inventory.hpp"
+#include "analysis/files/inventory.hpp"
 #include "format/tfold/reader.hpp"
 #include "synthetic_run.hpp"
 

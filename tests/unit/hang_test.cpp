@@ -3,7 +3,7 @@
 #include <sstream>
 
 #include "adapters/mpi/note_writer.hpp"
-#include "analysis/hang_report.hpp"
+#include "analysis/hangs/hang_report.hpp"
 #include "model/operations.hpp"
 
 namespace tracefold {

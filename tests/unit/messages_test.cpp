@@ -1,8 +1,8 @@
-#include "analysis/messages.hpp"
+#include "analysis/messages/matching.hpp"
 
 #include <catch2/catch.hpp>
 
-#include "analysis/causal_clock.hpp"
+#include "analysis/messages/causal_clock.hpp"
 #include "model/operations.hpp"
 #include "synthetic_run.hpp"
 

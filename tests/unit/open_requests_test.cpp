@@ -3,7 +3,7 @@
 #include <catch2/catch.hpp>
 #include <map>
 
-#include "analysis/peers.hpp"
+#include "analysis/messages/peers.hpp"
 #include "synthetic_run.hpp"
 
 using namespace tracefold;

@@ -1,6 +1,6 @@
 #include <catch2/catch.hpp>
 
-#include "analysis/units.hpp"
+#include "analysis/text/units.hpp"
 #include "cli/compile.hpp"
 #include "cli/compiler_arguments.hpp"
 #include "model/support/text.hpp"
