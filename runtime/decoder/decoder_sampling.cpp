@@ -69,7 +69,7 @@ Operation operation_in(const Word* record) {
 
 }  // namespace
 
-const RecordDecoder::OpenRegion* RecordDecoder::region_for_samples() {
+const OpenRegion* RecordDecoder::region_for_samples() {
   if (library_depth_ != 0) return nullptr;
   const OpenRegion* open = &stack_.back();
   if (open->kind == Kind::Sampled && open->plain_exit >= kFirstPathExit)

@@ -197,7 +197,7 @@ const Word* RecordDecoder::decode_record(const Word* record) {
   return record + 3 + counters;
 }
 
-[[gnu::noinline]] const RecordDecoder::PlainCall* RecordDecoder::admit_plain_call(const Word* record) {
+[[gnu::noinline]] const PlainCall* RecordDecoder::admit_plain_call(const Word* record) {
   const bool is_library = type_of(record[0]) == RecordType::LibraryEnter;
   const Nanoseconds time = scale_(record[1]);
   if (!is_library && (record[3] == kMutedFromHere || is_dropped(record[0], time))) return nullptr;

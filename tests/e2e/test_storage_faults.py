@@ -132,7 +132,7 @@ def test_a_directory_that_becomes_read_only_costs_one_warning(shop, commands):
 
 @pytest.fixture(scope="module")
 def daemon(module_shop):
-    return module_shop.build("gcc", "daemon.c", "-pthread")
+    return module_shop.build("gcc", "daemon.c", "-O0", "-pthread")
 
 
 @pytest.mark.parametrize("how, throttle, steps", [("closefrom", "on", 3000), ("loop", "off", 100_000)])
