@@ -1,5 +1,5 @@
 // How a Folder's graph leaves memory, or is copied. Saving may be part of a drain, so it goes a step at a
-// time, and leaves all slow work to the reading. docs/journal-stretches.md has the layout.
+// time, and leaves all slow work to the reading. docs/journal.md has the layout.
 #include "compression/folder.hpp"
 
 namespace tracefold {

@@ -35,7 +35,7 @@ def test_help_and_version(shop):
 def test_config_shows_every_setting_that_the_manual_has(shop):
     text = shop.run("tracefold", "config", mode="Trace").stdout
     assert "TRACEFOLD_MODE=Trace\n" in text and "Adapters built: openmpi, mpich, papi" in text
-    manual = (PROJECT / "docs/recording.md").read_text()
+    manual = (PROJECT / "docs/settings.md").read_text()
     assert set(re.findall(r"^TRACEFOLD_\w+", text, re.M)) == set(re.findall(r"^\| `(TRACEFOLD_\w+)`", manual, re.M))
 
 

@@ -11,6 +11,7 @@ from manual_pages import Step, check_output, follow, steps_in
 
 README = PROJECT / "README.md"
 TUTORIAL = PROJECT / "docs/tutorial.md"
+PAGES = [README, *sorted(PROJECT.glob("docs/*.md"))]
 needs_two_cores = pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="the pages' times need two cores")
 
 
@@ -78,19 +79,51 @@ def test_the_readme_can_be_followed(tmp_path):
     in_some_attempt(check_readme, tmp_path)
 
 
-@pytest.mark.parametrize("page", [README, TUTORIAL], ids=lambda page: page.name)
-def test_commands_and_settings_in_the_prose_exist(shop, page):
-    settings = shop.run("tracefold", "config").stdout
-    for name in re.findall(r"TRACEFOLD_[A-Z_]+", page.read_text()):
-        assert name in settings
-    for command, rest in re.findall(r"`tracefold ([a-z]+)([^`]*)`", page.read_text()):
-        usage = shop.run("tracefold", "help", command).stdout
-        assert f"tracefold {command}" in usage and all(flag in usage for flag in re.findall(r"--[a-z-]+", rest))
+def flags_in(text):
+    return set(re.findall(r"(?<![\w-])--[a-z][a-z-]*", text))
+
+
+@pytest.fixture(scope="module")
+def flags(module_shop):
+    """The long options of each command, from its help."""
+    names = re.findall(r"^  ([a-z]+)  ", module_shop.run("tracefold", "--help").stdout, re.M)
+    assert {"run", "report", "config"} <= set(names)
+    helps = {name: module_shop.run("tracefold", name, "--help").stdout for name in names}
+    return {name: flags_in(" ".join(re.findall(r"^  (-\S+)", text, re.M))) for name, text in helps.items()}
+
+
+def test_the_table_of_commands_has_just_the_flags_that_exist(flags):
+    page = (PROJECT / "docs/commands.md").read_text()
+    listed = {}
+    for name, rest in re.findall(r"^\| [A-Z].*? \| `([a-z]+) (.*?)` \|", page, re.M):
+        listed.setdefault(name, {"--help"}).update(flags_in(rest.replace("-o ", "--output ")))
+    assert listed == flags
+
+
+def test_the_flags_and_settings_on_all_pages_exist(shop, flags):
+    settings = set(shop.json("config", "--json")["settings"])
+    options = set(re.findall(r"TRACEFOLD_\w+", " ".join(
+        path.read_text() for path in [PROJECT / "CMakeLists.txt", *PROJECT.glob("*/CMakeLists.txt"),
+                                      *PROJECT.glob("cmake/*.cmake")])))
+    unknown = []
+    for page in PAGES:
+        text = page.read_text()
+        unknown += [(page.name, name) for name in re.findall(r"TRACEFOLD_(?!WITH_)[A-Z_]+", text)
+                    if name not in settings | options]
+        for command, rest in re.findall(r"(?:`|tracefold )([a-z]+)( [^`#|\n]*)", text):
+            if command in flags and command != "run":  # The flags after `run` are the program's.
+                unknown += [(page.name, command, flag) for flag in flags_in(rest) - flags[command]]
+    assert unknown == []
+
+
+def test_the_readme_lists_every_page():
+    assert set(re.findall(r"\(docs/([\w-]+\.md)\)", README.read_text().split("## Manual")[1])) == \
+        {page.name for page in PAGES[1:]}
 
 
 def test_all_links_lead_somewhere():
     broken = []
-    for page in [README, *PROJECT.glob("docs/*.md")]:
+    for page in PAGES:
         prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(), flags=re.S)
         for file, anchor in re.findall(r"\]\((?!\w+:)([^)#]*)#?([^)]*)\)", prose):
             target = page.parent / file if file else page
