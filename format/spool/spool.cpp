@@ -46,17 +46,22 @@ Spool::Spool(NamedFile file, std::uint64_t key)
 bool Spool::open_file() {
   const std::scoped_lock lock{opening_};
   if (is_open_) return true;
-  Descriptor file = open_nameless(directory_);
-  if (!file.is_open()) file = open_nameless("/tmp");
-  if (!file.is_open()) return false;
-  file_.emplace(NamedFile{std::move(file)});
-  is_open_ = true;
-  return true;
+  for (const std::string& directory : {directory_, std::string{"/tmp"}}) {
+    Descriptor file = open_nameless(directory);
+    if (!file.is_open()) continue;
+    file_.emplace(std::move(file), directory);
+    is_open_ = true;
+    break;
+  }
+  return is_open_;
 }
 
 bool Spool::write(std::uint64_t offset, ByteSpan headers, ByteSpan block) {
   if (failure_ != 0) return false;
-  const auto write_to = [&](const Descriptor& file) { return write_both(file, headers, block, offset); };
+  const auto write_to = [&](const Descriptor& file) {
+    return write_both(file, headers, block, offset) &&
+           file_->confirm_write(file, offset + headers.size() + block.size());
+  };
   if ((is_open_ || open_file()) && file_->use(write_to)) return true;
   int none = 0;
   failure_.compare_exchange_strong(none, errno);

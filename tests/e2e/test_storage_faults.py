@@ -145,6 +145,16 @@ def test_a_program_that_closes_its_descriptors_loses_nothing(shop, daemon, how, 
     assert shop.json("report", "run")["complete"] and not (shop / "run/journal").exists()
 
 
+def test_closing_all_descriptors_before_mpi_init_loses_nothing(shop):
+    """There is no journal yet, so these many events are in a file without a name."""
+    steps = 400_000
+    program = shop.build("mpicc.mpich", "daemon.c", "-O0", "-pthread", "-DWITH_MPI")
+    result = shop.run(program, "closefrom", "end", steps, dir="run", throttle="off", mode="folded", timing="exact")
+    assert (result.stdout, result.stderr, (shop / "own").read_bytes()) == ("done\n", "", b"")
+    assert shop.regions("run")["step"]["visits"] == 3 * steps
+    assert shop.json("info", "run")["bytes"]["timing"] > steps // 8
+
+
 def test_a_kill_after_closing_all_descriptors_loses_nothing(shop, daemon):
     shop.run(daemon, "closefrom", "kill", 100_000, dir="run", throttle="off", status=None, **EVERYTHING)
     shop.run("tracefold", "recover", "run")

@@ -1,5 +1,5 @@
 // Closes all its descriptors half-way, and gives the numbers from 500 on to a file of its own.
-// usage: daemon closefrom|loop end|kill STEPS
+// usage: daemon closefrom|loop end|kill STEPS. With -DWITH_MPI, it starts MPI after closing.
 #define _GNU_SOURCE
 #include <fcntl.h>
 #include <pthread.h>
@@ -8,6 +8,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#ifdef WITH_MPI
+#include <mpi.h>
+#endif
 
 enum { kFirstTaken = 500, kEndOfTaken = 520 };
 
@@ -32,12 +35,18 @@ int main(int argc, char** argv) {
   close_all(argv[1]);
   const int own = open("own", O_RDWR | O_CREAT, 0600);
   for (int number = kFirstTaken; number < kEndOfTaken; ++number) dup2(own, number);
+#ifdef WITH_MPI
+  MPI_Init(&argc, &argv);
+#endif
 
   work(NULL);
   pthread_t thread;
   pthread_create(&thread, NULL, work, NULL);
   pthread_join(thread, NULL);
   if (strcmp(argv[2], "kill") == 0) raise(SIGKILL);
+#ifdef WITH_MPI
+  MPI_Finalize();
+#endif
   for (int number = kFirstTaken; number < kEndOfTaken; ++number) {
     if (lseek(number, 0, SEEK_END) != 0) return 1;
   }
