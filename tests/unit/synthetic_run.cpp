@@ -79,8 +79,10 @@ class ProgramGenerator {
     return [this, id, site, scale, body = std::move(body)] {
       script_.spend(chance_.below(scale));
       script_.enter(id, site);
-      if (chance_.one_in(20))
-        script_.mark_pause(static_cast<std::uint32_t>(chance_.below(scale)), chance_.one_in(2));
+      if (chance_.one_in(20)) {
+        const bool is_last = chance_.one_in(2);
+        script_.mark_pause(static_cast<std::uint32_t>(chance_.below(scale)), is_last);
+      }
       body();
       script_.spend(chance_.below(100));
       script_.leave();
@@ -89,8 +91,11 @@ class ProgramGenerator {
 
   Action statement(int depth) {
     const std::uint64_t kind = depth == 0 ? 0 : shape_.below(5);
-    if (kind == 0)
-      return region(static_cast<RegionId>(shape_.between(kFirstMpiRegion, kRegionCount - 1)), operation());
+    if (kind == 0) {
+      // Drawn first, since compilers evaluate arguments in different orders.
+      const Action inside = operation();
+      return region(static_cast<RegionId>(shape_.between(kFirstMpiRegion, kRegionCount - 1)), inside);
+    }
     const Action body = block(depth - 1);
     if (kind == 1) return region(static_cast<RegionId>(shape_.between(1, kFirstMpiRegion - 1)), body);
     // A branch is a loop of at most one pass.
