@@ -9,9 +9,10 @@ import time
 import pytest
 
 import mortal
-from harness import ALL_MODES, MPI_LIBRARIES, PROJECT, RESULT_FILES, launcher, line_of, messages_in
+from harness import ALL_MODES, MPI_LIBRARIES, RESULT_FILES, launcher, line_of, messages_in
 from mortal import LEAVES_PER_STEP, Job, wait_until
 from small_programs import compile_text
+from stored import STORED, unpack
 
 KILLS = int(os.environ.get("KILLS", 12))
 EVERYTHING = {"mode": ALL_MODES, "timing": "exact", "dir": "run"}
@@ -361,8 +362,8 @@ def test_a_damaged_journal_is_refused_or_its_good_part_is_read(shop, commands, s
 
 @pytest.mark.parametrize("name", ["events", "summaries"])
 def test_stored_journals_still_open_whole(shop, name):
-    stored = PROJECT / "tests/stored/v1"
-    shop.run("tar", "-xf", stored / f"journal-{name}.tar.zst")
+    stored = STORED / "v1"
+    unpack(shop, stored / f"journal-{name}.tar.zst")
     files = recover(shop)["files"]
     expected = json.loads((stored / f"journal-{name}.json").read_text())
     assert files == expected["files"]

@@ -1,26 +1,27 @@
-"""Files that earlier builds wrote stay readable. They and their expected values are never made again."""
-import hashlib
+"""Files that earlier builds wrote stay readable."""
 import json
 
 import pytest
 
-from harness import PROJECT
+from stored import STORED, digest, part_of, unpack
 
-STORED = sorted((PROJECT / "tests/stored").glob("v*/*.tfold"))
+FOLDED = sorted(STORED.glob("v*/*.tfold"))
+RUNS = sorted(STORED.glob("v*/run-*.tar.zst"))
 INFO = ["command", "complete", "ranks", "threads", "seconds", "events", "timing"]
 TOTALS = ["visits", "exclusive_seconds", "bytes_sent", "bytes_received", "io_bytes_read", "io_bytes_written"]
 
 
-def digest(events, keys):
-    """Only of the stated keys, since dump may come to print more."""
-    return hashlib.sha256(json.dumps([[event.get(key) for key in keys] for event in events]).encode()).hexdigest()
+def name_of(file):
+    return f"{file.parent.name}-{file.name.split('.')[0]}"
 
 
 def test_each_kind_of_file_is_stored():
-    assert {file.stem for file in STORED} >= {"histogram", "exact", "bounded", "stretches"}
+    assert set(map(name_of, FOLDED + RUNS)) >= {f"v1-{name}" for name in (
+        "histogram", "exact", "bounded", "stretches", "run-timed", "run-summed", "run-single", "run-killed",
+        "run-imported")}
 
 
-@pytest.mark.parametrize("file", STORED, ids=lambda file: f"{file.parent.name}-{file.stem}")
+@pytest.mark.parametrize("file", FOLDED, ids=name_of)
 def test_a_stored_file_is_read_whole(shop, file):
     expected = json.loads(file.with_suffix(".json").read_text())
     info = shop.json("info", file)
@@ -30,3 +31,24 @@ def test_a_stored_file_is_read_whole(shop, file):
     shop.run("tracefold", "export", file, "--to", "otf2", "-o", "archive")
     assert {name: region["visits"] for name, region in shop.regions("archive").items()} == \
         {name: totals[0] for name, totals in expected["totals"].items()}
+
+
+@pytest.mark.parametrize("archive", RUNS, ids=name_of)
+def test_a_stored_run_keeps_its_threads_labels_and_metrics(shop, archive):
+    unpack(shop, archive)
+    [run] = shop.folder.iterdir()
+    expected = json.loads((run / "expected.json").read_text())
+    if not expected["finished"]:
+        shop.run("tracefold", "recover", run)
+    assert expected["files"]
+    for name, file in expected["files"].items():
+        assert part_of(shop.json("report", run / name), file["report"]) == file["report"], name
+        if name != "profile.cubex":
+            assert digest(shop.events(run / name), file["event keys"]) == file["events"], name
+
+
+def test_a_stored_machine_file_keeps_its_meaning(shop):
+    expected = json.loads((STORED / "v1/machine-expected.json").read_text())
+    result = shop.run("tracefold", "predict", STORED / "v1/exact.tfold", "--machine", STORED / "v1/machine.json",
+                      "--json")
+    assert part_of(json.loads(result.stdout), expected) == expected
