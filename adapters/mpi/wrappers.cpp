@@ -8,11 +8,13 @@
 #include <type_traits>
 
 #include "adapters/mpi/adapter_interface.hpp"
+#include "adapters/mpi/semantics/completion.hpp"
 #include "adapters/mpi/semantics/environment.hpp"
 #include "adapters/mpi/semantics/files.hpp"
 #include "adapters/mpi/semantics/neighbourhood.hpp"
 #include "adapters/mpi/semantics/one_sided.hpp"
 #include "adapters/mpi/semantics/persistent.hpp"
+#include "adapters/mpi/semantics/probes.hpp"
 
 namespace tracefold::mpi {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "adapters/mpi/call.hpp"
+#include "adapters/mpi/semantics/meaning.hpp"
 
 namespace tracefold::mpi::meaning {
 

@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-#include "adapters/mpi/call.hpp"
+#include "adapters/mpi/semantics/meaning.hpp"
 
 namespace tracefold::mpi::meaning {
 

@@ -1,7 +1,8 @@
 // Waiting for, testing, cancelling and freeing requests.
 #pragma once
 
-#include "adapters/mpi/semantics/request_ends.hpp"
+#include "adapters/mpi/semantics/complete_all.hpp"
+#include "adapters/mpi/semantics/complete_some.hpp"
 
 namespace tracefold::mpi::meaning {
 
@@ -95,7 +96,7 @@ struct RequestGetStatus {
       const std::optional<PendingRequest> done =
           *flag != 0 ? Call::requests().take(request, nullptr) : std::nullopt;
       if (!done) {
-        if (call.polled_in_vain()) list_polled({&request, 1});
+        if (call.polled_in_vain()) list_polled_requests({&request, 1});
         return;
       }
       Call::requests().leave_blank(request);

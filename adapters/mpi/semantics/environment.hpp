@@ -8,9 +8,6 @@
 
 namespace tracefold::mpi::meaning {
 
-/// The base of a meaning that also applies while there is no Job.
-struct AtAnyTime {};
-
 struct Timed : AtAnyTime, Frequent {
   static auto run(Call& /*call*/, auto* real, auto... arguments) { return real(arguments...); }
 };

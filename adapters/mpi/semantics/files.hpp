@@ -1,7 +1,7 @@
 // MPI-IO. Nothing here asks the library about a file, since that could touch the file system.
 #pragma once
 
-#include "adapters/mpi/semantics/completion.hpp"
+#include "adapters/mpi/semantics/request_ends.hpp"
 
 namespace tracefold::mpi::meaning {
 

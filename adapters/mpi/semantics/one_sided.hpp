@@ -1,7 +1,7 @@
 // Windows, their synchronization, and access to them.
 #pragma once
 
-#include "adapters/mpi/call.hpp"
+#include "adapters/mpi/semantics/meaning.hpp"
 
 namespace tracefold::mpi::meaning {
 

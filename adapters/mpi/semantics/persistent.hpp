@@ -2,8 +2,8 @@
 #pragma once
 
 #include "adapters/mpi/semantics/collectives.hpp"
-#include "adapters/mpi/semantics/completion.hpp"
 #include "adapters/mpi/semantics/point_to_point.hpp"
+#include "adapters/mpi/semantics/request_lists.hpp"
 
 namespace tracefold::mpi::meaning {
 
@@ -130,7 +130,7 @@ struct PreadyList : AfterSuccess<PreadyList> {
 struct Parrived : AfterSuccess<Parrived> {
   static void describe(Call& call, MPI_Request request, int partition, const int* flag) {
     if (*flag != 0) return call.at_end(partitions_of(call, partition, 1, request));
-    if (call.polled_in_vain()) list_polled({&request, 1});
+    if (call.polled_in_vain()) list_polled_requests({&request, 1});
   }
 };
 
