@@ -13,11 +13,10 @@ namespace {
 
 std::string fallback_warning(const ThreadWatch& watch) {
   const int error = watch.ring_error();
-  std::string text = error == ENOMEM
-                         ? "there is too little locked memory for perf_event_open (see ulimit -l)"
-                         : std::string{"perf_event_open is "} +
-                               (error == EACCES || error == EPERM ? "forbidden" : "not available") + " (" +
-                               std::strerror(error) + ")";
+  std::string text = error == ENOMEM ? "there is too little locked memory for perf_event_open (see ulimit -l)"
+                                     : std::string{"perf_event_open is "} +
+                                           (is_forbidden(error) ? "forbidden" : "not available") + " (" +
+                                           std::strerror(error) + ")";
   text +=
       ", so TRACEFOLD_OS falls back on getrusage and /proc: regions under 0.1 ms may get their neighbours' "
       "figures";
@@ -31,7 +30,7 @@ std::string fallback_warning(const ThreadWatch& watch) {
 
 ProcessWatch::ProcessWatch(Session& session)
     : session_{session}, loading_thread_{gettid()}, at_loading_{Accountant{}.account()} {
-  chief_.thread = getpid();
+  preemption_.thread = getpid();
   watch_node(is_first_launched());
 }
 
@@ -49,7 +48,7 @@ std::unique_ptr<OsCounters> ProcessWatch::start_thread() {
   // A program with hundreds of threads must not run out of file descriptors.
   constexpr std::size_t kMostOpenFiles = 32;
   auto watch = std::make_unique<ThreadWatch>(
-      session_.clock(), chief_,
+      session_.clock(), preemption_,
       gettid() == loading_thread_ && gettid() == getpid() ? at_loading_ : std::nullopt,
       threads_++ < kMostOpenFiles);
   if (watch->ring_error() != 0) session_.warn(fallback_warning(*watch));
@@ -57,9 +56,9 @@ std::unique_ptr<OsCounters> ProcessWatch::start_thread() {
 }
 
 void ProcessWatch::join(bool stands_for_host) {
-  chief_.thread = gettid();
-  chief_.since = session_.clock().now();
-  chief_.at_work = chief_.in_mpi = 0;
+  preemption_.thread = gettid();
+  preemption_.since = session_.clock().now();
+  preemption_.at_work = preemption_.in_mpi = 0;
   watch_node(stands_for_host);
 }
 
@@ -71,7 +70,7 @@ void ProcessWatch::watch_node(bool does) {
 }
 
 void ProcessWatch::add_to(Metrics& metrics) {
-  metrics.preemptions = {{chief_.at_work, chief_.in_mpi}};
+  metrics.preemptions = {{preemption_.at_work, preemption_.in_mpi}};
   const std::scoped_lock lock{node_mutex_};
   if (!node_at_start_) return;
   if (const std::optional<NodeLoad> now = node_load_now())

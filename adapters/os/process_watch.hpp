@@ -23,7 +23,7 @@ class ProcessWatch {
   void watch_node(bool does);
 
   Session& session_;
-  ChiefsLoss chief_;
+  RankPreemption preemption_;
   pid_t loading_thread_;
   std::optional<Account> at_loading_;
   std::size_t threads_ = 0;

@@ -2,8 +2,6 @@
 
 #include <sched.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include <cerrno>
 #include <ctime>
@@ -13,7 +11,7 @@ namespace tracefold::os {
 SwitchRing::SwitchRing() {
   // The pages are locked, and a network card may need what the user is allowed. These hold 341 absences.
   constexpr std::size_t kSwitchBytes = 16384;
-  const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+  const std::size_t page = page_size();
   error_ = fork_.is_armed() ? map(page + std::max(kSwitchBytes, page)) : ENOSYS;
   if (error_ != 0) return;
   const std::span<std::byte> data = mapping_.subspan(page);
@@ -27,27 +25,20 @@ SwitchRing::~SwitchRing() {
 }
 
 int SwitchRing::map(std::size_t bytes) {
-  perf_event_attr attributes{};
-  attributes.size = sizeof attributes;
-  attributes.type = PERF_TYPE_SOFTWARE;
-  attributes.config = PERF_COUNT_SW_DUMMY;
+  perf_event_attr attributes = user_mode_event(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
   attributes.context_switch = 1;
   attributes.sample_id_all = 1;
   attributes.sample_type = PERF_SAMPLE_TIME | PERF_SAMPLE_CPU;
   attributes.use_clockid = 1;
   attributes.clockid = CLOCK_MONOTONIC_RAW;
-  attributes.exclude_kernel = 1;
-  attributes.exclude_hv = 1;
   // Nobody waits to be woken, so as seldom as the kernel allows.
   attributes.watermark = 1;
   attributes.wakeup_watermark = static_cast<std::uint32_t>(bytes);
-  const Descriptor event{
-      static_cast<int>(syscall(SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC))};
+  const Descriptor event = open_event(attributes);
   if (!event.is_open()) return errno;
-  // Without write access, the kernel goes round the ring and waits for no reader.
-  void* const start = mmap(nullptr, bytes, PROT_READ, MAP_SHARED, event.get(), 0);
+  void* const start = map_event(event, bytes);
   // To mmap, EPERM means that no more memory may be locked.
-  if (start == MAP_FAILED) return errno == EPERM ? ENOMEM : errno;
+  if (start == nullptr) return errno == EPERM ? ENOMEM : errno;
   mapping_ = {static_cast<std::byte*>(start), bytes};
   return 0;
 }

@@ -3,7 +3,8 @@
 #pragma once
 
 #include "adapters/os/switch_log.hpp"
-#include "adapters/perf/kernel_group.hpp"
+#include "adapters/perf/page_reader.hpp"
+#include "adapters/perf/perf_event.hpp"
 #include "runtime/hooks/counter_watch.hpp"
 
 namespace tracefold::os {

@@ -47,9 +47,9 @@ Ticks cost_of_usage(const Clock& clock) {
 
 }  // namespace
 
-ThreadWatch::ThreadWatch(const Clock& clock, ChiefsLoss& chief, std::optional<Account> since,
+ThreadWatch::ThreadWatch(const Clock& clock, RankPreemption& preemption, std::optional<Account> since,
                          bool keeps_files_open)
-    : clock_{clock}, chief_{chief}, thread_{gettid()} {
+    : clock_{clock}, preemption_{preemption}, thread_{gettid()} {
   if (since) {
     const Account now = accountant_.account();
     owed_ = time_off_between(*since, now);
@@ -174,9 +174,9 @@ void ThreadWatch::pay(Ticks when, bool in_mpi) noexcept {
   const Nanoseconds preempted = std::min(owed_.preempted, room - blocked);
   owed_ = {owed_.blocked - blocked, owed_.preempted - preempted};
   total_ += {blocked, preempted};
-  if (preempted > 0 && chief_.thread.load(std::memory_order_relaxed) == thread_ &&
-      previous_ >= chief_.since.load(std::memory_order_relaxed))
-    (in_mpi ? chief_.in_mpi : chief_.at_work).fetch_add(preempted, std::memory_order_relaxed);
+  if (preempted > 0 && preemption_.thread.load(std::memory_order_relaxed) == thread_ &&
+      previous_ >= preemption_.since.load(std::memory_order_relaxed))
+    (in_mpi ? preemption_.in_mpi : preemption_.at_work).fetch_add(preempted, std::memory_order_relaxed);
 }
 
 }  // namespace tracefold::os

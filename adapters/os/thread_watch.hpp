@@ -13,7 +13,7 @@
 namespace tracefold::os {
 
 /// The preemption of the thread that stands for the rank. Only that one writes it.
-struct ChiefsLoss {
+struct RankPreemption {
   std::atomic<pid_t> thread = 0;
   std::atomic<Ticks> since = 0;  ///< A stretch between events that began earlier does not count.
   std::atomic<Nanoseconds> at_work = 0;
@@ -25,7 +25,8 @@ struct ChiefsLoss {
 class ThreadWatch final : public OsCounters {
  public:
   /// `since` is the thread's account at the start of the clock, if it counts from then.
-  ThreadWatch(const Clock& clock, ChiefsLoss& chief, std::optional<Account> since, bool keeps_files_open);
+  ThreadWatch(const Clock& clock, RankPreemption& preemption, std::optional<Account> since,
+              bool keeps_files_open);
 
   /// 0, or the errno for which it has no ring.
   [[nodiscard]] int ring_error() const { return ring_->error(); }
@@ -42,7 +43,7 @@ class ThreadWatch final : public OsCounters {
   const TickScale& scale_at(Ticks when) noexcept;
 
   const Clock& clock_;
-  ChiefsLoss& chief_;
+  RankPreemption& preemption_;
   pid_t thread_;
   Accountant accountant_;
   std::optional<SwitchRing> ring_;

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
 #include <variant>
 
 #include "adapters/perf/kernel_group.hpp"
@@ -58,7 +57,7 @@ class PapiCounters final : public ThreadCounters {
     }
     const int error = kernel_events.empty() ? 0 : group_.emplace(kernel_events).error();
     if (error == 0) return PAPI_OK;
-    return error == EACCES || error == EPERM ? PAPI_EPERM : PAPI_ENOEVNT;
+    return is_forbidden(error) ? PAPI_EPERM : PAPI_ENOEVNT;
   }
 
   bool read(std::span<std::int64_t> values) noexcept override {
@@ -114,8 +113,8 @@ class PapiCounters final : public ThreadCounters {
 
 std::string reason_for(int status) {
   // PAPI has no texts until it has been started.
-  if (status == PAPI_EPERM) return "not permitted; see /proc/sys/kernel/perf_event_paranoid";
-  if (status == PAPI_ENOEVNT) return "this machine has no such event";
+  if (status == PAPI_EPERM) return kEventForbidden;
+  if (status == PAPI_ENOEVNT) return kNoSuchEvent;
   const char* text = PAPI_strerror(status);
   return text == nullptr ? "PAPI error " + std::to_string(status) : text;
 }

@@ -16,26 +16,13 @@ namespace {
 
 using Kind = KernelEvent::Kind;
 
-std::size_t page_size() { return static_cast<std::size_t>(sysconf(_SC_PAGESIZE)); }
-
-const bool* make_flag_that_forks_clear() {
-  void* page = mmap(nullptr, page_size(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (page == MAP_FAILED) return nullptr;
-  if (madvise(page, page_size(), MADV_WIPEONFORK) == 0) return new (page) bool{true};
-  munmap(page, page_size());
-  return nullptr;
-}
-
 perf_event_attr attributes_of(KernelEvent event) {
-  perf_event_attr attributes{};
-  attributes.size = sizeof attributes;
-  attributes.type = event.kind == Kind::Hardware ? event.hardware_type : std::uint32_t{PERF_TYPE_SOFTWARE};
-  attributes.config = event.config;
+  perf_event_attr attributes = user_mode_event(
+      event.kind == Kind::Hardware ? event.hardware_type : std::uint32_t{PERF_TYPE_SOFTWARE}, event.config);
   attributes.read_format =
       PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
-  // User mode only, as in PAPI, unless that would always count zero.
-  attributes.exclude_kernel = event.kind == Kind::Switch ? 0 : 1;
-  attributes.exclude_hv = 1;
+  // Switches happen in the kernel, so user mode alone would always count zero.
+  if (event.kind == Kind::Switch) attributes.exclude_kernel = 0;
   if (event.kind == Kind::Hardware) {
     static const std::uint64_t request = request_for_registers();
     attributes.config1 = request;
@@ -46,11 +33,6 @@ perf_event_attr attributes_of(KernelEvent event) {
 }
 
 }  // namespace
-
-ForkWatch::ForkWatch() {
-  static const bool* const flag = make_flag_that_forks_clear();
-  flag_ = flag;
-}
 
 KernelGroup::KernelGroup(std::span<const KernelEvent> events)
     : has_hardware_{std::ranges::find(events, Kind::Hardware, &KernelEvent::kind) != events.end()} {
@@ -66,22 +48,19 @@ KernelGroup::~KernelGroup() {
 
 bool KernelGroup::open(KernelEvent event) {
   perf_event_attr attributes = attributes_of(event);
-  const int leader = members_.empty() ? -1 : members_.front().descriptor.get();
+  const int leader = members_.empty() ? kNoLeader : members_.front().descriptor.get();
   if (members_.empty()) {
     // An event that joins a running group would count only from the thread's next turn on a core.
     attributes.disabled = 1;
     // Counters that took turns with other users' would miss events.
     attributes.pinned = has_hardware_ ? 1 : 0;
   }
-  Member member{Descriptor{
-      static_cast<int>(syscall(SYS_perf_event_open, &attributes, 0, -1, leader, PERF_FLAG_FD_CLOEXEC))}};
+  Member member{open_event(attributes, kCallingThread, leader)};
   if (!member.descriptor.is_open()) return false;
   member.descriptor.move_out_of_the_way();
   if (fork_.is_armed() && (event.kind != Kind::Hardware || kHasCounterRegisters)) {
-    // Without write access, the kernel goes round the ring and waits for no reader.
     member.mapped_bytes = (event.kind == Kind::Fault ? 2 : 1) * page_size();
-    void* page = mmap(nullptr, member.mapped_bytes, PROT_READ, MAP_SHARED, member.descriptor.get(), 0);
-    if (page != MAP_FAILED) member.page = page;
+    member.page = map_event(member.descriptor, member.mapped_bytes);
   }
   reader_.add(event.kind, static_cast<CounterPage*>(member.page));
   members_.push_back(std::move(member));

@@ -3,22 +3,13 @@
 #pragma once
 
 #include "adapters/perf/page_reader.hpp"
-#include "format/file.hpp"
+#include "adapters/perf/perf_event.hpp"
 
 namespace tracefold {
 
-/// The kernel's counter pages are not mapped in the child of a fork, and not every fork runs the handlers.
-class ForkWatch {
- public:
-  ForkWatch();
-  [[nodiscard]] bool is_armed() const { return flag_ != nullptr; }
-  [[nodiscard]] bool has_forked() const { return is_armed() && !*flag_; }
-  /// True until then.
-  [[nodiscard]] const volatile bool* flag() const { return flag_; }
-
- private:
-  const volatile bool* flag_;
-};
+// Why an event is left out.
+inline constexpr const char* kEventForbidden = "not permitted; see /proc/sys/kernel/perf_event_paranoid";
+inline constexpr const char* kNoSuchEvent = "this machine has no such event";
 
 /// Counts for the calling thread, from zero. One system call reads all its events.
 class KernelGroup {

@@ -1,7 +1,6 @@
 #include "adapters/perf/kernel_source.hpp"
 
 #include <array>
-#include <cerrno>
 
 #include "adapters/perf/kernel_group.hpp"
 
@@ -21,9 +20,7 @@ class KernelCounters final : public ThreadCounters {
 /// Only starting and reading events proves that they are there, permitted and fit together.
 std::string_view objection_to(std::span<const KernelEvent> events) {
   KernelGroup trial{events};
-  if (trial.error() == EACCES || trial.error() == EPERM)
-    return "not permitted; see /proc/sys/kernel/perf_event_paranoid";
-  if (trial.error() != 0) return "this machine has no such event";
+  if (trial.error() != 0) return is_forbidden(trial.error()) ? kEventForbidden : kNoSuchEvent;
   std::array<std::int64_t, kMaxValues> ignored{};
   return trial.read(std::span{ignored}.first(events.size())) ? "" : "it does not fit beside the others";
 }

@@ -1,7 +1,6 @@
 #include "adapters/sampling/x86_64/ticker.hpp"
 
 #include <fcntl.h>
-#include <linux/perf_event.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/utsname.h>
@@ -12,6 +11,8 @@
 #include <cstdlib>
 #include <ctime>
 #include <utility>
+
+#include "adapters/perf/perf_event.hpp"
 
 // Unwinders and debuggers know a signal's frame by these very instructions, if no table covers them.
 extern "C" void tracefold_return_from_tick();
@@ -110,22 +111,14 @@ bool Ticker::start_timer(pid_t thread, std::uint64_t period) {
 
 /// The mapped page keeps it alive, so the program finds no descriptor that it did not open.
 bool Ticker::start_event(pid_t thread, std::uint64_t period) {
-  perf_event_attr attributes{};
-  attributes.size = sizeof attributes;
-  attributes.type = PERF_TYPE_SOFTWARE;
-  attributes.config = PERF_COUNT_SW_TASK_CLOCK;
+  perf_event_attr attributes = user_mode_event(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK);
   attributes.sample_period = period;
-  attributes.exclude_kernel = attributes.exclude_hv = 1;
-  const auto event =
-      static_cast<int>(syscall(SYS_perf_event_open, &attributes, thread, -1, -1, PERF_FLAG_FD_CLOEXEC));
-  if (event < 0) return false;
+  const Descriptor event = open_event(attributes, thread);
+  if (!event.is_open()) return false;
   const f_owner_ex owner{F_OWNER_TID, thread};
-  void* page = MAP_FAILED;
-  if (fcntl(event, F_SETOWN_EX, &owner) == 0 && fcntl(event, F_SETSIG, kTickSignal) == 0 &&
-      fcntl(event, F_SETFL, O_ASYNC) == 0)
-    page = mmap(nullptr, static_cast<std::size_t>(getpagesize()), PROT_READ, MAP_SHARED, event, 0);
-  close(event);
-  event_page_ = page == MAP_FAILED ? nullptr : page;
+  if (fcntl(event.get(), F_SETOWN_EX, &owner) == 0 && fcntl(event.get(), F_SETSIG, kTickSignal) == 0 &&
+      fcntl(event.get(), F_SETFL, O_ASYNC) == 0)
+    event_page_ = map_event(event, page_size());
   return event_page_ != nullptr;
 }
 
@@ -138,8 +131,7 @@ bool Ticker::start(pid_t thread, unsigned per_second) noexcept {
 
 void Ticker::stop() noexcept {
   if (timer_ >= 0) syscall(SYS_timer_delete, std::exchange(timer_, -1));
-  if (event_page_ != nullptr)
-    munmap(std::exchange(event_page_, nullptr), static_cast<std::size_t>(getpagesize()));
+  if (event_page_ != nullptr) munmap(std::exchange(event_page_, nullptr), page_size());
 }
 
 }  // namespace tracefold::sampling
