@@ -1,6 +1,5 @@
 // The ways to make a process that run no handler of pthread_atfork. Its buffer would still be its parent's,
 // since that is mapped from the journal.
-#include <dlfcn.h>
 #include <sched.h>
 #include <unistd.h>
 
@@ -13,12 +12,6 @@ namespace {
 
 using namespace tracefold;
 
-template <class Function>
-Function* of_c_library(const char* name) {
-  void* const next = real_dlsym()(RTLD_NEXT, name);
-  return reinterpret_cast<Function*>(next != nullptr ? next : real_dlsym()(dlopen(nullptr, RTLD_LAZY), name));
-}
-
 using Fork = pid_t();
 
 constinit Fork* real_fork = nullptr;
@@ -26,8 +19,8 @@ constinit decltype(clone)* real_clone = nullptr;
 
 /// Early, because _Fork() is meant for signal handlers, where nothing can be looked up.
 [[gnu::constructor]] void find_real_functions() {
-  real_fork = of_c_library<Fork>("_Fork");
-  real_clone = of_c_library<decltype(clone)>("clone");
+  real_fork = reinterpret_cast<Fork*>(hidden_function("_Fork"));
+  real_clone = reinterpret_cast<decltype(clone)*>(hidden_function("clone"));
 }
 
 struct Task {

@@ -18,11 +18,7 @@ using Dlclose = int(void*);
 
 Dlclose* real_dlclose() {
   static constinit std::atomic<void*> known{nullptr};
-  if (known == nullptr) {
-    // There is no next one if the C library was loaded before this one.
-    void* const next = real_dlsym()(RTLD_NEXT, "dlclose");
-    known = next != nullptr ? next : real_dlsym()(dlopen(nullptr, RTLD_LAZY), "dlclose");
-  }
+  if (known == nullptr) known = hidden_function("dlclose");
   return reinterpret_cast<Dlclose*>(known.load());
 }
 

@@ -98,7 +98,7 @@ void FileCall::add_transfer(OpenFile& file, op::Transfer transfer, std::int64_t 
   add_at(0, op::IoStart{handle.label, transfer, offset,
                         wrapping_add(earlier, std::max<std::int64_t>(asked, 0))});
   add(op::IoDone{handle.label, transfer, earlier + std::max<std::int64_t>(moved, 0), calls,
-                 handle.is_mpis ? 1 : 0});
+                 handle.is_of_mpi ? 1 : 0});
 }
 
 void FileCall::add_gathered(OpenFile& file) const noexcept {
@@ -109,7 +109,7 @@ void FileCall::add_gathered(OpenFile& file) const noexcept {
     const std::int64_t calls = gathered.calls.exchange(0);
     const std::int64_t bytes = gathered.bytes.exchange(0);
     add_at(0, op::IoStart{handle.label, transfer, op::kAtFilePointer, bytes});
-    add_at(0, op::IoDone{handle.label, transfer, bytes, calls, handle.is_mpis ? 1 : 0});
+    add_at(0, op::IoDone{handle.label, transfer, bytes, calls, handle.is_of_mpi ? 1 : 0});
   }
 }
 

@@ -1,21 +1,13 @@
 // How one POSIX or stdio call becomes records.
 #pragma once
 
+#include "adapters/caller.hpp"
 #include "adapters/io/open_files.hpp"
 #include "adapters/linking/stand_ins.hpp"
 #include "model/operations.hpp"
 #include "runtime/hooks/region_hooks.hpp"
 
-/// In a stand-in itself, since the builtins speak of the function that they are in.
-#define TRACEFOLD_CALLER \
-  ::tracefold::io::Caller { address_of(__builtin_dwarf_cfa()), address_of(__builtin_return_address(0)) }
-
 namespace tracefold::io {
-
-struct Caller {
-  Word frame;
-  Word site;
-};
 
 template <Symbol kName, Label::Kind kKind, RegionRole kRole>
 inline constinit DescribedRegion call_region{{.name = kName.view(),
@@ -27,7 +19,7 @@ inline constinit DescribedRegion call_region{{.name = kName.view(),
 [[gnu::always_inline]] inline bool is_watched(const OpenFile* file) {
   const HookState& state = tracefold_hook_state;
   return file != nullptr && state.activity == Activity::Idle &&
-         (state.nesting != Nesting::Outside || !file->is_mpis.load(std::memory_order_relaxed));
+         (state.nesting != Nesting::Outside || !file->is_of_mpi.load(std::memory_order_relaxed));
 }
 
 Ticks clock_now() noexcept;

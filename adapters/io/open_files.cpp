@@ -102,7 +102,7 @@ Handle shelve(int descriptor, Label label) {
     if (!is_in_use(handle.label).exchange(true)) break;
   }
   OpenFile& file = (*shelf.load())[place % kFilesPerShelf];
-  file.is_mpis = handle.is_mpis;
+  file.is_of_mpi = handle.is_of_mpi;
   file.label = handle.label;
   return handle;
 }
@@ -156,7 +156,7 @@ Handle note_duplicate(int descriptor, const Handle& original) noexcept {
 
 Handle take_off_shelf(OpenFile& file) noexcept {
   for (OpenFile::Gathered& gathered : file.gathered) gathered.calls = gathered.bytes = 0;
-  return {file.label.exchange(kNoLabel), file.is_mpis};
+  return {file.label.exchange(kNoLabel), file.is_of_mpi};
 }
 
 void release(Handle closed) noexcept {

@@ -14,7 +14,7 @@ namespace tracefold::io {
 
 struct Handle {
   std::int64_t label = kNoLabel;
-  bool is_mpis = false;  ///< The MPI library opened it for an MPI-IO call.
+  bool is_of_mpi = false;  ///< The MPI library opened it for an MPI-IO call.
 
   explicit operator bool() const { return label != kNoLabel; }
 };
@@ -27,11 +27,11 @@ struct OpenFile {
   };
 
   std::atomic<std::int64_t> label = kNoLabel;
-  std::atomic<bool> is_mpis = false;
+  std::atomic<bool> is_of_mpi = false;
   std::array<Gathered, 2> gathered;  ///< Reads, then writes.
 
   [[nodiscard]] Handle handle() const {
-    return {label.load(std::memory_order_relaxed), is_mpis.load(std::memory_order_relaxed)};
+    return {label.load(std::memory_order_relaxed), is_of_mpi.load(std::memory_order_relaxed)};
   }
 };
 

@@ -164,8 +164,7 @@ ssize_t transfer(int descriptor, Buffer buffer, Size size, Rest... rest) {
   };
   // A pipe or a socket may keep the thread waiting, which no sample would show.
   if (kTransfer == Transfer::Read && sampling::shows_waits() && file_of(descriptor) == nullptr) [[unlikely]] {
-    const Caller caller = TRACEFOLD_CALLER;
-    return sampling::waiting<kShown>(caller.frame, caller.site, real);
+    return sampling::waiting<kShown>(TRACEFOLD_CALLER, real);
   }
   return record_call(kPosixData<kShown>, TRACEFOLD_CALLER, descriptor, real,
                      [&](FileCall& call, OpenFile& file, ssize_t moved) {

@@ -1,15 +1,13 @@
 #include "adapters/io/stream_transfer.hpp"
 
-#include <cerrno>
+#include "adapters/errno_keeper.hpp"
 
 namespace tracefold::io {
 namespace {
 
 std::int64_t position_in(FILE* stream) {
-  const int saved = errno;
-  const off_t position = ftello(stream);
-  errno = saved;
-  return position;
+  const ErrnoKeeper keeper;
+  return ftello(stream);
 }
 
 }  // namespace

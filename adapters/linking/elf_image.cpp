@@ -77,6 +77,11 @@ const Table* ElfImage::table(ElfW(Sxword) tag) const {
   return reinterpret_cast<const Table*>(address != 0 && address < bias_ ? address + bias_ : address);
 }
 
+bool ElfImage::is_named(std::initializer_list<std::string_view> beginnings) const {
+  return std::ranges::any_of(beginnings,
+                             [this](std::string_view each) { return file_name().starts_with(each); });
+}
+
 bool ElfImage::contains(const void* address) const {
   return std::ranges::any_of(segments_, [&](const ElfW(Phdr) & segment) {
     return segment.p_type == PT_LOAD &&

@@ -27,6 +27,8 @@ class ElfImage {
   /// Empty for the program.
   [[nodiscard]] std::string_view path() const { return path_; }
   [[nodiscard]] std::string_view file_name() const { return path_.substr(path_.rfind('/') + 1); }
+  /// Whether its file's name starts with one of these.
+  [[nodiscard]] bool is_named(std::initializer_list<std::string_view> beginnings) const;
   [[nodiscard]] ElfW(Addr) bias() const { return bias_; }
   [[nodiscard]] bool contains(const void* address) const;
   /// Null unless this image exports the name.

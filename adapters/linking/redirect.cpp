@@ -48,9 +48,7 @@ bool may_be_redirected(const char* name) {
 std::optional<void*> loader_hook_for(std::string_view name, Images images, const ElfImage& own) {
   if (name != "dlclose" && name != "dlsym") return std::nullopt;
   const ElfImage* first = first_to_define(images, name);
-  const bool is_c_library =
-      first->file_name().starts_with("libc.so") || first->file_name().starts_with("libdl.so");
-  return is_c_library ? std::optional{own.find(name)} : std::nullopt;
+  return first->is_named({"libc.so", "libdl.so"}) ? std::optional{own.find(name)} : std::nullopt;
 }
 
 Mark redirect(const ElfImage& image, Images images) {
@@ -129,7 +127,7 @@ LoadedCode look_at_loaded_code() {
   };
   LoadedCode code;
   with_loaded_images([&](Images images) {
-    code.has_mpi = std::ranges::any_of(images, mpi::is_mpi_library);
+    code.has_mpi = mpi::has_mpi_library(images);
     for (const ElfImage& image : images) {
       std::pair key{image.bias(), std::string{image.path()}};
       if (plain.contains(key)) continue;
@@ -147,6 +145,12 @@ LoadedCode look_at_loaded_code() {
 
 void notice_new_libraries() noexcept {
   if (Session* session = Session::instance()) session->notice_new_code();
+}
+
+void* hidden_function(const char* name) noexcept {
+  // There is no next one if the C library was loaded before this one.
+  void* const next = real_dlsym()(RTLD_NEXT, name);
+  return next != nullptr ? next : real_dlsym()(dlopen(nullptr, RTLD_LAZY), name);
 }
 
 std::optional<void*> redirected_symbol(void* handle, const char* name) noexcept {

@@ -22,6 +22,8 @@ void notice_new_libraries() noexcept;
 /// The C library's.
 using Dlsym = void*(void* handle, const char* name) noexcept;
 Dlsym* real_dlsym() noexcept;
+/// The function that Tracefold's export of that name stands in front of.
+void* hidden_function(const char* name) noexcept;
 
 /// What dlsym is to return, unless the C library may answer.
 std::optional<void*> redirected_symbol(void* handle, const char* name) noexcept;

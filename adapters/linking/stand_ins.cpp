@@ -16,25 +16,20 @@ struct OfferedStandIn {
 using OfferedStandIns = std::map<std::string_view, OfferedStandIn>;
 constinit OfferedStandIns* offered_stand_ins = nullptr;
 
-bool is_named_as_one_of(const ElfImage& image, std::initializer_list<std::string_view> openings) {
-  return std::ranges::any_of(
-      openings, [&](std::string_view opening) { return image.file_name().starts_with(opening); });
-}
-
 /// These also work outside MPI calls: while they are loaded, at the exit, and on threads of their own.
 bool serves_mpi_library(const ElfImage& image) {
   return !image.path().empty() &&
          (mpi::is_mpi_library(image) || mpi::is_library_component(image) ||
-          is_named_as_one_of(image, {"libopen-pal", "libopen-rte", "libmca_", "libpmi", "libhwloc", "libucs.",
-                                     "libucm.", "libuct", "libucp.", "libfabric", "libpsm", "libinfinipath",
-                                     "libibverbs", "librdmacm", "libmunge"}));
+          image.is_named({"libopen-pal", "libopen-rte", "libmca_", "libpmi", "libhwloc", "libucs.", "libucm.",
+                          "libuct", "libucp.", "libfabric", "libpsm", "libinfinipath", "libibverbs",
+                          "librdmacm", "libmunge"}));
 }
 
 /// A program may have a function of its own that is called `write` or `truncate`, and takes anything. A
 /// sanitizer or another tracer passes the call on, for which it needs dlsym.
 bool means_what_the_c_library_does(const ElfImage& provider) {
   const auto is_dlsym = [](const char* name) { return std::strcmp(name, "dlsym") == 0; };
-  return is_named_as_one_of(provider, {"libc.so", "libc-", "libpthread"}) ||
+  return provider.is_named({"libc.so", "libc-", "libpthread"}) ||
          (!provider.path().empty() && !provider.references(is_dlsym).empty());
 }
 

@@ -60,9 +60,9 @@ std::vector<std::string> tokens_in(const ScorepVariables& variables, const std::
   return tokens;
 }
 
-bool has_mpi_library() {
+bool is_mpi_loaded() {
   bool is_loaded = false;
-  with_loaded_images([&](Images images) { is_loaded = std::ranges::any_of(images, mpi::is_mpi_library); });
+  with_loaded_images([&](Images images) { is_loaded = mpi::has_mpi_library(images); });
   return is_loaded;
 }
 
@@ -167,7 +167,7 @@ void PluginSource::begin(Plugin& plugin, SCOREP_MetricSynchronizationMode mode) 
 std::unique_ptr<ThreadCounters> PluginSource::start_thread(bool is_first) {
   if (plugins_.empty()) return nullptr;
   const StartsHelpers helpers;
-  const bool is_the_beginning = is_first && !has_mpi_library();
+  const bool is_the_beginning = is_first && !is_mpi_loaded();
   auto counters = std::make_unique<PluginCounters>();
   bool has_work = false;
   for (Plugin& plugin : plugins_) {

@@ -11,11 +11,6 @@
 namespace tracefold::mpi {
 namespace {
 
-bool is_named(const ElfImage& image, std::initializer_list<std::string_view> prefixes) {
-  return std::ranges::any_of(
-      prefixes, [&image](std::string_view prefix) { return image.file_name().starts_with(prefix); });
-}
-
 /// Each family defines a symbol that its own mpi.h makes programs refer to.
 std::string family_of(const ElfImage& library) {
   if (library.find("ompi_mpi_comm_world") != nullptr) return "openmpi";
@@ -37,10 +32,10 @@ bool has_started_mpi() {
 }  // namespace
 
 bool is_fortran_binding(const ElfImage& image) {
-  return is_named(image, {"libmpi_mpifh", "libmpi_usempi", "libmpichfort", "libmpifort"});
+  return image.is_named({"libmpi_mpifh", "libmpi_usempi", "libmpichfort", "libmpifort"});
 }
 
-bool is_library_component(const ElfImage& image) { return is_named(image, {"mca_", "libmca_"}); }
+bool is_library_component(const ElfImage& image) { return image.is_named({"mca_", "libmca_"}); }
 
 std::optional<LoadedLibrary> library_used_by(const void* caller) {
   std::optional<LoadedLibrary> used;

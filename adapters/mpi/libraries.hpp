@@ -1,6 +1,7 @@
 // Which MPI library a process uses, and what to tell the user if it cannot be recorded.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 
@@ -13,6 +14,7 @@ inline constexpr const char* kLibraryMark = "PMPI_Init";
 
 inline bool is_mpi_library(const ElfImage& image) { return image.find(kLibraryMark) != nullptr; }
 
+inline bool has_mpi_library(Images images) { return std::ranges::any_of(images, is_mpi_library); }
 bool is_fortran_binding(const ElfImage& image);
 /// One of the plugins that Open MPI is made of.
 bool is_library_component(const ElfImage& image);

@@ -16,15 +16,9 @@ namespace tracefold::openmp {
 /// Null if the function has none, or if that serves another runtime than this one.
 void* wrapper_of(std::string_view name, const ElfImage& runtime);
 
-template <Symbol kName>
-struct Real {
-  static inline constinit std::atomic<void*> address = nullptr;
-};
-
 template <Symbol kName, class Result = void, class... Arguments>
 Result call_real(Arguments... arguments) {
-  return reinterpret_cast<Result (*)(Arguments...)>(Real<kName>::address.load(std::memory_order_relaxed))(
-      arguments...);
+  return real_function<kName, Result(Arguments...)>()(arguments...);
 }
 
 /// Looks for one function's wrapper among those that it is offered.
@@ -44,7 +38,7 @@ class WrapperSearch {
   /// False if the runtime lacks the function, or if another runtime's is in use.
   template <Symbol kName>
   bool bind() {
-    return bind(Real<kName>::address, kName.view());
+    return bind(real_address<kName>, kName.view());
   }
   [[nodiscard]] void* found() const { return found_; }
 

@@ -4,7 +4,8 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
+
+#include "adapters/errno_keeper.hpp"
 
 namespace tracefold::os {
 namespace {
@@ -22,17 +23,6 @@ constexpr Nanoseconds kWorthCountingMigrations = 1'000'000;
 // What a watch looks at where there is no ring.
 constexpr bool kAlwaysMapped = true;
 constexpr unsigned long long kStillHead = 0;
-
-class ErrnoKeeper {
- public:
-  ErrnoKeeper() = default;
-  ErrnoKeeper(const ErrnoKeeper&) = delete;
-  ErrnoKeeper& operator=(const ErrnoKeeper&) = delete;
-  ~ErrnoKeeper() { errno = saved_; }
-
- private:
-  int saved_ = errno;
-};
 
 Ticks cost_of_usage(const Clock& clock) {
   constexpr int kTrials = 8;

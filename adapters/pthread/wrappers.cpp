@@ -42,7 +42,7 @@ constinit std::atomic<pthread_t> main_thread{};
 constinit std::atomic<bool> locks_start_recording = false;
 
 /// Threads that a library has started for itself, such as MPI's, have no recorder and get none.
-[[gnu::always_inline]] inline bool counts(bool may_start_recording) {
+[[gnu::always_inline]] inline bool records_call(bool may_start_recording) {
   const HookState& state = tracefold_hook_state;
   return state.activity == Activity::Idle && state.nesting == Nesting::Outside &&
          (state.recorder != nullptr || (may_start_recording && pthread_self() == main_thread));
@@ -131,7 +131,7 @@ bool has_stack_for_drains(const pthread_attr_t* attributes) {
 }
 
 int create(pthread_t* thread, const pthread_attr_t* attributes, void* (*routine)(void*), void* argument) {
-  if (!counts(true)) return pthread_create(thread, attributes, routine, argument);
+  if (!records_call(true)) return pthread_create(thread, attributes, routine, argument);
   threads::keep_journal();
   enter_call(kCreate);
   const std::int64_t sequence = threads_created++;
@@ -153,7 +153,7 @@ int create(pthread_t* thread, const pthread_attr_t* attributes, void* (*routine)
 }
 
 int join(pthread_t thread, void** value) {
-  if (!counts(false)) return pthread_join(thread, value);
+  if (!records_call(false)) return pthread_join(thread, value);
   enter_call(kJoin);
   const std::int64_t before = threads_created;
   const int result = pthread_join(thread, value);
@@ -165,7 +165,7 @@ int join(pthread_t thread, void** value) {
 }
 
 [[gnu::always_inline]] inline int take(const DescribedRegion& region, pthread_mutex_t* mutex, auto real) {
-  if (!counts(locks_start_recording)) return real();
+  if (!records_call(locks_start_recording)) return real();
   const Word frame = address_of(__builtin_dwarf_cfa());
   const Word site = address_of(__builtin_return_address(0));
   int result = 0;
@@ -200,7 +200,7 @@ int clock_lock(pthread_mutex_t* mutex, clockid_t clock, const timespec* until) {
 }
 
 int unlock(pthread_mutex_t* mutex) {
-  if (!counts(false) || threads::is_held_unseen(mutex)) return pthread_mutex_unlock(mutex);
+  if (!records_call(false) || threads::is_held_unseen(mutex)) return pthread_mutex_unlock(mutex);
   enter_call(kUnlock);
   threads::note_releasing(kMutex, mutex);
   const int result = pthread_mutex_unlock(mutex);
@@ -209,7 +209,7 @@ int unlock(pthread_mutex_t* mutex) {
 }
 
 [[gnu::always_inline]] inline int await(const DescribedRegion& region, pthread_mutex_t* mutex, auto real) {
-  if (!counts(false)) return real();
+  if (!records_call(false)) return real();
   if (threads::is_held_unseen(mutex)) {
     // The wait is of interest even so, and has to give up a mutex that it is known to have.
     enter_call(kLock);
@@ -237,7 +237,7 @@ int clock_wait(pthread_cond_t* condition, pthread_mutex_t* mutex, clockid_t cloc
 
 [[gnu::always_inline]] inline int wake(const DescribedRegion& region, auto real) {
   const Word site = address_of(__builtin_return_address(0));
-  if (!counts(false) || threads::LockThrottle::muted_at(site) != nullptr) return real();
+  if (!records_call(false) || threads::LockThrottle::muted_at(site) != nullptr) return real();
   enter_call(region);
   const int result = real();
   leave_region(region);

@@ -1,6 +1,7 @@
 // Call stacks, taken by a timer and at each measured call.
 #pragma once
 
+#include "adapters/caller.hpp"
 #include "adapters/linking/stand_ins.hpp"
 #include "runtime/hooks/region_hooks.hpp"
 #include "runtime/sampling/stack_source.hpp"
@@ -23,10 +24,10 @@ inline constinit std::atomic<unsigned> closed_libraries = 0;
 
 /// A thread that sleeps gets no sample, so such a call is measured. For when shows_waits().
 template <Symbol kName, class Real>
-auto waiting(Word frame, Word site, Real real) {
+auto waiting(Caller caller, Real real) {
   static constinit DescribedRegion region{
       {.name = kName.view(), .paradigm = Paradigm::Sampling, .role = RegionRole::Wrapper}};
-  enter_region(region, frame, site);
+  enter_region(region, caller.frame, caller.site);
   const auto result = real();
   leave_region(region);
   return result;

@@ -40,8 +40,7 @@ std::string_view program_path() {
 
 /// Its threads and locks are its own affair, wherever it is installed.
 bool is_runtime(const ElfImage& image) {
-  return starts_with_any(
-             image.file_name(),
+  return image.is_named(
              {"libc.so",  "libpthread",  "libgcc_s",    "libgfortran", "libflang",    "libifcore",
               "libgomp",  "libomp",      "libiomp",     "libasan",     "libtsan",     "liblsan",
               "libubsan", "libclang_rt", "libjemalloc", "libtcmalloc", "libopenblas", "libscipy_openblas",
@@ -74,7 +73,7 @@ bool may_be_wrapped(const char* name) {
 
 bool is_meant(Images images) {
   if (is_part_of_tracefold(program_path())) return false;  // A replay is to look like its program.
-  const bool has_mpi = std::ranges::any_of(images, mpi::is_mpi_library);
+  const bool has_mpi = mpi::has_mpi_library(images);
   needs_own_journal = !has_mpi;
   const char* const target = std::getenv(kRunPidVariable);
   const ElfImage& own = own_image(images);

@@ -4,19 +4,11 @@
 #include <cstring>
 #include <string_view>
 
+#include "adapters/caller.hpp"
 #include "model/operations.hpp"
 #include "runtime/hooks/described_region.hpp"
 
 namespace tracefold::user {
-
-/// Where the program called from. An entry point gets its own with TRACEFOLD_CALLER.
-struct Caller {
-  Word frame;
-  Word site;
-};
-#define TRACEFOLD_CALLER                                                     \
-  (::tracefold::user::Caller{::tracefold::address_of(__builtin_dwarf_cfa()), \
-                             ::tracefold::address_of(__builtin_return_address(0))})
 
 inline std::string_view c_text(const char* text) {
   return text == nullptr ? "(null)" : std::string_view{text, strnlen(text, kLongestName)};
@@ -37,10 +29,9 @@ void mark_progress(Caller caller) noexcept;
 void mark_phase(std::string_view name, Caller caller) noexcept;
 
 // In values.cpp. A label is kNoLabel if nothing is recorded.
-std::int64_t parameter_label(std::string_view name, op::ValueType type) noexcept;
 std::int64_t counter_label(std::string_view name, std::string_view unit, op::ValueType type) noexcept;
-void set_parameter(std::int64_t label, op::ValueType type, std::int64_t bits) noexcept;
-void set_text_parameter(std::int64_t label, std::string_view text) noexcept;
+void set_parameter(std::string_view name, op::ValueType type, std::int64_t bits) noexcept;
+void set_text_parameter(std::string_view name, std::string_view text) noexcept;
 void add_reading(std::int64_t label, op::ValueType type, std::int64_t bits) noexcept;
 void count(std::string_view name, double value) noexcept;
 

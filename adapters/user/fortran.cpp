@@ -41,17 +41,16 @@ void tracefold_counter_int8_(const char* name, const std::int64_t* value, std::s
 }
 
 void tracefold_parameter_int_(const char* name, const std::int64_t* value, std::size_t length) {
-  set_parameter(parameter_label(fortran_text(name, length), ValueType::Signed), ValueType::Signed, *value);
+  set_parameter(fortran_text(name, length), ValueType::Signed, *value);
 }
 
 void tracefold_parameter_int4_(const char* name, const std::int32_t* value, std::size_t length) {
-  set_parameter(parameter_label(fortran_text(name, length), ValueType::Signed), ValueType::Signed, *value);
+  set_parameter(fortran_text(name, length), ValueType::Signed, *value);
 }
 
 void tracefold_parameter_string_(const char* name, const char* value, std::size_t name_length,
                                  std::size_t value_length) {
-  set_text_parameter(parameter_label(fortran_text(name, name_length), ValueType::Text),
-                     fortran_text(value, value_length));
+  set_text_parameter(fortran_text(name, name_length), fortran_text(value, value_length));
 }
 
 void tracefold_recording_off_() { tracefold::switch_recording(false); }

@@ -68,16 +68,15 @@ void SCOREP_User_RewindRegionEnd(SCOREP_User_RegionHandle handle, bool) { leave_
 
 // A parameter's name is quick to look up, so its handle is not needed.
 void SCOREP_User_ParameterInt64(SCOREP_User_ParameterHandle*, const char* name, int64_t value) {
-  set_parameter(parameter_label(c_text(name), ValueType::Signed), ValueType::Signed, value);
+  set_parameter(c_text(name), ValueType::Signed, value);
 }
 
 void SCOREP_User_ParameterUint64(SCOREP_User_ParameterHandle*, const char* name, uint64_t value) {
-  set_parameter(parameter_label(c_text(name), ValueType::Unsigned), ValueType::Unsigned,
-                static_cast<std::int64_t>(value));
+  set_parameter(c_text(name), ValueType::Unsigned, static_cast<std::int64_t>(value));
 }
 
 void SCOREP_User_ParameterString(SCOREP_User_ParameterHandle*, const char* name, const char* value) {
-  set_text_parameter(parameter_label(c_text(name), ValueType::Text), c_text(value));
+  set_text_parameter(c_text(name), c_text(value));
 }
 
 void SCOREP_User_InitMetric(SCOREP_SamplingSetHandle* handle, const char* name, const char* unit,

@@ -81,18 +81,16 @@ void scorep_f_rewindbegin_(Handle* handle, const char* name, const std::uint32_t
 void scorep_f_rewindregionend_(Handle* handle, const void*) { leave_handle(fortran_region_in(handle)); }
 
 void scorep_f_parameterint64_(Handle*, const char* name, const std::int64_t* value, Length length) {
-  set_parameter(parameter_label(fortran_text(name, length), ValueType::Signed), ValueType::Signed, *value);
+  set_parameter(fortran_text(name, length), ValueType::Signed, *value);
 }
 
 void scorep_f_parameteruint64_(Handle*, const char* name, const std::int64_t* value, Length length) {
-  set_parameter(parameter_label(fortran_text(name, length), ValueType::Unsigned), ValueType::Unsigned,
-                *value);
+  set_parameter(fortran_text(name, length), ValueType::Unsigned, *value);
 }
 
 void scorep_f_parameterstring_(Handle*, const char* name, const char* value, Length name_length,
                                Length value_length) {
-  set_text_parameter(parameter_label(fortran_text(name, name_length), ValueType::Text),
-                     fortran_text(value, value_length));
+  set_text_parameter(fortran_text(name, name_length), fortran_text(value, value_length));
 }
 
 void scorep_f_initmetric_(Handle* handle, const char* name, const char* unit, const std::uint32_t* type,

@@ -23,6 +23,12 @@ std::int64_t cached_label(LabelCache& cache, std::string_view name, auto find_la
   return label;
 }
 
+std::int64_t parameter_label(std::string_view name, op::ValueType type) noexcept {
+  return cached_label(parameter_labels[static_cast<std::size_t>(type)], name, [&] {
+    return label_number(Label::Kind::Parameter, name, {}, std::array{static_cast<std::int64_t>(type)});
+  });
+}
+
 template <class Operation>
 void append_annotation(const Operation& operation) {
   if (operation.label == kNoLabel || is_switched_off()) return;
@@ -32,25 +38,20 @@ void append_annotation(const Operation& operation) {
 
 }  // namespace
 
-std::int64_t parameter_label(std::string_view name, op::ValueType type) noexcept {
-  return cached_label(parameter_labels[static_cast<std::size_t>(type)], name, [&] {
-    return label_number(Label::Kind::Parameter, name, {}, std::array{static_cast<std::int64_t>(type)});
-  });
-}
-
 std::int64_t counter_label(std::string_view name, std::string_view unit, op::ValueType type) noexcept {
   return label_number(Label::Kind::Counter, name, unit, std::array{static_cast<std::int64_t>(type)});
 }
 
-void set_parameter(std::int64_t label, op::ValueType type, std::int64_t bits) noexcept {
-  append_annotation(op::Parameter{label, type, bits});
+void set_parameter(std::string_view name, op::ValueType type, std::int64_t bits) noexcept {
+  append_annotation(op::Parameter{parameter_label(name, type), type, bits});
 }
 
-void set_text_parameter(std::int64_t label, std::string_view text) noexcept {
+void set_text_parameter(std::string_view name, std::string_view text) noexcept {
+  const std::int64_t label = parameter_label(name, op::ValueType::Text);
   if (is_switched_off()) return;
   const std::int64_t value =
       cached_label(text_labels, text, [text] { return label_number(Label::Kind::Text, text); });
-  if (value != kNoLabel) set_parameter(label, op::ValueType::Text, value);
+  if (value != kNoLabel) append_annotation(op::Parameter{label, op::ValueType::Text, value});
 }
 
 void add_reading(std::int64_t label, op::ValueType type, std::int64_t bits) noexcept {
@@ -73,16 +74,15 @@ using tracefold::op::ValueType;
 }
 
 [[gnu::visibility("default")]] void tracefold_parameter_int(const char* name, int64_t value) {
-  set_parameter(parameter_label(c_text(name), ValueType::Signed), ValueType::Signed, value);
+  set_parameter(c_text(name), ValueType::Signed, value);
 }
 
 [[gnu::visibility("default")]] void tracefold_parameter_uint(const char* name, uint64_t value) {
-  set_parameter(parameter_label(c_text(name), ValueType::Unsigned), ValueType::Unsigned,
-                static_cast<std::int64_t>(value));
+  set_parameter(c_text(name), ValueType::Unsigned, static_cast<std::int64_t>(value));
 }
 
 [[gnu::visibility("default")]] void tracefold_parameter_string(const char* name, const char* value) {
-  set_text_parameter(parameter_label(c_text(name), ValueType::Text), c_text(value));
+  set_text_parameter(c_text(name), c_text(value));
 }
 
 [[gnu::visibility("default")]] void tracefold_recording_off(void) { tracefold::switch_recording(false); }

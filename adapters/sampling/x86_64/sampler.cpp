@@ -8,6 +8,7 @@
 #include <memory>
 #include <mutex>
 
+#include "adapters/errno_keeper.hpp"
 #include "adapters/sampling/x86_64/ticker.hpp"
 #include "adapters/sampling/x86_64/unwinder.hpp"
 #include "adapters/threads/references.hpp"
@@ -60,7 +61,7 @@ void take_sample(const ucontext_t& interrupted, unsigned periods) noexcept {
   const HookState& state = tracefold_hook_state;
   if (state.activity != Activity::Idle || state.nesting != Nesting::Outside) return;
   const Registers registers = registers_in(interrupted);
-  const int errno_before = errno;
+  const ErrnoKeeper keeper;
   // A thread that is older than the measurement starts to record here, which needs malloc.
   if (state.recorder == nullptr && !may_be_allocating(registers.values[kRip])) start_recording_thread();
   if (const HookGuard guard;
@@ -71,7 +72,6 @@ void take_sample(const ucontext_t& interrupted, unsigned periods) noexcept {
     append_stack(kNow, sampled_thread->unwinder.unwind(registers, 0, weight));
   }
   open_journal_when_busy(state, registers, periods);
-  errno = errno_before;
 }
 
 class Sampler final : public StackSource {
@@ -167,9 +167,8 @@ int create_thread(pthread_t* thread, const pthread_attr_t* attributes, ThreadBod
 /// The first call puts the C library's handler in place of Tracefold's.
 int cancel_thread(pthread_t thread) {
   const int result = real_function<"pthread_cancel", int(pthread_t)>()(thread);
-  const int errno_before = errno;
+  const ErrnoKeeper keeper;
   handle_ticks(take_sample);
-  errno = errno_before;
   return result;
 }
 

@@ -10,7 +10,7 @@ long wait_in(long a, long b, long c, long d, long e, long f) {
     return real_function<kName, decltype(wait_in<kName, kShown>)>()(a, b, c, d, e, f);
   };
   if (!shows_waits()) return real();
-  return waiting<kShown>(address_of(__builtin_dwarf_cfa()), address_of(__builtin_return_address(0)), real);
+  return waiting<kShown>(TRACEFOLD_CALLER, real);
 }
 
 template <Symbol kName, Symbol kShown = kName>
