@@ -25,11 +25,10 @@ endfunction()
 file(GLOB compiler_sources CONFIGURE_DEPENDS compiler/*.cpp)
 file(GLOB x86_64_sources CONFIGURE_DEPENDS compiler/*_x86_64.cpp compiler/*_x86_64.S compiler/fentry_support.cpp)
 list(REMOVE_ITEM compiler_sources ${x86_64_sources})
-file(GLOB user_sources CONFIGURE_DEPENDS user/*.cpp)
+file(GLOB common_sources CONFIGURE_DEPENDS *.cpp io/*.cpp linking/*.cpp metrics/*.cpp os/*.cpp perf/*.cpp user/*.cpp)
 tracefold_loaded_library(tracefold_core SHARED
-  ${compiler_sources} linking/dlsym_hook.cpp linking/elf_image.cpp linking/redirect.cpp mpi/binding.cpp
-  mpi/call_table.cpp mpi/entry_points.cpp mpi/forwarders.cpp mpi/libraries.cpp mpi/references.cpp
-  process_children.cpp process_life.cpp ${user_sources})
+  ${compiler_sources} ${common_sources} mpi/binding.cpp mpi/call_table.cpp mpi/entry_points.cpp mpi/forwarders.cpp
+  mpi/libraries.cpp mpi/references.cpp mpi/view.cpp python/host.cpp)
 file(GLOB thread_sources CONFIGURE_DEPENDS openmp/*.cpp pthread/*.cpp threads/*.cpp)
 # The header's folder also has Clang's own versions of standard headers, so it is searched last.
 if(TRACEFOLD_OMPT_DIR)
@@ -38,9 +37,7 @@ else()
   list(FILTER thread_sources EXCLUDE REGEX "/ompt[.]cpp$")
 endif()
 target_sources(tracefold_core PRIVATE ${thread_sources})
-file(GLOB io_sources CONFIGURE_DEPENDS io/*.cpp)
 file(GLOB sampling_sources CONFIGURE_DEPENDS sampling/x86_64/*.cpp)
-target_sources(tracefold_core PRIVATE ${io_sources} linking/stand_ins.cpp)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   target_sources(tracefold_core PRIVATE ${x86_64_sources} ${sampling_sources})
 else()
@@ -73,16 +70,12 @@ target_compile_options(tracefold_link_stub PRIVATE -fno-sanitize=all)
 target_link_options(tracefold_link_stub PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 install(TARGETS tracefold_link_stub DESTINATION lib/tracefold/stub)
 
-file(GLOB metering_sources CONFIGURE_DEPENDS metrics/*.cpp os/*.cpp perf/*.cpp)
-target_sources(tracefold_core PRIVATE ${metering_sources})
-
 if(PAPI_FOUND)
   file(GLOB papi_sources CONFIGURE_DEPENDS papi/*.cpp)
   tracefold_loaded_library(tracefold_adapter_papi MODULE ${papi_sources} perf/kernel_events.cpp perf/kernel_group.cpp)
   target_link_libraries(tracefold_adapter_papi PRIVATE PkgConfig::PAPI)
 endif()
 
-target_sources(tracefold_core PRIVATE mpi/view.cpp python/host.cpp)
 if(PYTHON_FOUND)
   add_subdirectory(python)
 endif()

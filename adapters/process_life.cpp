@@ -2,6 +2,7 @@
 #include <cstdlib>
 
 #include "adapters/io/watching.hpp"
+#include "adapters/linking/code_survey.hpp"
 #include "adapters/linking/redirect.hpp"
 #include "adapters/mpi/call_table.hpp"
 #include "adapters/mpi/libraries.hpp"

@@ -15,6 +15,18 @@ inline constinit DescribedRegion call_region{{.name = kName.view(),
                                               .paradigm = Paradigm::Io,
                                               .role = kRole}};
 
+template <Symbol kShown>
+constexpr const DescribedRegion& kPosixData = call_region<kShown, Label::Kind::PosixFile, RegionRole::FileIo>;
+template <Symbol kShown>
+constexpr const DescribedRegion& kPosixMetadata =
+    call_region<kShown, Label::Kind::PosixFile, RegionRole::FileMetadata>;
+
+template <Symbol kShown>
+constexpr const DescribedRegion& kStdioData = call_region<kShown, Label::Kind::StdioFile, RegionRole::FileIo>;
+template <Symbol kShown>
+constexpr const DescribedRegion& kStdioMetadata =
+    call_region<kShown, Label::Kind::StdioFile, RegionRole::FileMetadata>;
+
 /// Whether a call on this file is to be recorded now.
 [[gnu::always_inline]] inline bool is_watched(const OpenFile* file) {
   const HookState& state = tracefold_hook_state;

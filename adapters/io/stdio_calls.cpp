@@ -12,12 +12,6 @@ namespace {
 using op::Transfer;
 using Text = const char*;
 
-template <Symbol kShown>
-constexpr const DescribedRegion& kStdioData = call_region<kShown, Label::Kind::StdioFile, RegionRole::FileIo>;
-template <Symbol kShown>
-constexpr const DescribedRegion& kStdioMetadata =
-    call_region<kShown, Label::Kind::StdioFile, RegionRole::FileMetadata>;
-
 constexpr auto kAsksOne = [] { return std::int64_t{1}; };
 constexpr auto kAsksUnknown = [] { return kSizeUnknown; };
 constexpr auto kAsReturned = [](auto count) { return static_cast<std::int64_t>(count); };

@@ -36,6 +36,7 @@ void start_watching_files() noexcept {
   FirstFailure{}.attempt([&session] {
     note_own_process();
     file_watcher = std::make_unique<Watcher>().release();
+    offer_descriptor_calls();
     offer_posix_calls();
     offer_stdio_calls(session.throttles());
   });

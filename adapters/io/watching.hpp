@@ -6,6 +6,7 @@ namespace tracefold::io {
 /// Before start_redirecting(). Does nothing unless the settings ask for it.
 void start_watching_files() noexcept;
 
+void offer_descriptor_calls();
 void offer_posix_calls();
 void offer_stdio_calls(bool may_gather);
 

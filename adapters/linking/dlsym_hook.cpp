@@ -2,6 +2,7 @@
 // through its references. Standing in for dlopen would change where that searches.
 #include <dlfcn.h>
 
+#include "adapters/linking/code_survey.hpp"
 #include "adapters/linking/redirect.hpp"
 
 /// The sanitizers come here before they are ready, so this file is built without them.

@@ -5,7 +5,6 @@
 #include <optional>
 
 #include "adapters/linking/elf_image.hpp"
-#include "runtime/session/loaded_code.hpp"
 
 namespace tracefold {
 
@@ -13,11 +12,6 @@ namespace tracefold {
 void start_redirecting() noexcept;
 
 bool was_redirected(const ElfImage& image);
-
-LoadedCode look_at_loaded_code();
-
-/// Has the filter and the journal look at the libraries that are new.
-void notice_new_libraries() noexcept;
 
 /// The C library's.
 using Dlsym = void*(void* handle, const char* name) noexcept;
