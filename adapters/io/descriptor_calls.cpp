@@ -164,6 +164,8 @@ void offer_descriptor_calls() {
       creator<"mkstemps64", "mkstemps", kTemporary, char*, int>(),
       creator<"mkostemp", "mkostemp", kTemporary, char*, int>(),
       creator<"mkostemp64", "mkostemp", kTemporary, char*, int>(),
+      creator<"mkostemps", "mkostemps", kTemporary, char*, int, int>(),
+      creator<"mkostemps64", "mkostemps", kTemporary, char*, int, int>(),
       for_all<"close">(close_descriptor),
       for_all<"close_range">(close_between),
       for_all<"closefrom">(close_from),

@@ -48,32 +48,45 @@ ssize_t transfer(int descriptor, Buffer buffer, Size size, Rest... rest) {
                      });
 }
 
+/// One side of a copy within the kernel.
+struct CopyEnd {
+  int descriptor;
+  const off_t* offset = nullptr;  ///< The call advances this, or else the file pointer.
+
+  void add_to(const FileCall& call, Transfer transfer, std::int64_t asked, ssize_t moved) const {
+    OpenFile* const file = file_of(descriptor);
+    if (file == nullptr) return;
+    // The offset is known to be readable only if the call has succeeded.
+    const std::int64_t start = offset != nullptr && moved >= 0 ? *offset - moved : op::kAtFilePointer;
+    call.add_transfer(*file, transfer, start, asked, moved);
+  }
+};
+
 template <class Real>
-ssize_t copy_between(const DescribedRegion& region, Caller caller, int from, int to, std::size_t size,
+ssize_t copy_between(const DescribedRegion& region, Caller caller, CopyEnd from, CopyEnd to, std::size_t size,
                      Real real) {
-  OpenFile* const source = file_of(from);
-  OpenFile* const target = file_of(to);
-  return record_call(region, caller, target != nullptr ? to : from, real,
-                     [&](FileCall& call, OpenFile& /*file*/, ssize_t moved) {
-                       const auto asked = static_cast<std::int64_t>(size);
-                       if (target != nullptr)
-                         call.add_transfer(*target, Transfer::Write, op::kAtFilePointer, asked, moved);
-                       if (source != nullptr)
-                         call.add_transfer(*source, Transfer::Read, op::kAtFilePointer, asked, moved);
-                     });
+  const int recorded = file_of(to.descriptor) != nullptr ? to.descriptor : from.descriptor;
+  return record_call(region, caller, recorded, real, [&](FileCall& call, OpenFile& /*file*/, ssize_t moved) {
+    // SIZE_MAX is a way to ask for all that there is.
+    const std::int64_t asked = std::max<std::int64_t>(static_cast<std::int64_t>(size), moved);
+    to.add_to(call, Transfer::Write, asked, moved);
+    from.add_to(call, Transfer::Read, asked, moved);
+  });
 }
 
 template <Symbol kName>
 ssize_t send_file(int to, int from, off_t* offset, std::size_t size) {
-  return copy_between(kPosixData<"sendfile">, TRACEFOLD_CALLER, from, to, size, [&] {
+  return copy_between(kPosixData<"sendfile">, TRACEFOLD_CALLER, {from, offset}, {to}, size, [&] {
     return real_function<kName, decltype(send_file<kName>)>()(to, from, offset, size);
   });
 }
 
 ssize_t copy_range(int from, off_t* source, int to, off_t* target, std::size_t size, unsigned flags) {
-  return copy_between(kPosixData<"copy_file_range">, TRACEFOLD_CALLER, from, to, size, [&] {
-    return real_function<"copy_file_range", decltype(copy_range)>()(from, source, to, target, size, flags);
-  });
+  return copy_between(kPosixData<"copy_file_range">, TRACEFOLD_CALLER, {from, source}, {to, target}, size,
+                      [&] {
+                        return real_function<"copy_file_range", decltype(copy_range)>()(from, source, to,
+                                                                                        target, size, flags);
+                      });
 }
 
 template <Symbol kName>

@@ -56,6 +56,17 @@ def test_descriptors(shop, plain, options):
 
 
 @pytest.mark.parametrize("options", [(), FORTIFIED])
+def test_copies_within_the_kernel_have_their_offsets(shop, plain, options):
+    record(shop, plain[options], "copies", mode="trace")
+    [copy] = shop.folder.glob("*.copy")
+    assert files_in(shop, keys=["bytes_read", "bytes_written"]) == {"source": (910, 1000), copy.name: (0, 910)}
+    begins = checked_archive(shop, "run").of_rank(0, records.IoOperationBegin)[1:]
+    assert [(word(event.mode), event.bytes_request, *(event.attributes or {}).values()) for event in begins] == [
+        ("WRITE", 200), ("READ", 200, 100), ("WRITE", 700, 5000), ("READ", 700, 300), ("WRITE", 10), ("READ", 10),
+        ("WRITE", 30), ("READ", 30)]
+
+
+@pytest.mark.parametrize("options", [(), FORTIFIED])
 def test_streams(shop, plain, options):
     assert record(shop, plain[options], "streams").stdout == "to the terminal\n"
     name = 'odd <name> "%41" é.txt'

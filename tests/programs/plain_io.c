@@ -4,6 +4,9 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
@@ -42,6 +45,15 @@ static void descriptors(void) {
   errno = EDOM;
   CHECK(dup2(ends[0], file) == file && errno == EDOM && unlinkat(folder, "posix.dat", 0) == 0);
   CHECK(write(ends[1], data, 50) == 50 && read(file, data, 50) == 50);
+}
+
+static void copies(void) {
+  char name[] = "XXXXXX.copy";
+  const int from = open("source", O_RDWR | O_CREAT, 0600), to = mkostemps(name, 5, O_CLOEXEC);
+  off_t in = 100, out = 5000;
+  CHECK(pwrite(from, data, 1000, 0) == 1000 && sendfile(to, from, &in, 200) == 200);
+  CHECK(copy_file_range(from, &in, to, &out, SIZE_MAX / 2 + 1, 0) == 700 && sendfile(to, from, NULL, 10) == 10);
+  CHECK(copy_file_range(from, &in, to, &out, 30, 1) == -1 && errno == EINVAL);
 }
 
 static int (*closers[])(int) = {close};
@@ -131,6 +143,7 @@ static void with_mpi(void) {
 int main(int argc, char** argv) {
   CHECK(argc == 2);
   CASE(descriptors);
+  CASE(copies);
   CASE(addresses);
   CASE(streams);
   CASE(letters);
