@@ -1,9 +1,8 @@
 // tracefold_view(). The communicator's type is the library's own, so only the adapter looks at it.
-#include <cstring>
-
 #include "adapters/mpi/adapter_interface.hpp"
 #include "adapters/mpi/binding.hpp"
 #include "adapters/mpi/call_table.hpp"
+#include "adapters/user/annotating.hpp"
 #include "runtime/session/session.hpp"
 
 namespace tracefold::mpi {
@@ -22,16 +21,14 @@ int view(std::string_view region, ForeignComm comm, double* seconds, const void*
 }  // namespace
 
 extern "C" [[gnu::visibility("default")]] int tracefold_view(const char* region, Word comm, double* seconds) {
-  return view(region == nullptr ? "(null)" : std::string_view{region, strnlen(region, kLongestName)},
-              {comm, false}, seconds, __builtin_dwarf_cfa(), __builtin_return_address(0));
+  return view(user::c_text(region), {comm, false}, seconds, __builtin_dwarf_cfa(),
+              __builtin_return_address(0));
 }
 
 extern "C" [[gnu::visibility("default")]] void tracefold_view_(const char* region, const int* comm,
                                                                double* seconds, int* error,
                                                                std::size_t length) {
-  // Some compilers pass the length in 32 bits.
-  const std::string_view name{region, static_cast<std::uint32_t>(length)};
-  *error = view(name.substr(0, name.find_last_not_of(' ') + 1), {static_cast<Word>(*comm), true}, seconds,
+  *error = view(user::fortran_text(region, length), {static_cast<Word>(*comm), true}, seconds,
                 __builtin_dwarf_cfa(), __builtin_return_address(0));
 }
 

@@ -53,11 +53,13 @@ def test_a_view_from_fortran(shop, mpi):
   if (rank == 1) call tracefold_region_end('only one')
   call tracefold_view('only one  ', MPI_COMM_WORLD, seconds, error)
   if (rank == 0) print '(I0, 2L2)', error, seconds > 0
+  call tracefold_view('only one' // char(0), MPI_COMM_WORLD, seconds, error)
+  if (rank == 0) print '(I0, 2L2)', error, seconds > 0
   call MPI_Finalize(error)
 end program
 """)
     program = shop.build(f"mpif90.{mpi}", shop / "view.f90")
-    assert shop.run(*launcher(mpi, 2), program).stdout == "0 F T\n"
+    assert shop.run(*launcher(mpi, 2), program).stdout == 2 * "0 F T\n"
 
 
 @pytest.mark.skipif(not (BUILD / "lib/tracefold/python/tracefold/_native.abi3.so").exists(), reason="no Python")
