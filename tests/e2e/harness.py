@@ -22,7 +22,7 @@ def launcher(mpi, ranks):
     if mpi == "mpich":
         return ["mpirun.mpich", "-n", ranks]
     return ["mpirun.openmpi", "--oversubscribe", "--mca", "mpi_yield_when_idle", "1", "--mca", "pml", "ob1",
-            "--mca", "oob_tcp_if_include", "lo", "--mca", "btl", "self,vader", "-n", ranks]
+            "--mca", "btl", "self,vader", "-n", ranks]
 
 
 def line_of(source, text):
@@ -44,6 +44,8 @@ class Workshop:
         self.environment.update(SANITIZER_OPTIONS, PATH=f"{BUILD / 'bin'}:{os.environ['PATH']}",
                                 TRACEFOLD_THROTTLE="off",  # Most tests count every call.
                                 UCX_TLS="self,sm", OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1")
+        # As an option, this stops Open MPI 5. That ignores the variable, and keeps to loopback on one host anyway.
+        self.environment["OMPI_MCA_oob_tcp_if_include"] = "lo"
 
     def __truediv__(self, name):
         return self.folder / name

@@ -13,7 +13,7 @@ from harness import MPI_LIBRARIES, Workshop, launcher, line_of, messages_in
 PATTERNS = {"late_sender": "MPI_Recv", "late_receiver": "MPI_Ssend", "wait_at_barrier": "MPI_Barrier",
             "wait_at_nxn": "MPI_Allreduce", "early_reduce": "MPI_Reduce", "late_broadcast": "MPI_Bcast"}
 OVER_TCP = ["mpirun.openmpi", "--oversubscribe", "--mca", "pml", "ob1", "--mca", "btl", "self,tcp",
-            "--mca", "btl_tcp_if_include", "lo", "--mca", "oob_tcp_if_include", "lo", "-n", 2]
+            "--mca", "btl_tcp_if_include", "lo", "-n", 2]
 
 
 @pytest.fixture(scope="module")
