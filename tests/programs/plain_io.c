@@ -52,7 +52,8 @@ static void copies(void) {
   const int from = open("source", O_RDWR | O_CREAT, 0600), to = mkostemps(name, 5, O_CLOEXEC);
   off_t in = 100, out = 5000;
   CHECK(pwrite(from, data, 1000, 0) == 1000 && sendfile(to, from, &in, 200) == 200);
-  CHECK(copy_file_range(from, &in, to, &out, SIZE_MAX / 2 + 1, 0) == 700 && sendfile(to, from, NULL, 10) == 10);
+  CHECK(copy_file_range(from, &in, to, &out, SIZE_MAX / 2 + 1, 0) == 700 &&
+        sendfile(to, from, NULL, 10) == 10);
   CHECK(copy_file_range(from, &in, to, &out, 30, 1) == -1 && errno == EINVAL);
 }
 
