@@ -7,6 +7,7 @@
 #include "cli/say_each.hpp"
 #include "format/file.hpp"
 #include "model/support/error.hpp"
+#include "model/support/text.hpp"
 
 namespace tracefold::cli {
 namespace {
@@ -20,8 +21,11 @@ int study_scaling(const Arguments& arguments) {
   if (table && !arguments.has("--csv")) throw Error{"--table needs --csv"};
   const std::size_t rows = rows_in(arguments).value_or(kScaledRegions);
   std::optional<NewOutput> plot;
-  if (arguments.has("--plot"))
-    plot.emplace(arguments.required("--plot", "the name of a new file"), NewOutput::Kind::File);
+  if (arguments.has("--plot")) {
+    if (!lower_case(arguments.text("--plot")).ends_with(".svg"))
+      refuse_value(arguments, "--plot", "the name of a new file that ends in .svg");
+    plot.emplace(arguments.text("--plot"), NewOutput::Kind::File);
+  }
 
   const scaling::Study study = scaling::study_of(arguments.all("RUN"), arguments.has("--weak"));
   if (plot) {
@@ -56,7 +60,7 @@ Command scaling_command() {
        json_flag(),
        {"--csv", "", "Print a row for each size as CSV, and nothing else"},
        {"--table", "NAME", "With --csv, print this table: points (default), runs, fits or regions"},
-       {"--plot", "FILE", "Also write plots to this new file, as SVG"},
+       {"--plot", "FILE", "Also write plots to this new .svg file"},
        {"--top", "N", "Show N regions, or all that lose time for 0 (default 10)"}},
       study_scaling};
 }

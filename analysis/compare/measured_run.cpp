@@ -1,6 +1,7 @@
 #include "analysis/compare/measured_run.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "analysis/report/reading.hpp"
 #include "analysis/report/text_parts.hpp"
@@ -19,30 +20,43 @@ Report read_figures(const std::string& run) {
                               reporting::Purpose::Everything);
 }
 
-double net_seconds_of(const MeasuredRun& run) {
+/// By rank.
+std::vector<double> net_seconds_of(const MeasuredRun& run) {
   const Definitions& definitions = run.report.definitions;
   const reporting::RunProfile& profile = run.report.profile;
   const std::vector<Nanoseconds> walls = reporting::wall_times(definitions);
-  double longest = 0;
-  if (run.certainty() == reporting::Certainty::Exact) {
-    for (std::uint32_t rank = 0; rank < walls.size(); ++rank) {
-      const reporting::Sum idle =
-          sum_where(run.is_start_or_end, profile.of_rank(rank, kTime, Scope::Exclusive));
-      longest = std::max(longest, to_seconds(walls[rank]) - seconds_of(idle));
-    }
-    return longest;
+  std::vector<reporting::Sum> idle(walls.size());
+  std::vector<double> net(walls.size());
+  for (std::uint32_t rank = 0; rank < walls.size(); ++rank) {
+    idle[rank] = sum_where(run.is_start_or_end, profile.of_rank(rank, kTime, Scope::Exclusive));
+    net[rank] = std::max(to_seconds(walls[rank]) - seconds_of(idle[rank]), 0.0);
   }
-  // Ranks share the histogram of MPI_Init, but each has its own span. What lies around that is known in sum.
-  std::vector<Nanoseconds> spans(walls.size());
-  for (const Location& location : definitions.locations)
-    spans[location.rank] = std::max(spans[location.rank], location.mpi_span);
-  double around = -seconds_of(sum_where(run.is_start_or_end, profile.total(kTime, Scope::Exclusive)));
+  if (run.certainty() == reporting::Certainty::Exact) return net;
+
+  // Each rank has its own span. What lies around that is known in sum for the ranks that share a histogram of
+  // MPI_Init, and so have the same estimate of it.
+  std::vector<Nanoseconds> spans = walls;
+  for (const Location& location : definitions.locations) {
+    if (location.mpi_span > 0) spans[location.rank] = location.mpi_span;
+  }
+  struct Alike {
+    double around = 0;
+    double ranks = 0;
+  };
+  std::map<reporting::Sum, Alike> by_idle;
+  double unshared = seconds_of(sum_where(run.is_start_or_end, profile.total(kTime, Scope::Exclusive)));
   for (std::size_t rank = 0; rank < walls.size(); ++rank) {
-    const double span = to_seconds(spans[rank] > 0 ? spans[rank] : walls[rank]);
-    longest = std::max(longest, span);
-    around += to_seconds(walls[rank]) - span;
+    Alike& alike = by_idle[idle[rank]];
+    alike.around += to_seconds(walls[rank]) - to_seconds(spans[rank]) - seconds_of(idle[rank]);
+    ++alike.ranks;
+    unshared -= seconds_of(idle[rank]);
   }
-  return std::max(longest + around / static_cast<double>(walls.size()), 0.0);
+  for (std::size_t rank = 0; rank < walls.size(); ++rank) {
+    const Alike& alike = by_idle[idle[rank]];
+    const double around = alike.around / alike.ranks - unshared / static_cast<double>(walls.size());
+    net[rank] = std::max(to_seconds(spans[rank]) + around, 0.0);
+  }
+  return net;
 }
 
 /// The files of other tools do not say whether the job was killed.
@@ -91,7 +105,8 @@ MeasuredRun::MeasuredRun(std::string name, Report contents)
   for (const Location& location : definitions.locations)
     summary.workers += location.thread != 0 && location.is_openmp_worker ? 1 : 0;
   summary.seconds = to_seconds(definitions.wall_time());
-  summary.net_seconds = net_seconds_of(*this);
+  net_seconds_by_rank = net_seconds_of(*this);
+  summary.net_seconds = std::ranges::max(net_seconds_by_rank);
   summary.warnings = definitions.run.warnings;
   summary.complete = definitions.run.complete && !definitions.run.warns_that(kExcerptWarning);
   if (summary.complete && some_rank_ended_early(*this)) {

@@ -37,6 +37,7 @@ struct MeasuredRun {
   Report report;
   RunSummary summary;
   std::vector<bool> is_start_or_end;  ///< By path: MPI_Init, MPI_Finalize, and all inside them.
+  std::vector<double> net_seconds_by_rank;
 };
 
 /// The sum of `values` over the paths that are marked.

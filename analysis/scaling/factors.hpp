@@ -10,15 +10,16 @@ namespace tracefold::scaling {
 
 /// What the factors of one run come from.
 struct Usage {
-  Efficiency efficiency;
+  Efficiency efficiency;  ///< Over the whole net time, so that the factors account for the speedup.
   bool has_workers = false;
   // Outside MPI, summed over the ranks.
   std::optional<double> instructions;
   std::optional<double> cycles;
+  bool knows_each_rank = true;  ///< If not, `efficiency` has the mean for all.
 };
 
-/// Analyzes the run, which takes a pass over its events if it has timestamps.
-Usage usage_of(const comparing::MeasuredRun& run);
+/// `analysis` is that of the run's trace, if it has one.
+Usage usage_of(const comparing::MeasuredRun& run, const std::optional<Analysis>& analysis);
 
 /// Each is the product of those below it in kFactorNames. What the files do not tell is left empty.
 struct Factors {

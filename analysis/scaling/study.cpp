@@ -1,6 +1,7 @@
 #include "analysis/scaling/study.hpp"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "analysis/scaling/region_times.hpp"
@@ -14,10 +15,38 @@ using comparing::Key;
 using comparing::MeasuredRun;
 using comparing::RegionKeys;
 
-/// One job that hit its time limit must not cost the whole sweep, even before it is recovered.
-RunSummary summary_of(const std::string& run) {
-  if (unfinished_directory(run)) return {.name = run, .complete = false};
-  return MeasuredRun{run}.summary;
+/// Reads runs, and keeps only the first of each size, so that repeats take no memory.
+class RunShelf {
+ public:
+  RunSummary summary_of(const std::string& name) {
+    // One job that hit its time limit must not cost the whole sweep, even before it is recovered.
+    if (unfinished_directory(name)) return {.name = name, .complete = false};
+    MeasuredRun run{name};
+    RunSummary summary = run.summary;
+    first_by_size_.try_emplace({summary.ranks, summary.workers}, std::move(run));
+    return summary;
+  }
+
+  /// Once for each size.
+  MeasuredRun take(const RunSummary& run) {
+    const auto kept = first_by_size_.extract({run.ranks, run.workers});
+    return kept.mapped().summary.name == run.name ? std::move(kept.mapped()) : MeasuredRun{run.name};
+  }
+
+ private:
+  std::map<std::pair<std::size_t, std::size_t>, MeasuredRun> first_by_size_;
+};
+
+/// Takes a pass over the events if they have timestamps. Nothing for a profile alone.
+std::optional<Analysis> analysis_of_trace(const RunSummary& run) {
+  if (find_run_file(run.name, {FileKind::Folded, FileKind::Otf2, FileKind::Profile}).kind ==
+      FileKind::Profile)
+    return std::nullopt;
+  SoloTeam alone;
+  Analysis analysis = Analyzer{run.name}.run(alone);
+  if (analysis.definitions.processes.size() != run.ranks)
+    throw Error{run.name + ": its profile and its trace have different numbers of ranks"};
+  return analysis;
 }
 
 /// Names alone do not tell, since some programs are built once for each size.
@@ -64,13 +93,14 @@ void add_regions(Study& study, std::span<const MeasuredRun> runs, const RegionKe
 void add_factors(Study& study, std::span<const MeasuredRun> runs) {
   std::optional<Usage> baseline;
   for (std::size_t index = 0; index < runs.size(); ++index) {
-    Usage usage;
+    std::optional<Analysis> analysis;
     try {
-      usage = usage_of(runs[index]);
+      analysis = analysis_of_trace(runs[index].summary);
     } catch (const Error& error) {
       // The times may come from a profile beside a damaged trace.
       study.warnings.push_back(std::string{"some POP factors are not known: "} + error.what());
     }
+    const Usage usage = usage_of(runs[index], analysis);
     if (!baseline) baseline = usage;
     Point& point = study.points[index];
     point.factors = factors_of(usage, *baseline, study.is_weak ? point.scale : 1);
@@ -137,9 +167,10 @@ std::span<const RegionScaling> Study::worst_regions() const {
 
 Study study_of(const std::vector<std::string>& runs, bool is_weak) {
   Study study{.is_weak = is_weak};
-  // Only the typical runs are read again and kept, so that repeats take no memory.
+  RunShelf shelf;
   std::vector<RunSummary> summaries;
-  std::ranges::transform(runs, std::back_inserter(summaries), summary_of);
+  summaries.reserve(runs.size());
+  for (const std::string& run : runs) summaries.push_back(shelf.summary_of(run));
   const std::vector<Repeats> sizes = repeats_in(summaries, study.warnings);
   std::ranges::move(doubts_about(sizes, is_weak), std::back_inserter(study.warnings));
   std::vector<MeasuredRun> typical;
@@ -148,7 +179,7 @@ Study study_of(const std::vector<std::string>& runs, bool is_weak) {
     point.scale =
         static_cast<double>(point.run().workers) / static_cast<double>(study.baseline().run().workers);
     point.ideal = study.baseline().time.median / (is_weak ? 1 : point.scale);
-    typical.emplace_back(point.run().name);
+    typical.push_back(shelf.take(point.run()));
   }
   const RegionKeys keys{typical};
   check_programs(study, typical, keys);

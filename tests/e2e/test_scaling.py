@@ -68,6 +68,24 @@ def test_a_baseline_of_several_ranks_is_named(shop):
         pytest.approx((2 / 11, 0.1, 5.5))
 
 
+@pytest.mark.parametrize("forms", [("otf2", "otf2"), ("cubex", "exact"), ("exact", "cubex"), ("otf2", "histogram")])
+def test_the_factors_cover_the_time_before_mpi_init_in_every_format(shop, forms):
+    runs = []
+    for ranks, form in zip((1, 4), forms):
+        steps = [[call("setup", 200), call("MPI_Init", 50), call("solve", (800 if rank == 0 else 400) / ranks),
+                  call("MPI_Barrier", 0 if rank == 0 else 100), call("MPI_Finalize", 1)] for rank in range(ranks)]
+        run = write_run(shop / f"p{ranks}", [call("main", 0, *calls) for calls in steps])
+        if form == "cubex":
+            shop.run("tracefold", "export", run, "--to", "cube", "-o", run := f"p{ranks}.cubex")
+        elif form != "otf2":
+            shop.run("tracefold", "import", run, "--timing", form, "-o", run := f"p{ranks}.tfold")
+        runs.append(run)
+    point = studied(shop, *runs)["points"][1]
+    # Of the 400 ms, one rank works for all, and three for 300.
+    assert [point["efficiency"], *(point["pop"][key] for key in ("global", "parallel", "computation_scaling"))] == \
+        pytest.approx([1000 / 1600, 1000 / 1600, 1300 / 1600, 1000 / 1300], rel=1e-3)
+
+
 def test_weak_scaling(shop):
     runs = [timed(shop, f"w{ranks}", ranks, 1000 * ranks / (ranks - 0.2 * (ranks - 1))) for ranks in (1, 2, 6)]
     study = studied(shop, "--weak", *runs)
@@ -128,6 +146,7 @@ def test_csv_and_plots_have_the_same_figures(shop):
         label = next(text for text in chart.iter(SVG + "text") if text.text == "1")
         assert float(next(chart.iter(SVG + "circle")).get("cy")) == pytest.approx(float(label.get("y")) - 4, abs=0.1)
     for options, message in [(["--plot", "plots.svg"], "never overwritten"), (["--table", "fits"], "needs --csv"),
+                             (["--plot", "plots.png"], "ends in .svg"),
                              (["--csv", "--table", "x"], "use points, runs"), (["absent"], "absent")]:
         assert message in shop.run("tracefold", "scaling", *runs, *options, status=2).stderr
 
@@ -146,10 +165,15 @@ def test_threads_count_where_they_differ_and_killed_runs_do_not(shop):
                                  "recovered is left out, since it is not complete",
                                  "2x2/traces.otf2 is left out, since it is the same run as 2x2"]
     assert column(study["points"], "scale") == [1, 2, 4] and "that of all threads" in study["notes"][0]
-    hybrid = shop.json("analyze", "2x2")["hybrid_efficiency"]
-    pop = study["points"][-1]["pop"]
-    assert (pop["parallel"], pop["threads"]) == (hybrid["parallel"], hybrid["threads"])
-    assert pop["global"] == pytest.approx(study["points"][-1]["efficiency"], rel=0.25)
+    analysis = shop.json("analyze", "2x2")
+    first, _, last = study["points"]
+    # The analysis leaves out the time before MPI_Init.
+    left_out = 1 - analysis["span_seconds"] / last["net_seconds"]["median"]
+    assert last["pop"]["parallel"] == pytest.approx(analysis["hybrid_efficiency"]["parallel"], abs=left_out + 0.01)
+    assert last["pop"]["global"] == pytest.approx(last["efficiency"] * first["pop"]["parallel"], rel=1e-3)
+    # More workers are not a change for the worse.
+    sentences = shop.run("tracefold", "compare", "1x1", "1x2").stdout.split("\n\n")[0]
+    assert "grew most in !$omp" not in sentences and "Only B has !$omp" not in sentences
     # On one rank, the regions add up to the run, although the threads' times are more.
     assert sum(row["max_exclusive_seconds"] for row in study["regions"] if row["threads"] == 2) == \
         pytest.approx(study["points"][1]["net_seconds"]["median"], rel=0.01)
