@@ -30,14 +30,22 @@ bool is_there(const fs::path& path) {
   return fs::exists(path, ignored);
 }
 
-std::optional<FileKind> kind_of(const fs::path& path) {
-  const MappedFile file{path};
-  if (as_text(file.bytes()).starts_with(tfold::kMagic)) return FileKind::Folded;
+std::optional<FileKind> kind_by_extension(const fs::path& path) {
   const std::string extension = lower_case(path.extension().string());
   for (const FileKind kind : {FileKind::Profile, FileKind::Otf2, FileKind::Folded}) {
     if (fs::path{facts_of(kind).file}.extension() == extension) return kind;
   }
   return std::nullopt;
+}
+
+std::optional<FileKind> kind_of(const fs::path& path) {
+  const MappedFile file{path};
+  return as_text(file.bytes()).starts_with(tfold::kMagic) ? FileKind::Folded : kind_by_extension(path);
+}
+
+bool holds_results(const fs::path& directory) {
+  return std::ranges::any_of(kFileKinds,
+                             [&](const KindFacts& kind) { return is_there(directory / kind.file); });
 }
 
 /// The experiment directory that `path` is a part of, going by its name.
@@ -65,21 +73,55 @@ std::string what_is_needed(std::initializer_list<FileKind> wanted) {
   return joined(files, " or ") + " (written with TRACEFOLD_MODE=" + joined(modes, " or ") + ")";
 }
 
+/// The files of runs and the experiment directories in it, by name.
+std::vector<std::string> runs_inside(const fs::path& directory) {
+  std::vector<std::string> names;
+  std::error_code error;
+  for (fs::directory_iterator entry{directory, error}; !error && entry != fs::directory_iterator{};
+       entry.increment(error)) {
+    std::error_code ignored;
+    const fs::path& path = entry->path();
+    if (entry->is_directory(ignored) ? holds_results(path) || is_there(path / kManifestName)
+                                     : kind_by_extension(path).has_value())
+      names.push_back(path.filename().string());
+  }
+  if (error) throw system_failure("cannot read " + directory.string(), error.value());
+  std::ranges::sort(names);
+  return names;
+}
+
+/// Other tools name their files after the program. Among several, a guess could give the wrong run's figures.
+RunFile only_file_in(const fs::path& directory, std::initializer_list<FileKind> wanted,
+                     const std::string& lack) {
+  constexpr std::size_t kMostNames = 3;
+  std::vector<std::string> names = runs_inside(directory);
+  if (names.empty()) throw Error{lack};
+  if (std::error_code ignored; names.size() == 1 && !fs::is_directory(directory / names.front(), ignored)) {
+    const FileKind kind = *kind_by_extension(names.front());
+    if (std::ranges::find(wanted, kind) != wanted.end()) return {kind, directory / names.front()};
+    throw Error{lack + ", but only " + printable(names.front())};
+  }
+  const std::string more =
+      names.size() > kMostNames ? " and " + std::to_string(names.size() - kMostNames) + " more" : "";
+  names.resize(std::min(names.size(), kMostNames));
+  throw Error{lack + "; name a run in it: " + printable(joined(names, ", ")) + more};
+}
+
 RunFile find_in(const fs::path& directory, std::initializer_list<FileKind> wanted) {
   for (const FileKind kind : wanted) {
     if (is_there(directory / facts_of(kind).file)) return {kind, directory / facts_of(kind).file};
   }
-  const bool has_results =
-      std::ranges::any_of(kFileKinds, [&](const KindFacts& kind) { return is_there(directory / kind.file); });
+  const bool has_results = holds_results(directory);
   if (!has_results && unfinished_directory(directory)) {
     throw Error{directory.string() +
                 ": the run is not complete: its job is still running, or did not finish. "
                 "'tracefold report' shows what there is, and 'tracefold recover' writes its files"};
   }
   const std::string lack = directory.string() + ": it holds no " + what_is_needed(wanted);
-  if (!is_there(directory / kManifestName)) throw Error{lack};
-  const RunFacts facts = read_run_facts(directory / kManifestName);
-  if (facts.complete) throw Error{lack};
+  const RunFacts facts =
+      is_there(directory / kManifestName) ? read_run_facts(directory / kManifestName) : RunFacts{};
+  if (facts.complete && has_results) throw Error{lack};
+  if (facts.complete) return only_file_in(directory, wanted, lack);
   const std::string why = facts.warnings.empty() ? std::string{kNotFinished} : joined(facts.warnings, "; ");
   if (has_results) throw Error{lack + ", and the run is not complete: " + why};
   throw Error{directory.string() +
@@ -115,7 +157,8 @@ RunFile find_run_file(const fs::path& run, std::initializer_list<FileKind> wante
   const std::optional<FileKind> kind = kind_of(run);
   if (kind && std::ranges::find(wanted, *kind) != wanted.end()) return {*kind, run};
   if (const auto directory = directory_around(run)) return find_in(*directory, wanted);
-  throw Error{run.string() + ": not a " + what_is_needed(wanted)};
+  throw Error{run.string() + ": not a " + what_is_needed(wanted) +
+              (kind ? "" : ", going by the end of its name")};
 }
 
 std::optional<fs::path> unfinished_directory(const fs::path& run) {

@@ -38,12 +38,21 @@ std::string on_net_time(const Comparison& comparison) {
                      100 * std::abs(change), change > 0 ? "more" : "less", figures);
 }
 
+/// The call paths of OpenMP's workers start at a parallel region, and their time grows with their number.
+bool is_of_unlike_workers(const Comparison& comparison, PathId path) {
+  const RunSummary& a = comparison.summary(0);
+  const RunSummary& b = comparison.summary(1);
+  if (a.workers * b.ranks == b.workers * a.ranks) return false;
+  while (comparison.tree()[path].parent > PairedPaths::kRoot) path = comparison.tree()[path].parent;
+  return comparison.region_at(path).role == RegionRole::Parallel;
+}
+
 /// Idle workers multiply whatever the first thread does alone.
 bool tells_a_cause(const Comparison& comparison, PathId path) {
   const auto has_threads = [&](std::size_t side) {
     return comparison.summary(side).threads > comparison.summary(side).ranks;
   };
-  return !comparison.is_start_or_end(path) &&
+  return !comparison.is_start_or_end(path) && !is_of_unlike_workers(comparison, path) &&
          (path != PairedPaths::kRoot || !(has_threads(0) || has_threads(1)));
 }
 
@@ -76,14 +85,15 @@ void add_balance(const Comparison& comparison, std::vector<std::string>& out) {
   double largest = 2 * kLeastMentioned * larger_of(comparison.whole(comparison.time()));
   std::string sentence;
   for (PathId path = 1; path < comparison.tree().size(); ++path) {
-    if (!tells_a_cause(comparison, path) || comparison.region_at(path).paradigm == Paradigm::Mpi) continue;
+    if (comparison.region_at(path).paradigm == Paradigm::Mpi) continue;
     const Pair<double> mean = comparison.values(comparison.time(), path);
     const Pair<double> slowest{*comparison.slowest(0, path), *comparison.slowest(1, path)};
     const double change = change_of(slowest) - change_of(mean);
     // A path that grows alike on all ranks is as even as it was.
     constexpr double kLeastShift = 0.1;
     if (std::abs(change) <= largest || mean[0] <= 0 || mean[1] <= 0 ||
-        (slowest[1] / mean[1] - slowest[0] / mean[0]) * std::copysign(1, change) < kLeastShift)
+        (slowest[1] / mean[1] - slowest[0] / mean[0]) * std::copysign(1, change) < kLeastShift ||
+        !tells_a_cause(comparison, path))
       continue;
     largest = std::abs(change);
     sentence = fmt::format(
@@ -95,7 +105,8 @@ void add_balance(const Comparison& comparison, std::vector<std::string>& out) {
 }
 
 void add_one_sided(const Comparison& comparison, Presence presence, std::vector<std::string>& out) {
-  const std::vector<PathId> paths = outermost(comparison, presence);
+  std::vector<PathId> paths = outermost(comparison, presence);
+  std::erase_if(paths, [&](PathId path) { return is_of_unlike_workers(comparison, path); });
   if (paths.empty()) return;
   const double seconds =
       larger_of(comparison.values(comparison.time(), paths.front(), reporting::Scope::Inclusive));

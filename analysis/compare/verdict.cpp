@@ -15,10 +15,12 @@ Key judged_key(const RegionKeys& keys, const std::string& name) {
   if (!key) {
     std::vector<std::string> names;
     names.reserve(keys.size());
-    for (Key each = 0; each < keys.size(); ++each) names.push_back(keys.region(each).name);
+    for (Key each = RegionKeys::kProgram + 1; each < keys.size(); ++each)
+      names.push_back(keys.region(each).name);
+    const std::string advice =
+        names.empty() ? "they have none" : "did you mean '" + nearest_word(name, names) + "'?";
     throw Error{
-        printable(fmt::format("--region '{}' names no single region of either run; did you mean '{}'?", name,
-                              nearest_word(name, names)))};
+        printable(fmt::format("--region '{}' names no single region of either run; {}", name, advice))};
   }
   if (keys.is_hidden(*key)) {
     throw Error{

@@ -143,10 +143,34 @@ def test_bad_usage_is_refused(shop):
             (["--by", "flops"], "they have time, visits"),
             (["--tolerance", "5%", "--by", "visits", "--slack", "1"], "only with --by time"),
             (["--tolerance", "5%", "--region", "slove"], "did you mean 'solve'"),
+            (["--tolerance", "5%", "--region", "[outside all regions]"], "did you mean 'MPI_"),
             (["--tolerance", "5%", "--region", "solve"], "b: it has no region 'solve'")]:
         result = shop.run("tracefold", "compare", "a", "b", *options, status=2)
         assert message in result.stderr and not result.stdout
     assert "absent" in shop.run("tracefold", "compare", "a", "absent", status=2).stderr
+
+
+def test_a_directory_stands_for_its_only_file_of_any_name(shop):
+    make(shop, main(call("solve", 100)), main(call("solve", 150)))
+    (shop / "saved").mkdir()
+    shop.run("tracefold", "export", "b", "--to", "cube", "-o", "saved/solver.CUBEX")
+    assert compared(shop, "a", "saved")["relative_change"] == pytest.approx(0.5)
+    assert "but only solver.CUBEX" in shop.run("tracefold", "dump", "saved", status=2).stderr
+    shop.run("tracefold", "import", "a", "-o", "saved/old.tfold")
+    for directory, names in [("saved", "old.tfold, solver.CUBEX"), (".", "a, b")]:
+        assert f"name a run in it: {names}\n" in shop.run("tracefold", "compare", "a", directory, status=2).stderr
+
+
+def test_histograms_keep_what_one_rank_does_before_mpi_init(shop):
+    program = shop / "late.c"
+    program.write_text("""#include <mpi.h>
+        #include <unistd.h>
+        __attribute__((noinline)) void prepare(void) { usleep(600000); usleep(1); }
+        int main(int argc, char** argv) { if (argc > 1) prepare(); MPI_Init(0, 0); MPI_Finalize(); }""")
+    program = shop.build("mpicc.mpich", program)
+    shop.run(*launcher("mpich", 1), program, "late", ":", "-n", 2, program, dir="run", mode="profile,folded")
+    exact, estimated = (compared(shop, "run", "run/trace.tfold")[side]["net_seconds"] for side in "ab")
+    assert exact > 0.6 and estimated == pytest.approx(exact, rel=0.2)
 
 
 def test_another_tools_trace_that_ends_early_is_not_faster(shop):
