@@ -15,7 +15,7 @@ read -ra rank_counts <<<"${RANKS:-1 2}"
 read -ra sizes <<<"${SIZES:-2000 4000}"
 read -ra launcher <<<"${LAUNCHER:-mpirun}"
 export TRACEFOLD_MODE=${TRACEFOLD_MODE:-folded} TRACEFOLD_TIMING=${TRACEFOLD_TIMING:-exact}
-mkdir -- "$results" || exit 2
+mkdir -- "$results" && mkdir -- "$results/logs" || exit 2
 
 status=0
 for size in "${sizes[@]}"; do
@@ -24,10 +24,11 @@ for size in "${sizes[@]}"; do
   for ((repeat = 1; repeat <= ${REPEATS:-3}; ++repeat)); do
     for ranks in "${rank_counts[@]}"; do
       run=$results/size$size-ranks$ranks-repeat$repeat
-      if TRACEFOLD_DIR=$run "${launcher[@]}" -n "$ranks" tracefold run "$program" "$size" "$@" >"$run.log" 2>&1; then
+      log=$results/logs/${run##*/}.log
+      if TRACEFOLD_DIR=$run "${launcher[@]}" -n "$ranks" tracefold run "$program" "$size" "$@" >"$log" 2>&1; then
         runs+=("$run")
       else
-        echo "$run failed, and is left out: see $run.log" >&2
+        echo "$run failed, and is left out: see $log" >&2
         status=1
       fi
     done

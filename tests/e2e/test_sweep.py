@@ -46,6 +46,7 @@ def test_the_shell_script_studies_each_size(shop, charges):
         assert 0 < float(rows[1]["pop_transfer"]) <= 1
         assert shop.json("scaling", rows[1]["typical_run"])["runs"][0]["arguments"] == f"{size} 3"
         assert ElementTree.parse(shop / f"my results/size{size}.svg").getroot().tag.endswith("svg")
+    assert "On 2 ranks" in shop.run("tracefold", "scaling", *(shop / "my results").glob("size50-*")).stdout
     assert "exists" in shop.run(*command, status=2).stderr
 
 
@@ -59,11 +60,11 @@ def test_the_shell_script_goes_on_after_a_failure(shop, charges):
 def test_the_slurm_script_fills_its_allocation(shop, charges):
     write_script(shop / "bin/srun", SRUN)
     shop.environment.update(PATH=f"{shop / 'bin'}:{shop.environment['PATH']}", SLURM_JOB_ID="7", SIZES="50",
-                            REPEATS="1", SLURM_JOB_NUM_NODES="2", SLURM_NTASKS_PER_NODE="2")
+                            REPEATS="1", SLURM_JOB_NUM_NODES="2", SLURM_NTASKS_PER_NODE="3")
     shop.run(SWEEP / "sweep.slurm", charges, 3)
     assert (shop / "srun.log").read_text().splitlines() == \
-        ["--nodes=1 --ntasks=1", "--nodes=1 --ntasks=2", "--nodes=2 --ntasks=4"]
-    assert "On 4 ranks" in (shop / "sweep-7/size50.txt").read_text() and (shop / "sweep-7/size50.svg").exists()
+        ["--nodes=1 --ntasks=1", "--nodes=1 --ntasks=2", "--nodes=2 --ntasks=4", "--nodes=2 --ntasks=6"]
+    assert "On 6 ranks" in (shop / "sweep-7/size50.txt").read_text() and (shop / "sweep-7/size50.svg").exists()
 
 
 @pytest.mark.skipif(not shutil.which("jube"), reason="JUBE is not installed")
