@@ -59,7 +59,9 @@ Command compare_command() {
        json_flag(),
        {"--csv", "", "Print all call paths as CSV and nothing else"},
        {"--top", "N", "Show N rows in each table, or all for 0 (default 10)"},
-       {"--by", "NAME", "Rank and judge by time (default), visits, bytes_sent and the like, or a counter"},
+       {"--by", "NAME",
+        "Rank and judge by this: time (default), visits, bytes_sent, bytes_received, other bytes or a "
+        "counter"},
        {"--tolerance", "PERCENT", "Exit with status 1 if B takes more than A by over this, such as 5%"},
        {"--slack", "TIME", "With --tolerance, let a growth of up to this pass in any case, such as 50ms"},
        {"--region", "NAME", "With --tolerance, judge this region and not the run; may be repeated", true}},

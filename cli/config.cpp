@@ -51,7 +51,10 @@ std::vector<std::string> built_adapters() {
   std::vector<std::string> names = built_mpi_libraries();
   if (has_adapter("papi")) names.emplace_back("papi");
   if (!python_packages().empty()) names.emplace_back("python");
-  names.insert(names.end(), {"compiler", "user", "openmp", "pthread"});
+  names.insert(names.end(), {"compiler", "user", "openmp", "pthread", "io", "os", "perf", "metrics"});
+#ifdef __x86_64__
+  names.emplace_back("sampling");
+#endif
   return names;
 }
 

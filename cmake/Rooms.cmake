@@ -27,13 +27,19 @@ function(tracefold_unite target)
   target_compile_options(${target} PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
 endfunction()
 
+# Sets `door` to an include folder that has the current folder as `name`, and no other room.
+function(tracefold_door name)
+  set(door ${PROJECT_BINARY_DIR}/rooms/${name})
+  file(MAKE_DIRECTORY ${door})
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${door}/${name} SYMBOLIC)
+  set(door ${door} PARENT_SCOPE)
+endfunction()
+
 # A room is a top-level folder and a target. It sees the headers of the rooms that it USES and no others,
 # so a wrong dependency fails to compile.
 function(tracefold_room name)
   cmake_parse_arguments(PARSE_ARGV 1 ROOM "" "" "SOURCES;USES;LIBRARIES;PRECOMPILE;ALONE")
-  set(door ${PROJECT_BINARY_DIR}/rooms/${name})
-  file(MAKE_DIRECTORY ${door})
-  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${door}/${name} SYMBOLIC)
+  tracefold_door(${name})
   list(TRANSFORM ROOM_USES PREPEND tracefold_)
   if(ROOM_SOURCES)
     add_library(tracefold_${name} STATIC ${ROOM_SOURCES})

@@ -28,7 +28,7 @@ std::string without_asides(std::string_view text) {
 Offer offer_for(const std::string& placeholder) {
   const auto has = [&](const char* part) { return placeholder.find(part) != std::string::npos; };
   if (has("DIR")) return Offer::Folders;
-  return has("FILE") || has("OUT") || has("RUN") || has("MACHINE") || has("PATH") || has(".")
+  return has("FILE") || has("FILTER") || has("OUT") || has("RUN") || has("MACHINE") || has("PATH") || has(".")
              ? Offer::Files
              : Offer::Nothing;
 }
