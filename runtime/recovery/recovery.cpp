@@ -5,7 +5,7 @@
 #include <chrono>
 #include <thread>
 
-#include "runtime/clock_sync.hpp"
+#include "runtime/host.hpp"
 #include "runtime/journal/saved_symbols.hpp"
 #include "runtime/recovery/result_files.hpp"
 
