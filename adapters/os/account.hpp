@@ -45,7 +45,7 @@ class Accountant {
   void keep_files_open() { schedstat_.keep_open(); }
 
   static Usage usage() noexcept;
-  /// `latest` is from a moment ago. Takes four system calls.
+  /// `latest` is from a moment ago. Takes five system calls.
   [[nodiscard]] Account account(Usage latest = usage()) const noexcept;
   /// Takes ten microseconds.
   static std::optional<std::uint64_t> migrations() noexcept;

@@ -21,16 +21,10 @@ std::string_view read_start(int descriptor, std::span<char> room) {
 
 }  // namespace
 
-void ProcFile::keep_open() {
-  kept_ = Descriptor{open_to_read(path_)};
-  kept_.move_out_of_the_way();
-}
+void ProcFile::keep_open() { kept_.emplace(Descriptor{open_to_read(path_)}); }
 
 std::string_view ProcFile::read(std::span<char> room) const noexcept {
-  if (kept_.is_open()) {
-    // The program may have closed it.
-    if (const std::string_view text = read_start(kept_.get(), room); !text.empty()) return text;
-  }
+  if (const int kept = kept_ ? kept_->get() : -1; kept >= 0) return read_start(kept, room);
   const int descriptor = open_to_read(path_);
   if (descriptor < 0) return {};
   const std::string_view text = read_start(descriptor, room);

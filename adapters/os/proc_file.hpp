@@ -6,7 +6,7 @@
 #include <span>
 #include <string_view>
 
-#include "format/file.hpp"
+#include "adapters/kept_descriptor.hpp"
 
 namespace tracefold::os {
 
@@ -23,7 +23,7 @@ class ProcFile {
 
  private:
   const char* path_;
-  Descriptor kept_;
+  std::optional<KeptDescriptor<identity_of>> kept_;
 };
 
 /// Takes the next whole number off `text`, after blanks and colons.

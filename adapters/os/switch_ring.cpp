@@ -36,7 +36,7 @@ int SwitchRing::map(std::size_t bytes) {
   attributes.wakeup_watermark = static_cast<std::uint32_t>(bytes);
   const Descriptor event = open_event(attributes);
   if (!event.is_open()) return errno;
-  void* const start = map_event(event, bytes);
+  void* const start = map_event(event.get(), bytes);
   // To mmap, EPERM means that no more memory may be locked.
   if (start == nullptr) return errno == EPERM ? ENOMEM : errno;
   mapping_ = {static_cast<std::byte*>(start), bytes};

@@ -55,12 +55,12 @@ bool KernelGroup::open(KernelEvent event) {
     // Counters that took turns with other users' would miss events.
     attributes.pinned = has_hardware_ ? 1 : 0;
   }
-  Member member{open_event(attributes, kCallingThread, leader)};
-  if (!member.descriptor.is_open()) return false;
-  member.descriptor.move_out_of_the_way();
+  Descriptor opened = open_event(attributes, kCallingThread, leader);
+  if (!opened.is_open()) return false;
+  Member member{KeptDescriptor<id_of_event>{std::move(opened)}};
   if (fork_.is_armed() && (event.kind != Kind::Hardware || kHasCounterRegisters)) {
     member.mapped_bytes = (event.kind == Kind::Fault ? 2 : 1) * page_size();
-    member.page = map_event(member.descriptor, member.mapped_bytes);
+    member.page = map_event(member.descriptor.get(), member.mapped_bytes);
   }
   reader_.add(event.kind, static_cast<CounterPage*>(member.page));
   members_.push_back(std::move(member));
@@ -85,7 +85,6 @@ bool KernelGroup::read_group(std::span<std::int64_t> values) noexcept {
     std::uint64_t count, time_enabled, time_running;
     std::array<std::int64_t, kMaxValues> values;
   } answer{};
-  // If the program has closed the descriptor, its number may come to stand for one of the program's files.
   if (error_ != 0) return false;
   const std::size_t size = sizeof answer - sizeof answer.values + members_.size() * sizeof(std::int64_t);
   // The C library's read() is a point at which a thread can be cancelled.

@@ -2,6 +2,7 @@
 // and counts nothing at all on a processor newer than itself.
 #pragma once
 
+#include "adapters/kept_descriptor.hpp"
 #include "adapters/perf/page_reader.hpp"
 #include "adapters/perf/perf_event.hpp"
 
@@ -32,7 +33,7 @@ class KernelGroup {
   friend PageReader<KernelGroup>;
 
   struct Member {
-    Descriptor descriptor;
+    KeptDescriptor<id_of_event> descriptor;
     void* page = nullptr;
     std::size_t mapped_bytes = 0;
   };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <linux/perf_event.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -37,12 +38,18 @@ inline Descriptor open_event(perf_event_attr attributes, pid_t thread = kCalling
       syscall(SYS_perf_event_open, &attributes, thread, kAnyCore, leader, PERF_FLAG_FD_CLOEXEC))};
 }
 
+/// All events share one inode, so only this tells them apart. 0 for what is no event.
+inline std::uint64_t id_of_event(int descriptor) {
+  std::uint64_t id = 0;
+  return ioctl(descriptor, PERF_EVENT_IOC_ID, &id) == 0 ? id : 0;
+}
+
 inline bool is_forbidden(int error) { return error == EACCES || error == EPERM; }
 
 /// The event's page, and its ring after that; or null, with errno set. The mapping keeps the event alive. It
 /// has no write access, so the kernel goes round the ring and waits for no reader.
-inline void* map_event(const Descriptor& event, std::size_t bytes) {
-  void* const start = mmap(nullptr, bytes, PROT_READ, MAP_SHARED, event.get(), 0);
+inline void* map_event(int event, std::size_t bytes) {
+  void* const start = mmap(nullptr, bytes, PROT_READ, MAP_SHARED, event, 0);
   return start == MAP_FAILED ? nullptr : start;
 }
 

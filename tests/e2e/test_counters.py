@@ -79,6 +79,13 @@ def test_a_child_without_the_counters_pages_runs_on(shop, kernel_counts):
     assert shop.regions("run")["quiet"]["visits"] == 1
 
 
+@pytest.mark.parametrize("settings", [{"metrics": f"{FAULTS},{CLOCK}"}, {"os": "on"}], ids=["counters", "os"])
+def test_a_file_that_takes_the_number_of_a_descriptor_is_neither_read_nor_closed(shop, settings):
+    result = shop.run(shop.build("gcc", "taken_descriptors.c", "-O0", "-pthread"), dir="run", **settings)
+    assert ("totals are too low" in result.stderr) == ("metrics" in settings)
+    assert shop.regions("run")["touch"]["visits"] == 64
+
+
 def test_counters_that_the_program_closes_get_a_warning(shop, kernel_counts):
     result = shop.run(kernel_counts, "closed", metrics=FAULTS, dir="run")
     assert any("reading the counters failed" in message for message in messages_in(result))

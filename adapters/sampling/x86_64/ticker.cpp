@@ -118,7 +118,7 @@ bool Ticker::start_event(pid_t thread, std::uint64_t period) {
   const f_owner_ex owner{F_OWNER_TID, thread};
   if (fcntl(event.get(), F_SETOWN_EX, &owner) == 0 && fcntl(event.get(), F_SETSIG, kTickSignal) == 0 &&
       fcntl(event.get(), F_SETFL, O_ASYNC) == 0)
-    event_page_ = map_event(event, page_size());
+    event_page_ = map_event(event.get(), page_size());
   return event_page_ != nullptr;
 }
 
