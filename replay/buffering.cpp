@@ -7,6 +7,7 @@
 
 #include "model/support/flat_map.hpp"
 #include "replay/call_reader.hpp"
+#include "replay/recorded_job.hpp"
 
 namespace tracefold {
 namespace {
@@ -170,20 +171,6 @@ class PaperRun {
 };
 
 }  // namespace
-
-std::int64_t world_rank_of_peer(const Definitions& definitions, std::int64_t comm, std::int64_t peer,
-                                std::int64_t own_world_rank) {
-  if (comm == kSelfComm) return own_world_rank;
-  const Communicator& defined = definitions.communicators.at(static_cast<std::size_t>(comm));
-  const RankList& peers = defined.is_inter() && defined.members.contains(own_world_rank)
-                              ? defined.other_members
-                              : defined.members;
-  for (const RankList::Run& run : peers.runs()) {
-    if (peer < run.count) return run.first + run.stride * peer;
-    peer -= run.count;
-  }
-  return op::kNullPeer;
-}
 
 SendSizes sends_that_need_buffering(const tfold::Reader& file) {
   return file.definitions().processes.size() > kMostRanks ? SendSizes{} : PaperRun{file}.run();

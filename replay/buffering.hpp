@@ -14,9 +14,6 @@ struct SendSizes {
 /// hung. It goes through the first million calls of a job with one replayed thread for each rank.
 SendSizes sends_that_need_buffering(const tfold::Reader& file);
 
-std::int64_t world_rank_of_peer(const Definitions& definitions, std::int64_t comm, std::int64_t peer,
-                                std::int64_t own_world_rank);
-
 /// Whether this call's send is of the standard mode, and not persistent.
 inline bool is_standard_send(std::string_view name) {
   if (name.ends_with("_c")) name.remove_suffix(2);

@@ -1,31 +1,12 @@
 #include "replay/plan.hpp"
 
 #include <algorithm>
-#include <numeric>
 
-#include "model/markers.hpp"
 #include "replay/call_reader.hpp"
 #include "replay/roles.hpp"
 
 namespace tracefold {
 namespace {
-
-std::vector<Plan::Thread> threads_to_replay(const tfold::Reader& file, std::uint32_t rank) {
-  const std::vector<Location>& locations = file.definitions().locations;
-  std::vector<Plan::Thread> threads;
-  for (const Location& location : locations) limits::check_one_by_one(location.events);
-  for (std::uint32_t index = 0; index < locations.size(); ++index) {
-    if (locations[index].rank != rank) continue;
-    if (locations[index].mpi_span > 0) {
-      threads.emplace(threads.begin())->location = index;
-    } else if (communicates(file, index)) {
-      threads.emplace_back().location = index;
-    }
-  }
-  if (threads.empty() || locations[threads.front().location].mpi_span == 0)
-    throw Error{"rank " + std::to_string(rank) + " has no thread that called both MPI_Init and MPI_Finalize"};
-  return threads;
-}
 
 /// All kinds of message start with communicator, peer and tag.
 void note_message(const RecordedCall::Operation& operation, const Definitions& definitions, std::int64_t rank,
@@ -67,29 +48,8 @@ void read_thread(const tfold::Reader& file, int rank, std::size_t index, Plan& p
 
 }  // namespace
 
-bool communicates(const tfold::Reader& file, std::uint32_t location) {
-  return std::ranges::any_of(file.parts_of(location), [&](std::uint32_t part) {
-    const Walker walker{*file.part(part), location};
-    return std::ranges::any_of(walker.exits(), is_mpi_operation, &Walker::Exit::kind);
-  });
-}
-
-bool has_several_threads(const tfold::Reader& file) {
-  const std::vector<Location>& locations = file.definitions().locations;
-  for (std::uint32_t index = 0; index < locations.size(); ++index) {
-    if (locations[index].mpi_span == 0 && communicates(file, index)) return true;
-  }
-  return false;
-}
-
 void check_replayable(const Definitions& definitions, int ranks) {
-  if (definitions.origin)
-    throw Error{
-        "it was imported from OTF2, which lacks arguments that a replay needs, so it cannot be replayed"};
-  if (definitions.communicators.empty())
-    throw Error{"the recorded program did not use MPI, so there is nothing to replay"};
-  if (definitions.run.warns_that(kOffWarning))
-    throw Error{std::string{kOffWarning} + ", so it cannot be replayed"};
+  check_repeatable(definitions, "replay");
   if (const std::string needed = std::to_string(definitions.processes.size());
       needed != std::to_string(ranks)) {
     throw Error{"it was recorded on " + needed + " ranks, not " + std::to_string(ranks) +
@@ -100,7 +60,9 @@ void check_replayable(const Definitions& definitions, int ranks) {
 Plan plan_replay(const tfold::Reader& file, int rank, bool has_threads, const replay::Options& options) {
   const Definitions& definitions = file.definitions();
   Plan plan;
-  plan.threads = threads_to_replay(file, static_cast<std::uint32_t>(rank));
+  for (const Location& location : definitions.locations) limits::check_one_by_one(location.events);
+  for (const std::uint32_t location : communicating_threads(file, static_cast<std::uint32_t>(rank), "replay"))
+    plan.threads.emplace_back().location = location;
   plan.may_lack_messages = definitions.run.lacks_messages;
   plan.calls.resize(definitions.regions.size());
   if (has_threads) plan.sharing.emplace();

@@ -7,6 +7,7 @@
 #include "replay/buffer_needs.hpp"
 #include "replay/buffering.hpp"
 #include "replay/outcomes.hpp"
+#include "replay/recorded_job.hpp"
 #include "replay/sharing.hpp"
 #include "replay/storage_needs.hpp"
 #include "replay/survey.hpp"
@@ -36,12 +37,6 @@ struct Plan {
   bool may_lack_messages = false;
   std::vector<std::uint64_t> calls;  ///< By region.
 };
-
-/// Whether any of that thread's MPI calls has operations.
-bool communicates(const tfold::Reader& file, std::uint32_t location);
-
-/// Whether any rank has more than one thread to replay.
-bool has_several_threads(const tfold::Reader& file);
 
 /// Throws if the file cannot be replayed on `ranks` ranks.
 void check_replayable(const Definitions& definitions, int ranks);

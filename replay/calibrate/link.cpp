@@ -186,16 +186,19 @@ class Pair {
   bool leads_;
 };
 
-/// With both sides of each limit.
+/// With both sides of each limit, and a size just below: with its header, the largest may need a second
+/// packet.
 std::set<std::int64_t> sizes_to_time(const LinkTimes& times) {
   std::set<std::int64_t> sizes{0, 8, 32};
   for (std::int64_t bytes = 128; bytes <= Workbench::kLargest; bytes *= 2) sizes.insert(bytes);
+  std::set<std::int64_t> at_limits;
   for (const std::int64_t limit : {times.acknowledged_above, times.eager_limit}) {
     if (limit == kNoLimit) continue;
     std::erase_if(sizes,
-                  [limit](std::int64_t bytes) { return bytes > 0 && std::abs(bytes - limit) < limit / 8; });
-    sizes.insert({limit, limit + 1});
+                  [limit](std::int64_t bytes) { return bytes > 0 && std::abs(bytes - limit) < limit / 4; });
+    at_limits.insert({limit - limit / 8, limit, limit + 1});
   }
+  sizes.merge(at_limits);
   return sizes;
 }
 

@@ -5,6 +5,12 @@
 
 namespace tracefold::predict {
 
+/// Collective over all ranks, before any other message. Rank 0 gets the result.
+double measure_connect_delay();
+
+/// Collective over all ranks: all of the following. Rank 0 gets the result.
+Calibration measure_machine();
+
 /// Collective over the two ranks of `pair`, which both get the result.
 LinkTimes measure_link(Workbench& bench, MPI_Comm pair);
 

@@ -85,6 +85,17 @@ int rank_in(MPI_Comm comm) {
   return rank;
 }
 
+int size_of(MPI_Comm comm) {
+  int size = 0;
+  MPI_Comm_size(comm, &size);
+  return size;
+}
+
+int over_all_ranks(int value, MPI_Op how) {
+  MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT, how, MPI_COMM_WORLD);
+  return value;
+}
+
 double first_ranks(double value, MPI_Comm comm) {
   MPI_Bcast(&value, 1, MPI_DOUBLE, 0, comm);
   return value;

@@ -53,6 +53,8 @@ class Workbench {
 
 double median_of(std::vector<double> values);
 int rank_in(MPI_Comm comm);
+int size_of(MPI_Comm comm);
+int over_all_ranks(int value, MPI_Op how);
 /// Collective: rank 0's value, or the largest.
 double first_ranks(double value, MPI_Comm comm);
 double largest_of(double value, MPI_Comm comm);

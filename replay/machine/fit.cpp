@@ -178,7 +178,8 @@ Machine fit_machine(const Calibration& calibration) {
   Machine machine{.network = fit_link(calibration.network),
                   .copy = calibration.copy,
                   .poll = calibration.poll,
-                  .piece = calibration.piece};
+                  .piece = calibration.piece,
+                  .connect_delay = calibration.connect_delay};
   if (calibration.within_node) {
     machine.within_node = fit_link(*calibration.within_node);
     machine.ranks_per_node = calibration.ranks_per_node;

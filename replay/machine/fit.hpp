@@ -38,6 +38,7 @@ struct Calibration {
   Curve copy;
   double poll = 0;
   double piece = 0;
+  double connect_delay = 0;
   std::array<Curve, kPatternNames.size()> collectives;  ///< Of all ranks, by the size of a block.
   std::vector<std::string> warnings;
 };

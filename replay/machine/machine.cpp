@@ -40,7 +40,8 @@ MessageCosts Link::costs(double bytes) const {
   const auto part = [&](const Linear& line) { return overhead_share * line.fixed + line.per_byte * bytes; };
   costs.send = std::min(part(range->send), costs.transfer());
   costs.receive = std::min(part(range->receive), costs.transfer());
-  costs.gap = part(range->gap);
+  costs.wire = std::min(range->gap.per_byte * bytes, costs.time);
+  costs.gap = overhead_share * range->gap.fixed + costs.wire;
   if (shakes_hands && sends_in_background())
     costs.send = std::min(costs.send, (1 - sender_overlap) * costs.time);
   if (shakes_hands && receives_in_background())

@@ -43,7 +43,8 @@ struct MessageCosts {
   // Processor time for its data.
   double send = 0;
   double receive = 0;
-  double gap = 0;  ///< From its start to that of the sender's next.
+  double gap = 0;   ///< From its start to that of the sender's next.
+  double wire = 0;  ///< The part of that for its bytes, for which it also takes the receiver's link.
 
   [[nodiscard]] double transfer() const { return time - 2 * handshake; }
 };
@@ -113,9 +114,11 @@ struct Machine {
   Curve copy;        ///< A message from a rank to itself.
   double poll = 0;   ///< A test or probe that finds nothing.
   double piece = 0;  ///< Packing or unpacking one piece of a buffer with gaps.
+  /// How long a rank that has not yet sent anything takes to notice its first message.
+  double connect_delay = 0;
   /// What a collective takes beyond its messages, by the bytes that its busiest rank moves.
   std::array<Curve, kPatternNames.size()> collective_extras;
-  std::vector<std::string> warnings;  ///< Of its calibration.
+  std::vector<std::string> warnings;  ///< Of its calibration, and of its file.
 
   [[nodiscard]] const Link& link_between(std::uint32_t one, std::uint32_t other) const {
     return within_node && one / ranks_per_node == other / ranks_per_node ? *within_node : network;

@@ -103,7 +103,7 @@ Link::Range range_in(FileObject& object) {
   if (bandwidth && !bandwidth->is_unlimited()) range.time.per_byte = 1 / bandwidth->as(Quantity::Rate);
   for (const auto& [key, line] : kRangeLines) {
     range.*line = {object.number(key, Quantity::Time),
-                   object.number(std::string{key} + "_per_byte", Quantity::Time,
+                   object.number(std::string{key} + "_per_byte", Quantity::TimePerByte,
                                  line == &Link::Range::gap ? range.time.per_byte : 0)};
   }
   object.refuse_other_keys();
@@ -174,9 +174,23 @@ std::vector<std::string> warnings_in(const FileValue& measured) {
   const auto list = measured.json.is_object() ? FileObject{measured}.find("warnings") : std::nullopt;
   if (!list) return warnings;
   for (const Json& warning : list->json) {
-    if (warning.is_string()) warnings.push_back(warning.get<std::string>());
+    if (warning.is_string())
+      warnings.push_back("when the machine was calibrated: " + warning.get<std::string>());
   }
   return warnings;
+}
+
+/// A byte passes a sender, a wire and a receiver, and the slowest of them takes a third of its time at least.
+void warn_of_stale_gap(const Link& link, const std::string& name, std::vector<std::string>& warnings) {
+  constexpr double kLeastShare = 0.25;
+  const Link::Range& last = link.ranges.back();
+  if (std::max({last.send.per_byte, last.gap.per_byte, last.receive.per_byte}) >=
+      kLeastShare * last.time.per_byte)
+    return;
+  warnings.push_back("in the machine's " + name +
+                     ", gap_per_byte lets a row of large messages go much faster than the bandwidth of " +
+                     text_of(link.bandwidth(), Quantity::Rate) +
+                     "; if you have lowered that, remove gap_per_byte");
 }
 
 std::uint32_t count_in(const FileValue& value) {
@@ -234,11 +248,14 @@ Machine machine_from(std::string_view text) {
     file.miss("within_node", "the link between the ranks of a node, or remove ranks_per_node");
   }
   if (const auto copy = file.find("copy")) machine.copy = curve_in(*copy, false);
+  machine.connect_delay = file.number("connect_delay", Quantity::Time);
   machine.poll = file.number("poll", Quantity::Time);
   machine.piece = file.number("pack_piece", Quantity::Time);
   if (const auto collectives = file.find("collective_extras")) read_collectives(*collectives, machine);
   if (const auto measured = file.find("measured")) machine.warnings = warnings_in(*measured);
   file.refuse_other_keys();
+  warn_of_stale_gap(machine.network, "network", machine.warnings);
+  if (machine.within_node) warn_of_stale_gap(*machine.within_node, "within_node", machine.warnings);
   return machine;
 }
 

@@ -124,8 +124,8 @@ std::string link_summary(std::string_view title, const Link& link, const LinkTim
 std::string machine_file_text(const Machine& machine, const Calibration& calibration) {
   Json json{{"machine_file_version", kMachineFileVersion},
             {"comment",
-             "A message takes latency + bytes / bandwidth. Edit any value; 'measured' and 'fit_error' are "
-             "only for you to read."},
+             "A message takes latency + bytes / bandwidth. Edit any value, and remove the gap_per_byte of a "
+             "bandwidth that you change. 'measured' and 'fit_error' are only for you to read."},
             {"network", json_of(machine.network)}};
   Json measured{{"library", calibration.library},
                 {"host", calibration.host},
@@ -139,6 +139,7 @@ std::string machine_file_text(const Machine& machine, const Calibration& calibra
     json["within_node"] = json_of(*machine.within_node);
     measured["within_node"] = findings_on(*machine.within_node, *calibration.within_node);
   }
+  json["connect_delay"] = time_text(machine.connect_delay);
   json["poll"] = time_text(machine.poll);
   json["pack_piece"] = time_text(machine.piece);
   json["copy"] = json_of(machine.copy);
@@ -157,7 +158,9 @@ std::string machine_summary(const Machine& machine, const Calibration& calibrati
                        calibration.network);
   if (machine.within_node)
     text += link_summary("Messages within a node", *machine.within_node, *calibration.within_node);
-  text += "\nCollectives of all ranks, by the size of a block\n";
+  text += fmt::format("\nConnecting delays a rank's first message by {}\n", time_text(machine.connect_delay));
+  if (!calibration.collectives.front().points.empty())
+    text += "\nCollectives of all ranks, by the size of a block\n";
   for (std::size_t index = 0; index < kPatternNames.size(); ++index) {
     const auto& points = calibration.collectives[index].points;
     if (points.empty()) continue;

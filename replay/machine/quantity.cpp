@@ -43,6 +43,11 @@ std::optional<double> time_factor(std::string_view unit) {
                                                                      : std::nullopt;
 }
 
+std::optional<double> time_per_byte_factor(std::string_view unit) {
+  cut_ending(unit, {"/byte", "/b", "per byte", "a byte"});
+  return time_factor(trimmed(unit));
+}
+
 std::optional<double> size_factor(std::string_view unit) {
   return cut_ending(unit, {"bytes", "byte", "b"}) ? prefix_factor(unit) : std::nullopt;
 }
@@ -68,6 +73,7 @@ std::optional<double> factor_without_unit(double size, Quantity kind) {
   constexpr double kLeastBytesASecond = 1e6;
   if (size == 0 || kind == Quantity::Size) return 1;
   if (kind == Quantity::Time && size < kLongestSeconds) return 1e9;
+  if (kind == Quantity::TimePerByte && size <= 1 / kLeastBytesASecond) return 1e9;
   if (kind == Quantity::Rate && size >= kLeastBytesASecond) return 1e-9;
   return kind == Quantity::Share && size < 1 ? std::optional{1.0} : std::nullopt;
 }
@@ -75,6 +81,7 @@ std::optional<double> factor_without_unit(double size, Quantity kind) {
 std::optional<double> factor_of(std::string_view unit, Quantity kind) {
   switch (kind) {
     case Quantity::Time: return time_factor(lower_case(unit));
+    case Quantity::TimePerByte: return time_per_byte_factor(lower_case(unit));
     case Quantity::Size: return size_factor(lower_case(unit));
     case Quantity::Rate: return rate_factor(unit);
     default: return unit == "%" ? std::optional{0.01} : std::nullopt;
@@ -117,6 +124,7 @@ std::optional<double> quantity_in(std::string_view text, Quantity kind) {
 std::string advice_on(Quantity kind) {
   switch (kind) {
     case Quantity::Time: return "a time with its unit, such as 1.5 us or 200 ns";
+    case Quantity::TimePerByte: return "a time with its unit, such as 0.1 ns";
     case Quantity::Size: return "a whole number of bytes, such as 4096 B or 64 KiB";
     case Quantity::Rate: return "a rate above 0 with its unit, such as 12.5 GB/s or 100 Gbit/s";
     default: return "a share from 0% to 100%";
@@ -125,7 +133,8 @@ std::string advice_on(Quantity kind) {
 
 std::string text_of(double value, Quantity kind) {
   switch (kind) {
-    case Quantity::Time: return in_units(value, {"ns", "us", "ms", "s"});
+    case Quantity::Time:
+    case Quantity::TimePerByte: return in_units(value, {"ns", "us", "ms", "s"});
     case Quantity::Size: return exact_size(std::llround(value));
     case Quantity::Rate: return in_units(value * 1e6, {"kB/s", "MB/s", "GB/s", "TB/s"});
     default: return fmt::format("{:.1f}%", 100 * value);

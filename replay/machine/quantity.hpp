@@ -8,8 +8,8 @@
 
 namespace tracefold::predict {
 
-/// Their values are nanoseconds, bytes, bytes a nanosecond, and fractions.
-enum class Quantity : std::uint8_t { Time, Size, Rate, Share };
+/// Their values are nanoseconds, nanoseconds a byte, bytes, bytes a nanosecond, and fractions.
+enum class Quantity : std::uint8_t { Time, TimePerByte, Size, Rate, Share };
 
 /// It may have a sign. Nothing unless its unit is beyond doubt: "gb/s" may be bits or bytes. A number without
 /// a unit means seconds or bytes, but only where nobody would mean anything else.

@@ -98,8 +98,6 @@ class Agenda {
     return std::nullopt;
   }
 
-  /// All that happens before this is known. A thread's own clock may be ahead of it.
-  [[nodiscard]] double now() const { return now_; }
   /// Moves on to `time`, unless something else comes first.
   bool reach(double time) {
     if (time <= now_) return true;
@@ -111,7 +109,7 @@ class Agenda {
  private:
   std::priority_queue<Happening> queue_;
   std::vector<double> wakes_;
-  double now_ = 0;
+  double now_ = 0;  ///< All that happens before this is known. A thread's own clock may be ahead of it.
 };
 
 }  // namespace tracefold::predict

@@ -1,7 +1,6 @@
 // The part of the Translator for collectives, communicators and windows.
 #include <algorithm>
 
-#include "replay/buffering.hpp"
 #include "replay/machine/collective_costs.hpp"
 #include "replay/predict/translator.hpp"
 

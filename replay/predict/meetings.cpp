@@ -52,6 +52,7 @@ TicketId Meetings::join(std::uint32_t rank, const Step& step, double clock) {
   const bool is_large = price.message.protocol == Protocol::Rendezvous;
   const auto children =
       static_cast<double>(std::bit_width(static_cast<std::uint64_t>(price.shape.ranks - 1)));
+  const double on_roots_link = (has_block_for_each(step.pattern) ? step.peer : 1) * price.message.wire;
   const bool waits_for_all = step.role == Role::Equal || step.role == Role::Sink;
   const bool is_loose =
       step.role != Role::Equal || step.pattern == Pattern::Scan || step.pattern >= Pattern::Allgather;
@@ -64,20 +65,26 @@ TicketId Meetings::join(std::uint32_t rank, const Step& step, double clock) {
   if (step.role == Role::Bystander || (step.bytes == 0 && step.role != Role::Equal)) {
     agenda_.complete(ticket, clock);
   } else if (!is_large && !waits_for_all && step.role != Role::FromRoot) {
-    const double each = std::max(price.message.send, price.message.gap);
+    const double giving = std::max(children * std::max(price.message.send, price.message.gap), on_roots_link);
     agenda_.complete(ticket, clock,
-                     step.role == Role::Source ? std::min(price.time, children * each) : price.message.send);
+                     step.role == Role::Source ? std::min(price.time, giving) : price.message.send);
   } else {
     if (!is_large && step.role != Role::Equal) {
       // Its small messages have come without it, and it only has to take them.
-      guest.busy = std::min(price.time, (step.role == Role::Sink ? children : 1) * price.message.receive);
+      const double taking = step.role == Role::Sink
+                                ? std::max(children * price.message.receive, on_roots_link)
+                                : price.message.receive;
+      guest.busy = std::min(price.time, taking);
       guest.entered = 0;
     }
     (waits_for_all || step.role == Role::Source ? meeting.for_all : meeting.for_root).push_back(guest);
   }
 
   if (is_large || step.role != Role::Sink) meeting.latest = std::max(meeting.latest, clock);
-  if (step.role == Role::Source || step.role == Role::Sink) meeting.root_entered = clock;
+  if (step.role == Role::Source || step.role == Role::Sink) {
+    meeting.root_entered = clock;
+    meeting.roots_time = price.time;
+  }
   const bool is_full = --meeting.absent == 0;
   if (is_full || meeting.root_entered != kNever) {
     for (const Guest& each : meeting.for_root)
@@ -94,8 +101,10 @@ TicketId Meetings::join(std::uint32_t rank, const Step& step, double clock) {
 }
 
 void Meetings::let_go(const Guest& guest, double ready, const Meeting& meeting) {
-  const double time = guest.is_set_up ? std::max(guest.time, meeting.shortest_set_up) : guest.time;
-  agenda_.complete(guest.ticket, std::max(ready, guest.entered) + time - guest.busy, guest.busy);
+  double time = meeting.root_entered == kNever ? guest.time : meeting.roots_time;
+  if (guest.is_set_up) time = std::max(time, meeting.shortest_set_up);
+  const double busy = std::min(guest.busy, time);
+  agenda_.complete(guest.ticket, std::max(ready, guest.entered) + time - busy, busy);
 }
 
 bool Meetings::excuse_absent(std::uint32_t id) {

@@ -33,6 +33,7 @@ class Meetings {
     std::int64_t absent = 0;
     double latest = 0;
     double root_entered = kNever;
+    double roots_time = 0;  ///< It counts for all, since only the root knows the sizes of all blocks.
     double shortest_set_up = kNever;
     std::vector<Guest> for_root;
     std::vector<Guest> for_all;

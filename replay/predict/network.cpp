@@ -30,6 +30,25 @@ double Network::depart(std::uint32_t rank, double time, double gap) {
   return start;
 }
 
+/// When data that would be in by `arrival` is in, if that of other senders came meanwhile. Each sender's own
+/// messages are spaced already.
+double Network::admit(const Message& message, double arrival) {
+  Inflow& inflow = ports_[message.to].inflow;
+  if (message.costs.wire == 0 || arrival <= inflow.begin) return arrival;
+  const double begin = arrival - message.costs.wire;
+  if (begin >= inflow.end) {
+    inflow = {begin, arrival, message.from};
+    return arrival;
+  }
+  if (inflow.from != message.from) {
+    arrival += inflow.end - std::max(begin, inflow.begin);
+    inflow.from = kNone;
+  }
+  inflow.begin = std::min(begin, inflow.begin);
+  inflow.end = std::max(arrival, inflow.end);
+  return arrival;
+}
+
 TicketId Network::send(std::uint32_t rank, const Step& step, double& clock) {
   const std::uint32_t id = find_message(rank, step.peer, step, Claim::Send);
   const TicketId ticket = agenda_.tickets.add({.message = id});
@@ -127,6 +146,10 @@ void Network::work_on(const Happening& packet, double& clock, bool in_background
     if (message.link->sends_in_background()) return;
     clock += costs.send;
     return end_send(message, start + std::max(costs.send, std::min(costs.gap, costs.transfer())));
+  }
+  if (packet.kind != Packet::Request && !std::exchange(message.is_admitted, true)) {
+    if (const double arrival = admit(message, packet.time); arrival > clock)
+      return deliver({arrival, packet.subject, packet.kind});
   }
   if (packet.kind == Packet::Request) {
     clock += message.link->request_costs(costs).receive;

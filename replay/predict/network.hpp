@@ -58,6 +58,13 @@ class Network {
     TicketId receive = kNone;
     TicketId probe = kNone;
     bool is_synchronous = false;
+    bool is_admitted = false;  ///< Whether its data has had its turn on the receiver's link.
+  };
+  /// The latest stretch of time in which data has come in without a break.
+  struct Inflow {
+    double begin = 0;
+    double end = 0;
+    std::uint32_t from = kNone;  ///< The sender, if it is only one.
   };
   /// The messages of one envelope that lack a send or a receive. Those pair up in their order.
   struct Channel {
@@ -69,6 +76,7 @@ class Network {
     FlatMap<std::pair<std::uint64_t, std::uint64_t>, Channel> channels;  ///< To this rank.
     std::priority_queue<Happening> inbox;
     double link_free = 0;
+    Inflow inflow;
     std::uint32_t listener = kNone;
     std::uint32_t open_handshakes = 0;
     bool is_in_background = false;
@@ -77,6 +85,7 @@ class Network {
 
   std::uint32_t find_message(std::uint32_t from, std::uint32_t to, const Step& step, Claim claim);
   double depart(std::uint32_t rank, double time, double gap);
+  double admit(const Message& message, double arrival);
   void deliver(const Happening& packet);
   void work_on(const Happening& packet, double& clock, bool in_background);
   void match(std::uint32_t id);

@@ -77,7 +77,7 @@ void add_warnings(const Scripts& scripts, const SimulatedRun& run, Prediction& p
   if (scripts.threads().size() > run.ranks.size()) {
     warnings.emplace_back(
         "several threads of a rank communicate; the time that they wait for each other outside MPI "
-        "counts as computing, so a faster network may gain more than this shows");
+        "counts as computing, so the network may matter more than this shows");
   }
   if (run.has_accesses) {
     warnings.emplace_back(
@@ -118,10 +118,9 @@ Prediction predict_run(const tfold::Reader& file, const Machine& machine, const 
                         .latency = machine.network.latency() / kSecond,
                         .bandwidth = machine.network.bandwidth() * kSecond,
                         .options = options,
-                        .is_complete = facts.complete};
+                        .is_complete = facts.complete,
+                        .warnings = machine.warnings};
   add_totals(scripts, run, prediction);
-  for (const std::string& warning : machine.warnings)
-    prediction.warnings.push_back("when the machine was calibrated: " + warning);
   add_warnings(scripts, run, prediction);
   if (options.finds_tolerance) prediction.tolerances = tolerances_of(scripts, machine, run);
   return prediction;

@@ -49,11 +49,11 @@ void write_tolerances(std::ostream& out, const Prediction& prediction) {
 void write_functions(std::ostream& out, const Prediction& prediction) {
   constexpr std::size_t kMostFunctions = 8;
   if (prediction.functions.empty()) return;
-  out << fmt::format("\n{:<28}{:>14}{:>14}\n", "MPI time, all ranks", "predicted", "as recorded");
+  out << fmt::format("\n{:<28}{:>14}{:>15}\n", "MPI time, all ranks", "predicted", "not simulated");
   for (const Prediction::Function& function :
        std::span{prediction.functions}.first(std::min(prediction.functions.size(), kMostFunctions))) {
     out << fmt::format("  {:<26}{:>12.6f} s", printable(function.name), function.seconds)
-        << (function.kept > 0 ? fmt::format("{:>13.0f}%\n", 100 * function.kept / function.seconds) : "\n");
+        << (function.kept > 0 ? fmt::format("{:>14.0f}%\n", 100 * function.kept / function.seconds) : "\n");
   }
 }
 

@@ -1,25 +1,9 @@
 #include "replay/predict/scripts.hpp"
 
-#include "model/markers.hpp"
 #include "model/support/progress.hpp"
-#include "replay/plan.hpp"
+#include "replay/recorded_job.hpp"
 
 namespace tracefold::predict {
-namespace {
-
-void check_predictable(const Definitions& definitions) {
-  if (definitions.origin) {
-    throw Error{
-        "it was imported from OTF2, which lacks arguments that a prediction needs; record the program "
-        "with TRACEFOLD_MODE=folded"};
-  }
-  if (definitions.communicators.empty())
-    throw Error{"the recorded program did not use MPI, so there is nothing to predict"};
-  if (definitions.run.warns_that(kOffWarning))
-    throw Error{std::string{kOffWarning} + ", so its time cannot be predicted"};
-}
-
-}  // namespace
 
 Scripts::Scripts(const tfold::Reader& file, const Machine& machine, replay::Options options,
                  std::optional<std::size_t> memory)
@@ -27,30 +11,14 @@ Scripts::Scripts(const tfold::Reader& file, const Machine& machine, replay::Opti
   constexpr std::size_t kLeastMemory = std::size_t{256} << 20U;
   // A reader takes about this much, so it would save nothing.
   constexpr std::size_t kMemoryOfAThread = std::size_t{128} << 10U;
-  check_predictable(file.definitions());
-  find_threads();
+  check_repeatable(definitions(), "predict");
+  for (const Location& location : definitions().locations) limits::check_one_by_one(location.events);
+  for (std::uint32_t rank = 0; rank < definitions().processes.size(); ++rank) {
+    for (const std::uint32_t location : communicating_threads(file, rank, "predict"))
+      threads_.push_back({rank, location});
+  }
   survey_threads();
   keep_steps(memory.value_or(std::max(kLeastMemory, kMemoryOfAThread * threads_.size())));
-}
-
-void Scripts::find_threads() {
-  const std::vector<Location>& locations = definitions().locations;
-  std::uint32_t index = 0;
-  for (std::uint32_t rank = 0; rank < definitions().processes.size(); ++rank) {
-    const std::size_t first = threads_.size();
-    for (; index < locations.size() && locations[index].rank == rank; ++index) {
-      limits::check_one_by_one(locations[index].events);
-      if (locations[index].mpi_span == 0 && !communicates(file_, index)) continue;
-      threads_.push_back({rank, index});
-      if (locations[index].mpi_span > 0) std::swap(threads_[first], threads_.back());
-    }
-    if (first == threads_.size() || locations[threads_[first].location].mpi_span == 0)
-      throw Error{"rank " + std::to_string(rank) +
-                  (definitions().run.complete
-                       ? " has no recorded MPI_Init"
-                       : " has no time after MPI_Init, since the recording is not complete") +
-                  ", so there is nothing to predict"};
-  }
 }
 
 void Scripts::survey_threads() {

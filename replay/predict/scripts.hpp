@@ -35,7 +35,6 @@ class Scripts {
     std::unique_ptr<StepReader> reader;  ///< Null if the steps are all there.
   };
 
-  void find_threads();
   void survey_threads();
   void keep_steps(std::size_t memory);
   std::unique_ptr<RankFacts> facts_of(std::size_t first_thread) const;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "replay/buffering.hpp"
+#include "replay/recorded_job.hpp"
 #include "replay/roles.hpp"
 
 namespace tracefold::predict {
@@ -25,7 +25,8 @@ Translator::Translator(const tfold::Reader& file, std::uint32_t location, const 
       machine_{machine},
       facts_{facts},
       rank_{definitions_.locations[location].rank},
-      may_cancel_{std::ranges::count(definitions_.regions, "MPI_Cancel", &Region::name) > 0} {}
+      may_cancel_{std::ranges::count(definitions_.regions, "MPI_Cancel", &Region::name) > 0},
+      is_connected_{location != facts.locations.front()} {}
 
 bool Translator::translate(const RecordedCall& call, std::vector<Step>& steps) {
   call_ = &call;
@@ -43,14 +44,30 @@ bool Translator::translate(const RecordedCall& call, std::vector<Step>& steps) {
     return step.request == op::kNoRequest && step.kind >= Step::Kind::Send &&
            step.kind <= Step::Kind::Flush && step.kind != Step::Kind::Access;
   };
-  if (const std::span added = std::span{steps}.subspan(first); std::ranges::any_of(added, blocks))
-    added.back().waits = true;
+  const std::span added = std::span{steps}.subspan(first);
+  if (std::ranges::any_of(added, blocks)) added.back().waits = true;
+  for (Step& step : added) connect(step);
   if (has_threads) {
     Step& count = add(Step::Kind::Count);
     count.peer = static_cast<std::uint32_t>(own_number_);
     count.bytes = operations_;
   }
   return is_simulated;
+}
+
+/// A library connects ranks when they first send. Until then it seldom looks whether another wants to.
+void Translator::connect(Step& step) {
+  if (is_connected_) return;
+  const auto is_either = [&](Step::Kind one, Step::Kind other) {
+    return (step.kind == one || step.kind == other) && step.peer != rank_;
+  };
+  const bool meets = step.kind == Step::Kind::Meet && step.role != Role::Bystander;
+  const bool only_takes = step.role == Role::FromRoot || step.role == Role::Sink;
+  is_connected_ = is_either(Step::Kind::Send, Step::Kind::Access) || (meets && !only_takes);
+  if (is_either(Step::Kind::Receive, Step::Kind::Probe) || (meets && only_takes)) expects_message_ = true;
+  if (is_connected_ || !expects_message_ || !(step.waits || step.kind == Step::Kind::Await)) return;
+  step.preparing += static_cast<float>(machine_.connect_delay);
+  is_connected_ = true;
 }
 
 void Translator::add_turns() {

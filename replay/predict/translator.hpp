@@ -48,6 +48,7 @@ class Translator {
   bool add_receive(op::Send message, std::int64_t request);
   void add_local(double time);
   void warm_up(const Link& link, double bytes);
+  void connect(Step& step);
   void add_turns();
   void note_persistent(const op::Persist& made);
   std::optional<Outcomes::Outcome> outcome_of(std::int64_t request, bool has_wildcard);
@@ -70,6 +71,8 @@ class Translator {
   RankFacts& facts_;
   std::uint32_t rank_;
   bool may_cancel_;
+  bool is_connected_;  ///< Only a rank's first thread pays for that.
+  bool expects_message_ = false;
   std::unique_ptr<Outcomes> outcomes_;
   std::map<std::int64_t, std::int64_t> followed_;  ///< Operations, by the number of another thread.
   std::int64_t own_number_ = 0;

@@ -41,6 +41,8 @@ def test_calibrate_finds_the_eager_limit_and_writes_what_predict_reads(shop, ste
     assert json.loads(result.stdout) == machine
     # The libraries count their headers in.
     assert limit - 128 < bytes_in(machine["network"]["eager_limit"]) <= limit
+    assert machine["machine_file_version"] == 1
+    assert float(machine["connect_delay"].split()[0]) > 0
     assert machine["measured"]["ranks"] == ranks
     assert set(machine["measured"]["network"]["loggp"]) == {"L", "o", "g", "G_per_byte"}
     is_crowded = any(" cores, so " in message for message in messages_in(result))

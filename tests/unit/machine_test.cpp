@@ -26,6 +26,7 @@ predict::Calibration made_up_calibration(double noise) {
   }
   calibration.collectives[static_cast<std::size_t>(predict::Pattern::Alltoall)].points = {{8, 5000},
                                                                                           {1 << 20, 900'000}};
+  calibration.connect_delay = 9e6;
   calibration.copy.points = {{1024, 100}};
   return calibration;
 }
@@ -39,6 +40,8 @@ TEST_CASE("quantities are read as people type them", "[machine]") {
                                                      {"5e-6", Quantity::Time, 5000},
                                                      {"-20 ps", Quantity::Time, -0.02},
                                                      {"0", Quantity::Time, 0},
+                                                     {"0.1 ns/B", Quantity::TimePerByte, 0.1},
+                                                     {"8e-11", Quantity::TimePerByte, 0.08},
                                                      {"64 KiB", Quantity::Size, 65536},
                                                      {"4kb", Quantity::Size, 4000},
                                                      {"17", Quantity::Size, 17},
@@ -58,6 +61,7 @@ TEST_CASE("quantities are read as people type them", "[machine]") {
 TEST_CASE("a quantity that is in doubt is not guessed", "[machine]") {
   for (const char* text : {"5", "1,5 us", "us", "", "nan us", "inf s", "5 GB/s", "1e400 s"})
     CHECK_FALSE(predict::quantity_in(text, Quantity::Time));
+  CHECK_FALSE(predict::quantity_in("0.04", Quantity::TimePerByte));
   for (const char* text : {"10 gb/s", "10", "10 GB", "10 G/s"})
     CHECK_FALSE(predict::quantity_in(text, Quantity::Rate));
 }
@@ -106,6 +110,8 @@ TEST_CASE("a machine file gives back its machine, however it was saved", "[machi
     saved += letter == '\n' ? " /* so */\r\n" : std::string(1, static_cast<char>(std::toupper(letter)));
   const predict::Machine read = predict::machine_from(saved);
   CHECK(read.ranks_per_node == 2);
+  CHECK(read.connect_delay == 9e6);
+  CHECK(read.warnings.empty());
   for (const double bytes : {0.0, 4096.0, 4097.0, 1e6}) {
     CHECK(read.network.exchange_time(bytes) == Approx(machine.network.exchange_time(bytes)).epsilon(1e-3));
     CHECK(read.within_node->costs(bytes).gap == Approx(machine.within_node->costs(bytes).gap).epsilon(1e-3));
@@ -113,6 +119,16 @@ TEST_CASE("a machine file gives back its machine, however it was saved", "[machi
     CHECK(predict::collective_time(read, shape) ==
           Approx(predict::collective_time(machine, shape)).epsilon(2e-3));
   }
+}
+
+TEST_CASE("an edited bandwidth is not undone in silence by the gap beside it", "[machine]") {
+  const auto with = [](const std::string& bandwidth) {
+    return predict::machine_from(R"({"network": {"latency": 0, "gap_per_byte": "1 ns", "bandwidth": ")" +
+                                 bandwidth + "\"}}");
+  };
+  CHECK(with("10 GB/s").network.costs(1000).gap == Approx(100));
+  CHECK(with("1 GB/s").warnings.empty());
+  CHECK_THAT(with("100 MB/s").warnings.at(0), Catch::Contains("remove gap_per_byte"));
 }
 
 TEST_CASE("a fault in a machine file is named", "[machine]") {

@@ -167,6 +167,67 @@ TEST_CASE("the first message after computing pays for the cold caches", "[predic
   CHECK(ends_after(900'000) == 2000 + 500 + 1600);
 }
 
+TEST_CASE("a rank that waits before it has sent anything is slow to connect, once", "[predict]") {
+  Machine machine = paper_machine();
+  machine.connect_delay = 100'000;
+  CHECK(PaperRun{2, ten_round_trips}.ends(machine)[0] == 100'000 + 300 + 19 * 1600);
+  const PaperRun exchange{2, [](Script& script) {
+                            script.call(5, op::ReceiveStart{kWorldComm, 1 - script.rank, 0, 100, 1});
+                            send_to(script, 1 - script.rank, 100);
+                            script.call(6, op::ReceiveDone{kWorldComm, 1 - script.rank, 0, 100, 1});
+                          }};
+  CHECK(exchange.ends(machine) == Ends(2, 1600));
+  const auto ends_of = [&](const op::Collective& call) {
+    return PaperRun{2, [&](Script& script) { script.call(3, call); }}.ends(machine);
+  };
+  CHECK(ends_of(collective_of(op::CollectiveKind::Bcast, 100, 0)) == Ends{500, 100'000 + 300});
+  CHECK(ends_of(collective_of(op::CollectiveKind::Allreduce, 100)) == Ends(2, 1600));
+}
+
+TEST_CASE("no rank gets or gives bytes faster than its link carries them", "[predict]") {
+  Machine machine = predict::machine_from(R"({"network": {"latency": 0, "bandwidth": "1 GB/s"}})");
+  machine.network.eager_limit = GENERATE(predict::kNoLimit, std::int64_t{0});
+  machine.network.receiver_overlap = GENERATE(0.0, 1.0);
+  const auto fan_in = [&](std::array<std::int64_t, 4> sizes, Nanoseconds last_computes) {
+    return PaperRun{4,
+                    [=](Script& script) {
+                      script.spend(script.rank == 3 ? last_computes : 0);
+                      if (script.rank > 0)
+                        return send_to(script, 0, sizes.at(static_cast<std::size_t>(script.rank)));
+                      for (int from = 1; from < 4; ++from)
+                        script.call(5, op::ReceiveStart{kWorldComm, from, 0, 5000, from});
+                      for (int from = 1; from < 4; ++from)
+                        script.call(6, op::ReceiveDone{kWorldComm, from, 0, 5000, from});
+                    }}
+        .ends(machine)[0];
+  };
+  CHECK(fan_in({0, 1000, 1000, 1000}, 0) == 3000);
+  CHECK(fan_in({0, 1000, 1000, 1000}, 9000) == 10'000);
+  CHECK(fan_in({0, 5000, 0, 10}, 4000) == 5010);
+
+  const auto ten_of = [&](op::CollectiveKind kind) {
+    return PaperRun{4,
+                    [=](Script& script) {
+                      for (int each = 0; each < 10; ++each) script.call(3, collective_of(kind, 1000, 0));
+                    }}
+        .ends(machine)[0];
+  };
+  CHECK(ten_of(op::CollectiveKind::Gather) == 30'000);
+  CHECK(ten_of(op::CollectiveKind::Scatter) == 30'000);
+  CHECK(ten_of(op::CollectiveKind::Reduce) >= 10'000);
+
+  const PaperRun one_large_block{
+      4,
+      [](Script& script) {
+        const op::Collective call =
+            collective_of(op::CollectiveKind::Gatherv, script.rank == 1 ? 9000 : 0, 0);
+        if (script.rank > 0) return script.call(3, call);
+        other_call(script, 0, op::Argument{0}, op::Argument{9000}, op::Argument{0}, op::Argument{0}, call);
+      },
+      "MPI_Gatherv"};
+  CHECK(std::ranges::max(one_large_block.ends(machine)) == 9000);
+}
+
 TEST_CASE("an exchange takes what calibration expects of it", "[predict]") {
   const std::int64_t bytes = GENERATE(10, 1000, 20'000);
   Machine machine = paper_machine();
