@@ -17,6 +17,8 @@ from replay_programs import RANKS, Program
 PLATFORMS = {"same machine": OPEN_MPI, "TCP": TCP}
 APPLICATIONS = [*replay_programs.NAS_CLASSES, "lammps"]
 USUAL = [*APPLICATIONS, "independent/halo", "streaks/pipeline", "independent/polling", replay_programs.TWO_MICROSECONDS]
+OF_THE_RECORDING = "of the recording"
+SECONDS_OF_A_REPEAT = 0.4
 MOST_MEDIAN_ERROR = 0.03
 MOST_TCP_ERROR = 0.10
 GRIDS = [(10, 10, 10), (25, 20, 20)]
@@ -37,13 +39,15 @@ def calibrate(bench: Bench, name: str, platform: Platform) -> None:
 
 def measure(bench: Bench, program: Program) -> dict[str, list[tuple[float, float]]]:
     """For each platform, the real and the predicted seconds of each repeat. A prediction keeps the speed that the
-    machine had while recording, so the recording is made between the two real runs."""
+    machine had while recording, so the recording is made between the two real runs. A short program is noisier, and
+    gets more repeats. The recording's own time is free of that noise, and so shows the model's part of an error."""
     command = program.commands[OPEN_MPI.library]
     for name, platform in PLATFORMS.items():
         calibrate(bench, name, platform)
-    samples = defaultdict(list)
-    for repeat in range(bench.repeats):
-        first, second = list(PLATFORMS)[::-1 if repeat % 2 else 1]
+    samples: dict[str, list[tuple[float, float]]] = {name: [] for name in [*PLATFORMS, OF_THE_RECORDING]}
+    recordings = samples[OF_THE_RECORDING]
+    while sum(min(time, SECONDS_OF_A_REPEAT) / SECONDS_OF_A_REPEAT for time, _ in recordings) < bench.repeats:
+        first, second = list(PLATFORMS)[::-1 if len(recordings) % 2 else 1]
         run = partial(run_timed, bench, ranks=program.ranks, command=command, wall_only=True)
         real = {first: run(platform=PLATFORMS[first]).wall}
         bench.clear_results()
@@ -52,7 +56,10 @@ def measure(bench: Bench, program: Program) -> dict[str, list[tuple[float, float
         for name, seconds in real.items():
             output = bench.run("tracefold", "predict", bench.folded, "--machine", machine_file(bench, name), "--json",
                                "--no-latency-tolerance")
-            samples[name].append((seconds, json.loads(output)["seconds"]))
+            prediction = json.loads(output)
+            samples[name].append((seconds, prediction["seconds"]))
+            if PLATFORMS[name] == OPEN_MPI:
+                recordings.append((prediction["recorded"]["seconds"], prediction["seconds"]))
     bench.clear_results()
     return samples
 
@@ -61,7 +68,8 @@ def report_accuracy(bench: Bench, options: argparse.Namespace) -> None:
     if cores() < RANKS or not OPEN_MPI.is_installed():
         print(f"Absent, so the accuracy of predictions is not measured: Open MPI, and {RANKS} cores")
         return
-    table = [["", *(heading for name in PLATFORMS for heading in (f"{name}, s", "error", "95% interval"))]]
+    table = [["", *(heading for name in PLATFORMS for heading in (f"{name}, s", "error", "95% interval")),
+              "against the recording"]]
     errors: dict[str, dict[str, float]] = defaultdict(dict)
     chosen = [USUAL] if options.programs == [replay_programs.USUAL] else options.programs
     for name in dict.fromkeys(each for names in chosen for each in names):
@@ -72,6 +80,9 @@ def report_accuracy(bench: Bench, options: argparse.Namespace) -> None:
         table.append([title])
         for target, samples in measure(bench, program).items():
             each = [predicted / real - 1 for real, predicted in samples]
+            if target == OF_THE_RECORDING:
+                table[-1].append(f"{median(each):+.1%}")
+                continue
             table[-1] += [f"{median(real for real, _ in samples):.3f}", f"{median(each):+.1%}", interval(each)]
             if name in APPLICATIONS:
                 errors[target][title] = abs(median(each))
