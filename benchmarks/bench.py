@@ -28,7 +28,8 @@ class Bench:
         self.environment = {name: value for name, value in os.environ.items()
                             if not name.startswith("TRACEFOLD_")}
         self.environment.update(PATH=f"{build / 'bin'}:{os.environ['PATH']}", TRACEFOLD_THROTTLE="off",
-                                OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1")
+                                OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1",
+                                OMPI_MCA_oob_tcp_if_include="lo")  # As an option, Open MPI 5 would refuse it.
 
     def in_subfolder(self, name: str) -> "Bench":
         (self.folder / name).mkdir(exist_ok=True)

@@ -23,7 +23,7 @@ class Platform:
         return ["timeout", "--kill-after=5", str(limit), *self.launcher.split(), "-n", str(ranks)]
 
 
-MPIRUN = "mpirun --bind-to core --mca oob_tcp_if_include lo --mca pml ob1"
+MPIRUN = "mpirun --bind-to core --mca pml ob1"
 OPEN_MPI = Platform("openmpi", "mpicc", f"{MPIRUN} --mca btl self,vader")
 TCP = Platform("openmpi", "mpicc", f"{MPIRUN} --mca btl self,tcp --mca btl_tcp_if_include lo")
 MPICH = Platform("mpich", "mpicc.mpich", "mpirun.mpich -bind-to core -genv UCX_TLS self,sm")
