@@ -75,6 +75,8 @@ def test_a_kill_at_any_moment_loses_no_event(shop, commands, seed):
 def test_a_crash_is_recovered_up_to_the_function_that_it_was_in(shop, commands, mpi, fate, status):
     result = shop.run(*commands[mpi], 900, fate, 601, status=status, **EVERYTHING)
     assert ("'tracefold recover " in result.stderr) == (fate == "exit")
+    # A launcher may return before the ranks that it has killed are gone.
+    wait_until(lambda: "still running" not in shop.json("report", "run")["warnings"][0])
     assert "tracefold recover" in shop.run("tracefold", "dump", "run", status=2).stderr
     preview = shop.json("report", "run")
     assert not preview["complete"] and "did not finish" in preview["warnings"][0]
