@@ -6,9 +6,7 @@
 #include <map>
 
 #include "format/cube/layout.hpp"
-#include "format/notes/file_notes.hpp"
-#include "format/notes/intrusion_notes.hpp"
-#include "format/notes/metrics_note.hpp"
+#include "format/notes/notes.hpp"
 #include "format/xml_text.hpp"
 #include "model/support/text.hpp"
 #include "model/version.hpp"
@@ -57,8 +55,7 @@ class AnchorWriter {
     for (const std::string& warning : definitions_.run.warnings)
       attribute(kWarningKey + std::to_string(++number), warning);
     for (const auto& [name, text] : notes_on(definitions_.run.intrusion)) attribute(kNoteKey + name, text);
-    if (const std::string note = note_on(definitions_.metrics); !note.empty())
-      attribute(std::string{kNoteKey} + kMetricsNote, note);
+    for (const auto& [name, text] : notes_on(definitions_.metrics)) attribute(kNoteKey + name, text);
     number = 0;
     for (const FileTotals& file : definitions_.run.files)
       attribute(kFileKey + std::to_string(++number), note_on(file));

@@ -1,8 +1,8 @@
-#include "format/notes/file_notes.hpp"
-
 #include <fmt/format.h>
 
 #include <charconv>
+
+#include "format/notes/notes.hpp"
 
 namespace tracefold {
 

@@ -1,10 +1,9 @@
-#include "format/notes/intrusion_notes.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 
+#include "format/notes/notes.hpp"
 #include "model/support/error.hpp"
 #include "model/support/numbers.hpp"
 #include "model/support/text.hpp"
@@ -35,8 +34,8 @@ std::uint32_t narrowed(std::uint64_t number) {
 
 }  // namespace
 
-std::vector<std::pair<std::string, std::string>> notes_on(const Intrusion& intrusion) {
-  std::vector<std::pair<std::string, std::string>> notes;
+Notes notes_on(const Intrusion& intrusion) {
+  Notes notes;
   if (intrusion.knows_overhead()) {
     const auto text = [](const Overhead& overhead) {
       return fmt::format("{} {} {}", overhead.hooks, overhead.drains, overhead.start_up);
@@ -53,8 +52,8 @@ std::vector<std::pair<std::string, std::string>> notes_on(const Intrusion& intru
   return notes;
 }
 
-void read_notes(const std::function<std::string(const std::string& name)>& note,
-                const std::function<RegionId(std::uint32_t number)>& region, Definitions& definitions) {
+void read_intrusion_notes(const NoteLookup& note, const std::function<RegionId(std::uint32_t number)>& region,
+                          Definitions& definitions) {
   Intrusion intrusion;
   intrusion.filter = note(kFilter);
   try {

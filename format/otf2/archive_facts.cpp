@@ -3,8 +3,7 @@
 #include <cstdlib>
 #include <optional>
 
-#include "format/notes/intrusion_notes.hpp"
-#include "format/notes/metrics_note.hpp"
+#include "format/notes/notes.hpp"
 #include "model/support/text.hpp"
 #include "model/version.hpp"
 
@@ -32,6 +31,12 @@ std::optional<std::string> property(OTF2_Reader* reader, const std::string& name
   return text;
 }
 
+void write_notes(OTF2_Archive* archive, const Notes& notes) {
+  for (const auto& [name, text] : notes)
+    check(OTF2_Archive_SetProperty(archive, note_property(name).c_str(), text.c_str(), true),
+          "describing the archive");
+}
+
 }  // namespace
 
 void write_facts(OTF2_Archive* archive, const RunFacts& run) {
@@ -54,8 +59,7 @@ void write_facts(OTF2_Archive* archive, const RunFacts& run) {
                                           " more functions were muted than an OTF2 archive has room to name");
     intrusion.muted.resize(kMostMuted);
   }
-  for (const auto& [name, text] : notes_on(intrusion))
-    check(OTF2_Archive_SetProperty(archive, note_property(name).c_str(), text.c_str(), true), kDoing);
+  write_notes(archive, notes_on(intrusion));
   std::size_t count = 0;
   std::size_t bytes = 0;
   for (const std::string& warning : warnings) {
@@ -73,9 +77,7 @@ void write_facts(OTF2_Archive* archive, const RunFacts& run) {
 }
 
 void write_metrics_note(OTF2_Archive* archive, const Metrics& metrics) {
-  if (const std::string note = note_on(metrics, kMostMetricsLetters); !note.empty())
-    check(OTF2_Archive_SetProperty(archive, note_property(kMetricsNote).c_str(), note.c_str(), true),
-          "describing the archive");
+  write_notes(archive, notes_on(metrics, kMostMetricsLetters));
 }
 
 void read_facts(OTF2_Reader* reader, ArchiveDefinitions& archive) {
@@ -84,13 +86,17 @@ void read_facts(OTF2_Reader* reader, ArchiveDefinitions& archive) {
   run.lacks_messages = lower_case(property(reader, kHasAllMessages).value_or("")) == "false";
   while (const auto warning = property(reader, warning_property(run.warnings.size())))
     run.warnings.push_back(*warning);
-  read_metrics_note(property(reader, note_property(kMetricsNote)).value_or(""), archive.definitions);
-  read_notes([reader](const std::string& name) { return property(reader, note_property(name)).value_or(""); },
-             [&archive](std::uint32_t number) {
-               const auto found = archive.regions.find(number);
-               return found == archive.regions.end() ? kNone : found->second;
-             },
-             archive.definitions);
+  const auto note = [reader](const std::string& name) {
+    return property(reader, note_property(name)).value_or("");
+  };
+  read_metrics_notes(note, archive.definitions);
+  read_intrusion_notes(
+      note,
+      [&archive](std::uint32_t number) {
+        const auto found = archive.regions.find(number);
+        return found == archive.regions.end() ? kNone : found->second;
+      },
+      archive.definitions);
 }
 
 }  // namespace tracefold::otf2

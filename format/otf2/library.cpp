@@ -1,5 +1,6 @@
 #include "format/otf2/library.hpp"
 
+#include <atomic>
 #include <cstdio>
 #include <utility>
 
@@ -7,6 +8,9 @@
 
 namespace tracefold::otf2 {
 namespace {
+
+constinit std::atomic<int> living_captures = 0;
+constinit std::atomic<OTF2_ErrorCallback> displaced_callback = nullptr;
 
 /// The first complaint is the cause; the rest come from each layer above it.
 std::string& first_complaint() {
@@ -28,9 +32,14 @@ OTF2_ErrorCode keep_complaint(void* /*user*/, const char* /*file*/, std::uint64_
 
 }  // namespace
 
-ErrorCapture::ErrorCapture() : previous_{OTF2_Error_RegisterCallback(keep_complaint, nullptr)} { forget(); }
+ErrorCapture::ErrorCapture() {
+  if (living_captures++ == 0) displaced_callback = OTF2_Error_RegisterCallback(keep_complaint, nullptr);
+  forget();
+}
 
-ErrorCapture::~ErrorCapture() { OTF2_Error_RegisterCallback(previous_, nullptr); }
+ErrorCapture::~ErrorCapture() {
+  if (--living_captures == 0) OTF2_Error_RegisterCallback(displaced_callback, nullptr);
+}
 
 void ErrorCapture::forget() { first_complaint().clear(); }
 

@@ -12,7 +12,8 @@
 
 namespace tracefold::otf2 {
 
-/// While it lives, the library's complaints are kept for check() instead of being printed.
+/// While any lives, the library's complaints are kept for check() instead of being printed. They may end in
+/// any order. The library has one callback for the process, so there is one complaint for all.
 class ErrorCapture {
  public:
   ErrorCapture();
@@ -23,9 +24,6 @@ class ErrorCapture {
   /// Some failures, such as those of a file's last write, reach the callback but no return code.
   static void check_quiet_failures(const char* doing);
   static void forget();
-
- private:
-  OTF2_ErrorCallback previous_;
 };
 
 [[noreturn]] void fail(OTF2_ErrorCode code, const char* doing);

@@ -1,7 +1,7 @@
 #include <catch2/catch.hpp>
 
 #include "compression/common_definitions.hpp"
-#include "format/notes/intrusion_notes.hpp"
+#include "format/notes/notes.hpp"
 #include "format/tfold/reader.hpp"
 #include "support.hpp"
 #include "synthetic_run.hpp"
@@ -66,7 +66,7 @@ TEST_CASE("an intrusion reads back from a folded trace and from notes") {
     if (round > 0) victim[random.below(victim.size())] = "09 ,-x"[random.below(6)];
     Definitions back = run.definitions;
     back.run = {};
-    read_notes([&texts](const std::string& name) { return texts[name]; }, std::identity{}, back);
+    read_intrusion_notes([&texts](const std::string& name) { return texts[name]; }, std::identity{}, back);
     if (round == 0) REQUIRE(back.run.intrusion == intrusion);
     REQUIRE_NOTHROW(back.run.intrusion.check(kRegionCount, 3));
     REQUIRE(back.run.warnings.empty() != (back.run.intrusion == Intrusion{}));

@@ -6,7 +6,7 @@
 #include "adapters/os/ration.hpp"
 #include "adapters/os/switch_log.hpp"
 #include "adapters/perf/kernel_events.hpp"
-#include "format/notes/metrics_note.hpp"
+#include "format/notes/notes.hpp"
 #include "model/metric_values.hpp"
 
 namespace tracefold {
@@ -152,11 +152,12 @@ TEST_CASE("metrics come back as they were stored, and damage is an error") {
     CHECK_THROWS_AS(unpack_metrics(ByteSpan{bytes}.first(1 + random() % (bytes.size() - 1)), 2), Error);
 
     Definitions run{.processes = std::vector<Process>(2)};
-    std::string note = note_on(metrics);
-    read_metrics_note(note, run);
+    std::string note = notes_on(metrics).at(0).second;
+    const auto lookup = [&note](const std::string& /*name*/) { return note; };
+    read_metrics_notes(lookup, run);
     REQUIRE(run.metrics == metrics.without_series());
     note[random() % note.size()] = 'x';
-    read_metrics_note(note, run);
+    read_metrics_notes(lookup, run);
     CHECK(run.run.warnings.size() == 1);
   }
 }

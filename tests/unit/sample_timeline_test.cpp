@@ -1,7 +1,7 @@
 #include <catch2/catch.hpp>
 #include <random>
 
-#include "format/notes/file_notes.hpp"
+#include "format/notes/notes.hpp"
 #include "runtime/sampling/stack_source.hpp"
 #include "runtime/sampling/timeline.hpp"
 
