@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "analysis/loops/gaps.hpp"
+#include "analysis/text/places.hpp"
 #include "model/markers.hpp"
 
 namespace tracefold::effort {

@@ -3,11 +3,11 @@
 #include <fmt/format.h>
 #include <sys/resource.h>
 
+#include "analysis/events/mpi_time.hpp"
 #include "analysis/explain/findings.hpp"
 #include "analysis/explain/from_totals.hpp"
 #include "analysis/explain/preemption.hpp"
 #include "analysis/explain/sums.hpp"
-#include "analysis/report/report.hpp"
 #include "analysis/text/units.hpp"
 #include "format/tfold/reader.hpp"
 #include "model/markers.hpp"
@@ -53,7 +53,7 @@ std::optional<Efficiency::Threads> thread_sums_from(const Definitions& definitio
     sums.for_team += explain::seconds_from(own.for_team);
     for (const auto& [metric, spot, value] : outcome.threads[each].cells) {
       if (metric == waits::Metric::IdleThreads && spot.path != CallTree::kTop &&
-          definitions.regions[outcome.tree[spot.path].region].paradigm != Paradigm::Mpi)
+          !is_mpi_time(definitions, outcome.tree, spot.path))
         sums.idle += explain::seconds_from(value);
     }
   }
@@ -62,10 +62,9 @@ std::optional<Efficiency::Threads> thread_sums_from(const Definitions& definitio
 
 Efficiency efficiency_from(const Definitions& definitions, const waits::Outcome& outcome) {
   Efficiency efficiency{.useful = std::vector<double>(definitions.processes.size(), -1), .ideal = 0};
-  const bool is_excerpt = definitions.run.warns_that(kExcerptWarning);
   for (std::size_t each = 0; each < definitions.locations.size(); ++each) {
     const Location& location = definitions.locations[each];
-    if (location.thread != 0 || (is_excerpt && location.events <= 2)) continue;
+    if (location.thread != 0 || is_left_out(definitions, location)) continue;
     const waits::Figures& figures = outcome.threads[each].figures;
     efficiency.useful[location.rank] = explain::seconds_from(figures.useful);
     efficiency.span = std::max(efficiency.span, explain::seconds_from(figures.span));
@@ -104,8 +103,7 @@ std::vector<std::string> notes_on_search(const explain::Evidence& evidence) {
   if (evidence.efficiency.in_more_threads > 0) {
     notes.emplace_back(
         "Several threads of a rank communicate. Waits are those of all, but the efficiencies of MPI are "
-        "those of "
-        "first threads, which count their waiting for other threads as work.");
+        "those of first threads, which count their waiting for other threads as work.");
   }
   if (!evidence.definitions.run.complete)
     notes.emplace_back(
@@ -126,6 +124,10 @@ std::vector<std::string> notes_on_search(const explain::Evidence& evidence) {
 }
 
 }  // namespace
+
+bool is_left_out(const Definitions& definitions, const Location& location) {
+  return location.events <= 2 && definitions.run.warns_that(kExcerptWarning);
+}
 
 bool has_thread_events(const Definitions& definitions) {
   return definitions.locations.size() > definitions.processes.size() &&

@@ -35,6 +35,8 @@ struct Efficiency {
   [[nodiscard]] double mean_useful() const;
   [[nodiscard]] std::uint32_t busiest_rank() const;
   [[nodiscard]] double most_useful() const { return useful[busiest_rank()]; }
+  /// What the ranks lack to the busiest one, together.
+  [[nodiscard]] double imbalance() const;
 
   struct Factors {
     std::optional<double> parallel, load_balance, communication, serialisation, transfer;
@@ -89,6 +91,9 @@ class Analyzer {
 
   OpenTrace trace_;  ///< Without events for a profile.
 };
+
+/// An excerpt keeps the ranks that it leaves out, with nothing in them.
+bool is_left_out(const Definitions& definitions, const Location& location);
 
 /// Whether a run has several threads in a rank, and tells how they work together.
 bool has_thread_events(const Definitions& definitions);

@@ -26,6 +26,10 @@ std::uint32_t Efficiency::busiest_rank() const {
   return static_cast<std::uint32_t>(std::ranges::max_element(useful) - useful.begin());
 }
 
+double Efficiency::imbalance() const {
+  return ranks() == 0 ? 0 : (most_useful() - mean_useful()) * static_cast<double>(ranks());
+}
+
 Efficiency::Factors Efficiency::factors() const {
   if (ranks() == 0 || most_useful() <= 0) return {};
   // The ranks do not leave MPI_Init at quite the same time, which can put these out of order by that much.

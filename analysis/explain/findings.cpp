@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "analysis/events/mpi_time.hpp"
 #include "analysis/explain/sums.hpp"
+#include "analysis/text/places.hpp"
 
 namespace tracefold::explain {
 namespace {
@@ -13,7 +15,8 @@ PathId largest_busy_excess(const Evidence& evidence, std::uint32_t rank) {
   for (std::size_t location = 0; location < evidence.outcome.threads.size(); ++location) {
     const double weight = (evidence.definitions.locations[location].rank == rank ? 1 : 0) - mean_part;
     for (const auto& [metric, spot, value] : evidence.outcome.threads[location].cells) {
-      if (metric == waits::Metric::Busy && evidence.words.region_of(spot.path).paradigm != Paradigm::Mpi)
+      if (metric == waits::Metric::Busy &&
+          !is_mpi_time(evidence.definitions, evidence.outcome.tree, spot.path))
         excess[spot.path] += weight * value;
     }
   }
@@ -37,7 +40,7 @@ std::vector<Finding> findings_from(const Evidence& evidence, const Effort& effor
   }
   // An imbalance is always waited for, if need be where the trace does not show it.
   const Efficiency& efficiency = evidence.efficiency;
-  if ((efficiency.most_useful() - efficiency.mean_useful()) * double(efficiency.ranks()) > 2 * waiting) {
+  if (efficiency.imbalance() > 2 * waiting) {
     find_load_imbalance(
         efficiency, evidence.words, [&](std::uint32_t rank) { return largest_busy_excess(evidence, rank); },
         findings);

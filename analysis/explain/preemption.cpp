@@ -5,6 +5,7 @@
 #include <map>
 #include <numeric>
 
+#include "analysis/events/mpi_time.hpp"
 #include "analysis/explain/findings.hpp"
 #include "analysis/explain/sums.hpp"
 #include "analysis/report/kernel_share.hpp"
@@ -30,19 +31,15 @@ struct Victim {
   [[nodiscard]] double harm() const { return at_work + waiting; }
 };
 
-/// A profile of a run with threads has no efficiencies.
-double span_of(const Analysis& analysis) {
-  return analysis.efficiency.span > 0 ? analysis.efficiency.span
-                                      : to_seconds(analysis.definitions.wall_time());
-}
-
 /// By falling time preempted.
 std::vector<Victim> suspects_in(const Analysis& analysis) {
   std::vector<Victim> suspects;
+  if (analysis.efficiency.whole() <= 0) return suspects;
   std::uint32_t rank = 0;
   for (const Preemption& lost : analysis.definitions.metrics.preemptions) {
     const Victim victim{rank++, to_seconds(lost.at_work), to_seconds(lost.in_mpi)};
-    if (victim.at_work + victim.in_mpi > kLeastPreempted * span_of(analysis)) suspects.push_back(victim);
+    if (victim.at_work + victim.in_mpi > kLeastPreempted * analysis.efficiency.span)
+      suspects.push_back(victim);
   }
   std::ranges::stable_sort(suspects, std::greater{},
                            [](const Victim& each) { return each.at_work + each.in_mpi; });
@@ -68,10 +65,9 @@ Finding finding_about(const Analysis& analysis, const Wording& words, const std:
   const std::string& host = analysis.definitions.processes[worst.rank].host;
   std::string problem = fmt::format(
       "Rank {}{} is slow because something else took its core. It was preempted for {} of the {}{}; {} of "
-      "that "
-      "was in MPI.",
+      "that was in MPI.",
       worst.rank, host.empty() ? "" : ", on " + printable(host) + ",",
-      duration_text(worst.at_work + worst.in_mpi), duration_text(span_of(analysis)),
+      duration_text(worst.at_work + worst.in_mpi), duration_text(analysis.efficiency.span),
       worst.chief_path == CallTree::kTop ? "" : ", chiefly in " + words.code(worst.chief_path),
       duration_text(worst.in_mpi));
   std::vector<std::uint32_t> ranks;
@@ -83,8 +79,7 @@ Finding finding_about(const Analysis& analysis, const Wording& words, const std:
     problem += fmt::format(" The same goes for rank{} {}.", ranks.size() > 1 ? "s" : "", others.to_string());
   return {"preempted_rank", problem + effect,
           "Look for other processes on the node, for ranks or threads that are bound to one core, and for a "
-          "limit "
-          "on the job's CPU time.",
+          "limit on the job's CPU time.",
           worst.chief_path == CallTree::kTop ? "" : words.source_of(worst.chief_path),
           sum_over(victims, &Victim::at_work) + sum_over(victims, &Victim::waiting)};
 }
@@ -139,9 +134,7 @@ class Inquest {
     }
   }
 
-  [[nodiscard]] bool is_in_mpi(PathId path) const {
-    return definitions_.regions[outcome_.tree[path].region].paradigm == Paradigm::Mpi;
-  }
+  [[nodiscard]] bool is_in_mpi(PathId path) const { return is_mpi_time(definitions_, outcome_.tree, path); }
 
   /// Without the callees'.
   [[nodiscard]] std::vector<double> read_preempted(std::uint32_t location) const {
@@ -183,8 +176,7 @@ PathId most_preempted_path(const Report& report, std::uint32_t rank, reporting::
   const reporting::Values lost = report.profile.of_rank(rank, metric, reporting::Scope::Exclusive);
   PathId chief = CallTree::kTop;
   for (PathId path = 1; path < lost.size(); ++path) {
-    if (lost[path] > lost[chief] &&
-        report.definitions.regions[report.profile.tree()[path].region].paradigm != Paradigm::Mpi)
+    if (lost[path] > lost[chief] && !is_mpi_time(report.definitions, report.profile.tree(), path))
       chief = path;
   }
   return chief;
@@ -208,7 +200,8 @@ void find_preemption(Analysis& analysis, EventSource& source) {
   keep_worst(victims);
   const double waiting = sum_over(victims, &Victim::waiting);
   const double whole = analysis.efficiency.whole();
-  if (waiting <= kLeastWaiting * whole && victims.front().at_work < kHeavilyPreempted * span_of(analysis))
+  if (waiting <= kLeastWaiting * whole &&
+      victims.front().at_work < kHeavilyPreempted * analysis.efficiency.span)
     return;
 
   waits::Outcome rest = outcome;
@@ -244,7 +237,7 @@ void find_preemption(Analysis& analysis, const Report& report) {
   if (victims.empty()) return;
   const Efficiency& efficiency = analysis.efficiency;
   keep_worst(victims);
-  if (victims.front().at_work < kHeavilyPreempted * span_of(analysis)) return;
+  if (victims.front().at_work < kHeavilyPreempted * analysis.efficiency.span) return;
   if (const std::optional<reporting::OsMetrics> os = reporting::OsMetrics::of(report.definitions))
     victims.front().chief_path = most_preempted_path(report, victims.front().rank, os->preempted);
 
@@ -254,16 +247,13 @@ void find_preemption(Analysis& analysis, const Report& report) {
     if (victim.rank < undisturbed.useful.size() && undisturbed.useful[victim.rank] > 0)
       undisturbed.useful[victim.rank] -= std::min(victim.at_work, undisturbed.useful[victim.rank]);
   }
-  const auto imbalance = [](const Efficiency& of) {
-    return of.ranks() == 0 ? 0 : (of.most_useful() - of.mean_useful()) * static_cast<double>(of.ranks());
-  };
-  const double waiting = std::max(imbalance(efficiency) - imbalance(undisturbed), 0.0);
+  const double waiting = std::max(efficiency.imbalance() - undisturbed.imbalance(), 0.0);
   const double at_work = sum_over(victims, &Victim::at_work);
   for (Victim& victim : victims) {
     victim.waiting = waiting * victim.at_work / at_work;
     analysis.preempted.push_back({victim.rank, victim.at_work, victim.in_mpi, std::nullopt});
   }
-  if (2 * waiting > imbalance(efficiency))
+  if (2 * waiting > efficiency.imbalance())
     std::erase_if(analysis.findings, [](const Finding& each) { return each.kind == "load_imbalance"; });
   add_finding(analysis,
               finding_about(analysis, {report.definitions, report.profile.tree()}, victims,

@@ -101,7 +101,7 @@ void find_load_imbalance(const Efficiency& efficiency, const Wording& words,
                                          duration_text(efficiency.most_useful()),
                                          duration_text(efficiency.mean_useful())),
                   .remedy = "Share the work out more evenly.",
-                  .seconds = excess * double(efficiency.ranks())};
+                  .seconds = efficiency.imbalance()};
   if (const PathId path = largest_excess(rank); path != CallTree::kTop) {
     finding.problem += " The largest part of the difference is in " + words.code(path) + ".";
     finding.source = words.source_of(path);

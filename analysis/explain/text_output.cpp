@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <map>
 
 #include "analysis/explain/findings.hpp"
 #include "analysis/explain/metric_names.hpp"
@@ -16,18 +15,6 @@ namespace {
 
 using explain::percent_text;
 
-/// Breaks lines at spaces, and indents all but the first as deep as `lead` is long.
-void write_wrapped(std::ostream& out, const std::string& lead, const std::string& text) {
-  constexpr std::size_t kWidth = 100;
-  std::string line = lead;
-  for (const std::string& word : split_list(text, ' ')) {
-    if (line.size() > lead.size() && line.size() + 1 + word.size() > kWidth)
-      out << std::exchange(line, std::string(lead.size(), ' ')) << '\n';
-    line += (line.size() > lead.size() ? " " : "") + word;
-  }
-  out << line << '\n';
-}
-
 void write_findings(std::ostream& out, const Analysis& analysis, std::size_t limit) {
   if (analysis.findings.empty()) return;
   out << "\nFindings, by the time that a fix would save:\n";
@@ -39,8 +26,8 @@ void write_findings(std::ostream& out, const Analysis& analysis, std::size_t lim
                        duration_text(analysis.efficiency.gain_from(finding.seconds)),
                        percent_text(finding.seconds / analysis.efficiency.whole()),
                        finding.source.empty() ? "" : ": " + printable(finding.source));
-    write_wrapped(out, std::string(lead.size(), ' '), finding.problem);
-    write_wrapped(out, std::string(lead.size(), ' '), finding.remedy);
+    write_wrapped(out, finding.problem, lead.size(), lead.size());
+    write_wrapped(out, finding.remedy, lead.size(), lead.size());
   }
   if (number < analysis.findings.size()) out << "\n--top 0 shows the other findings.\n";
 }
@@ -176,10 +163,10 @@ void write_text(std::ostream& out, const Analysis& analysis, std::size_t limit) 
   write_warnings(out, analysis.definitions.run);
   if (const std::vector<std::string> summary = summary_of(analysis); !summary.empty()) {
     out << '\n';
-    write_wrapped(out, "", joined(summary, " "));
+    write_wrapped(out, joined(summary, " "), 0, 0);
   }
   for (const std::vector<std::string>* list : {&analysis.notes, &analysis.needs_exact_timing}) {
-    for (const std::string& note : *list) write_wrapped(out, "", note);
+    for (const std::string& note : *list) write_wrapped(out, note, 0, 0);
   }
   write_findings(out, analysis, limit);
   write_efficiency(out, analysis.efficiency);

@@ -3,6 +3,7 @@
 
 #include <map>
 
+#include "analysis/events/mpi_time.hpp"
 #include "analysis/explain/findings.hpp"
 #include "analysis/explain/metric_names.hpp"
 #include "analysis/explain/sums.hpp"
@@ -16,8 +17,14 @@ using waits::WaitKind;
 
 bool is_for_a_lock(WaitKind kind) { return kind == WaitKind::ForOpenMpLock || kind == WaitKind::ForMutex; }
 
-bool is_users_code(const Region& region) {
-  return region.paradigm != Paradigm::Mpi && !waits::is_thread_runtime(region);
+bool is_users_code(const Evidence& evidence, PathId path) {
+  return !is_mpi_time(evidence.definitions, evidence.outcome.tree, path) &&
+         !waits::is_thread_runtime(evidence.words.region_of(path));
+}
+
+bool is_openmp_runtime(const Evidence& evidence, PathId path) {
+  const Region& region = evidence.words.region_of(path);
+  return region.paradigm == Paradigm::OpenMp && waits::is_thread_runtime(region);
 }
 
 /// A function that is called from several places is mended once, and so is a place that takes a lock.
@@ -66,7 +73,7 @@ void find_holdups(const Evidence& evidence, std::vector<Finding>& findings) {
     for (const waits::Link& link : evidence.outcome.threads[location].links) {
       if (!waits::is_among_threads(link.kind) || link.cause == CallTree::kTop || cost_of(link) <= 0) continue;
       const bool is_lock = is_for_a_lock(link.kind);
-      if (!is_lock && !is_users_code(evidence.words.region_of(link.cause))) continue;
+      if (!is_lock && !is_users_code(evidence, link.cause)) continue;
       const RegionId waiting_in = evidence.outcome.tree[link.waiting_call.path].region;
       Holdup& holdup = is_lock ? locks[waits::joined_key(waiting_in, link.waiting_call.site)]
                                : uneven[evidence.outcome.tree[link.cause].region];
@@ -88,14 +95,14 @@ void find_holdups(const Evidence& evidence, std::vector<Finding>& findings) {
 
 /// By region: the times of that metric, each divided by the threads of its rank's teams.
 std::map<RegionId, Contest<PathId>> shared_out(const Evidence& evidence, waits::Metric wanted,
-                                               bool (*counts)(const Region&)) {
+                                               bool (*counts)(const Evidence&, PathId)) {
   std::map<RegionId, Contest<PathId>> regions;
   double threads = 1;
   for (std::size_t location = 0; location < evidence.outcome.threads.size(); ++location) {
     const waits::ThreadResult& thread = evidence.outcome.threads[location];
     if (evidence.definitions.locations[location].thread == 0) threads = 1.0 + thread.figures.threads.workers;
     for (const auto& [metric, spot, value] : thread.cells) {
-      if (metric == wanted && spot.path != CallTree::kTop && counts(evidence.words.region_of(spot.path)))
+      if (metric == wanted && spot.path != CallTree::kTop && counts(evidence, spot.path))
         regions[evidence.outcome.tree[spot.path].region].add(spot.path, spot.path,
                                                              seconds_from(value) / threads);
     }
@@ -123,9 +130,7 @@ void find_serial_code(const Evidence& evidence, std::vector<Finding>& findings) 
 
 void find_runtime_overhead(const Evidence& evidence, std::vector<Finding>& findings) {
   constexpr double kLeastOverhead = 0.1;
-  const std::map regions = shared_out(evidence, waits::Metric::Busy, [](const Region& region) {
-    return region.paradigm == Paradigm::OpenMp && waits::is_thread_runtime(region);
-  });
+  const std::map regions = shared_out(evidence, waits::Metric::Busy, is_openmp_runtime);
   const double total = total_of(regions);
   if (total < kLeastOverhead * evidence.whole) return;
   const PathId path = std::ranges::max_element(regions, {}, [](const auto& each) {

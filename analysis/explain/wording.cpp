@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analysis/text/places.hpp"
 #include "model/support/text.hpp"
 
 namespace tracefold::explain {
@@ -15,8 +16,6 @@ bool adds_to(const std::string& name, const std::string& source) {
 }
 
 }  // namespace
-
-std::string without_folders(const std::string& path) { return path.substr(path.rfind('/') + 1); }
 
 std::vector<std::string> Wording::names_of(PathId path) const {
   std::vector<std::string> names;
@@ -31,12 +30,9 @@ std::string Wording::source_of(PathId path) const {
 }
 
 std::string Wording::source_of(waits::Spot call) const {
-  Site site = definitions_.sites[call.site];
-  if (site.module.empty() && !source_of(call.path).empty()) return source_of(call.path);
-  if (site.module.empty()) return call.path == CallTree::kTop ? "" : source_of(tree_[call.path].parent);
-  site.file = without_folders(site.file);
-  site.module = without_folders(site.module);
-  return site.to_string();
+  if (std::string site = site_text(definitions_, call.site); !site.empty()) return site;
+  if (std::string own = source_of(call.path); !own.empty()) return own;
+  return call.path == CallTree::kTop ? "" : source_of(tree_[call.path].parent);
 }
 
 std::string Wording::code(PathId path) const {

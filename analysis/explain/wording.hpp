@@ -35,7 +35,6 @@ class Wording {
   const CallTree& tree_;
 };
 
-std::string without_folders(const std::string& path);
 /// "12%"
 std::string percent_text(double part);
 /// A sentence.

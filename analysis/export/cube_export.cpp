@@ -1,6 +1,7 @@
 #include "analysis/export/cube_export.hpp"
 
 #include "analysis/files/headroom.hpp"
+#include "analysis/report/reading.hpp"
 #include "format/cube/writer.hpp"
 #include "format/tfold/reader.hpp"
 #include "model/support/progress.hpp"
@@ -34,7 +35,7 @@ std::vector<std::string> export_cube(const OpenTrace& trace, const std::filesyst
     naming_file(trace.file.path, [&] { require_memory(cells * kBytesOfCell, "a profile of each thread"); });
   }
   if (from_histograms) {
-    warnings.emplace_back("each thread's share of the totals is estimated from histograms");
+    warnings.push_back(std::string{reporting::kDealtOutWarning} + " from histograms");
     definitions.run.warnings.push_back(warnings.back());
   }
   const std::vector<Profile> profiles =

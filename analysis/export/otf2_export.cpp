@@ -172,8 +172,7 @@ std::string excerpt_warning(const Definitions& source, const Selection& selectio
   };
   return fmt::format(
       "{} of ranks {} from {:.9f} s to {:.9f} s; messages, collectives and other operations that reach "
-      "outside it "
-      "are left out",
+      "outside it are left out",
       kExcerptWarning, ranks.to_string(), seconds(selection.from), seconds(selection.to));
 }
 

@@ -48,6 +48,48 @@ class CommNumbering final : public EventSink {
   EventBatcher batcher_;
 };
 
+/// Passes a thread's events on, and measures its span and its time in MPI as the recorder does.
+class SpanMeter final : public EventSink {
+ public:
+  SpanMeter(const std::vector<Region>& regions, Location& location, EventSink& sink)
+      : regions_{regions}, location_{location}, sink_{sink} {
+    location.mpi_span = location.mpi_time = location.paused = 0;
+  }
+
+  void consume(std::span<const Event> events) override {
+    sink_.consume(events);
+    for (const Event& event : events) {
+      if (has_ended_) return;
+      if (start_) location_.mpi_span = event.time - *start_;
+      if (start_ && depth_ == 0) location_.paused += event.pause;
+      if (!is_operation(event.kind) && regions_[event.region].paradigm == Paradigm::Mpi) pass_call(event);
+    }
+  }
+
+ private:
+  void pass_call(const Event& event) {
+    const std::string& name = regions_[event.region].name;
+    if (event.kind == EventKind::Enter) {
+      if (depth_++ == 0) entered_ = event.time;
+      // Without a start, the span is the thread's whole life.
+      has_ended_ = start_ && name == "MPI_Finalize";
+    } else if (--depth_ == 0 && (name == "MPI_Init" || name == "MPI_Init_thread")) {
+      start_ = event.time;
+      location_.mpi_time = location_.paused = 0;
+    } else if (depth_ == 0) {
+      location_.mpi_time += event.time - entered_;
+    }
+  }
+
+  const std::vector<Region>& regions_;
+  Location& location_;
+  EventSink& sink_;
+  std::optional<Nanoseconds> start_;
+  bool has_ended_ = false;
+  std::size_t depth_ = 0;  ///< The open MPI calls.
+  Nanoseconds entered_ = 0;
+};
+
 std::vector<std::uint32_t> counting_to(std::size_t size) {
   std::vector<std::uint32_t> numbers(size);
   std::iota(numbers.begin(), numbers.end(), 0);
@@ -57,7 +99,8 @@ std::vector<std::uint32_t> counting_to(std::size_t size) {
 /// Folds each location when the writer asks for it, so that only one is in memory at a time.
 class LocationFolder {
  public:
-  /// `feed` gives the run's ids. The processes in `definitions` get their communicators.
+  /// `feed` gives the run's ids. The processes in `definitions` get their communicators, and its
+  /// locations their times in MPI.
   LocationFolder(Definitions& definitions, const EventFeed& feed, const std::filesystem::path& spool_folder)
       : definitions_{definitions}, feed_{feed}, spool_{spool_folder} {}
 
@@ -70,12 +113,13 @@ class LocationFolder {
 
  private:
   void fold(std::uint32_t index) {
-    const Location& location = definitions_.locations[index];
+    Location& location = definitions_.locations[index];
     Process& process = definitions_.processes[location.rank];
     const std::size_t counters = location.has_counters ? definitions_.counters.size() : 0;
     CommNumbering numbering{
         process, folder_.emplace(Folder::Setup{counters, [](RegionId /*region*/) { return false; }}, spool_)};
-    feed_(index, numbering);
+    SpanMeter meter{definitions_.regions, location, numbering};
+    feed_(index, meter);
     ids_ = {index, counting_to(definitions_.regions.size()), {kUnknownSite}, counting_to(counters)};
     memberships_.clear();
     for (const CommId id : process.communicators)

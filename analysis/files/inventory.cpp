@@ -22,8 +22,8 @@ namespace fs = std::filesystem;
 Inventory folded_inventory(const fs::path& path) {
   const tfold::Reader reader{path};
   reader.verify();
-  Inventory inventory{
-      path, fmt::format("tfold {}", tfold::kVersion), to_string(reader.timing()), reader.definitions(), {}};
+  Inventory inventory{path, "tfold", to_string(reader.timing()), reader.definitions(), {}};
+  inventory.format_version = tfold::kVersion;
   using Kind = tfold::SectionKind;
   inventory.parts.push_back({"framing", reader.file_size(), false});
   for (const Kind kind : {Kind::Definitions, Kind::Graph, Kind::Labels, Kind::Run, Kind::Statistics,
@@ -83,7 +83,8 @@ void write_text(std::ostream& out, const Inventory& inventory) {
     if (!value.empty()) out << fmt::format("{:<16}{}\n", name, printable(value));
   };
   line("file", inventory.path.string());
-  line("format", inventory.format);
+  line("format",
+       inventory.format + (inventory.format_version ? fmt::format(" {}", *inventory.format_version) : ""));
   line("command", joined(definitions.run.command, " "));
   line("MPI library", definitions.run.mpi_library);
   line("complete", definitions.run.complete ? "yes" : "NO");
@@ -121,6 +122,7 @@ void write_json(std::ostream& out, const Inventory& inventory) {
   const std::uint64_t timing = bytes_of(inventory, true);
   Json json{{"file", inventory.path.string()},
             {"format", inventory.format},
+            {"format_version", inventory.format_version ? Json(*inventory.format_version) : Json()},
             {"command", definitions.run.command},
             {"complete", definitions.run.complete},
             {"warnings", definitions.run.warnings},

@@ -24,6 +24,7 @@ struct Inventory {
   Definitions definitions;
   std::vector<Part> parts;  ///< They add up to the whole.
   std::optional<MessageCounts> messages;
+  std::optional<std::uint64_t> format_version;  ///< Of a folded trace.
 };
 
 Inventory inventory_of(const std::filesystem::path& run);

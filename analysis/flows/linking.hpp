@@ -4,18 +4,17 @@
 #include <unordered_set>
 
 #include "analysis/export/outline.hpp"
+#include "analysis/messages/causal_clock.hpp"
 
 namespace tracefold {
 
 inline constexpr MilestoneId kNoSend = UINT64_MAX;
 
-/// How far a location's times are moved forward. As in CausalClock, the shift fades by a thousandth of the
-/// time that passes.
+/// How far a location's times are moved forward, as in CausalClock.
 class FadingShift {
  public:
   [[nodiscard]] Nanoseconds applied_to(Nanoseconds time) const {
-    constexpr Nanoseconds kFading = 1000;
-    return time + amount_ - std::min(amount_, (time - since_) / kFading);
+    return time + faded_shift(amount_, time - since_);
   }
   /// Sees to it that `time` comes out as `least` or later.
   void raise(Nanoseconds time, Nanoseconds least) {

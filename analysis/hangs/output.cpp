@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <sstream>
 
 #include "analysis/hangs/hang_report.hpp"
-#include "analysis/hangs/places.hpp"
+#include "analysis/hangs/wording.hpp"
+#include "analysis/text/table.hpp"
 #include "analysis/text/units.hpp"
 #include "model/support/text.hpp"
 
@@ -22,17 +22,9 @@ constexpr std::size_t kMostPaths = 24;
 constexpr std::size_t kMostPlacesOfAPath = 12;
 constexpr std::size_t kMostWaits = 8;
 constexpr std::size_t kMostFrames = 24;
-constexpr std::size_t kColumns = 100;
 
 void write_paragraph(std::ostream& out, const std::string& text) {
-  std::istringstream words{printable(text)};
-  std::size_t column = 0;
-  for (std::string word; words >> word; column += word.size()) {
-    const std::string_view gap = column == 0 ? "" : (column + 1 + word.size() > kColumns ? "\n  " : " ");
-    column = gap.size() > 1 ? gap.size() - 1 : column + gap.size();
-    out << gap << word;
-  }
-  out << '\n';
+  write_wrapped(out, printable(text), 0, 2);
 }
 
 /// The runs of neighbours that are `alike`.

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "analysis/text/units.hpp"
+#include "analysis/hangs/wording.hpp"
+#include "analysis/text/places.hpp"
 #include "model/operations.hpp"
 
 namespace tracefold::hang {
@@ -162,32 +163,5 @@ class PlaceFinder {
 }  // namespace
 
 std::vector<HangReport::Place> places_in(const Scene& scene) { return PlaceFinder{scene}.find(); }
-
-std::string site_text(const Definitions& definitions, SiteId site) {
-  Site place = definitions.sites.at(site);
-  place.file.erase(0, place.file.rfind('/') + 1);
-  return place.module.empty() ? "" : place.to_string();
-}
-
-std::string communicator_text(const Definitions& definitions, CommId comm) {
-  if (comm == kWorldComm) return "MPI_COMM_WORLD";
-  if (comm == kSelfComm) return "MPI_COMM_SELF";
-  const Communicator& definition = definitions.communicators[comm];
-  std::string name = "communicator " + std::to_string(comm);
-  if (definition.kind == Communicator::Kind::Window) name = "window " + std::to_string(comm);
-  if (definition.kind == Communicator::Kind::File) name = "file " + definition.name;
-  if (!definition.is_inter()) return name + " (" + ranks_text(definition.members) + ")";
-  return name + " (" + ranks_text(definition.members) + " with " + ranks_text(definition.other_members) + ")";
-}
-
-std::string ranks_text(const RankList& ranks) {
-  constexpr std::size_t kMostRuns = 6;
-  RankList shown;
-  for (const RankList::Run& run : std::span{ranks.runs()}.first(std::min(kMostRuns, ranks.runs().size())))
-    shown.append(run);
-  std::string text = (shown.size() == 1 ? "rank " : "ranks ") + shown.to_string();
-  if (ranks.runs().size() <= kMostRuns) return text;
-  return text + " and " + count_text(static_cast<std::uint64_t>(ranks.size() - shown.size())) + " more";
-}
 
 }  // namespace tracefold::hang

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "analysis/events/mpi_time.hpp"
 #include "model/operations.hpp"
 
 namespace tracefold::hang {
@@ -72,12 +73,16 @@ void Scene::add_stop(const Whereabouts::Thread& thread) {
   const Location& location = definitions_.locations.at(thread.location);
   if (location.rank >= ranks()) return;
   Stop stop{.seen = &thread, .rank = location.rank, .thread = location.thread, .stack = thread.stack};
-  if (!thread.stack.empty()) {
-    const Region& innermost = definitions_.regions.at(thread.stack.back().region);
-    if (innermost.paradigm == Paradigm::Mpi) stop.call = innermost.name;
-    stop.length = thread.stack.back().length;
+  const Whereabouts::OpenCall* mpi_call = nullptr;
+  for (const Whereabouts::OpenCall& open : thread.stack) {
+    const Region& region = definitions_.regions.at(open.region);
+    if (region.paradigm == Paradigm::Mpi) mpi_call = &open;
+    if (!is_mpi_time(region, mpi_call != nullptr)) mpi_call = nullptr;
+    stop.length = (mpi_call != nullptr ? *mpi_call : open).length;
   }
-  read_note(stop);
+  if (mpi_call != nullptr) stop.call = definitions_.regions[mpi_call->region].name;
+  // In the library's own I/O, it waits for a file and not for a rank.
+  if (mpi_call == nullptr || mpi_call == &thread.stack.back()) read_note(stop);
   stops_.push_back(std::move(stop));
 }
 

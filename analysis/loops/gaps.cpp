@@ -6,6 +6,7 @@
 #include <functional>
 #include <map>
 
+#include "analysis/text/places.hpp"
 #include "analysis/text/units.hpp"
 #include "compression/limits.hpp"
 #include "format/tfold/reader.hpp"
@@ -176,13 +177,6 @@ std::vector<Gap> longest_gaps(const tfold::Reader& file) {
       collector.add(*file.part_with_histograms(part));
     return collector.longest();
   });
-}
-
-std::string call_text(const Definitions& definitions, RegionId region, SiteId site) {
-  Site place = definitions.sites[site];
-  place.file = place.file.substr(place.file.rfind('/') + 1);
-  const std::string& name = definitions.regions[region].name;
-  return place.module.empty() ? name : name + " at " + place.to_string();
 }
 
 std::string histogram_text(const Definitions& definitions, const Histogram& deltas) {

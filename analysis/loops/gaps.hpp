@@ -26,8 +26,6 @@ struct Gap {
 /// By falling total. There are at most 1,000.
 std::vector<Gap> longest_gaps(const tfold::Reader& file);
 
-/// For example "MPI_Send at ring.c:12".
-std::string call_text(const Definitions& definitions, RegionId region, SiteId site);
 /// Count, mean, the extremes with their ranks, and the means of the bins.
 std::string histogram_text(const Definitions& definitions, const Histogram& deltas);
 

@@ -7,6 +7,7 @@
 
 #include "analysis/loops/gaps.hpp"
 #include "analysis/loops/loop_nest.hpp"
+#include "analysis/text/places.hpp"
 #include "compression/field_cursor.hpp"
 #include "compression/limits.hpp"
 #include "model/annotation_table.hpp"

@@ -28,7 +28,11 @@ struct Survey {
   std::map<Channel, std::array<std::vector<Candidate>, 2>> sends_and_receives;
   /// By rank, for requests that may be completed by another thread.
   std::map<std::pair<std::uint32_t, std::int64_t>, std::pair<Nanoseconds, std::uint64_t>> open_receives;
-  std::set<std::pair<std::uint32_t, std::int64_t>> cancelled;
+  /// Likewise, each with its location and position. Some tools use a request's number again.
+  std::map<std::pair<std::uint32_t, std::int64_t>, std::pair<std::uint32_t, std::size_t>> open_sends;
+  std::set<std::pair<std::uint32_t, std::size_t>> cancelled_sends;
+  /// Those whose start is in a thread that is read later.
+  std::set<std::pair<std::uint32_t, std::int64_t>> cancelled_requests;
   std::uint64_t ends = 0;
 };
 
@@ -64,8 +68,20 @@ class EndCollector final : public EventSink {
         const auto start = survey_.open_receives.extract({rank_, event.as<op::ReceiveDone>().request});
         return add(event, false, op::kNoRequest, start ? start.mapped() : posted);
       }
-      case EventKind::Cancelled: survey_.cancelled.emplace(rank_, event.as<op::Cancelled>().request); return;
+      case EventKind::SendDone:
+      case EventKind::RequestFree:
+        survey_.open_sends.erase({rank_, event.as<op::SendDone>().request});
+        return;
+      case EventKind::Cancelled: return cancel({rank_, event.as<op::Cancelled>().request});
       default: return;
+    }
+  }
+
+  void cancel(std::pair<std::uint32_t, std::int64_t> request) {
+    if (const auto send = survey_.open_sends.extract(request)) {
+      survey_.cancelled_sends.insert(send.mapped());
+    } else if (survey_.open_receives.erase(request) == 0) {
+      survey_.cancelled_requests.insert(request);
     }
   }
 
@@ -81,6 +97,7 @@ class EndCollector final : public EventSink {
     const Channel channel{message.comm, sends ? rank_ : peer, sends ? peer : rank_, message.tag};
     survey_.sends_and_receives[channel][sends ? 0 : 1].push_back(
         {{location_, ends_.size()}, rank_, request, posted});
+    if (event.kind == EventKind::SendStart) survey_.open_sends[{rank_, request}] = {location_, ends_.size()};
     ends_.push_back({count_, definitions_.processes[rank_].global_time(event.time), {}});
   }
 
@@ -112,7 +129,8 @@ Messages match_messages(EventSource& source) {
   for (auto& [channel, both] : survey.sends_and_receives) {
     auto& [sends, receives] = both;
     std::erase_if(sends, [&](const Candidate& send) {
-      return survey.cancelled.contains({send.rank, send.request});
+      return survey.cancelled_sends.contains({send.place.location, send.place.position}) ||
+             survey.cancelled_requests.contains({send.rank, send.request});
     });
     for (std::vector<Candidate>& side : both) std::ranges::sort(side, {}, &Candidate::posted);
     const std::size_t pairs = std::min(sends.size(), receives.size());

@@ -15,8 +15,7 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view kNeedsTimestamps =
     "This needs timestamps. Record with TRACEFOLD_MODE=folded TRACEFOLD_TIMING=exact, or with a bound such "
-    "as "
-    "100ns, or with TRACEFOLD_MODE=trace.";
+    "as 100ns, or with TRACEFOLD_MODE=trace.";
 
 /// From a directory, if it has one; or else the named file, if it is one.
 std::optional<RunFile> file_of_kind(const fs::path& run, FileKind kind) {

@@ -1,7 +1,6 @@
 #include "analysis/page/page_data.hpp"
 
 #include <fmt/format.h>
-#include <utility>
 
 #include <utility>
 

@@ -6,9 +6,9 @@ namespace tracefold::page {
 namespace {
 
 /// What decides a region's colour, and its place among the metrics. The scripts know these names.
-std::string_view kind_of(const Region& region) {
+std::string_view kind_of(const Region& region, bool is_in_mpi) {
   if (region.role == RegionRole::Program) return "program";
-  if (region.paradigm != Paradigm::Mpi) return "code";
+  if (!is_in_mpi) return "code";
   // These may end a request of any kind.
   const std::string name = lower_case(region.name);
   if (name.starts_with("mpi_wait") || name.starts_with("mpi_test")) return "completion";
@@ -29,14 +29,14 @@ std::string_view kind_of(const Region& region) {
 
 }  // namespace
 
-std::uint32_t RegionTable::index_of(const Region& region) {
+std::uint32_t RegionTable::index_of(const Region& region, bool is_in_mpi) {
   const std::string place = region.line == 0 ? "" : region.file + ":" + std::to_string(region.line);
-  return find_or_add({region.name, place, kind_of(region)});
+  return find_or_add({region.name, place, kind_of(region, is_in_mpi)});
 }
 
-std::uint32_t RegionTable::index_of_smaller(const Region& region) {
-  const char* name = region.paradigm == Paradigm::Mpi ? "(smaller MPI calls)" : "(smaller calls)";
-  return find_or_add({name, "", kind_of(region)});
+std::uint32_t RegionTable::index_of_smaller(const Region& region, bool is_in_mpi) {
+  const char* name = is_in_mpi ? "(smaller MPI calls)" : "(smaller calls)";
+  return find_or_add({name, "", kind_of(region, is_in_mpi)});
 }
 
 std::uint32_t RegionTable::find_or_add(Entry entry) {

@@ -10,10 +10,11 @@ namespace tracefold::page {
 
 class RegionTable {
  public:
-  /// Regions with the same name, place and kind are one, whichever file they come from.
-  std::uint32_t index_of(const Region& region);
+  /// Regions with the same name, place and kind are one, whichever file they come from. `is_in_mpi` is
+  /// what is_mpi_time() says of the call.
+  std::uint32_t index_of(const Region& region, bool is_in_mpi);
   /// One that stands for many small calls of this one's kind.
-  std::uint32_t index_of_smaller(const Region& region);
+  std::uint32_t index_of_smaller(const Region& region, bool is_in_mpi);
   void write(PageData& data) const;
 
  private:

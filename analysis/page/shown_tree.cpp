@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "analysis/events/mpi_time.hpp"
+
 namespace tracefold::page {
 
 ShownTree shown_tree(const Definitions& definitions, const reporting::RunProfile& profile,
@@ -17,7 +19,7 @@ ShownTree shown_tree(const Definitions& definitions, const reporting::RunProfile
   is_kept[CallTree::kTop] = true;
   for (const PathId path : by_time) {
     // The regions with the most time get the first colours.
-    regions.index_of(definitions.regions[tree[path].region]);
+    regions.index_of(definitions.regions[tree[path].region], is_mpi_time(definitions, tree, path));
     is_kept[path] = true;
   }
 
@@ -28,9 +30,10 @@ ShownTree shown_tree(const Definitions& definitions, const reporting::RunProfile
   for (PathId path = 1; path < tree.size(); ++path) {
     const PathId above = kept_above[tree[path].parent];
     const Region& region = definitions.regions[tree[path].region];
+    const bool is_in_mpi = is_mpi_time(definitions, tree, path);
     is_kept[path] = is_kept[path] && is_kept[tree[path].parent];
-    in_cut[path] =
-        cut.child(above, is_kept[path] ? regions.index_of(region) : regions.index_of_smaller(region));
+    in_cut[path] = cut.child(above, is_kept[path] ? regions.index_of(region, is_in_mpi)
+                                                  : regions.index_of_smaller(region, is_in_mpi));
     kept_above[path] = is_kept[path] ? in_cut[path] : above;
     shown.joined += is_kept[path] ? 0U : 1U;
   }

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "analysis/events/mpi_time.hpp"
 #include "analysis/flows/linked_trace.hpp"
 #include "analysis/page/dominant_regions.hpp"
 #include "analysis/page/heat_map.hpp"
@@ -62,7 +63,7 @@ class TimeViews {
         origin_{origin},
         extent_{std::move(extent)},
         regions_{regions},
-        indices_(definitions_.regions.size(), kNone),
+        indices_(definitions_.regions.size(), {kNone, kNone}),
         rows_(definitions_.locations.size(), kNone),
         heat_{extent_.ranks, extent_.from, extent_.to} {
     const std::size_t threads = extent_.locations.size();
@@ -131,7 +132,7 @@ class TimeViews {
       if (!stack.empty() && dominant) dominant->add(last, time, stack.back().region);
       const bool enters = event.kind == EventKind::Enter;
       if (enters) {
-        stack.push_back(opening(event.region));
+        stack.push_back(opening(event.region, !stack.empty() && stack.back().is_mpi));
         heat_.add_call(time);
       } else {
         stack.pop_back();
@@ -149,9 +150,11 @@ class TimeViews {
     data_.close();
   }
 
-  Open opening(RegionId region) {
-    if (indices_[region] == kNone) indices_[region] = regions_.index_of(definitions_.regions[region]);
-    return {indices_[region], definitions_.regions[region].paradigm == Paradigm::Mpi};
+  Open opening(RegionId region, bool caller_is_mpi) {
+    const bool is_mpi = is_mpi_time(definitions_.regions[region], caller_is_mpi);
+    std::uint32_t& index = indices_[region][is_mpi ? 1 : 0];
+    if (index == kNone) index = regions_.index_of(definitions_.regions[region], is_mpi);
+    return {index, is_mpi};
   }
 
   void add_operation(const Event& event, Nanoseconds time, const MessageLink* link, std::uint32_t row) {
@@ -197,8 +200,9 @@ class TimeViews {
   Nanoseconds origin_;
   Extent extent_;
   RegionTable& regions_;
-  std::vector<std::uint32_t> indices_;  ///< By region: in the page's table.
-  std::vector<std::uint32_t> rows_;     ///< By location; kNone if it is not shown.
+  /// By region: its place in the page's table outside MPI, and inside.
+  std::vector<std::array<std::uint32_t, 2>> indices_;
+  std::vector<std::uint32_t> rows_;  ///< By location; kNone if it is not shown.
   HeatMap heat_;
   std::optional<TimeBins> bins_;  ///< Nothing if each call is shown.
   std::size_t thread_stride_ = 1;

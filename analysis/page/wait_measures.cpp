@@ -47,6 +47,14 @@ MetricSet metrics_from(std::size_t first, std::size_t count) {
   return MetricSet{(1ULL << count) - 1} << first;
 }
 
+/// The scripts put "waiting" under the time in MPI, so it must not hold the waits among threads.
+const char* parent_of(Metric metric) {
+  if (metric == Metric::IdleThreads) return "";
+  if (explain::is_of_threads(metric)) return "thread_waiting";
+  if (number_of(metric) < waits::kWaitKinds || metric == Metric::LateReceiverAfterSender) return "waiting";
+  return metric < Metric::StalledSend ? "late_sender" : "other_waiting";
+}
+
 /// What the measures share.
 struct CellIndex {
   std::vector<PathId> paths;  ///< By the outcome's: the profile's, or else the nearest caller that it has.
@@ -103,12 +111,14 @@ std::vector<Measure> wait_measures(const Definitions& definitions, const waits::
       {.key = "other_waiting",
        .name = "Other lost time",
        .help = "Time in MPI calls that is not due to a late partner."});
-  for (std::size_t metric = 0; metric < explain::kWaitMetrics; ++metric) {
-    const char* parent = metric < first_other ? "late_sender" : "other_waiting";
-    const bool is_a_wait = metric < waits::kWaitKinds || metric == number_of(Metric::LateReceiverAfterSender);
-    if (metric == number_of(Metric::IdleThreads)) parent = "";
-    add_one(metric, is_a_wait ? "waiting" : parent, kWaitHelp[metric]);
-  }
+  const std::size_t first_of_threads = number_of(waits::metric_of(waits::WaitKind::AtThreadBarrier));
+  add(metrics_from(first_of_threads,
+                   number_of(waits::metric_of(waits::WaitKind::InJoin)) + 1 - first_of_threads),
+      {.key = "thread_waiting",
+       .name = "Waiting among threads",
+       .help = "Time in which a thread waited for another of its rank."});
+  for (std::size_t metric = 0; metric < explain::kWaitMetrics; ++metric)
+    add_one(metric, parent_of(static_cast<Metric>(metric)), kWaitHelp[metric]);
 
   // As among the causes, the wait at MPI_Finalize is left out.
   static_assert(static_cast<std::size_t>(waits::WaitKind::AtFinalize) + 1 == waits::kWaitKinds);

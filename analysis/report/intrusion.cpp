@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analysis/report/text_parts.hpp"
 #include "analysis/text/table.hpp"
 #include "analysis/text/units.hpp"
 #include "format/intrusion_json.hpp"
@@ -12,34 +13,33 @@
 namespace tracefold {
 namespace {
 
-std::string text_of(Nanoseconds time) { return duration_text(to_seconds(time)); }
+using reporting::time_text;
 
 void write_muted(std::ostream& out, const Definitions& definitions, std::size_t limit) {
   std::vector<MutedFunction> muted = definitions.run.intrusion.muted;
   if (muted.empty()) return;
   std::ranges::stable_sort(muted, {}, &MutedFunction::earliest);
   out << "\nThese functions were muted, being hot and short. Their later visits are not counted, and the "
-         "time\n"
-         "of those is in their callers. TRACEFOLD_THROTTLE=off records them all.\n";
+         "time\nof those is in their callers. TRACEFOLD_THROTTLE=off records them all.\n";
   Table rows{{"ranks", "muted after", "function"}};
   for (const MutedFunction& function : std::span{muted}.first(std::min(limit, muted.size()))) {
-    const std::string earliest = text_of(function.earliest);
-    const std::string latest = text_of(function.latest);
+    const std::string earliest = time_text(function.earliest);
+    const std::string latest = time_text(function.latest);
     rows.push_back({count_text(function.ranks),
                     earliest == latest ? earliest : fmt::format("{} to {}", earliest, latest),
                     label_of(definitions.regions[function.region])});
   }
   write_table(out, rows);
-  if (muted.size() > limit) out << fmt::format("... and {} more; --top 0 shows all\n", muted.size() - limit);
+  reporting::write_more(out, limit, muted.size(), "function");
 }
 
 void write_overhead(std::ostream& out, const Definitions& definitions) {
   const Intrusion& intrusion = definitions.run.intrusion;
   if (!intrusion.knows_overhead()) return;
   const auto parts = [&definitions](const Overhead& overhead) {
-    return fmt::format("{}, {} of the run (hooks {}, drains {}, start-up {})", text_of(overhead.total()),
-                       share_text(overhead.total(), definitions.wall_time()), text_of(overhead.hooks),
-                       text_of(overhead.drains), text_of(overhead.start_up));
+    return fmt::format("{}, {} of the run (hooks {}, drains {}, start-up {})", time_text(overhead.total()),
+                       share_text(overhead.total(), definitions.wall_time()), time_text(overhead.hooks),
+                       time_text(overhead.drains), time_text(overhead.start_up));
   };
   out << "\nEstimated overhead: " << parts(intrusion.worst);
   if (definitions.processes.size() > 1) {

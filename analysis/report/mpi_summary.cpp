@@ -3,10 +3,22 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/events/mpi_time.hpp"
+#include "analysis/text/places.hpp"
+
 namespace tracefold::reporting {
 namespace {
 
 enum class Use : std::uint8_t { Program, Mpi, StartOrEnd };
+
+std::vector<Use> uses_of_paths(const Definitions& definitions, const CallTree& tree) {
+  std::vector<Use> uses(tree.size(), Use::Program);
+  for (PathId path = 1; path < tree.size(); ++path) {
+    if (const PathId call = mpi_call_of(definitions, tree, path); call != CallTree::kTop)
+      uses[path] = counts_as_mpi(definitions.regions[tree[call].region]) ? Use::Mpi : Use::StartOrEnd;
+  }
+  return uses;
+}
 
 MpiShare share_in(const Values& exclusive, std::span<const Use> uses) {
   MpiShare share;
@@ -41,7 +53,7 @@ void use_stored_times(MpiSummary& summary, const Definitions& definitions) {
 }  // namespace
 
 std::string CallSite::label() const {
-  if (!place.empty()) return function + " at " + place.substr(place.rfind('/') + 1);
+  if (!place.empty()) return function + " at " + without_folders(place);
   return caller.empty() ? function : function + " in " + caller;
 }
 
@@ -54,19 +66,27 @@ bool counts_as_mpi(const Region& region) {
          region.name != "MPI_Finalize";
 }
 
+Sum time_in_mpi(const Definitions& definitions, const CallTree& tree, const Values& times) {
+  Sum sum = 0;
+  for (PathId path = 1; path < times.size(); ++path)
+    sum += is_mpi_time(definitions, tree, path) ? times[path] : 0;
+  return sum;
+}
+
+std::vector<MpiShare> shares_by_rank(const Definitions& definitions, const RunProfile& profile) {
+  const std::vector<Use> uses = uses_of_paths(definitions, profile.tree());
+  std::vector<MpiShare> shares(definitions.processes.size());
+  for (std::uint32_t rank = 0; rank < shares.size(); ++rank)
+    shares[rank] = share_in(profile.of_rank(rank, kTime, Scope::Exclusive), uses);
+  return shares;
+}
+
 void add_shares(MpiSummary& summary, const Definitions& definitions, const RunProfile& profile) {
-  const CallTree& tree = profile.tree();
-  std::vector<Use> uses(tree.size(), Use::Program);
-  for (PathId path = 1; path < tree.size(); ++path) {
-    const Region& region = definitions.regions[tree[path].region];
-    if (region.paradigm == Paradigm::Mpi) uses[path] = counts_as_mpi(region) ? Use::Mpi : Use::StartOrEnd;
-    if (region.paradigm == Paradigm::Io) uses[path] = uses[tree[path].parent];
-  }
-  summary.total = share_in(profile.total(kTime, Scope::Exclusive), uses);
+  summary.total =
+      share_in(profile.total(kTime, Scope::Exclusive), uses_of_paths(definitions, profile.tree()));
   const Certainty certainty = profile.certainty_by_rank(kTime);
   if (certainty == Certainty::Unknown) return;
-  for (std::uint32_t rank = 0; rank < definitions.processes.size(); ++rank)
-    summary.by_rank.push_back(share_in(profile.of_rank(rank, kTime, Scope::Exclusive), uses));
+  summary.by_rank = shares_by_rank(definitions, profile);
   summary.is_by_rank_estimated = certainty == Certainty::Estimated;
   if (summary.is_by_rank_estimated) use_stored_times(summary, definitions);
 }

@@ -25,7 +25,7 @@ struct CallSite {
   std::string place;   ///< "file:line" or "module+0xoffset"; empty if it is not known.
   std::string caller;  ///< The region around the calls; empty if there are several.
   std::uint64_t calls = 0;
-  Sum time = 0;  ///< Without the regions inside, such as a callback's.
+  Sum time = 0;  ///< With the library's own I/O, but without a callback's regions.
   bool has_extremes = true;
   Nanoseconds shortest = UINT64_MAX;
   Nanoseconds longest = 0;
@@ -70,6 +70,12 @@ struct MpiSummary {
 
 /// False for the calls that start and end MPI.
 bool counts_as_mpi(const Region& region);
+
+/// Of exclusive times by path. It includes MPI_Init and MPI_Finalize.
+Sum time_in_mpi(const Definitions& definitions, const CallTree& tree, const Values& times);
+
+/// All 0 if the ranks' times are not known.
+std::vector<MpiShare> shares_by_rank(const Definitions& definitions, const RunProfile& profile);
 
 /// Sets `total` and `by_rank`.
 void add_shares(MpiSummary& summary, const Definitions& definitions, const RunProfile& profile);

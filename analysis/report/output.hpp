@@ -24,6 +24,8 @@ struct View {
 
 /// The main facts, in plain sentences that are safe on a terminal. `flat` is the report's.
 std::vector<std::string> sentences_on(const Report& report, const Sheet& flat);
+/// What a reader has to know about the figures of regions.
+std::vector<std::string> notes_on_regions(const Definitions& definitions, const Sheet& flat);
 
 /// `hang` is for a job that has not finished.
 void write_text(std::ostream& out, const Report& report, const View& view, const HangReport* hang = nullptr);

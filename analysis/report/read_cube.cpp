@@ -1,3 +1,4 @@
+#include "analysis/events/mpi_time.hpp"
 #include "analysis/report/mpi_tally.hpp"
 #include "analysis/report/reading.hpp"
 #include "format/cube/layout.hpp"
@@ -51,6 +52,9 @@ class CubeCollector final : public cube::Listener {
   void add_sites(const Profile& profile) {
     const CallTree& tree = profile.tree();
     const Values exclusive = report_.profile.total(kTime, Scope::Exclusive);
+    Values of_calls(tree.size());
+    for (PathId path = 1; path < tree.size(); ++path)
+      of_calls[mpi_call_of(report_.definitions, tree, path)] += exclusive[path];
     const Values inclusive = report_.profile.total(kTime, Scope::Inclusive);
     MpiTally tally{report_.definitions};
     for (PathId path = 1; path < tree.size(); ++path) {
@@ -58,10 +62,10 @@ class CubeCollector final : public cube::Listener {
       CallSite* site = tally.site_of(tree[path].region, kUnknownSite, tree[tree[path].parent].region);
       if (site == nullptr || totals.visits == 0) continue;
       site->calls += totals.visits;
-      site->time += exclusive[path];
+      site->time += of_calls[path];
       site->traffic.add(totals.traffic);
       // A profile's extremes include the callees.
-      if (exclusive[path] != inclusive[path] || totals.shortest > totals.longest) site->has_extremes = false;
+      if (of_calls[path] != inclusive[path] || totals.shortest > totals.longest) site->has_extremes = false;
       site->shortest = std::min(site->shortest, totals.shortest);
       site->longest = std::max(site->longest, totals.longest);
     }

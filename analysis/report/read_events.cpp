@@ -8,8 +8,8 @@ namespace {
 /// Passes one thread's events on to its profile, and tallies the MPI calls among them.
 class CallFollower final : public EventSink {
  public:
-  CallFollower(MpiTally& tally, std::uint32_t rank, EventSink& profile)
-      : tally_{tally}, rank_{rank}, profile_{profile} {}
+  CallFollower(const Definitions& definitions, MpiTally& tally, std::uint32_t rank, EventSink& profile)
+      : regions_{definitions.regions}, tally_{tally}, rank_{rank}, profile_{profile} {}
 
   void consume(std::span<const Event> events) override {
     // It refuses a leave without an enter.
@@ -39,7 +39,9 @@ class CallFollower final : public EventSink {
   void leave(Nanoseconds time) {
     const Frame call = stack_.back();
     stack_.pop_back();
-    stack_.back().in_callees += time - call.entered;
+    // The library's own I/O is a part of its call; see is_mpi_time().
+    const bool is_callers_own = regions_[call.region].paradigm == Paradigm::Io;
+    stack_.back().in_callees += is_callers_own ? call.in_callees : time - call.entered;
     if (call.site == nullptr) return;
     const Nanoseconds own = time - call.entered - call.in_callees;
     ++call.site->calls;
@@ -48,6 +50,7 @@ class CallFollower final : public EventSink {
     call.site->longest = std::max(call.site->longest, own);
   }
 
+  const std::vector<Region>& regions_;
   MpiTally& tally_;
   std::uint32_t rank_;
   EventSink& profile_;
@@ -86,7 +89,7 @@ Report read_events(EventSource& source, Purpose purpose) {
   for (std::uint32_t location = 0; location < definitions.locations.size(); ++location) {
     const std::uint32_t rank = definitions.locations[location].rank;
     ProfileBuilder builder{definitions.counters.size()};
-    CallFollower follower{tally, rank, builder};
+    CallFollower follower{definitions, tally, rank, builder};
     ProgressSink counted{progress, purpose == Purpose::Visits ? static_cast<EventSink&>(builder) : follower};
     source.read(location, counted);
     builder.finish();

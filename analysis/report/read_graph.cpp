@@ -1,5 +1,6 @@
 #include <numeric>
 
+#include "analysis/events/mpi_time.hpp"
 #include "analysis/report/graph_calls.hpp"
 #include "analysis/report/mpi_tally.hpp"
 #include "analysis/report/reading.hpp"
@@ -126,7 +127,21 @@ class GraphCollector {
         site->time += node.exclusive;
         site->traffic.add(node.traffic);
         lengths_[site].add(node);
+      } else {
+        add_library_io(trace, id);
       }
+    }
+  }
+
+  /// If the node is the MPI library's own I/O, its time belongs to the call around it.
+  void add_library_io(const FoldedTrace& trace, std::size_t id) {
+    const PathId call = mpi_call_of(definitions_, profile_.tree(), paths_[id]);
+    if (call == CallTree::kTop) return;
+    std::size_t caller = id;
+    while (paths_[caller] != call) caller = trace.nodes[caller].parent;
+    if (CallSite* site = sites_[caller]) {
+      site->time += trace.nodes[id].exclusive;
+      lengths_[site].is_split = true;
     }
   }
 

@@ -116,4 +116,30 @@ std::vector<std::string> sentences_on(const Report& report, const Sheet& flat) {
   return sentences;
 }
 
+std::vector<std::string> notes_on_regions(const Definitions& definitions, const Sheet& flat) {
+  bool has_samples = false;
+  Sum visits = 0;
+  for (std::size_t row = 0; row < flat.rows().size(); ++row) {
+    const Region& region = definitions.regions[flat.rows()[row].region];
+    has_samples |= region.paradigm == Paradigm::Sampling && region.role == RegionRole::Function;
+    if (region.paradigm == Paradigm::Io && region.role == RegionRole::FileIo)
+      visits += flat.totals().at(row, kVisits, Scope::Exclusive);
+  }
+  Sum calls = 0;
+  for (const FileTotals& file : definitions.run.files)
+    calls += file.layer == IoLayer::Stdio ? Sum{file.work.reads} + file.work.writes : 0;
+  std::vector<std::string> notes;
+  if (has_samples) {
+    notes.emplace_back(
+        "Functions were sampled: their times are estimates, and their visits say how often they were seen, "
+        "not called.");
+  }
+  if (visits > 0 && calls > visits && calls > 100'000) {
+    notes.emplace_back(
+        "Many stdio calls only touched a buffer. They count in the table of files, but not as visits, and "
+        "their time is their callers'.");
+  }
+  return notes;
+}
+
 }  // namespace tracefold::reporting

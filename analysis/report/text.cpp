@@ -11,6 +11,7 @@
 #include "analysis/report/kernel_share.hpp"
 #include "analysis/report/output.hpp"
 #include "analysis/report/text_parts.hpp"
+#include "analysis/text/places.hpp"
 #include "analysis/text/table.hpp"
 #include "analysis/text/units.hpp"
 #include "model/support/text.hpp"
@@ -22,14 +23,10 @@ using Cells = std::vector<std::string>;
 
 void append(Cells& cells, const Cells& more) { cells.insert(cells.end(), more.begin(), more.end()); }
 
-void write_headline(std::ostream& out, const Definitions& definitions, const Sheet& flat) {
-  Sum in_mpi = 0;
-  for (std::size_t row = 0; row < flat.rows().size(); ++row) {
-    if (definitions.regions[flat.rows()[row].region].paradigm == Paradigm::Mpi)
-      in_mpi += flat.totals().at(row, kTime, Scope::Exclusive);
-  }
-  for (const FileTotals& file : definitions.run.files)
-    in_mpi += file.layer == IoLayer::BelowMpiIo ? file.work.time() : 0;
+void write_headline(std::ostream& out, const Report& report, const Sheet& flat) {
+  const Definitions& definitions = report.definitions;
+  const Sum in_mpi =
+      time_in_mpi(definitions, report.profile.tree(), report.profile.total(kTime, Scope::Exclusive));
   out << headline_of(definitions)
       << (in_mpi > 0 ? ", " + percent_text(in_mpi, all_time(flat)) + " in MPI\n" : "\n");
   write_warnings(out, definitions.run);
@@ -199,7 +196,7 @@ void write_gaps(std::ostream& out, const Report& report, std::size_t limit) {
 void write_text(std::ostream& out, const Report& report, const View& view, const HangReport* hang) {
   const Definitions& definitions = report.definitions;
   const Sheet flat{definitions, report.profile, Sheet::Layout::Flat};
-  write_headline(out, definitions, flat);
+  write_headline(out, report, flat);
   if (hang != nullptr) write_text(out << '\n', *hang);
   out << '\n';
   for (const std::string& sentence : sentences_on(report, flat)) out << sentence << '\n';

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "analysis/report/intrusion.hpp"
+#include "analysis/report/text_parts.hpp"
 #include "analysis/score/score.hpp"
 #include "analysis/text/table.hpp"
 #include "analysis/text/units.hpp"
@@ -109,8 +110,7 @@ void write_regions(std::ostream& out, const Score& score, std::size_t limit) {
                     label_of(definitions.regions[scored.region]) + (is_muted ? "  [muted]" : "")});
   }
   write_table(out, rows);
-  if (score.regions.size() > limit)
-    out << fmt::format("... and {} more regions; --top 0 shows all\n", score.regions.size() - limit);
+  reporting::write_more(out, limit, score.regions.size(), "region");
 }
 
 void write_advice(std::ostream& out, const Score& score, std::size_t excluded) {
@@ -122,7 +122,7 @@ void write_advice(std::ostream& out, const Score& score, std::size_t excluded) {
     out << "This run already had the filter " << printable(intrusion.filter)
         << ", whose regions are not counted. To add to it, give it as --filter, with -o.\n";
   }
-  const std::string regions = fmt::format("{} region{}", excluded, excluded == 1 ? "" : "s");
+  const std::string regions = reporting::counted(excluded, "region");
   if (!filter.is_proposed) {
     out << fmt::format("{} excludes {} of this run.\n", printable(filter.file), regions);
   } else if (excluded == 0) {

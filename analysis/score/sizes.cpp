@@ -160,14 +160,21 @@ Sizes definition_sizes(const RunVisits& run, std::span<const RegionTotals> regio
 }
 
 /// A folded timestamp costs what cannot be foreseen of the gap before it, and longer gaps vary more.
-double folded_event_bytes(double gap, std::size_t counters) {
+double folded_event_bytes(double gap, double rising_counters) {
   constexpr double kLeastBits = 0.5;
   constexpr double kSteadyNanoseconds = 20;
   constexpr double kBitsPerOctave = 0.8;
   constexpr double kBitsPerCounter = 6;
   return (kLeastBits + kBitsPerOctave * std::log2(1 + gap / kSteadyNanoseconds) +
-          kBitsPerCounter * static_cast<double>(counters)) /
+          kBitsPerCounter * rising_counters) /
          8;
+}
+
+/// A counter costs next to nothing where it stands still, and it cannot rise more often than by its least
+/// step.
+double least_step_of(std::string_view counter) {
+  constexpr double kShortestAbsence = 5000;
+  return counter == kBlockedCounter || counter == kPreemptedCounter ? kShortestAbsence : 1;
 }
 
 /// A leave ends a gap of its own path, and an enter one of its caller's.
@@ -178,6 +185,8 @@ void add_folded_sizes(const RunVisits& run, const std::vector<bool>& excluded,
   std::vector<PathId> callers(tree.size(), CallTree::kTop);  ///< The nearest that are recorded.
   std::vector<double> own_time(tree.size());
   std::vector<double> gaps(tree.size());
+  const std::size_t counters = run.profile.counter_count();
+  std::vector<double> own_counts(tree.size() * counters);
   for (PathId path = 1; path < tree.size(); ++path) {
     const PathId parent = tree[path].parent;
     callers[path] = parent != CallTree::kTop && excluded[tree[parent].region] ? callers[parent] : parent;
@@ -185,11 +194,20 @@ void add_folded_sizes(const RunVisits& run, const std::vector<bool>& excluded,
     const PathTotals& totals = run.profile.totals(path);
     own_time[path] += static_cast<double>(totals.inclusive);
     own_time[callers[path]] -= static_cast<double>(totals.inclusive);
+    for (std::size_t i = 0; i < counters; ++i) {
+      const auto count = static_cast<double>(run.profile.counters(path)[i]);
+      own_counts[path * counters + i] += count;
+      own_counts[callers[path] * counters + i] -= count;
+    }
     for (const PathId each : {path, callers[path]}) gaps[each] += static_cast<double>(totals.visits);
   }
   const auto event_in = [&](PathId path) {
-    return folded_event_bytes(std::max(own_time[path], 0.0) / std::max(gaps[path], 1.0),
-                              run.profile.counter_count());
+    const double events = std::max(gaps[path], 1.0);
+    double rising = 0;
+    for (std::size_t i = 0; i < counters; ++i)
+      rising += std::clamp(
+          own_counts[path * counters + i] / least_step_of(run.definitions.counters[i]) / events, 0.0, 1.0);
+    return folded_event_bytes(std::max(own_time[path], 0.0) / events, rising);
   };
   for (PathId path = 1; path < tree.size(); ++path) {
     if (excluded[tree[path].region]) continue;

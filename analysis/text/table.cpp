@@ -3,8 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <filesystem>
+#include <utility>
 
+#include "analysis/text/places.hpp"
 #include "analysis/text/units.hpp"
 #include "model/support/text.hpp"
 
@@ -23,6 +24,20 @@ void write_table(std::ostream& out, const Table& rows) {
   }
 }
 
+void write_wrapped(std::ostream& out, const std::string& text, std::size_t first_indent, std::size_t indent) {
+  constexpr std::size_t kWidth = 100;
+  std::string line(first_indent, ' ');
+  const char* gap = "";
+  for (const std::string& word : split_list(text, ' ')) {
+    if (*gap != '\0' && line.size() + 1 + word.size() > kWidth) {
+      out << std::exchange(line, std::string(indent, ' ')) << '\n';
+      gap = "";
+    }
+    line.append(std::exchange(gap, " ")).append(word);
+  }
+  out << line << '\n';
+}
+
 std::string share_text(std::uint64_t part, std::uint64_t whole) {
   return fmt::format("{:.1f}%",
                      whole == 0 ? 0 : 100 * static_cast<double>(part) / static_cast<double>(whole));
@@ -30,8 +45,7 @@ std::string share_text(std::uint64_t part, std::uint64_t whole) {
 
 std::string label_of(const Region& region) {
   if (region.line == 0) return printable(region.name);
-  return printable(fmt::format("{}  ({}:{})", region.name,
-                               std::filesystem::path{region.file}.filename().string(), region.line));
+  return printable(fmt::format("{}  ({}:{})", region.name, without_folders(region.file), region.line));
 }
 
 std::string headline_of(const Definitions& definitions) {

@@ -1,4 +1,4 @@
-// The pieces of text that `report` and `score` share.
+// The tables, paragraphs and headlines that the commands share.
 #pragma once
 
 #include <ostream>
@@ -13,6 +13,9 @@ using Table = std::vector<std::vector<std::string>>;
 
 /// All columns but the last are aligned to the right.
 void write_table(std::ostream& out, const Table& rows);
+
+/// Breaks lines at spaces. The first is indented by `first_indent`, and the others by `indent`.
+void write_wrapped(std::ostream& out, const std::string& text, std::size_t first_indent, std::size_t indent);
 
 /// "12.3%"
 std::string share_text(std::uint64_t part, std::uint64_t whole);

@@ -40,6 +40,11 @@ void Snapshot::add(const Definitions& run, std::uint32_t location, const Profile
   const Location& place = run.locations[location];
   Rank& rank = ranks[place.rank];
   if (place.thread == 0) rank.span = place.duration;
+  reporting::Values times(profile.tree().size());
+  for (PathId path = 1; path < times.size(); ++path) times[path] = profile.totals(path).inclusive;
+  rank.in_mpi += static_cast<Nanoseconds>(reporting::time_in_mpi(
+      run, profile.tree(),
+      in_scope(profile.tree(), reporting::kTime, reporting::Scope::Exclusive, std::move(times))));
   for (const RegionTotals& own : totals_by_region(profile)) {
     rank.regions[own.region].exclusive += own.exclusive;
     rank.regions[own.region].visits += own.visits;
@@ -57,6 +62,8 @@ Snapshot Snapshot::of_finished(Report report) {
     Rank& rank = snapshot.ranks[place.rank];
     rank.span = place.duration;
     const Values times = profile.of_rank(place.rank, kTime, Scope::Exclusive);
+    rank.in_mpi =
+        static_cast<Nanoseconds>(reporting::time_in_mpi(snapshot.definitions, profile.tree(), times));
     const Values visits = profile.of_rank(place.rank, kVisits, Scope::Exclusive);
     for (PathId path = 1; path < times.size(); ++path) {
       Totals& totals = rank.regions[profile.tree()[path].region];
@@ -77,7 +84,7 @@ Standing Watch::update(Snapshot snapshot) {
   for (std::size_t rank = 0; rank < windows_.size(); ++rank) {
     Window& window = windows_[rank];
     if (snapshot.ranks[rank].span <= window.end.span) continue;
-    window.start = std::exchange(window.end, {snapshot.ranks[rank].span});
+    window.start = std::exchange(window.end, {snapshot.ranks[rank].span, snapshot.ranks[rank].in_mpi});
     for (const auto& [region, totals] : snapshot.ranks[rank].regions)
       window.end.regions[ids[region]] = totals;
   }
@@ -91,16 +98,16 @@ Standing Watch::update(Snapshot snapshot) {
     if (end.span == 0) continue;
     standing.span = std::max(standing.span, end.span - start.span);
     standing.is_whole_run &= start.span == 0;
-    double in_mpi = 0;
+    const auto span = static_cast<double>(end.span - start.span);
     for (RegionId region = 0; region < sums.size(); ++region) {
       const Snapshot::Totals own = gain(totals_of(start, region), totals_of(end, region));
-      const double share = static_cast<double>(own.exclusive) / static_cast<double>(end.span - start.span);
+      const double share = static_cast<double>(own.exclusive) / span;
       sums[region].exclusive += own.exclusive;
       sums[region].visits += own.visits;
       shares[region].add(rank, share);
-      if (known_.regions[region].paradigm == Paradigm::Mpi) in_mpi += share;
     }
-    outside_mpi.add(rank, std::max(0.0, 1 - in_mpi));
+    const Nanoseconds in_mpi = end.in_mpi - std::min(start.in_mpi, end.in_mpi);
+    outside_mpi.add(rank, std::max(0.0, 1 - static_cast<double>(in_mpi) / span));
   }
   standing.outside_mpi = outside_mpi.shares();
 

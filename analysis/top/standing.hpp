@@ -19,6 +19,7 @@ struct Snapshot {
   };
   struct Rank {
     Nanoseconds span = 0;  ///< Of its first thread; 0 if nothing is known of it.
+    Nanoseconds in_mpi = 0;
     std::map<RegionId, Totals> regions;
   };
 

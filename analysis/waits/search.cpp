@@ -84,15 +84,18 @@ std::vector<double> mean_busy_times(const Cast& cast, const Outcome& outcome) {
         busy[cell.spot.path][location.thread == 0 ? kFirst : runner] += cell.value;
     }
   }
+  double firsts = 0;
   double workers = 0;
   double others = 0;
   for (std::uint32_t rank = 0; rank < cast.ranks(); ++rank) {
+    if (!cast.is_present(rank)) continue;
+    ++firsts;
     workers += cast.staff_of(rank).workers;
     others += std::max(double(cast.staff_of(rank).threads) - cast.staff_of(rank).workers - 1, 0.0);
   }
   std::vector<double> means(busy.size());
   std::ranges::transform(busy, means.begin(), [&](const std::array<double, 3>& times) {
-    const double threads = (times[kFirst] + times[kWorker] > 0 ? double(cast.ranks()) : 0) +
+    const double threads = (times[kFirst] + times[kWorker] > 0 ? firsts : 0) +
                            (times[kWorker] > 0 ? workers : 0) + (times[kOther] > 0 ? others : 0);
     return (times[kFirst] + times[kWorker] + times[kOther]) / std::max(threads, 1.0);
   });

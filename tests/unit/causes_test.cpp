@@ -280,3 +280,12 @@ TEST_CASE("messages that only move after both ranks have computed overlap nothin
   REQUIRE(finding_kinds(analysis) == std::vector<std::string>(is_put_off ? 1 : 0, "no_progress"));
   if (is_put_off) CHECK(analysis.findings.front().seconds == Approx(1.2e-3));
 }
+
+TEST_CASE(
+    "the ranks that an excerpt leaves out do not lower the mean that the critical path is held against") {
+  StagedRun run{4};
+  run.definitions().run.warnings.emplace_back(kExcerptWarning);
+  run[0].work("work", 300).send(1, 300);
+  run[1].work("work", 100).receive(0, 300);
+  CHECK(sum_of(run.analysis(), waits::Metric::CriticalImbalance, -1, "work") == Approx(100));
+}

@@ -38,6 +38,22 @@ TEST_CASE("receives match in the order of their posting, and a cancelled send ma
   CHECK(messages.counts.unmatched_receives == 1);
 }
 
+TEST_CASE("cancelling a request does not cancel others that had its number") {
+  const Messages messages = messages_of(1, [](Script& script) {
+    for (int round = 0; round < 2; ++round) {
+      script.call(1, op::SendStart{0, 0, 5, 8, 1});
+      script.call(1, op::Receive{0, 0, 5, 8, 8, 0});
+      script.call(1, op::SendDone{1});
+      script.call(1, op::SendStart{0, 0, 5, 8, 1});
+      script.call(1, op::Cancelled{1});
+      script.call(1, op::ReceiveStart{0, 0, 5, 8, 1});
+      script.call(1, op::Cancelled{1});
+    }
+  });
+  CHECK(messages.counts.matched == 2);
+  CHECK(messages.counts.unmatched_sends + messages.counts.unmatched_receives == 0);
+}
+
 TEST_CASE("with any clocks, the causal clock puts receives after sends and keeps each rank's order") {
   constexpr int kRanks = 5;
   const auto seed = GENERATE(range(0U, 20U));

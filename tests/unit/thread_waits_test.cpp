@@ -83,6 +83,19 @@ TEST_CASE("barriers wait for the last thread, and workers are idle in serial cod
   CHECK(finding_of(analysis, "idle_threads").seconds == Approx(2000e-9 / 3));
 }
 
+TEST_CASE("workers that are idle during the MPI library's own I/O are not idle in serial code") {
+  StagedRun run = with_workers(1, 2);
+  fork_team(run, 0, 2);
+  for (const int thread : {0, 1}) run[thread].work("work", 100);
+  join_team(run, 0, 2, 100);
+  run[0].enter("MPI_File_write").work("pwrite", 1000).leave(1000);
+  run.definitions().regions.back().paradigm = Paradigm::Io;
+  const Analysis analysis = run.analysis();
+  CHECK(sum_of(analysis, Metric::IdleThreads, -1, "pwrite") == 900);
+  CHECK(analysis.efficiency.threads.value_or(Efficiency::Threads{.idle = 1}).idle == 0);
+  CHECK(std::ranges::count(analysis.findings, "idle_threads", &Finding::kind) == 0);
+}
+
 TEST_CASE("threads with equal work get no finding") {
   StagedRun run = with_workers(1, 2);
   for (Nanoseconds step = 1; step <= 300; ++step) {
