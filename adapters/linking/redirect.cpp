@@ -7,12 +7,11 @@
 #include <map>
 #include <memory>
 #include <mutex>
-#include <set>
 #include <string>
 
 #include "adapters/compiler/unwinding.hpp"
+#include "adapters/linking/code_survey.hpp"
 #include "adapters/linking/stand_ins.hpp"
-#include "adapters/mpi/libraries.hpp"
 #include "adapters/mpi/references.hpp"
 #include "adapters/threads/references.hpp"
 #include "model/team.hpp"
@@ -48,9 +47,7 @@ bool may_be_redirected(const char* name) {
 std::optional<void*> loader_hook_for(std::string_view name, Images images, const ElfImage& own) {
   if (name != "dlclose" && name != "dlsym") return std::nullopt;
   const ElfImage* first = first_to_define(images, name);
-  const bool is_c_library =
-      first->file_name().starts_with("libc.so") || first->file_name().starts_with("libdl.so");
-  return is_c_library ? std::optional{own.find(name)} : std::nullopt;
+  return first->is_named({"libc.so", "libdl.so"}) ? std::optional{own.find(name)} : std::nullopt;
 }
 
 Mark redirect(const ElfImage& image, Images images) {
@@ -113,40 +110,10 @@ bool was_redirected(const ElfImage& image) {
   return state->done.contains({image.bias(), std::string{image.path()}});
 }
 
-LoadedCode look_at_loaded_code() {
-  // Those without hooks. with_loaded_images() lets one thread at it at a time.
-  static auto& plain = *new std::set<std::pair<ElfW(Addr), std::string>>;
-  static constexpr auto is_annotation = [](std::string_view name) {
-    constexpr auto kStarts = std::to_array<std::string_view>(
-        {"tracefold_region_begin", "tracefold_progress", "tracefold_phase", "tracefold_counter",
-         "tracefold_parameter_", "tracefold_recording_", "tracefold_view", "SCOREP_User_", "scorep_f_"});
-    return std::ranges::any_of(kStarts, [name](std::string_view start) { return name.starts_with(start); });
-  };
-  static constexpr auto is_view = [](std::string_view name) { return name.starts_with("tracefold_view"); };
-  const auto is_hook = [](const char* name) {
-    return (name[0] == '_' && name[1] == '_' && is_enter_hook(name)) ||
-           ((name[0] == 't' || name[0] == 'S' || name[0] == 's') && is_annotation(name));
-  };
-  LoadedCode code;
-  with_loaded_images([&](Images images) {
-    code.has_mpi = std::ranges::any_of(images, mpi::is_mpi_library);
-    for (const ElfImage& image : images) {
-      std::pair key{image.bias(), std::string{image.path()}};
-      if (plain.contains(key)) continue;
-      const std::vector<ElfImage::Reference> hooks = image.references(is_hook);
-      code.calls_view |= std::ranges::any_of(hooks, is_view, &ElfImage::Reference::name);
-      if (hooks.empty()) {
-        plain.insert(std::move(key));
-      } else {
-        code.instrumented.push_back(image.bias());
-      }
-    }
-  });
-  return code;
-}
-
-void notice_new_libraries() noexcept {
-  if (Session* session = Session::instance()) session->notice_new_code();
+void* hidden_function(const char* name) noexcept {
+  // There is no next one if the C library was loaded before this one.
+  void* const next = real_dlsym()(RTLD_NEXT, name);
+  return next != nullptr ? next : real_dlsym()(dlopen(nullptr, RTLD_LAZY), name);
 }
 
 std::optional<void*> redirected_symbol(void* handle, const char* name) noexcept {

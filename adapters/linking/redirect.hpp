@@ -5,7 +5,6 @@
 #include <optional>
 
 #include "adapters/linking/elf_image.hpp"
-#include "runtime/session/loaded_code.hpp"
 
 namespace tracefold {
 
@@ -14,14 +13,11 @@ void start_redirecting() noexcept;
 
 bool was_redirected(const ElfImage& image);
 
-LoadedCode look_at_loaded_code();
-
-/// Has the filter and the journal look at the libraries that are new.
-void notice_new_libraries() noexcept;
-
 /// The C library's.
 using Dlsym = void*(void* handle, const char* name) noexcept;
 Dlsym* real_dlsym() noexcept;
+/// The function that Tracefold's export of that name stands in front of.
+void* hidden_function(const char* name) noexcept;
 
 /// What dlsym is to return, unless the C library may answer.
 std::optional<void*> redirected_symbol(void* handle, const char* name) noexcept;
