@@ -74,6 +74,9 @@ Inventory inventory_of(const fs::path& run) {
                         : file.kind == FileKind::Otf2 ? otf2_inventory(file.path)
                                                       : profile_inventory(file.path);
   update_facts(file, inventory.definitions.run);
+  const bool has_timestamps = file.kind != FileKind::Profile && inventory.timing != to_string(TimingMode{});
+  if (has_timestamps && inventory.definitions.run.warns_that(kSynthesizedWarning))
+    inventory.timing = "synthesized";
   return inventory;
 }
 

@@ -140,9 +140,14 @@ TEST_CASE("a counter that stands still adds nothing to the estimate of a folded 
   CHECK(estimate(1'000'000) - estimate(0) == Approx(6000));
 }
 
-TEST_CASE("info gives a format's version apart from its name", "[totals]") {
+TEST_CASE("info gives a format's version apart from its name, and does not call synthesized times exact",
+          "[totals]") {
   const ScratchFolder folder;
-  write_files(writing_run(), folder);
+  SyntheticRun run = writing_run();
+  run.definitions.run.warnings.emplace_back(kSynthesizedWarning);
+  write_files(run, folder);
+  CHECK(inventory_of(folder / "traces.otf2").timing == "synthesized");
+  CHECK(inventory_of(folder / "trace.tfold").timing == "histogram");
   std::ostringstream json;
   write_json(json, inventory_of(folder / "trace.tfold"));
   CHECK_THAT(json.str(), Contains(R"("format": "tfold",)") && Contains(R"("format_version": 1,)"));
