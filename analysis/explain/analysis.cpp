@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <sys/resource.h>
 
+#include "analysis/events/left_out.hpp"
 #include "analysis/events/mpi_time.hpp"
 #include "analysis/explain/findings.hpp"
 #include "analysis/explain/from_totals.hpp"
@@ -124,10 +125,6 @@ std::vector<std::string> notes_on_search(const explain::Evidence& evidence) {
 }
 
 }  // namespace
-
-bool is_left_out(const Definitions& definitions, const Location& location) {
-  return location.events <= 2 && definitions.run.warns_that(kExcerptWarning);
-}
 
 bool has_thread_events(const Definitions& definitions) {
   return definitions.locations.size() > definitions.processes.size() &&

@@ -92,9 +92,6 @@ class Analyzer {
   OpenTrace trace_;  ///< Without events for a profile.
 };
 
-/// An excerpt keeps the ranks that it leaves out, with nothing in them.
-bool is_left_out(const Definitions& definitions, const Location& location);
-
 /// Whether a run has several threads in a rank, and tells how they work together.
 bool has_thread_events(const Definitions& definitions);
 

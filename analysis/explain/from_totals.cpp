@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/events/left_out.hpp"
 #include "analysis/events/mpi_time.hpp"
 #include "analysis/explain/findings.hpp"
 #include "analysis/explain/preemption.hpp"

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "analysis/events/left_out.hpp"
 #include "analysis/page/shown_tree.hpp"
 #include "analysis/page/views.hpp"
 #include "analysis/text/units.hpp"
@@ -79,6 +80,7 @@ void add_profile(PageData& data, const Report& report, std::span<const Measure> 
       1 + (std::accumulate(filled.begin(), filled.end(), std::size_t{0}) * ranks / kMostProfileValues);
 
   data.object("profile");
+  data.flag("lacks_ranks", ranks_shown(definitions).size() < ranks);
   add_columns(data, definitions, group);
   data.array("paths");
   for (const auto [parent, region] : tree.rows) data.tuple(static_cast<std::int32_t>(parent), region);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "analysis/events/left_out.hpp"
 #include "analysis/report/text_parts.hpp"
 #include "analysis/text/table.hpp"
 #include "analysis/text/units.hpp"
@@ -26,13 +27,14 @@ std::vector<const Item*> heaviest(const std::vector<Item>& items, std::size_t li
 }
 
 /// All ranks in their order; or, if they are too many, both ends of the order of their shares.
-void write_shares(std::ostream& out, const MpiSummary& mpi, std::size_t limit) {
-  const std::size_t ranks = mpi.by_rank.size();
-  if (ranks < 2) return;
+void write_shares(std::ostream& out, const MpiSummary& mpi, const std::vector<std::uint32_t>& shown,
+                  std::size_t limit) {
+  const std::size_t ranks = shown.size();
+  if (mpi.by_rank.empty() || ranks < 2) return;
   const std::size_t at_each_end = std::max<std::size_t>(limit / 2, 1);
   const bool is_cut = ranks > std::max(limit, 2 * at_each_end);
   const auto order =
-      heaviest(mpi.by_rank, ranks, [is_cut](const MpiShare& own) { return is_cut ? own.share() : 0; });
+      heaviest(shown, ranks, [&](std::uint32_t rank) { return is_cut ? mpi.by_rank[rank].share() : 0; });
   const std::string mark = mpi.is_by_rank_estimated ? "~" : "";
   Table table{{"share", "in MPI", "of", "rank"}};
   for (std::size_t i = 0; i < ranks; ++i) {
@@ -40,9 +42,9 @@ void write_shares(std::ostream& out, const MpiSummary& mpi, std::size_t limit) {
       table.push_back({"", "", "", fmt::format("... {} between", counted(ranks - 2 * at_each_end, "rank"))});
       i = ranks - at_each_end;
     }
-    const MpiShare& own = *order[i];
+    const MpiShare& own = mpi.by_rank[*order[i]];
     table.push_back({mark + percent_text(own.mpi, own.application), mark + time_text(own.mpi),
-                     mark + time_text(own.application), std::to_string(&own - mpi.by_rank.data())});
+                     mark + time_text(own.application), std::to_string(*order[i])});
   }
   write_table(out << "\nMPI by rank, without MPI_Init and MPI_Finalize\n", table);
 }
@@ -135,12 +137,13 @@ void write_sizes(std::ostream& out, const MpiSummary& mpi) {
 
 }  // namespace
 
-void write_mpi_text(std::ostream& out, const MpiSummary& mpi, std::size_t ranks, std::size_t rows) {
+void write_mpi_text(std::ostream& out, const MpiSummary& mpi, const Definitions& definitions,
+                    std::size_t rows) {
   if (mpi.empty()) return;
-  write_shares(out, mpi, rows);
+  write_shares(out, mpi, ranks_shown(definitions), rows);
   write_sites_by_time(out, mpi, rows);
   write_sites_by_bytes(out, mpi, rows);
-  write_matrix(out, mpi.matrix, ranks, rows);
+  write_matrix(out, mpi.matrix, definitions.processes.size(), rows);
   write_sizes(out, mpi);
   if (!mpi.notes.empty()) out << '\n';
   for (const std::string& note : mpi.notes) out << printable(note) << '\n';

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/events/left_out.hpp"
 #include "analysis/report/output.hpp"
 #include "analysis/report/text_parts.hpp"
 #include "analysis/text/units.hpp"
@@ -12,18 +13,22 @@ namespace {
 
 using Sentences = std::vector<std::string>;
 
+/// The lowest ranks that have them.
+std::pair<std::uint32_t, std::uint32_t> least_and_most(const std::vector<std::uint32_t>& ranks, auto value) {
+  return {*std::ranges::min_element(ranks, {}, value), *std::ranges::max_element(ranks, {}, value)};
+}
+
 void on_wall_time(Sentences& sentences, const Definitions& definitions) {
-  if (definitions.processes.size() < 2) return;
+  const std::vector<std::uint32_t> ranks = ranks_shown(definitions);
+  if (ranks.size() < 2) return;
   const std::vector<Nanoseconds> times = wall_times(definitions);
-  const auto slowest = std::ranges::max_element(times);
-  const auto fastest = std::ranges::min_element(times);
-  if (time_text(*slowest) == time_text(*fastest)) {
-    sentences.push_back(fmt::format("Every rank ran for {}.", time_text(*slowest)));
-    return;
-  }
-  sentences.push_back(fmt::format("Rank {} ran longest, for {}, and rank {} shortest, for {}.",
-                                  slowest - times.begin(), time_text(*slowest), fastest - times.begin(),
-                                  time_text(*fastest)));
+  const auto [fastest, slowest] = least_and_most(ranks, [&](std::uint32_t rank) { return times[rank]; });
+  const std::string shortest = time_text(times[fastest]);
+  const std::string longest = time_text(times[slowest]);
+  sentences.push_back(shortest == longest
+                          ? fmt::format("Every rank ran for {}.", longest)
+                          : fmt::format("Rank {} ran longest, for {}, and rank {} shortest, for {}.", slowest,
+                                        longest, fastest, shortest));
 }
 
 void on_regions(Sentences& sentences, const Definitions& definitions, const Sheet& flat) {
@@ -70,19 +75,18 @@ void on_imbalance(Sentences& sentences, const Report& report, const Sheet& flat)
                   time_text(spread.max), duration_text(spread.mean / 1e9)));
 }
 
-void on_mpi_time(Sentences& sentences, const MpiSummary& mpi) {
+void on_mpi_time(Sentences& sentences, const MpiSummary& mpi, const std::vector<std::uint32_t>& ranks) {
   if (mpi.sites.empty()) return;
   std::string text = "Apart from its start and end, MPI took " +
                      percent_text(mpi.total.mpi, mpi.total.application) + " of the time";
-  if (mpi.by_rank.size() > 1) {
-    const auto least = std::ranges::min_element(mpi.by_rank, {}, &MpiShare::share);
-    const auto most = std::ranges::max_element(mpi.by_rank, {}, &MpiShare::share);
-    const std::string low = percent_text(least->mpi, least->application);
-    const std::string high = percent_text(most->mpi, most->application);
+  if (!mpi.by_rank.empty() && ranks.size() > 1) {
+    const auto [least, most] =
+        least_and_most(ranks, [&](std::uint32_t rank) { return mpi.by_rank[rank].share(); });
+    const std::string low = percent_text(mpi.by_rank[least].mpi, mpi.by_rank[least].application);
+    const std::string high = percent_text(mpi.by_rank[most].mpi, mpi.by_rank[most].application);
     text += mpi.is_by_rank_estimated
                 ? fmt::format(": from about {} to {} on single ranks", low, high)
-                : fmt::format(": from {} on rank {} to {} on rank {}", low, least - mpi.by_rank.begin(), high,
-                              most - mpi.by_rank.begin());
+                : fmt::format(": from {} on rank {} to {} on rank {}", low, least, high, most);
   }
   sentences.push_back(text + ".");
   const CallSite& top = mpi.sites.front();
@@ -110,7 +114,7 @@ std::vector<std::string> sentences_on(const Report& report, const Sheet& flat) {
   on_wall_time(sentences, report.definitions);
   on_regions(sentences, report.definitions, flat);
   on_imbalance(sentences, report, flat);
-  on_mpi_time(sentences, report.mpi);
+  on_mpi_time(sentences, report.mpi, ranks_shown(report.definitions));
   on_messages(sentences, report.mpi);
   for (std::string& sentence : sentences) sentence = printable(sentence);
   return sentences;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "analysis/events/left_out.hpp"
+
 namespace tracefold::reporting {
 namespace {
 
@@ -84,11 +86,12 @@ Figures Sheet::of_rank(std::uint32_t rank) const { return figures_of(rank); }
 
 std::vector<Spread> Sheet::spreads(Metric metric, Scope scope) const {
   const Certainty certainty = profile_.certainty_by_rank(metric);
-  const std::size_t ranks = definitions_.processes.size();
+  const std::vector<std::uint32_t> shown = ranks_shown(definitions_);
+  const std::size_t ranks = shown.size();
   if (certainty == Certainty::Unknown || ranks == 0) return {};
   std::vector<Extreme> lows(rows_.size());
   std::vector<Extreme> highs(rows_.size());
-  for (std::uint32_t rank = 0; rank < ranks; ++rank) {
+  for (const std::uint32_t rank : shown) {
     const Values own = by_row(profile_.of_rank(rank, metric, scope), scope);
     for (std::size_t row = 0; row < own.size(); ++row) {
       lows[row].offer(own[row], rank, own[row] < lows[row].value);

@@ -213,7 +213,7 @@ void write_text(std::ostream& out, const Report& report, const View& view, const
   write_kernel_share(out, report, flat, view.fewer_rows());
   write_gauges(out, definitions);
   write_file_text(out, definitions, view.fewer_rows());
-  write_mpi_text(out, report.mpi, definitions.processes.size(), view.fewer_rows());
+  write_mpi_text(out, report.mpi, definitions, view.fewer_rows());
   write_intrusion(out, definitions, view.rows);
   write_gaps(out, report, view.fewer_rows());
 }

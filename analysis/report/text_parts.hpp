@@ -27,6 +27,7 @@ Sum all_time(const Sheet& sheet);
 SizeClass all_messages(const MpiSummary& mpi);
 
 /// Up to `rows` in each table.
-void write_mpi_text(std::ostream& out, const MpiSummary& mpi, std::size_t ranks, std::size_t rows);
+void write_mpi_text(std::ostream& out, const MpiSummary& mpi, const Definitions& definitions,
+                    std::size_t rows);
 
 }  // namespace tracefold::reporting

@@ -99,6 +99,10 @@ def test_chosen_ranks_keep_their_numbers_and_the_messages_among_them(shop, runs)
     assert sorted(map(rank_of, part.events)) == [0, 2, 3] and part.of_rank(0, COLLECTIVES) == []
     assert sorted(paired_messages(part)) == sorted(pair for pair in paired_messages(whole) if 1 not in pair[0][1:3])
     assert shop.regions("out")["MPI_Allreduce"]["visits"] == 3 * 3
+    report = shop.json("report", "out")
+    spreads = {region["name"]: spread for region, spread in zip(report["regions"], report["regions_spread"])}
+    assert spreads["MPI_Allreduce"]["visits"] == {"min": 3, "min_rank": 0, "mean": 3, "max": 3, "max_rank": 0}
+    assert not [sentence for sentence in report["summary"] if "rank 1" in sentence.lower()]
 
 
 @pytest.mark.parametrize("name", ["windows", "files", "intercommunicator", "threads"])

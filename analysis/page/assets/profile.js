@@ -28,6 +28,7 @@ class ProfileView {
     this.listeners = [];
     const { all, ranks } = rankTreeOf(profile.columns);
     this.ranks = ranks;
+    this.lacksRanks = profile.lacks_ranks;
     this.metricTree = new Tree(
       "metrics",
       "Metrics",
@@ -122,7 +123,7 @@ class ProfileView {
   /** The last group may have fewer ranks, so only single ranks are compared. */
   spreadText() {
     const values = this.byColumn;
-    if (values.length < 2 || this.ranks[0].last > 0) return "";
+    if (values.length < 2 || this.ranks[0].last > 0 || this.lacksRanks) return "";
     const holder = (pick) => {
       const value = values.reduce((a, b) => pick(a, b));
       return `${this.rankText(value)} (${this.ranks[values.indexOf(value)].name})`;
