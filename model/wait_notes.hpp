@@ -1,5 +1,5 @@
 // The layout of a thread's Waits, which the MPI wrappers write and the hang analysis reads.
-// It is stored in journals: append, never reorder. docs/hangs.md describes it.
+// It is stored in journals: append, never reorder. docs/journal.md describes it.
 #pragma once
 
 #include <cstdint>
