@@ -1,6 +1,6 @@
 #include "adapters/io/stream_transfer.hpp"
 
-#include "adapters/errno_keeper.hpp"
+#include "runtime/errno_keeper.hpp"
 
 namespace tracefold::io {
 namespace {

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "adapters/errno_keeper.hpp"
+#include "runtime/errno_keeper.hpp"
 
 namespace tracefold::os {
 namespace {

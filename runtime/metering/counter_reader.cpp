@@ -1,9 +1,9 @@
 #include "runtime/metering/counter_reader.hpp"
 
 #include <algorithm>
-#include <cerrno>
 #include <utility>
 
+#include "runtime/errno_keeper.hpp"
 #include "runtime/session/session.hpp"
 
 namespace tracefold {
@@ -38,10 +38,9 @@ void CounterReader::read_counters(bool is_enter, std::span<std::int64_t> values)
 }
 
 void CounterReader::read_afresh(std::span<std::int64_t> values) noexcept {
-  const int program_errno = errno;
+  const ErrnoKeeper keeper;
   if (!meters_.counters->read(values.first(meters_.count)) && !std::exchange(has_failed_, true))
     session_.note_loss("reading the counters failed, so their totals are too low");
-  errno = program_errno;
 }
 
 std::size_t CounterReader::read(std::span<std::int64_t> values) noexcept {
@@ -53,10 +52,9 @@ std::size_t CounterReader::read(std::span<std::int64_t> values) noexcept {
 
 void CounterReader::rehearse() noexcept {
   if (!meters_.counters) return;
-  const int program_errno = errno;
+  const ErrnoKeeper keeper;
   std::array<std::int64_t, kMaxValues> ignored;
   meters_.counters->rehearse(std::span{ignored}.first(meters_.count));
-  errno = program_errno;
 }
 
 }  // namespace tracefold

@@ -8,10 +8,10 @@
 #include <memory>
 #include <mutex>
 
-#include "adapters/errno_keeper.hpp"
 #include "adapters/sampling/x86_64/ticker.hpp"
 #include "adapters/sampling/x86_64/unwinder.hpp"
 #include "adapters/threads/references.hpp"
+#include "runtime/errno_keeper.hpp"
 #include "runtime/own_work.hpp"
 #include "runtime/recorder/thread_recorder.hpp"
 #include "runtime/session/session.hpp"
