@@ -5,6 +5,7 @@ import json
 from harness import PROJECT
 
 STORED = PROJECT / "tests/stored"
+STORED_TRACES = sorted(STORED.glob("v*/*.tfold"))
 
 
 def digest(events, keys):

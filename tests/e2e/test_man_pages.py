@@ -8,18 +8,14 @@ import subprocess
 import pytest
 
 from harness import BUILD, TIME_LIMIT
+from help_texts import long_flags_by_command
 
 SHARE = BUILD / "share"
 
 
 @pytest.fixture(scope="module")
 def commands(module_shop):
-    """The long options of each command, from the help."""
-    listing = module_shop.run("tracefold", "--help").stdout
-    names = re.findall(r"^  (\w+)  ", re.search(r"subcommands:\n(.*?)\n\n", listing, re.S | re.I)[1], re.M)
-    assert {"run", "replay", "config"} <= set(names)
-    return {name: set(re.findall(r"^ +(?:-\w, *)?(--[\w-]+)", module_shop.run("tracefold", name, "-h").stdout, re.M))
-            for name in names}
+    return long_flags_by_command(module_shop)
 
 
 def page(shop, name):

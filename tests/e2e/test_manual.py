@@ -7,6 +7,7 @@ import shutil
 import pytest
 
 from harness import PROJECT, Workshop
+from help_texts import long_flags_by_command
 from manual_pages import Step, check_output, follow, steps_in
 
 README = PROJECT / "README.md"
@@ -85,11 +86,7 @@ def flags_in(text):
 
 @pytest.fixture(scope="module")
 def flags(module_shop):
-    """The long options of each command, from its help."""
-    names = re.findall(r"^  ([a-z]+)  ", module_shop.run("tracefold", "--help").stdout, re.M)
-    assert {"run", "report", "config"} <= set(names)
-    helps = {name: module_shop.run("tracefold", name, "--help").stdout for name in names}
-    return {name: flags_in(" ".join(re.findall(r"^  (-\S+)", text, re.M))) for name, text in helps.items()}
+    return long_flags_by_command(module_shop)
 
 
 def test_the_table_of_commands_has_just_the_flags_that_exist(flags):

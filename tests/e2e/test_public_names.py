@@ -5,6 +5,7 @@ import re
 import pytest
 
 from harness import BUILD, launcher
+from help_texts import flags_by_command
 from stored import STORED, unpack
 
 NAMES = STORED / "public-names.json"
@@ -35,13 +36,6 @@ def json_keys(shop):
     return {title: key_paths(value) for title, value in found.items()}
 
 
-def flags(shop):
-    commands = re.findall(r"^  ([a-z]+)   ", shop.run("tracefold", "--help").stdout, re.MULTILINE)
-    helps = {command: shop.run("tracefold", command, "--help").stdout for command in commands}
-    return {command: {flag for names in re.findall(r"^  (-\S+)", text, re.MULTILINE) for flag in names.split(",")}
-            for command, text in helps.items()}
-
-
 def variables(shop):
     config = json.loads(shop.run("tracefold", "config", "--json").stdout)
     return {part: set(config[part]) for part in ("settings", "scorep_variables")}
@@ -52,7 +46,7 @@ def functions(shop):
             for library in ("libtracefold.so", "libtracefold_reader.so.1")}
 
 
-KINDS = {kind.__name__: kind for kind in (json_keys, flags, variables, functions)}
+KINDS = {"json_keys": json_keys, "flags": flags_by_command, "variables": variables, "functions": functions}
 
 
 def unpack_runs(shop):

@@ -16,6 +16,7 @@ import pytest
 
 import tfold_maker as make
 from harness import ALL_MODES, BUILD, PROGRAMS, PROJECT, RESULT_FILES, launcher
+from stored import STORED_TRACES
 from test_tfold_limits import PASSES, sending
 
 PACKAGES = BUILD / "lib/tracefold/python"
@@ -23,12 +24,12 @@ sys.path.insert(0, str(PACKAGES))
 from tracefold.reader import Error, Run  # noqa: E402
 
 PYTHONS = [sys.executable, *filter(None, os.environ.get("PYTHONS", "").split(":"))]
-STORED = sorted((PROJECT / "tests/stored").glob("v*/*.tfold"))
 LINKING = [f"-I{BUILD}/include", f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib", "-ltracefold_reader"]
 ODD_NAME = b'not\xff\xc0UTF-8 "\n\xc3\xa9'
 TRACES = ["run", "run/traces.otf2", "histograms", "files/trace.tfold", "files/traces.otf2", "threads",
-          "threads/traces.otf2", "comms", "values", *STORED]
-PROFILES = ["run", *(f"run/{name}" for name in RESULT_FILES), "histograms", "files", "threads", "values", *STORED]
+          "threads/traces.otf2", "comms", "values", *STORED_TRACES]
+PROFILES = ["run", *(f"run/{name}" for name in RESULT_FILES), "histograms", "files", "threads", "values",
+            *STORED_TRACES]
 
 
 def short(run):

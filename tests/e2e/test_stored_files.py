@@ -3,9 +3,8 @@ import json
 
 import pytest
 
-from stored import STORED, digest, part_of, unpack
+from stored import STORED, STORED_TRACES, digest, part_of, unpack
 
-FOLDED = sorted(STORED.glob("v*/*.tfold"))
 RUNS = sorted(STORED.glob("v*/run-*.tar.zst"))
 INFO = ["command", "complete", "ranks", "threads", "seconds", "events", "timing"]
 TOTALS = ["visits", "exclusive_seconds", "bytes_sent", "bytes_received", "io_bytes_read", "io_bytes_written"]
@@ -16,12 +15,12 @@ def name_of(file):
 
 
 def test_each_kind_of_file_is_stored():
-    assert set(map(name_of, FOLDED + RUNS)) >= {f"v1-{name}" for name in (
+    assert set(map(name_of, STORED_TRACES + RUNS)) >= {f"v1-{name}" for name in (
         "histogram", "exact", "bounded", "stretches", "run-timed", "run-summed", "run-single", "run-killed",
         "run-imported")}
 
 
-@pytest.mark.parametrize("file", FOLDED, ids=name_of)
+@pytest.mark.parametrize("file", STORED_TRACES, ids=name_of)
 def test_a_stored_file_is_read_whole(shop, file):
     expected = json.loads(file.with_suffix(".json").read_text())
     info = shop.json("info", file)
